@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(bumpfit VERSION 0.1.0 LANGUAGES CXX)
+
+option(BUMPFIT_BUILD_TESTS "Build the tests" ON)
+option(BUMPFIT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(BUMPFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/CompileOptions.cmake)
+
+add_subdirectory(core)
+add_subdirectory(kernels)
+add_subdirectory(app)
+if(BUMPFIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

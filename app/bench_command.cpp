@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "app/commands.hpp"
+#include "app/setup.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr double kSecondsPerPart = 0.5;
+constexpr std::size_t kFewestSamples = 5;
+/// Short steps are timed in batches this long, as a run takes them.
+constexpr double kSecondsPerBatch = 0.01;
+
+struct Timing {
+  double median, low, high;  ///< milliseconds; low and high are the quartiles
+};
+
+Timing time_calls(const std::function<void()>& call, int calls_inside, std::optional<int> total) {
+  call();
+  std::vector<double> times;
+  const Stopwatch whole;
+  const auto is_enough = [&] {
+    if (total) return !times.empty() && static_cast<int>(times.size()) * calls_inside >= *total;
+    return times.size() >= kFewestSamples && whole.seconds() >= kSecondsPerPart;
+  };
+  while (!is_enough()) {
+    const Stopwatch timer;
+    call();
+    times.push_back(1e3 * timer.seconds() / calls_inside);
+  }
+  std::ranges::sort(times);
+  return {times[times.size() / 2], times[times.size() / 4], times[times.size() * 3 / 4]};
+}
+
+}  // namespace
+
+ExitStatus run_bench(const Options& options) {
+  Setup setup(options, Purpose::kFit);
+  setup.open_device(options);
+  setup.announce(options);
+  const Job& job = setup.job;
+  Backend& backend = *setup.backend;
+  // A rate of 0 does all the work of a step but leaves the bumps, and so the workload, unchanged.
+  backend.load_field(job.start, Schedule{0, 1});
+  const double loss = job.problem.objective(backend.settle());
+  if (!backend.progress().finite)
+    throw InputError(job.config.file, "the loss is not finite, so no step can be timed");
+  const Stopwatch one_step;
+  backend.advance(1);
+  const auto batch = static_cast<int>(
+      std::clamp<double>(kSecondsPerBatch / one_step.seconds(), 1, Backend::kMostStepsAtOnce));
+
+  const std::optional<int> total = options.overrides.steps;
+  const std::array<std::pair<const char*, Timing>, 3> parts = {
+      {{"forward", time_calls([&] { backend.forward(); }, 1, total)},
+       {"backward", time_calls([&] { backend.backward(); }, 1, total)},
+       {"step", time_calls([&] { backend.advance(batch); }, batch, total)}}};
+
+  nlohmann::ordered_json report = {
+      {"device", name_of(setup.device)},   {"hardware", describe(setup.device)},
+      {"engine", name_of(options.engine)}, {"vertices", job.problem.points.size()},
+      {"bumps", job.start.bumps.size()},   {"loss", loss}};
+  std::string table = fmt::format("{:<10} {:>10}   {}\n", "", "median ms", "quartiles");
+  for (const auto& [name, timing] : parts) {
+    report["milliseconds"][name] = {
+        {"median", timing.median}, {"low", timing.low}, {"high", timing.high}};
+    table += fmt::format("{:<10} {:>10.4g}   {:.4g} to {:.4g}\n", name, timing.median, timing.low,
+                         timing.high);
+  }
+  print_result(options.json ? report.dump(2) + "\n" : table);
+  return kDone;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,14 @@
+// One function for each command. Bad input throws InputError.
+#pragma once
+
+#include "app/options.hpp"
+
+namespace bumpfit {
+
+/// `optimize` and `apply`.
+ExitStatus run_design(const Options& options);
+ExitStatus run_init(const Options& options);
+ExitStatus run_gradcheck(const Options& options);
+ExitStatus run_bench(const Options& options);
+
+}  // namespace bumpfit

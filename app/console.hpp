@@ -1,0 +1,44 @@
+// Messages and progress, on standard error.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/solver/solver.hpp"
+#include "core/support/errors.hpp"
+#include "core/support/stopwatch.hpp"
+
+namespace bumpfit {
+
+void print_error(std::string_view message);
+
+/// To standard output. Throws if it cannot be written.
+void print_result(std::string_view text);
+
+class Console {
+ public:
+  explicit Console(bool quiet);
+
+  /// Silent when quiet.
+  void say(std::string_view message);
+  /// Whatever was added to the notes since the last call.
+  void show(const Notes& notes);
+
+  /// A bar on a terminal; elsewhere a line for each tenth of the run, or every ten seconds.
+  void progress(const SolverStatus& status);
+  void end_progress();
+
+ private:
+  bool quiet_;
+  bool is_terminal_;
+  bool bar_is_showing_ = false;
+  std::size_t shown_remarks_ = 0;
+  std::size_t shown_warnings_ = 0;
+  std::optional<Stopwatch> run_;
+  int first_step_ = 0;
+  double last_line_seconds_ = 0;
+  int last_line_tenth_ = 0;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/commands.hpp"
+#include "app/setup.hpp"
+#include "core/config/names.hpp"
+#include "core/solver/gradient_check.hpp"
+
+namespace bumpfit {
+
+ExitStatus run_gradcheck(const Options& options) {
+  Setup setup(options, Purpose::kFit);
+  setup.open_device(options);
+  setup.announce(options);
+  GradientCheckOptions check_options;
+  check_options.tolerance = options.engine == EngineKind::kTiled ? 1e-3 : 1e-5;
+  check_options.seed = setup.job.config.optimizer.seed;
+  const auto analytic = [&](const Field& field) {
+    setup.backend->load_field(field);
+    return setup.backend->evaluate();
+  };
+
+  bool all_pass = true;
+  nlohmann::ordered_json kinds;
+  std::string table = fmt::format("{:<10} {:>10} {:>15}\n", "kind", "compared", "relative error");
+  for (const KindCheck& check :
+       check_gradients(setup.job.problem, setup.job.start, analytic, check_options)) {
+    const bool passes = check.error <= check_options.tolerance;
+    const std::string_view name = name_in(kKindNames, check.kind);
+    all_pass = all_pass && passes;
+    kinds.push_back({{"kind", name},
+                     {"compared", check.parameters},
+                     {"relative_error", check.error},
+                     {"passed", passes}});
+    table += fmt::format("{:<10} {:>10} {:>15.2e}  {}\n", name, check.parameters, check.error,
+                         passes ? "ok" : "FAILED");
+  }
+  const nlohmann::ordered_json report = {{"device", name_of(setup.device)},
+                                         {"engine", name_of(options.engine)},
+                                         {"tolerance", check_options.tolerance},
+                                         {"passed", all_pass},
+                                         {"kinds", kinds}};
+  print_result(options.json ? report.dump(2) + "\n" : table);
+  if (!all_pass)
+    print_error(fmt::format("a gradient is off by more than {:g}", check_options.tolerance));
+  return all_pass ? kDone : kFailed;
+}
+
+}  // namespace bumpfit

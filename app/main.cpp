@@ -1,0 +1,49 @@
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include <new>
+
+#include "app/commands.hpp"
+#include "app/console.hpp"
+
+namespace bumpfit {
+namespace {
+
+ExitStatus dispatch(const Options& options) {
+  switch (options.command) {
+    case Command::kOptimize:
+    case Command::kApply: return run_design(options);
+    case Command::kInit: return run_init(options);
+    case Command::kGradcheck: return run_gradcheck(options);
+    case Command::kBench: return run_bench(options);
+  }
+  return kFailed;
+}
+
+ExitStatus run(int argc, const char* const* argv) {
+  const std::variant<Options, ExitStatus> parsed = parse_options(argc, argv);
+  const auto* options = std::get_if<Options>(&parsed);
+  if (options == nullptr) return std::get<ExitStatus>(parsed);
+  const int threads = options->threads.value_or(tbb::info::default_concurrency());
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  return tbb::task_arena(threads).execute([&] { return dispatch(*options); });
+}
+
+}  // namespace
+}  // namespace bumpfit
+
+int main(int argc, char** argv) {
+  using namespace bumpfit;
+  try {
+    return run(argc, argv);
+  } catch (const InputError& error) {
+    print_error(error.what());
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory; use a coarser mesh or fewer bumps");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return kFailed;
+}

@@ -1,0 +1,162 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "app/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+
+#include "app/console.hpp"
+#include "core/support/text.hpp"
+
+namespace bumpfit {
+namespace {
+
+struct CommandHelp {
+  Command command;
+  const char* name;
+  const char* summary;
+  const char* example;
+};
+
+constexpr std::array<CommandHelp, 5> kCommands = {{
+    {Command::kOptimize, "optimize", "Fit the bumps and write the output folder",
+     "bumpfit optimize fit.json --steps 500 -o out/quick"},
+    {Command::kApply, "apply", "Write the output folder for a design as it is",
+     "bumpfit apply out/fit/result.json --mesh finer.obj -o out/finer"},
+    {Command::kInit, "init", "Print a commented config to start from",
+     "bumpfit init height scan.png > fit.json"},
+    {Command::kGradcheck, "gradcheck", "Check the gradients against finite differences",
+     "bumpfit gradcheck fit.json --engine wavefront"},
+    {Command::kBench, "bench", "Time forward, backward and a whole step",
+     "bumpfit bench fit.json --threads 4 --json"},
+}};
+
+/// CLI11 would read 010 as 8.
+void add_count(CLI::App& app, const char* name, std::optional<int>& target, int low, int high,
+               const char* help) {
+  const auto store = [=, &target](const std::string& text) {
+    const long long value = parse_integer(text).value_or(low - 1);
+    if (value < low || value > high) {
+      throw CLI::ValidationError(
+          name, fmt::format("{} is not a whole number from {} to {}", in_quotes(text), low, high));
+    }
+    target = static_cast<int>(value);
+  };
+  app.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+template <class Choice>
+void add_choice(CLI::App& app, const char* name, Choice& target, const std::vector<Choice>& choices,
+                const char* help) {
+  std::vector<std::string> names;
+  std::string shown;
+  for (const Choice choice : choices) {
+    names.push_back(name_of(choice));
+    shown += (shown.empty() ? "" : "|") + names.back();
+  }
+  const auto store = [=, &target](const std::string& text) {
+    const auto found = std::ranges::find(names, text);
+    if (found == names.end()) {
+      const std::vector<std::string_view> words(names.begin(), names.end());
+      throw CLI::ValidationError(name, in_quotes(text) + " is unknown; " + suggestion(text, words));
+    }
+    target = choices[found - names.begin()];
+  };
+  app.add_option_function<std::string>(name, store, help)->type_name(shown);
+}
+
+void add_path(CLI::App& app, const char* name, std::optional<std::string>& target, const char* type,
+              const char* help) {
+  const auto store = [=, &target](const std::string& text) {
+    if (text.empty()) throw CLI::ValidationError(name, "the path is empty");
+    target = text;
+  };
+  app.add_option_function<std::string>(name, store, help)->type_name(type);
+}
+
+void add_job_options(CLI::App& app, Command command, Options& options) {
+  Overrides& overrides = options.overrides;
+  app.add_option("CONFIG", options.config, "The JSON config")->required()->type_name("");
+  if (command == Command::kOptimize || command == Command::kApply) {
+    add_path(app, "-o,--output", options.output, "DIR", "The output folder [out/<config's stem>]");
+  }
+  add_path(app, "--mesh", overrides.mesh, "FILE", "Use this OBJ in place of the config's mesh");
+  add_path(app, "--target", overrides.target, "FILE", "Use this target for the first loss");
+  add_count(app, "--steps", overrides.steps, 0, 100'000'000,
+            command == Command::kBench ? "Steps to time [about a second's worth]"
+                                       : "Steps that a fit takes");
+  app.add_option("--set", overrides.assignments, "Change a config key; may be repeated")
+      ->type_name("dotted.key=JSON")
+      ->allow_extra_args(false);
+  add_choice(app, "--device", options.device,
+             {Device::kAuto, Device::kCpu, Device::kCuda, Device::kCudaEmulated},
+             "Where to compute [auto]");
+  add_choice(app, "--engine", options.engine, {EngineKind::kTiled, EngineKind::kWavefront},
+             "The fast engine, or the reference [tiled]");
+}
+
+void add_common_options(CLI::App& app, Options& options) {
+  add_count(app, "--threads", options.threads, 1, 1024, "CPU threads [all cores]");
+  app.add_flag("--quiet", options.quiet, "Print only warnings and errors");
+  app.add_flag("--json", options.json, "Print the report on standard output");
+}
+
+void add_init_options(CLI::App& app, Options& options) {
+  app.add_option("KIND", "What to design")->required()->check(CLI::IsMember({"height"}));
+  add_path(app, "TARGET", options.overrides.target, "", "A height map or an OBJ [an example]");
+}
+
+/// Names a mistyped command or option, and the nearest true one.
+std::optional<std::string> misspelling(const CLI::App& app) {
+  const CLI::App* scope = app.get_subcommands().empty() ? &app : app.get_subcommands().front();
+  const std::vector<std::string> extras = app.remaining(true);
+  if (extras.empty()) return std::nullopt;
+  const std::string word = extras.front().substr(0, extras.front().find('='));
+  std::vector<std::string> names;
+  if (scope == &app && !word.starts_with('-')) {
+    for (const CommandHelp& help : kCommands) names.emplace_back(help.name);
+  } else if (word.starts_with('-')) {
+    for (const CLI::Option* option : scope->get_options()) {
+      for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+    }
+  } else {
+    return std::nullopt;
+  }
+  const std::vector<std::string_view> words(names.begin(), names.end());
+  return in_quotes(word) + " is unknown here; " + suggestion(word, words);
+}
+
+}  // namespace
+
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Fits a height field of radial bumps to a target, and exports the mesh.", "bumpfit");
+  app.set_version_flag("--version", "bumpfit " BUMPFIT_VERSION);
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(34);
+  app.footer("Example:\n  bumpfit init height scan.png > fit.json && bumpfit optimize fit.json");
+  for (const CommandHelp& help : kCommands) {
+    CLI::App& sub = *app.add_subcommand(help.name, help.summary);
+    sub.footer(std::string("Example:\n  ") + help.example);
+    sub.callback([&options, command = help.command] { options.command = command; });
+    if (help.command == Command::kInit) {
+      add_init_options(sub, options);
+    } else {
+      add_job_options(sub, help.command, options);
+      add_common_options(sub, options);
+    }
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return kDone;
+  } catch (const CLI::ParseError& error) {
+    print_error(misspelling(app).value_or(std::string(error.what()) + " (see bumpfit --help)"));
+    return kBadInput;
+  }
+  return options;
+}
+
+}  // namespace bumpfit

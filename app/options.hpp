@@ -1,0 +1,32 @@
+// The command line, parsed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "core/config/read_config.hpp"
+#include "kernels/devices.hpp"
+
+namespace bumpfit {
+
+enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
+
+enum class Command { kOptimize, kApply, kInit, kGradcheck, kBench };
+
+struct Options {
+  Command command = Command::kOptimize;
+  std::string config;
+  std::optional<std::string> output;
+  Overrides overrides;
+  Device device = Device::kAuto;
+  EngineKind engine = EngineKind::kTiled;
+  std::optional<int> threads;
+  bool quiet = false;
+  bool json = false;
+};
+
+/// The options, or the status to exit with once help, the version or an error has been printed.
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
+
+}  // namespace bumpfit

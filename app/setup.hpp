@@ -1,0 +1,30 @@
+// The start that every command with a config shares.
+#pragma once
+
+#include <memory>
+
+#include "app/console.hpp"
+#include "app/options.hpp"
+#include "core/job/job.hpp"
+
+namespace bumpfit {
+
+struct Setup {
+  Console console;
+  Notes notes;
+  Job job;
+  Device device = Device::kCpu;
+  std::unique_ptr<Backend> backend;  ///< refers to job.problem, so a Setup stays where it is
+
+  /// Loads the job, and prints nothing.
+  Setup(const Options& options, Purpose purpose);
+  Setup(const Setup&) = delete;
+  Setup& operator=(const Setup&) = delete;
+
+  /// Chooses the device and builds the engine.
+  void open_device(const Options& options);
+  /// Prints the notes so far, and what is about to run where.
+  void announce(const Options& options);
+};
+
+}  // namespace bumpfit

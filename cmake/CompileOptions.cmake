@@ -1,0 +1,24 @@
+# Settings that every target of the project shares.
+add_library(bumpfit_options INTERFACE)
+target_include_directories(bumpfit_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(bumpfit_options INTERFACE BUMPFIT_VERSION="${PROJECT_VERSION}")
+
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+  -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND warnings -Wno-restrict)  # GCC 12 raises it falsely on "text" + std::string
+endif()
+if(BUMPFIT_WARNINGS_AS_ERRORS)
+  list(APPEND warnings -Werror)
+endif()
+# Under max and min a winner is found again by comparing floats, so the compiler must not fuse
+# a multiplication and an addition in one place and not in another.
+target_compile_options(bumpfit_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffp-contract=off;-fno-math-errno>")
+
+if(BUMPFIT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(bumpfit_options INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+  target_compile_definitions(bumpfit_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(bumpfit_options INTERFACE ${sanitizers})
+endif()

@@ -1,0 +1,18 @@
+# Everything comes from the system; scripts/install-deps.sh lists Debian's packages.
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(muparser REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TBB REQUIRED)
+
+# Single headers, compiled in core/libraries.cpp with the options that we need.
+find_path(TINYOBJLOADER_INCLUDE_DIR tiny_obj_loader.h REQUIRED)
+find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
+find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
+
+find_file(BUMPFIT_FONT DejaVuSans.ttf
+  PATHS /usr/share/fonts ${CMAKE_PREFIX_PATH}
+  PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts dejavu TTF fonts
+  DOC "The TrueType font that is built in for the preview" REQUIRED)

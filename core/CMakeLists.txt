@@ -1,0 +1,50 @@
+add_library(bumpfit_core STATIC
+  config/json_source.cpp
+  config/node.cpp
+  config/read_config.cpp
+  config/write_config.cpp
+  field/exact_heights.cpp
+  field/profile_table.cpp
+  field/tile_tree.cpp
+  job/job.cpp
+  job/load_losses.cpp
+  job/load_surface.cpp
+  job/start_field.cpp
+  job/target.cpp
+  libraries.cpp
+  loss/smoothness_loss.cpp
+  mesh/mesh.cpp
+  mesh/neighbours.cpp
+  mesh/normals.cpp
+  mesh/obj_reader.cpp
+  mesh/obj_writer.cpp
+  mesh/orientation.cpp
+  mesh/refine.cpp
+  mesh/sampling.cpp
+  mesh/triangulate.cpp
+  output/outcome.cpp
+  output/output_folder.cpp
+  output/report.cpp
+  preview/canvas.cpp
+  preview/loss_chart.cpp
+  preview/map_panel.cpp
+  preview/preview.cpp
+  primitives/checks.cpp
+  raster/npy_reader.cpp
+  raster/png_reader.cpp
+  raster/raster.cpp
+  raster/text_cells.cpp
+  raster/text_matrix.cpp
+  solver/gradient_check.cpp
+  solver/scores.cpp
+  solver/solver.cpp
+  support/input_file.cpp
+  support/output_file.cpp
+  support/text.cpp)
+target_include_directories(bumpfit_core SYSTEM PRIVATE
+  ${TINYOBJLOADER_INCLUDE_DIR} ${STB_INCLUDE_DIR} ${NANOFLANN_INCLUDE_DIR})
+target_compile_definitions(bumpfit_core PRIVATE
+  TINYOBJLOADER_USE_DOUBLE BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
+target_link_libraries(bumpfit_core
+  PUBLIC bumpfit_options fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
+  PRIVATE muparser::muparser PNG::PNG)

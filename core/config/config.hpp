@@ -1,0 +1,105 @@
+// A config as typed data. What the user left open is an empty optional.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/loss/height_loss.hpp"
+#include "core/math/bump.hpp"
+#include "core/math/profiles.hpp"
+#include "core/mesh/mesh.hpp"
+#include "core/raster/raster.hpp"
+
+namespace bumpfit {
+
+inline constexpr int kFormatVersion = 1;
+
+enum class Selection { kAuto, kAll, kTop, kGroup };
+
+struct MeshConfig {
+  std::optional<std::filesystem::path> file;
+  std::optional<Grid> grid;
+  std::optional<Axis> up;
+  Selection select = Selection::kAuto;
+  std::string group;
+  std::optional<double> refine_edge;
+};
+
+struct ProfileConfig {
+  ProfileId id = kProfileId<Gaussian>;
+  std::vector<double> table;  ///< a Tabulated profile has this, or an expression and its reach
+  std::string expression;
+  double reach = 1;
+};
+
+enum class Mode { kAdd, kReplace };
+
+struct Radii {
+  double u = 1;
+  double v = 1;
+  bool elliptical = false;
+};
+
+struct FieldConfig {
+  ProfileConfig profile;
+  Reduce reduce = Reduce::kSum;
+  Mode mode = Mode::kAdd;
+  std::optional<double> offset;
+  std::optional<Point> tilt;
+  std::optional<double> amplitude;
+  std::optional<Radii> radius;
+  KindSet fixed = 0;
+  Bounds bounds;
+};
+
+struct BumpConfig {
+  Point center;
+  std::optional<double> amplitude;
+  std::optional<Radii> radius;
+  double angle = 0;
+  KindSet fixed = 0;
+};
+
+struct HeightLossConfig {
+  std::filesystem::path target;
+  std::optional<Point> spacing, origin;
+  double scale = 1;
+  double offset = 0;
+  RasterOptions raster;
+  Norm norm = Norm::kL2;
+  std::optional<double> delta;  ///< in the mesh's units
+};
+
+struct SmoothnessLossConfig {};
+
+struct LossConfig {
+  std::variant<HeightLossConfig, SmoothnessLossConfig> term;
+  double weight = 1;
+
+  [[nodiscard]] const HeightLossConfig* height() const {
+    return std::get_if<HeightLossConfig>(&term);
+  }
+};
+
+struct OptimizerConfig {
+  int steps = 2000;
+  double learning_rate = 0.02;
+  std::uint64_t seed = 0;
+};
+
+/// Its paths are usable from the working folder.
+struct Config {
+  std::filesystem::path file;
+  std::string units;
+  MeshConfig mesh;
+  FieldConfig field;
+  std::vector<BumpConfig> bumps;
+  std::vector<LossConfig> losses;
+  OptimizerConfig optimizer;
+};
+
+}  // namespace bumpfit

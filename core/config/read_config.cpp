@@ -1,0 +1,239 @@
+#include "core/config/read_config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/config/node.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr long long kMostSteps = 100'000'000;
+constexpr long long kLargestSeed = (1LL << 53) - 1;
+
+Point positive_pair(const Node& node) {
+  if (!node.is_list()) return {node.positive(), node.positive()};
+  const auto [x, y] = node.pair("a number or a pair");
+  return {x.positive(), y.positive()};
+}
+
+Radii read_radii(const Node& node) {
+  const Point radii = positive_pair(node);
+  return {radii.x, radii.y, node.is_list()};
+}
+
+Grid read_grid(const Node& node) {
+  node.allow_keys({"size", "vertices", "origin", "outline"});
+  Grid grid;
+  grid.size = positive_pair(node.required("size", "[100, 100]"));
+  const Node vertices = node.required("vertices", "[257, 257]");
+  const auto [columns, rows] = vertices.pair("a pair such as [257, 257]");
+  grid.columns = columns.integer(2, kMostVertices);
+  grid.rows = rows.integer(2, kMostVertices);
+  if (grid.columns * grid.rows > kMostVertices) {
+    vertices.fail(fmt::format("makes more than {} vertices; use fewer", kMostVertices));
+  }
+  node.read("origin", grid.origin, &Node::point);
+  if (const auto outline = node.find("outline")) {
+    std::ignore = outline->choice(Names<bool, 1>{{{"rectangle", true}}});
+  }
+  return grid;
+}
+
+MeshConfig read_mesh(const Node& node) {
+  node.allow_keys({"file", "grid", "up", "select", "refine"});
+  MeshConfig mesh;
+  node.read("file", mesh.file, &Node::path);
+  node.read("grid", mesh.grid, read_grid);
+  if (mesh.file && mesh.grid) node.fail(R"(has both "file" and "grid"; keep one)");
+  node.read("up", mesh.up, kAxisNames);
+  if (const auto select = node.find("select"); select && select->is_object()) {
+    select->allow_keys({"group"});
+    mesh.select = Selection::kGroup;
+    mesh.group = select->required("group", "\"top\"").text();
+  } else {
+    node.read("select", mesh.select, kSelectionNames);
+  }
+  if (const auto refine = node.find("refine")) {
+    refine->allow_keys({"edge"});
+    mesh.refine_edge = refine->required("edge", "0.5").positive();
+  }
+  return mesh;
+}
+
+ProfileConfig read_profile(const Node& node) {
+  ProfileConfig profile;
+  if (!node.is_object()) {
+    profile.id = node.choice(kProfileNames);
+    if (profile.id == kProfileId<Tabulated>)
+      node.fail(R"(write it as {"table": [1, 0.7, 0.2, 0]})");
+    return profile;
+  }
+  node.allow_keys({"table", "expression", "reach"});
+  profile.id = kProfileId<Tabulated>;
+  if (const auto table = node.find("table")) {
+    if (node.find("expression") || node.find("reach")) {
+      node.fail(R"(has "table" beside "expression" or "reach"; a table always ends at rho = 1)");
+    }
+    for (const Node& sample : table->items()) profile.table.push_back(sample.number());
+    if (std::ranges::all_of(profile.table, [](double v) { return v == 0; }) ||
+        profile.table.back() != 0) {
+      table->fail("must hold a value other than 0, and end with 0, such as [1, 0.7, 0.2, 0]");
+    }
+  } else {
+    profile.expression = node.required("expression", "\"exp(-rho)\"").text();
+    profile.reach = node.required("reach", "14").positive();
+  }
+  return profile;
+}
+
+KindSet read_kinds(const Node& node) {
+  KindSet kinds = 0;
+  for (const Node& item : node.items()) kinds |= item.choice(kKindNames);
+  return kinds;
+}
+
+Range ordered(const Node& node, double low, double high) {
+  if (low > high) node.fail(fmt::format("runs from {} down to {}; put the lower first", low, high));
+  return {low, high};
+}
+
+Bounds read_bounds(const Node& node) {
+  node.allow_keys({"radius", "amplitude", "center"});
+  Bounds bounds;
+  if (const auto radius = node.find("radius")) {
+    const auto [low, high] = radius->pair("a pair [low, high]");
+    bounds.radius = ordered(*radius, low.not_negative(), high.positive());
+  }
+  if (const auto amplitude = node.find("amplitude")) {
+    const auto [low, high] = amplitude->pair("a pair [low, high]");
+    bounds.amplitude = ordered(*amplitude, low.number(), high.number());
+  }
+  if (const auto center = node.find("center")) {
+    const auto [low, high] = center->pair("two corners [[x0, y0], [x1, y1]]");
+    bounds.x = ordered(*center, low.point().x, high.point().x);
+    bounds.y = ordered(*center, low.point().y, high.point().y);
+  }
+  return bounds;
+}
+
+FieldConfig read_field(const Node& node) {
+  node.allow_keys(
+      {"profile", "reduce", "mode", "offset", "tilt", "amplitude", "radius", "fixed", "bounds"});
+  FieldConfig field;
+  node.read("profile", field.profile, read_profile);
+  node.read("reduce", field.reduce, kReduceNames);
+  node.read("mode", field.mode, kModeNames);
+  node.read("offset", field.offset, &Node::number);
+  node.read("tilt", field.tilt, &Node::point);
+  node.read("amplitude", field.amplitude, &Node::number);
+  node.read("radius", field.radius, read_radii);
+  node.read("fixed", field.fixed, read_kinds);
+  node.read("bounds", field.bounds, read_bounds);
+  return field;
+}
+
+BumpConfig read_bump(const Node& node) {
+  BumpConfig bump;
+  if (node.is_list()) {
+    bump.center = node.point();
+    return bump;
+  }
+  if (!node.is_object()) node.fail_kind(R"(a center [x, y] or an object with "center")");
+  node.allow_keys({"center", "amplitude", "radius", "angle", "fixed"});
+  bump.center = node.required("center", "[0, 0]").point();
+  node.read("amplitude", bump.amplitude, &Node::number);
+  node.read("radius", bump.radius, read_radii);
+  node.read("angle", bump.angle, &Node::number);
+  node.read("fixed", bump.fixed, read_kinds);
+  return bump;
+}
+
+using LossTerm = decltype(LossConfig::term);
+
+LossTerm read_height_loss(const Node& node) {
+  node.allow_keys({"type", "weight", "target", "spacing", "origin", "scale", "offset", "nodata",
+                   "decimal", "norm", "delta"});
+  HeightLossConfig loss;
+  loss.target = node.required("target", "\"scan.png\"").path();
+  node.read("spacing", loss.spacing, positive_pair);
+  node.read("origin", loss.origin, &Node::point);
+  node.read("scale", loss.scale, &Node::number);
+  node.read("offset", loss.offset, &Node::number);
+  node.read("nodata", loss.raster.nodata, &Node::number);
+  node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
+  node.read("norm", loss.norm, kNormNames);
+  node.read("delta", loss.delta, &Node::positive);
+  if (loss.delta && loss.norm != Norm::kHuber) node.find("delta")->fail(R"(needs "norm": "huber")");
+  return loss;
+}
+
+LossTerm read_smoothness_loss(const Node& node) {
+  node.allow_keys({"type", "weight"});
+  return SmoothnessLossConfig{};
+}
+
+LossConfig read_loss(const Node& node) {
+  constexpr Names<LossTerm (*)(const Node&), 2> kReaders = {
+      {{"height", read_height_loss}, {"smoothness", read_smoothness_loss}}};
+  LossConfig loss{node.required("type", "\"height\"").choice(kReaders)(node)};
+  node.read("weight", loss.weight, &Node::not_negative);
+  return loss;
+}
+
+OptimizerConfig read_optimizer(const Node& node) {
+  node.allow_keys({"steps", "learning_rate", "seed"});
+  OptimizerConfig optimizer;
+  node.read("steps", optimizer.steps,
+            [](const Node& n) { return static_cast<int>(n.integer(0, kMostSteps)); });
+  node.read("learning_rate", optimizer.learning_rate, &Node::positive);
+  node.read("seed", optimizer.seed, [](const Node& n) { return n.integer(0, kLargestSeed); });
+  return optimizer;
+}
+
+void apply_overrides(JsonSource& source, const Overrides& overrides) {
+  const nlohmann::json& root = source.root();
+  if (overrides.mesh) {
+    // A grid's axis and selection say nothing about the file that takes its place.
+    if (root.contains("mesh") && !root["mesh"].contains("file")) {
+      for (const char* key : {"mesh.grid", "mesh.up", "mesh.select"}) source.set(key, nullptr);
+    }
+    source.set("mesh.file", *overrides.mesh);
+  }
+  if (overrides.target) {
+    if (root.value("losses", nlohmann::json()).empty()) source.set("losses.0.type", "height");
+    source.set("losses.0.target", *overrides.target);
+  }
+  for (const std::string& assignment : overrides.assignments) source.assign(assignment);
+  if (overrides.steps) source.set("optimizer.steps", *overrides.steps);
+}
+
+}  // namespace
+
+Config read_config(const std::filesystem::path& file, const Overrides& overrides) {
+  JsonSource source(file);
+  apply_overrides(source, overrides);
+  const Node root(source);
+  if (const auto version = root.find("version");
+      version && version->integer(1, kMostSteps) > kFormatVersion) {
+    version->fail(fmt::format(
+        "is newer than {}, the latest that this bumpfit reads; update bumpfit", kFormatVersion));
+  }
+  root.allow_keys({"version", "units", "mesh", "field", "bumps", "losses", "optimizer"});
+  Config config;
+  config.file = file;
+  root.read("units", config.units, &Node::text);
+  root.read("mesh", config.mesh, read_mesh);
+  root.read("field", config.field, read_field);
+  root.read("optimizer", config.optimizer, read_optimizer);
+  if (const auto bumps = root.find("bumps")) {
+    for (const Node& item : bumps->items()) config.bumps.push_back(read_bump(item));
+  }
+  if (const auto losses = root.find("losses")) {
+    for (const Node& item : losses->items()) config.losses.push_back(read_loss(item));
+  }
+  return config;
+}
+
+}  // namespace bumpfit

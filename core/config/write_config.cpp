@@ -1,0 +1,145 @@
+#include "core/config/write_config.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/config/names.hpp"
+
+namespace bumpfit {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+Json to_json(double number) { return number; }
+Json to_json(Point p) { return {p.x, p.y}; }
+Json to_json(const Radii& radii) {
+  return radii.elliptical ? Json{radii.u, radii.v} : Json(radii.u);
+}
+
+template <class Value>
+void put(Json& object, const char* key, const std::optional<Value>& value) {
+  if (value) object[key] = to_json(*value);
+}
+
+Json kinds_json(KindSet kinds) {
+  Json list = Json::array();
+  for (const auto& [name, kind] : kKindNames) {
+    if ((kinds & kind) != 0) list.push_back(name);
+  }
+  return list;
+}
+
+Json path_json(const fs::path& file, const fs::path& folder) {
+  const fs::path from = fs::weakly_canonical(fs::absolute(folder));
+  const fs::path to = fs::weakly_canonical(fs::absolute(file).parent_path()) / file.filename();
+  const bool related =
+      from.has_relative_path() && *from.relative_path().begin() == *to.relative_path().begin();
+  return (related ? to.lexically_relative(from) : to).generic_string();
+}
+
+Json mesh_json(const MeshConfig& mesh, const fs::path& folder) {
+  Json json;
+  if (mesh.file) json["file"] = path_json(*mesh.file, folder);
+  if (mesh.grid) {
+    json["grid"] = {{"size", to_json(mesh.grid->size)},
+                    {"vertices", {mesh.grid->columns, mesh.grid->rows}},
+                    {"origin", to_json(mesh.grid->origin)},
+                    {"outline", "rectangle"}};
+  }
+  json["up"] = name_in(kAxisNames, mesh.up);
+  json["select"] = mesh.select == Selection::kGroup ? Json{{"group", mesh.group}}
+                                                    : Json(name_in(kSelectionNames, mesh.select));
+  if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
+  return json;
+}
+
+Json profile_json(const ProfileConfig& profile) {
+  if (profile.id != kProfileId<Tabulated>) return name_in(kProfileNames, profile.id);
+  if (!profile.table.empty()) return {{"table", profile.table}};
+  return {{"expression", profile.expression}, {"reach", profile.reach}};
+}
+
+Json bounds_json(const Bounds& b) {
+  Json json = Json::object();
+  if (is_finite(b.radius.high)) json["radius"] = {b.radius.low, b.radius.high};
+  if (is_finite(b.amplitude.high)) json["amplitude"] = {b.amplitude.low, b.amplitude.high};
+  if (is_finite(b.x.high)) json["center"] = {{b.x.low, b.y.low}, {b.x.high, b.y.high}};
+  return json;
+}
+
+Json field_json(const FieldConfig& field) {
+  Json json = {{"profile", profile_json(field.profile)},
+               {"reduce", name_in(kReduceNames, field.reduce)},
+               {"mode", name_in(kModeNames, field.mode)}};
+  put(json, "offset", field.offset);
+  put(json, "tilt", field.tilt);
+  put(json, "amplitude", field.amplitude);
+  put(json, "radius", field.radius);
+  json["fixed"] = kinds_json(field.fixed);
+  json["bounds"] = bounds_json(field.bounds);
+  return json;
+}
+
+Json bump_json(const BumpConfig& bump) {
+  Json json = {{"center", to_json(bump.center)}};
+  put(json, "amplitude", bump.amplitude);
+  put(json, "radius", bump.radius);
+  if (bump.angle != 0 || (bump.radius && bump.radius->elliptical)) json["angle"] = bump.angle;
+  if (bump.fixed != 0) json["fixed"] = kinds_json(bump.fixed);
+  return json;
+}
+
+Json term_json(const HeightLossConfig& loss, const fs::path& folder) {
+  Json json = {{"type", "height"}, {"target", path_json(loss.target, folder)}};
+  put(json, "spacing", loss.spacing);
+  put(json, "origin", loss.origin);
+  json["scale"] = loss.scale;
+  json["offset"] = loss.offset;
+  put(json, "nodata", loss.raster.nodata);
+  if (loss.raster.decimal_mark) json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
+  json["norm"] = name_in(kNormNames, loss.norm);
+  put(json, "delta", loss.delta);
+  return json;
+}
+
+Json term_json(const SmoothnessLossConfig&, const fs::path&) { return {{"type", "smoothness"}}; }
+
+Json loss_json(const LossConfig& loss, const fs::path& folder) {
+  Json json = std::visit([&](const auto& term) { return term_json(term, folder); }, loss.term);
+  json["weight"] = loss.weight;
+  return json;
+}
+
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+void write_config(const Config& config, const fs::path& folder, OutputFile& out) {
+  const auto write_key = [&](const char* key, const Json& value) {
+    out.write(fmt::format("  \"{}\": {},\n", key, text_of(value)));
+  };
+  const auto write_list = [&](const char* key, const auto& items, const auto& item_json) {
+    out.write(fmt::format("  \"{}\": [", key));
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      out.write((i == 0 ? "\n    " : ",\n    ") + text_of(item_json(items[i])));
+    }
+    out.write("\n  ]");
+  };
+  out.write("{\n");
+  write_key("version", kFormatVersion);
+  write_key("units", config.units);
+  write_key("mesh", mesh_json(config.mesh, folder));
+  write_key("field", field_json(config.field));
+  write_key("optimizer", {{"steps", config.optimizer.steps},
+                          {"learning_rate", config.optimizer.learning_rate},
+                          {"seed", config.optimizer.seed}});
+  write_list("losses", config.losses,
+             [&](const LossConfig& loss) { return loss_json(loss, folder); });
+  out.write(",\n");
+  write_list("bumps", config.bumps, bump_json);
+  out.write("\n}\n");
+}
+
+}  // namespace bumpfit

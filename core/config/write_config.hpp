@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/config/config.hpp"
+#include "core/support/output_file.hpp"
+
+namespace bumpfit {
+
+/// Plain JSON that read_config reads back to the same bits, with one bump to a line. Paths are
+/// written as seen from `folder`, or absolute if only the root lies above both.
+void write_config(const Config& config, const std::filesystem::path& folder, OutputFile& out);
+
+}  // namespace bumpfit

@@ -1,0 +1,66 @@
+// One engine on one device, as the solver sees it.
+#pragma once
+
+#include <vector>
+
+#include "core/field/field.hpp"
+#include "core/math/adam.hpp"
+
+namespace bumpfit {
+
+/// How far a run has come. It lives on the device, which steps without asking the host.
+struct Progress {
+  int step = 0;  ///< steps taken
+  int best_step = 0;
+  double best_objective = kInfinity;
+  bool finite = true;  ///< once false, nothing moves any more
+};
+
+/// All that a run needs to go on.
+struct RunState {
+  Field field;
+  std::vector<AdamState> bump_memory;  ///< bumps beyond its end start afresh
+  AdamState plane_memory;
+  Field best;  ///< as many bumps as `field`, or none while there is no best
+  Progress progress;
+};
+
+struct Evaluation {
+  std::vector<double> losses;  ///< before weighting
+  std::vector<BumpGradient> bumps;
+  PlaneGradient plane;
+};
+
+/// Keeps a reference to its Problem.
+class Backend {
+ public:
+  static constexpr int kMostStepsAtOnce = 256;
+
+  virtual ~Backend() = default;
+
+  virtual void load(const RunState& state, const Schedule& schedule) = 0;
+  virtual RunState save() = 0;
+  virtual Progress progress() = 0;
+
+  /// Takes up to kMostStepsAtOnce steps. Returns, for each, the losses before it.
+  virtual std::vector<double> advance(int steps) = 0;
+  /// Scores the present state as a candidate for the best, without a step. Returns its losses.
+  virtual std::vector<double> settle() = 0;
+
+  /// The losses and the objective's gradient, computed as a step computes them.
+  virtual Evaluation evaluate() = 0;
+  /// Per point of the problem.
+  virtual std::vector<double> rises() = 0;
+
+  /// The two halves of a step on their own, for timing. backward() follows forward().
+  virtual void forward() = 0;
+  virtual void backward() = 0;
+
+  void load_field(const Field& field, const Schedule& schedule = {}) {
+    RunState state;
+    state.field = field;
+    load(state, schedule);
+  }
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,73 @@
+#include "core/field/exact_heights.hpp"
+
+#include <tbb/parallel_invoke.h>
+
+#include "core/field/tile_tree.hpp"
+#include "core/math/pair.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// Squares the share of the peak at which an endless profile is cut off.
+constexpr double kTailFactor = std::numbers::sqrt2;
+
+template <class Profile>
+struct Evaluator {
+  const FieldShape& shape;
+  std::span<const BumpFrame> frames;
+  std::span<const Point> points;
+  const TileTree& tree;
+  std::span<double> heights;
+
+  void visit(std::size_t node, std::span<const Index> candidates) const {
+    const double reach = Profile::kReach * (Profile::kCompact ? 1 : kTailFactor);
+    const auto bumps = bumps_reaching(tree.node(node).box, candidates, frames, reach);
+    if (tree.node(node).tiles > 1) {
+      tbb::parallel_invoke([&] { visit(TileTree::left(node), bumps); },
+                           [&] { visit(tree.right(node), bumps); });
+      return;
+    }
+    const std::size_t first = tree.node(node).first_tile * kTileSize;
+    const std::size_t end = min_of(first + kTileSize, points.size());
+    for (const Index bump : bumps) add_bump(frames[bump], first, end);
+  }
+
+  void add_bump(const BumpFrame& frame, std::size_t first, std::size_t end) const {
+    const auto bump = localize<double>(frame, frame.center);
+    const ProfileArgs<double> args{frame.bulge, {shape.table.data(), shape.table.size()}};
+    for (std::size_t i = first; i < end; ++i) {
+      const Point d = points[i] - frame.center;
+      const double height =
+          frame.amplitude * profile_value<Profile>(pair_at<true>(bump, d.x, d.y).q, args);
+      heights[i] = shape.reduce == Reduce::kSum   ? heights[i] + height
+                   : shape.reduce == Reduce::kMax ? max_of(heights[i], height)
+                                                  : min_of(heights[i], height);
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<double> exact_heights(const FieldShape& shape, const Field& field, Point origin,
+                                  std::span<const Point> points) {
+  BumpRules rules;
+  rules.scales.origin = origin;
+  rules.stretch = shape.stretch;
+  rules.is_cap = shape.profile == kProfileId<SphericalCap>;
+  std::vector<BumpFrame> frames;
+  frames.reserve(field.bumps.size());
+  for (const Bump& bump : field.bumps) frames.push_back(frame_of(bump, rules));
+
+  std::vector<double> heights(points.size());
+  const TileTree tree(points);
+  Profiles::visit(shape.profile, [&](auto profile) {
+    Evaluator<decltype(profile)>{shape, frames, points, tree, heights}.visit(
+        TileTree::kRoot, all_indices(frames.size()));
+  });
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    heights[i] += field.plane.offset + dot(field.plane.tilt, points[i]);
+  }
+  return heights;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,51 @@
+// A height field: its fixed shape, and the parameters that are fitted.
+#pragma once
+
+#include <vector>
+
+#include "core/math/bump.hpp"
+#include "core/math/profiles.hpp"
+
+namespace bumpfit {
+
+struct FieldShape {
+  ProfileId profile = kProfileId<Gaussian>;
+  Reduce reduce = Reduce::kSum;
+  std::vector<Cubic<double>> table;  ///< for the Tabulated profile
+  double stretch = 1;                ///< the rho at which that table ends
+
+  /// In a frame's (u, v), where the stretch is already divided out.
+  [[nodiscard]] double reach() const {
+    return Profiles::visit(profile, [](auto p) { return decltype(p)::kReach; });
+  }
+
+  /// The profile at this rho, for a flat bump.
+  [[nodiscard]] double value_at(double rho) const {
+    const ProfileArgs<double> args{0, {table.data(), table.size()}};
+    const double q = (rho / stretch) * (rho / stretch);
+    return Profiles::visit(profile, [&](auto p) { return profile_value<decltype(p)>(q, args); });
+  }
+
+  /// The rho at which the profile has first fallen to half of its peak.
+  [[nodiscard]] double half_width() const {
+    constexpr int kSamples = 1000;
+    const double step = min_of(reach(), 2.0) * stretch / kSamples;
+    int peak = 0;
+    for (int i = 0; i < kSamples; ++i) {
+      if (absolute(value_at(i * step)) > absolute(value_at(peak * step))) peak = i;
+    }
+    const double top = value_at(peak * step);
+    int half = peak + 1;
+    while (half < kSamples && value_at(half * step) / top > 0.5) ++half;
+    return half * step;
+  }
+};
+
+struct Field {
+  std::vector<Bump> bumps;
+  Plane plane;
+
+  bool operator==(const Field&) const = default;
+};
+
+}  // namespace bumpfit

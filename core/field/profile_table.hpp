@@ -1,0 +1,27 @@
+// Turns the user's samples or formula into the table that the engines evaluate.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/math/cubic_table.hpp"
+
+namespace bumpfit {
+
+/// The cubic spline with zero end slopes through two or more samples spaced evenly over [0, 1].
+std::vector<Cubic<double>> spline_table(const std::vector<double>& samples);
+
+struct FormulaTable {
+  static constexpr double kTolerance = 1e-6;
+
+  std::vector<Cubic<double>> table;  ///< over rho / reach
+  double error = 0;                  ///< of the peak; above kTolerance only at a jump or a cusp
+  double worst_rho = 0;
+  double rim = 0;  ///< |value| at the reach, as a share of the peak
+};
+
+/// Tabulates a formula in `rho`. Throws std::invalid_argument if it does not parse, is not finite
+/// or is zero throughout.
+FormulaTable tabulate_formula(const std::string& expression, double reach);
+
+}  // namespace bumpfit

@@ -1,0 +1,135 @@
+#include "core/job/load_losses.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bumpfit {
+namespace {
+
+/// A share of the mesh's longer side. It is the height scale where no target gives one, and the
+/// length that makes the bending energy unit-free.
+constexpr double kSmallShare = 0.01;
+constexpr double kDefaultHuberDelta = 0.1;  // target deviations
+
+struct Spread {
+  std::size_t count = 0;
+  double mean = 0;
+  double squares = 0;
+
+  void add(double value) {
+    const double step = value - mean;
+    mean += step / static_cast<double>(++count);
+    squares += step * (value - mean);
+  }
+  /// 0 if the values differ only by rounding.
+  [[nodiscard]] double deviation() const {
+    const double result = std::sqrt(squares / static_cast<double>(count));
+    return result <= 1e-12 * std::abs(mean) ? 0 : result;
+  }
+};
+
+/// A height target, as the field would have to be to meet it.
+struct Goal {
+  std::vector<double> heights;
+  Spread spread;
+  double deviation = 0;  ///< of the target itself, never 0
+};
+
+Goal sample_goal(const Job& job, const Target& target, std::size_t index, Notes& notes) {
+  const HeightLossConfig& loss = *job.config.losses[index].height();
+  std::vector<Point> points;
+  points.reserve(job.surface.vertices.size());
+  for (const Index vertex : job.surface.vertices) {
+    points.push_back(plane_point(job.mesh.positions[vertex], job.surface.up));
+  }
+  Goal goal{sample_target(target, loss, points, job.surface.box, job.surface.up, notes), {}};
+  Spread absolute;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (std::isnan(goal.heights[i])) continue;
+    absolute.add(goal.heights[i]);
+    goal.spread.add(goal.heights[i] -= job.surface.base[i]);
+  }
+  if (absolute.count == 0) {
+    throw InputError(
+        job.config.file,
+        fmt::format("losses.{}.target: {} has no value at any moving vertex; check that it "
+                    "lies over the mesh, and \"spacing\", \"origin\" and \"nodata\"",
+                    index, loss.target.string()));
+  }
+  if (!is_finite(absolute.squares + goal.spread.squares)) {
+    throw InputError(loss.target,
+                     R"(its heights are too large to square; check "scale" and "nodata")");
+  }
+  if (absolute.count < points.size()) {
+    notes.remarks.push_back(fmt::format("{}: no value at {} of {} vertices, which take no part",
+                                        loss.target.string(), points.size() - absolute.count,
+                                        points.size()));
+  }
+  goal.deviation = absolute.deviation();
+  if (goal.deviation == 0) goal.deviation = goal.spread.deviation();
+  if (goal.deviation == 0) goal.deviation = kSmallShare * job.problem.scales.length;
+  return goal;
+}
+
+struct Builder {
+  const Job& job;
+  std::size_t index;
+  Goal& goal;
+
+  HeightLoss operator()(const HeightLossConfig& config) const {
+    const Scales& scales = job.problem.scales;
+    HeightLoss loss;
+    loss.penalty = {config.norm, config.delta ? *config.delta / goal.deviation : kDefaultHuberDelta,
+                    scales.height / goal.deviation, 1 / static_cast<double>(goal.spread.count)};
+    loss.goal = std::move(goal.heights);
+    loss.counts.reserve(loss.goal.size());
+    for (double& height : loss.goal) {
+      loss.counts.push_back(std::isnan(height) ? 0 : 1);
+      height = std::isnan(height) ? 0 : (height - scales.datum) / scales.height;
+    }
+    return loss;
+  }
+
+  SmoothnessLoss operator()(const SmoothnessLossConfig&) const {
+    if (job.surface.triangles.empty()) {
+      throw InputError(job.config.file,
+                       fmt::format("losses.{}: smoothness needs a mesh with faces, but "
+                                   "this is a point cloud; remove the entry",
+                                   index));
+    }
+    std::vector<double> base = job.surface.base;
+    for (double& height : base) height /= job.problem.scales.height;
+    return make_smoothness_loss(job.problem.points, base, job.surface.triangles,
+                                kSmallShare * job.problem.scales.length);
+  }
+};
+
+}  // namespace
+
+void load_losses(Job& job, std::span<const Target> targets, Notes& notes) {
+  const std::vector<LossConfig>& configs = job.config.losses;
+  Scales& scales = job.problem.scales;
+  scales.datum = job.config.field.offset.value_or(0);
+  scales.height = kSmallShare * scales.length;
+  std::vector<Goal> goals(configs.size());
+  bool has_scale = false;
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    if (configs[i].height() == nullptr) continue;
+    goals[i] = sample_goal(job, targets[i], i, notes);
+    if (has_scale || configs[i].weight == 0) continue;
+    scales.datum = goals[i].spread.mean;
+    scales.height = goals[i].deviation;
+    has_scale = true;
+  }
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    job.problem.losses.push_back(std::visit(
+        [&](const auto& term) {
+          return Loss{Builder{job, i, goals[i]}(term), configs[i].weight};
+        },
+        configs[i].term));
+  }
+}
+
+}  // namespace bumpfit

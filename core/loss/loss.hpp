@@ -1,0 +1,31 @@
+// The list of losses. Each is a struct with its data, a kType and a Stage<Exec, Real>.
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "core/loss/height_loss.hpp"
+#include "core/loss/smoothness_loss.hpp"
+
+namespace bumpfit {
+
+struct Loss {
+  std::variant<HeightLoss, SmoothnessLoss> term;
+  double weight = 1;
+
+  [[nodiscard]] std::string_view type() const {
+    return std::visit([](const auto& loss) { return loss.kType; }, term);
+  }
+  [[nodiscard]] const HeightLoss* height() const { return std::get_if<HeightLoss>(&term); }
+};
+
+template <class Real, class Exec>
+std::unique_ptr<LossStage<Real>> make_stage(Exec& exec, const Loss& loss) {
+  return std::visit(
+      [&]<class Term>(const Term& term) -> std::unique_ptr<LossStage<Real>> {
+        return std::make_unique<typename Term::template Stage<Exec, Real>>(exec, term, loss.weight);
+      },
+      loss.term);
+}
+
+}  // namespace bumpfit

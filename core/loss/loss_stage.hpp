@@ -1,0 +1,18 @@
+// What every loss looks like to the pipeline.
+#pragma once
+
+#include "core/exec/view.hpp"
+
+namespace bumpfit {
+
+/// A loss with its data in an executor's memory. It sees only the rise of each vertex.
+template <class Real>
+class LossStage {
+ public:
+  virtual ~LossStage() = default;
+
+  /// Sets value[0] to the loss before weighting, and adds the weighted gradient.
+  virtual void run(View<const Real> rise, View<Real> gradient, View<double> value) = 0;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,103 @@
+// Adam (Kingma and Ba, 2015) on coordinates without units, so that one rate serves every job.
+#pragma once
+
+#include "core/math/frame.hpp"
+
+namespace bumpfit {
+
+/// The optimizer's memory for one bump, or for the plane.
+struct AdamState {
+  static constexpr int kCoordinates = 6;
+  static constexpr double kBeta1 = 0.9;
+  static constexpr double kBeta2 = 0.99;
+  static constexpr double kEpsilon = 1e-15;
+
+  // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not device code
+  double mean[kCoordinates] = {};
+  double square[kCoordinates] = {};
+  // NOLINTEND(modernize-avoid-c-arrays)
+  double beta1_power = 1;
+  double beta2_power = 1;
+
+  BUMPFIT_INLINE void begin_step() {
+    beta1_power *= kBeta1;
+    beta2_power *= kBeta2;
+  }
+
+  /// The descent along one coordinate, about 1 in size while the gradient keeps its sign.
+  BUMPFIT_INLINE double descend(int coordinate, double gradient) {
+    double& m = mean[coordinate];
+    double& s = square[coordinate];
+    m = kBeta1 * m + (1 - kBeta1) * gradient;
+    s = kBeta2 * s + (1 - kBeta2) * gradient * gradient;
+    return -m / ((1 - beta1_power) * (square_root(s / (1 - beta2_power)) + kEpsilon));
+  }
+};
+
+/// The size of one step.
+struct Stride {
+  double rate = 0;
+  double height = 0;  ///< the unit for heights: the present residual, in the mesh's units
+};
+
+/// A short warm-up, the full rate until half way, then a straight fall to 1%.
+struct Schedule {
+  double learning_rate = 0;
+  int steps = 0;
+
+  [[nodiscard]] BUMPFIT_INLINE double rate_at(int step) const {
+    constexpr double kWarmUpSteps = 10;
+    constexpr double kFinalShare = 0.01;
+    const double warm = (step + 1) / min_of(kWarmUpSteps, 1 + 0.05 * steps);
+    const double left = 2.0 * (steps - step) / max_of(steps, 1);
+    return learning_rate * clamped(min_of(warm, left), kFinalShare, 1.0);
+  }
+};
+
+/// A center moves in units of its own radii, a radius by factors, an amplitude in units of the
+/// residual, and an angle so that the outline moves about as far as under a change of radius.
+BUMPFIT_INLINE Bump adam_step(Bump bump, const BumpGradient& gradient, Stride stride,
+                              const BumpRules& rules, AdamState& adam) {
+  adam.begin_step();
+  const Bump old = bump;
+  if (old.moves(kCenter)) {
+    const Point along = direction_of(old);
+    const Point u = old.radius_u * along;
+    const Point v = old.radius_v * turned_left(along);
+    bump.center = old.center + stride.rate * (adam.descend(0, dot(gradient.center, u)) * u +
+                                              adam.descend(1, dot(gradient.center, v)) * v);
+  }
+  if (old.moves(kAmplitude)) {
+    bump.amplitude +=
+        stride.rate * stride.height * adam.descend(2, gradient.amplitude * rules.scales.height);
+  }
+  if (old.moves(kRadius)) {
+    bump.radius_u *= std::exp(stride.rate * adam.descend(3, gradient.radius_u * old.radius_u));
+    bump.radius_v = bump.radius_u;
+    if (old.elliptical) {
+      bump.radius_v =
+          old.radius_v * std::exp(stride.rate * adam.descend(4, gradient.radius_v * old.radius_v));
+    }
+  }
+  if (old.moves(kAngle)) {
+    const double ratio = old.radius_u / old.radius_v;
+    const double unit = 2 / max_of(absolute(ratio - 1 / ratio), 1.0) / kRadiansPerDegree;
+    bump.angle += stride.rate * unit * adam.descend(5, gradient.angle * unit);
+  }
+  return constrained(bump, rules);
+}
+
+BUMPFIT_INLINE Plane adam_step(Plane plane, const PlaneGradient& gradient, Stride stride,
+                               const Scales& scales, AdamState& adam) {
+  adam.begin_step();
+  const double rise = stride.rate * stride.height;
+  if (plane.moves(kOffset)) plane.offset += rise * adam.descend(0, gradient.offset * scales.height);
+  if (plane.moves(kTilt)) {
+    const Point scaled = scales.height / scales.length * gradient.tilt;
+    plane.tilt = plane.tilt +
+                 rise / scales.length * Point{adam.descend(1, scaled.x), adam.descend(2, scaled.y)};
+  }
+  return plane;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,93 @@
+// The parameters of a height field, in the mesh's units.
+#pragma once
+
+#include "core/math/geometry.hpp"
+
+namespace bumpfit {
+
+/// The kinds of parameter. A bit mask of them is a KindSet.
+enum Kind : unsigned {
+  kCenter = 1U << 0U,
+  kAmplitude = 1U << 1U,
+  kRadius = 1U << 2U,
+  kAngle = 1U << 3U,
+  kOffset = 1U << 4U,
+  kTilt = 1U << 5U,
+};
+using KindSet = unsigned;
+
+enum class Reduce { kSum, kMax, kMin };
+
+struct Bump {
+  Point center;
+  double amplitude = 0;
+  double radius_u = 1;  ///< along the direction `angle`
+  double radius_v = 1;  ///< across it; equal to radius_u unless elliptical
+  double angle = 0;     ///< degrees, counter-clockwise from +x
+  KindSet fixed = 0;
+  bool elliptical = false;
+
+  bool operator==(const Bump&) const = default;
+  [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const {
+    return (fixed & kind) == 0 && (elliptical || kind != kAngle);
+  }
+};
+
+/// offset + tilt . (p - middle of the mesh's bounding box)
+struct Plane {
+  double offset = 0;
+  Point tilt;
+  KindSet fixed = 0;
+
+  bool operator==(const Plane&) const = default;
+  [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const { return (fixed & kind) == 0; }
+};
+
+struct Bounds {
+  Range x, y, amplitude, radius;
+};
+
+/// How the engines see the mesh's units. Points are taken from `origin`, and a height h of the
+/// field becomes the rise (h - datum) / height, so that floats keep their precision.
+struct Scales {
+  Point origin;       ///< the middle of the mesh's bounding box
+  double length = 1;  ///< its longer side
+  double datum = 0;
+  double height = 1;
+};
+
+/// What per-bump code needs to know about the job.
+struct BumpRules {
+  Scales scales;
+  Bounds bounds;
+  double stretch = 1;   ///< the rho at which a tabulated profile ends
+  bool is_cap = false;  ///< spherical caps keep |amplitude| <= radius
+};
+
+BUMPFIT_INLINE bool is_sound(const Bump& bump) {
+  return is_finite(bump.center.x + bump.center.y + bump.amplitude + bump.angle + bump.radius_u +
+                   bump.radius_v + 1 / bump.radius_u + 1 / bump.radius_v);
+}
+
+/// The nearest bump that keeps the rules. Fixed parameters stay as they are.
+BUMPFIT_INLINE Bump constrained(Bump bump, const BumpRules& rules) {
+  const Bounds& bounds = rules.bounds;
+  if (bump.moves(kCenter)) {
+    bump.center = {bounds.x.clamp(bump.center.x), bounds.y.clamp(bump.center.y)};
+  }
+  if (bump.moves(kAmplitude)) bump.amplitude = bounds.amplitude.clamp(bump.amplitude);
+  if (bump.moves(kRadius)) {
+    if (rules.is_cap) {
+      const double least = bump.moves(kAmplitude) ? bounds.amplitude.clamp(0) : bump.amplitude;
+      bump.radius_u = bump.radius_v = max_of(bump.radius_u, absolute(least));
+    }
+    bump.radius_u = bounds.radius.clamp(bump.radius_u);
+    bump.radius_v = bounds.radius.clamp(bump.radius_v);
+  }
+  if (rules.is_cap && bump.moves(kAmplitude)) {
+    bump.amplitude = clamped(bump.amplitude, -bump.radius_u, bump.radius_u);
+  }
+  return bump;
+}
+
+}  // namespace bumpfit

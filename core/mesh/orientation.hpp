@@ -1,0 +1,23 @@
+// Which way is up, and which part of a mesh faces that way.
+#pragma once
+
+#include <vector>
+
+#include "core/mesh/mesh.hpp"
+
+namespace bumpfit {
+
+/// For each vertex, the first vertex at the same position. Exporters split vertices along seams.
+std::vector<Index> welded_vertices(const Mesh& mesh);
+
+/// True if the mesh has faces and no open edge.
+bool is_closed(const Mesh& mesh);
+
+/// For a sheet, the axis along which no face folds over, z first. For a closed mesh or a cloud,
+/// the thinnest axis, z on a tie. Failing both, z.
+Axis choose_up(const Mesh& mesh, bool closed);
+
+/// Per face. A closed mesh may be wound inside out.
+std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed);
+
+}  // namespace bumpfit

@@ -1,0 +1,31 @@
+// A finished run, as the output files describe it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/job/job.hpp"
+#include "core/solver/scores.hpp"
+#include "core/solver/solver.hpp"
+
+namespace bumpfit {
+
+struct LossOutcome {
+  double initial = 0;
+  double final = 0;
+  std::optional<HeightError> error;  ///< of a height loss
+};
+
+struct Outcome {
+  Solution solution;
+  std::string device, engine;
+  std::vector<double> heights;  ///< of the field, per point
+  double peak_to_valley = 0;    ///< of the field
+  std::vector<LossOutcome> losses;
+};
+
+/// Scores the start and the solution in double. Throws InputError if the heights are not finite.
+Outcome assess(const Job& job, Solution solution);
+
+}  // namespace bumpfit

@@ -1,0 +1,156 @@
+#include "core/preview/preview.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/preview/loss_chart.hpp"
+#include "core/preview/map_panel.hpp"
+#include "core/preview/theme.hpp"
+
+namespace bumpfit {
+namespace {
+
+// In pixels.
+constexpr double kCell = 420;
+constexpr double kGap = 28;
+constexpr double kHeader = 108;
+constexpr double kBelowMap = 76;
+constexpr double kLowestRow = 220;
+
+class Sheet {
+ public:
+  Sheet(const Job& job, const Outcome& outcome)
+      : job_(job),
+        outcome_(outcome),
+        units_(job.config.units.empty() ? "" : " " + job.config.units),
+        map_(job, {kCell, kCell}),
+        second_row_(kHeader + map_.size().y + kBelowMap),
+        second_height_(std::max(map_.size().y, kLowestRow)),
+        canvas_(static_cast<int>(3 * kCell + 4 * kGap),
+                static_cast<int>(second_row_ + second_height_ + 1.5 * kGap), theme::kPaper) {}
+
+  std::string draw() {
+    draw_header();
+    std::vector<double> heights = outcome_.heights;
+    for (std::size_t i = 0; i < heights.size(); ++i) heights[i] += job_.surface.base[i];
+    const std::vector<double> result = map_.resample(heights);
+    const HeightLoss* loss = job_.problem.leading_height_loss();
+    loss != nullptr ? draw_comparison(*loss, result) : draw_change(result);
+    draw_bumps(result);
+    draw_history();
+    return canvas_.png();
+  }
+
+ private:
+  static double left_of(int column) { return kGap + column * (kCell + kGap); }
+  [[nodiscard]] double inset() const { return std::floor((kCell - map_.size().x) / 2); }
+
+  void title(int column, double top, const std::string& name, const std::string& remark) {
+    canvas_.text({left_of(column), top - 10}, name, theme::kTitle, theme::kInk);
+    canvas_.text({left_of(column) + kCell, top - 10}, remark, theme::kLabel, theme::kFaintInk,
+                 Align::kRight);
+  }
+
+  void draw_header() {
+    const Solution& solution = outcome_.solution;
+    const Point size = job_.surface.box.size();
+    canvas_.text({kGap, 40}, job_.config.file.filename().string(), theme::kHeadline, theme::kInk);
+    canvas_.text({kGap, 63},
+                 fmt::format("{:.4g} × {:.4g}{}  ·  {} vertices  ·  {} bumps  ·  {} steps", size.x,
+                             size.y, units_, job_.mesh.positions.size(),
+                             solution.field.bumps.size(), solution.steps),
+                 theme::kLabel + 1, theme::kFaintInk);
+  }
+
+  void draw_map(int column, std::span<const double> pixels, Range range,
+                std::span<const Colour> colours, double relief_gain) {
+    const Point corner{left_of(column), kHeader};
+    canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
+    map_.paint(canvas_, corner + Point{inset(), 0}, pixels, range, colours, relief_gain);
+    const Point bar = corner + Point{0, map_.size().y + 8};
+    draw_colour_bar(canvas_, {bar, bar + Point{kCell, 9}}, range, colours, job_.config.units);
+  }
+
+  void draw_relief(int column, std::span<const double> pixels) {
+    draw_map(column, pixels, range_of(pixels), theme::kHeights, map_.relief_gain(pixels));
+  }
+
+  [[nodiscard]] std::string peak_to_valley() const {
+    return fmt::format("field {:.4g}{} peak to valley", outcome_.peak_to_valley, units_);
+  }
+
+  void draw_comparison(const HeightLoss& loss, const std::vector<double>& result) {
+    const std::vector<double> errors = height_errors(job_.problem, loss, outcome_.heights);
+    const HeightError summary = summarize(errors);
+    const std::vector<double> error = map_.resample(errors);
+    std::vector<double> target = result;
+    for (std::size_t i = 0; i < target.size(); ++i) target[i] -= error[i];
+    Range range = range_of(target);
+    if (!(range.high > range.low)) range = range_of(result);
+    const double gain = map_.relief_gain(target);
+    const double worst = std::min(summary.max_error, 4 * summary.rmse);
+
+    title(0, kHeader, "Target",
+          summary.missing > 0 ? fmt::format("{} vertices have none", summary.missing) : "");
+    draw_map(0, target, range, theme::kHeights, gain);
+    title(1, kHeader, "Result", peak_to_valley());
+    draw_map(1, result, range, theme::kHeights, gain);
+    title(2, kHeader, "Error",
+          fmt::format("RMSE {:.4g}{}, largest {:.4g}{}", summary.rmse, units_, summary.max_error,
+                      units_));
+    draw_map(2, error, {-worst, worst}, theme::kErrors, 0);
+  }
+
+  /// Without a target, the three maps show the sum that made the result.
+  void draw_change(const std::vector<double>& result) {
+    title(0, kHeader, "Base", "");
+    draw_relief(0, map_.resample(job_.surface.base));
+    title(1, kHeader, "Result", "");
+    draw_relief(1, result);
+    title(2, kHeader, "Field", peak_to_valley());
+    draw_relief(2, map_.resample(outcome_.heights));
+  }
+
+  void draw_bumps(const std::vector<double>& result) {
+    const Point corner{left_of(0), second_row_};
+    title(0, second_row_, "Bumps", "at half height; red rises, blue sinks");
+    canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
+    map_.paint(canvas_, corner + Point{inset(), 0}, result, range_of(result), theme::kGreys,
+               0.4 * map_.relief_gain(result));
+    map_.outline(canvas_, corner + Point{inset(), 0}, outcome_.solution.field.bumps);
+  }
+
+  void draw_history() {
+    const std::span<const double> history = outcome_.solution.history;
+    const std::size_t width = job_.problem.losses.size();
+    if (width == 0) return;
+    std::vector<double> objectives;
+    for (std::size_t at = 0; at < history.size(); at += width) {
+      objectives.push_back(job_.problem.objective(history.subspan(at, width)));
+    }
+    title(1, second_row_, "Loss by step", "");
+    title(2, second_row_, "",
+          fmt::format("{:.4g} at the start, {:.4g} at best", objectives.front(),
+                      objectives.at(outcome_.solution.best_step)));
+    draw_loss_chart(
+        canvas_,
+        {{left_of(1), second_row_}, {left_of(2) + kCell, second_row_ + second_height_ + 22}},
+        objectives);
+  }
+
+  const Job& job_;
+  const Outcome& outcome_;
+  std::string units_;  ///< with a space before it
+  MapPanel map_;
+  double second_row_, second_height_;
+  Canvas canvas_;
+};
+
+}  // namespace
+
+std::string preview_png(const Job& job, const Outcome& outcome) {
+  return Sheet(job, outcome).draw();
+}
+
+}  // namespace bumpfit

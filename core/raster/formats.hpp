@@ -1,0 +1,20 @@
+// One reader for each raster format. `file` is for messages.
+#pragma once
+
+#include <string_view>
+
+#include "core/raster/raster.hpp"
+
+namespace bumpfit {
+
+/// Stored values of any bit depth, with no gamma. Fully transparent pixels are missing.
+Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes);
+
+/// A matrix of any integer or float type, in either order and either byte order.
+Raster parse_npy(std::string_view bytes, const std::filesystem::path& file);
+
+/// Cells between commas, semicolons, tabs, bars or spaces, below any titles and headers.
+Raster parse_text_matrix(std::string_view text, const std::filesystem::path& file,
+                         std::optional<char> decimal_mark, Notes& notes);
+
+}  // namespace bumpfit

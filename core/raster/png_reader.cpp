@@ -1,0 +1,105 @@
+// libpng's classic interface: the simplified one would apply gamma to the heights.
+#include <fmt/core.h>
+#include <png.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "core/raster/formats.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// No deflate stream unpacks to more than this many times its size.
+constexpr std::size_t kBestCompression = 1040;
+
+class PngReader {
+ public:
+  PngReader(std::string_view bytes, const std::filesystem::path& file)
+      : rest_(bytes),
+        file_(file),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
+        info_(png_create_info_struct(png_)) {}
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  Raster read(Notes& notes) {
+    png_set_read_fn(png_, this, on_read);
+    png_read_info(png_, info_);
+    Raster raster{png_get_image_width(png_, info_), png_get_image_height(png_, info_), {}};
+    if (raster.columns * raster.rows > kMostSamples) {
+      throw InputError(file_, fmt::format("has more than {} pixels", kMostSamples));
+    }
+    if (png_get_rowbytes(png_, info_) * raster.rows > kBestCompression * rest_.size()) {
+      png_error(png_, "too short for its size");
+    }
+    // Expanding stretches grey of 1, 2 or 4 bits to 255, which is undone below.
+    const int depth = png_get_bit_depth(png_, info_);
+    const bool is_grey = png_get_color_type(png_, info_) == PNG_COLOR_TYPE_GRAY;
+    const int stretch = is_grey && depth < 8 ? 255 / ((1 << depth) - 1) : 1;
+    png_set_expand(png_);
+    png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+
+    const std::size_t row_bytes = png_get_rowbytes(png_, info_);
+    std::vector<png_byte> pixels(row_bytes * raster.rows);
+    std::vector<png_bytep> rows(raster.rows);
+    for (std::size_t row = 0; row < raster.rows; ++row) rows[row] = &pixels[row * row_bytes];
+    png_read_image(png_, rows.data());
+    png_read_end(png_, nullptr);
+
+    const std::size_t channels = png_get_channels(png_, info_);
+    const auto stored = [&](std::size_t i) {
+      return depth == 16 ? pixels[2 * i] * 256 + pixels[2 * i + 1] : pixels[i] / stretch;
+    };
+    bool has_colour = false;
+    raster.values.resize(raster.columns * raster.rows);
+    for (std::size_t i = 0; i < raster.values.size(); ++i) {
+      const std::size_t at = i * channels;
+      if (channels % 2 == 0 && stored(at + channels - 1) == 0) {
+        raster.values[i] = NAN;
+      } else if (channels < 3 || (stored(at) == stored(at + 1) && stored(at) == stored(at + 2))) {
+        raster.values[i] = stored(at);
+      } else {
+        has_colour = true;
+        raster.values[i] = 0.2126 * stored(at) + 0.7152 * stored(at + 1) + 0.0722 * stored(at + 2);
+      }
+    }
+    if (has_colour) {
+      notes.warnings.push_back(file_.string() +
+                               ": is in colour, so its heights are 0.2126 R + 0.7152 G + 0.0722 B;"
+                               " if the colours are a scale, save it in grey instead");
+    }
+    return raster;
+  }
+
+ private:
+  [[noreturn]] static void on_error(png_structp png, png_const_charp message) {
+    throw InputError(static_cast<PngReader*>(png_get_error_ptr(png))->file_,
+                     fmt::format("is a damaged PNG ({}); save it again", message));
+  }
+
+  /// Warnings concern colour profiles and text, which heights do not use.
+  static void on_warning(png_structp, png_const_charp) {}
+
+  static void on_read(png_structp png, png_bytep to, std::size_t count) {
+    std::string_view& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
+    if (count > rest.size()) png_error(png, "cut off");
+    std::memcpy(to, rest.data(), count);
+    rest.remove_prefix(count);
+  }
+
+  std::string_view rest_;
+  const std::filesystem::path& file_;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes) {
+  return PngReader(bytes, file).read(notes);
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,137 @@
+#include "core/solver/gradient_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/field/tile_tree.hpp"
+#include "core/solver/scores.hpp"
+#include "core/support/random.hpp"
+
+namespace bumpfit {
+namespace {
+
+// In each parameter's natural unit.
+constexpr double kStepOff = 0.03;
+constexpr double kDifferenceStep = 1e-6;
+constexpr int kAttempts = 3;
+/// A kind whose gradient is below this share of the largest kind's is compared on that scale.
+constexpr double kNegligibleShare = 1e-2;
+
+/// One number of a field, with its gradient and the size of a change that matters.
+struct Parameter {
+  Kind kind;
+  double* value;
+  double gradient;
+  double unit;
+  double* twin = nullptr;  ///< a round bump's second radius
+
+  void set(double to) const {
+    *value = to;
+    if (twin != nullptr) *twin = to;
+  }
+};
+
+std::vector<Parameter> parameters_of(Bump& b, const BumpGradient& g, const Problem& problem) {
+  const double radius =
+      std::min(b.radius_u, b.radius_v) * std::min(problem.shape.half_width(), 1.0);
+  double height = std::max(std::abs(b.amplitude), 0.1 * problem.scales.height);
+  if (problem.rules().is_cap) height = std::min(height, radius);
+  std::vector<Parameter> list = {
+      {kCenter, &b.center.x, g.center.x, radius},
+      {kCenter, &b.center.y, g.center.y, radius},
+      {kAmplitude, &b.amplitude, g.amplitude, height},
+      {kRadius, &b.radius_u, g.radius_u, b.radius_u, b.elliptical ? nullptr : &b.radius_v}};
+  if (b.elliptical) {
+    list.push_back({kRadius, &b.radius_v, g.radius_v, b.radius_v});
+    list.push_back({kAngle, &b.angle, g.angle, 1 / kRadiansPerDegree});
+  }
+  return list;
+}
+
+std::vector<Parameter> parameters_of(Plane& p, const PlaneGradient& g, const Scales& scales) {
+  return {{kOffset, &p.offset, g.offset, scales.height},
+          {kTilt, &p.tilt.x, g.tilt.x, scales.height / scales.length},
+          {kTilt, &p.tilt.y, g.tilt.y, scales.height / scales.length}};
+}
+
+Field stepped_off(Field field, const Problem& problem, Random& random) {
+  const auto shake = [&](const std::vector<Parameter>& parameters) {
+    for (const Parameter& p : parameters)
+      p.set(*p.value + p.unit * random.uniform(-kStepOff, kStepOff));
+  };
+  shake(parameters_of(field.plane, {}, problem.scales));
+  for (Bump& bump : field.bumps) {
+    shake(parameters_of(bump, {}, problem));
+    // A hemisphere's rim is vertical.
+    const double highest = problem.rules().is_cap ? (1 - kStepOff) * bump.radius_u : kInfinity;
+    bump.amplitude = std::clamp(bump.amplitude, -highest, highest);
+  }
+  return field;
+}
+
+/// Elliptical bumps come first among equals, so that a few of them are not missed.
+std::vector<Index> chosen_bumps(const Field& field, std::size_t count, Random& random) {
+  std::vector<Index> order = all_indices(field.bumps.size());
+  random.shuffle(order);
+  const auto elliptical =
+      std::ranges::find_if(order, [&](Index i) { return field.bumps[i].elliptical; });
+  if (elliptical != order.end()) std::iter_swap(order.begin(), elliptical);
+  order.resize(std::min(order.size(), count));
+  return order;
+}
+
+std::map<Kind, KindCheck> compare(const Problem& problem, Field field, const Evaluation& analytic,
+                                  const std::vector<Index>& bumps) {
+  std::vector<Parameter> parameters = parameters_of(field.plane, analytic.plane, problem.scales);
+  for (const Index i : bumps) {
+    const auto more = parameters_of(field.bumps[i], analytic.bumps[i], problem);
+    parameters.insert(parameters.end(), more.begin(), more.end());
+  }
+  std::map<Kind, KindCheck> checks;
+  std::map<Kind, double> sizes;
+  double largest = 1e-9;
+  for (const Parameter& p : parameters) {
+    const double held = *p.value;
+    const auto objective_at = [&](double value) {
+      p.set(value);
+      return problem.objective(score(problem, field).losses);
+    };
+    const double above = held + kDifferenceStep * p.unit;
+    const double below = held - kDifferenceStep * p.unit;
+    const double numeric = (objective_at(above) - objective_at(below)) / (above - below);
+    p.set(held);
+    KindCheck& check = checks.try_emplace(p.kind, KindCheck{p.kind}).first->second;
+    ++check.parameters;
+    check.error = std::hypot(check.error, (p.gradient - numeric) * p.unit);
+    sizes[p.kind] = std::hypot(sizes[p.kind], numeric * p.unit);
+    largest = std::max(largest, sizes[p.kind]);
+  }
+  for (auto& [kind, check] : checks)
+    check.error /= std::max(sizes[kind], kNegligibleShare * largest);
+  return checks;
+}
+
+}  // namespace
+
+std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
+                                       const std::function<Evaluation(const Field&)>& analytic,
+                                       const GradientCheckOptions& options) {
+  Random random(options.seed);
+  const std::vector<Index> bumps = chosen_bumps(field, options.bumps, random);
+  const auto passes = [&](const KindCheck& check) { return check.error <= options.tolerance; };
+  std::vector<KindCheck> result;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const Field near = stepped_off(field, problem, random);
+    std::size_t k = 0;
+    for (const auto& [kind, check] : compare(problem, near, analytic(near), bumps)) {
+      if (attempt == 0) result.push_back(check);
+      if (!passes(result[k]) && check.error < result[k].error) result[k] = check;
+      ++k;
+    }
+    if (std::ranges::all_of(result, passes)) break;
+  }
+  return result;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,33 @@
+// Holds analytic gradients to central differences of the exact objective.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "core/engine/backend.hpp"
+#include "core/engine/problem.hpp"
+
+namespace bumpfit {
+
+struct KindCheck {
+  Kind kind;
+  std::size_t parameters = 0;  ///< how many were compared
+  double error = 0;            ///< |analytic - numeric| / |numeric|, over those
+};
+
+struct GradientCheckOptions {
+  double tolerance = 1e-3;
+  std::size_t bumps = 8;  ///< compared per kind, chosen at random
+  std::uint64_t seed = 0;
+};
+
+/// Checks every kind of parameter that the field has, fixed or not, a little way off `field`:
+/// ties, tips and rims have no derivative, and at an optimum there is none to compare. A kind that
+/// fails is tried at two more places, since a vertex may still lie on a kink; a wrong gradient
+/// fails at all of them.
+std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
+                                       const std::function<Evaluation(const Field&)>& analytic,
+                                       const GradientCheckOptions& options);
+
+}  // namespace bumpfit

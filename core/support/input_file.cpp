@@ -1,0 +1,113 @@
+#include "core/support/input_file.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <optional>
+#include <system_error>
+
+#include "core/support/errors.hpp"
+#include "core/support/text.hpp"
+
+namespace bumpfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string similar_file(const fs::path& file) {
+  std::error_code error;
+  std::vector<std::string> names;
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (entry.is_regular_file(error)) names.push_back(entry.path().filename().string());
+  }
+  std::ranges::sort(names);
+  const std::vector<std::string_view> choices(names.begin(), names.end());
+  const std::string hint = suggestion(file.filename().string(), choices);
+  return hint.ends_with('?') ? hint : "check the path";
+}
+
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  std::string text(2 * bytes.size(), '\0');
+  char* in = const_cast<char*>(bytes.data());  // iconv only reads it
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left > 0) return std::nullopt;
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+/// By its mark, or by the zero bytes of its first two letters.
+const char* utf16_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
+  if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
+  if (bytes.size() < 4) return nullptr;
+  if (bytes[0] != 0 && bytes[1] == 0 && bytes[3] == 0) return "UTF-16LE";
+  if (bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0) return "UTF-16BE";
+  return nullptr;
+}
+
+void unify_line_ends(std::string& text) {
+  if (text.find('\r') == std::string::npos) return;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = std::string_view(text).substr(i);
+    // Writing "\r\n" through a Windows text stream gives "\r\r\n".
+    if (rest.starts_with("\r\n") || rest.starts_with("\r\r\n")) continue;
+    text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+std::string read_bytes(const fs::path& file) {
+  std::error_code error;
+  if (fs::is_directory(file, error)) throw InputError(file, "is a folder; name a file");
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) {
+    const int cause = errno;
+    throw InputError(file, cause == ENOENT ? "no such file; " + similar_file(file)
+                                           : std::generic_category().message(cause));
+  }
+  std::string bytes;
+  if (const auto size = fs::file_size(file, error); !error) bytes.reserve(size);
+  std::array<char, 1 << 16> block{};
+  while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
+    bytes.append(block.data(), stream.gcount());
+  }
+  if (stream.bad()) throw InputError(file, "could not be read to its end");
+  return bytes;
+}
+
+std::string read_text(const fs::path& file) {
+  std::string text = read_bytes(file);
+  if (const char* encoding = utf16_encoding(text)) {
+    std::optional<std::string> decoded = to_utf8(text, encoding);
+    if (!decoded) throw InputError(file, "is damaged UTF-16; save it again as UTF-8");
+    text = std::move(*decoded);
+  } else if (std::ranges::any_of(text, [](unsigned char c) { return c > 0x7F; }) &&
+             !to_utf8(text, "UTF-8")) {
+    text = to_utf8(text, "ISO-8859-1").value_or(text);
+  }
+  while (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.ends_with('\x1A')) text.pop_back();  // the end-of-file mark of DOS
+  if (text.find('\0') != std::string::npos) {
+    throw InputError(file, "is a binary file, but text is needed here");
+  }
+  unify_line_ends(text);
+  return text;
+}
+
+std::string extension_of(const fs::path& file) { return lowered(file.extension().string()); }
+
+}  // namespace bumpfit

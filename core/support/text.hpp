@@ -1,0 +1,33 @@
+// Strict pieces for reading text.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bumpfit {
+
+std::string_view trimmed(std::string_view text);
+std::string lowered(std::string_view text);
+
+/// Removes the first line from `text` and returns it without its newline.
+std::string_view take_line(std::string_view& text);
+
+/// Replaces `words` by the parts of `text` between spaces and tabs.
+void split_words(std::string_view text, std::vector<std::string_view>& words);
+
+/// The whole of `text` as a finite number, with a decimal point.
+std::optional<double> parse_number(std::string_view text);
+
+/// The whole of `text` as a decimal integer.
+std::optional<long long> parse_integer(std::string_view text);
+
+/// In quotes, shortened and without control characters, for a message.
+std::string in_quotes(std::string_view text);
+
+/// `did you mean "x"?` if a choice is close to `word`, or else the list of choices.
+std::string suggestion(std::string_view word, std::span<const std::string_view> choices);
+
+}  // namespace bumpfit

@@ -1,0 +1,45 @@
+// The SIMD work on one tile, behind run-time dispatch.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/engine/tile_points.hpp"
+#include "core/math/pair.hpp"
+
+namespace bumpfit {
+
+struct TileBump {
+  LocalBump<float> local;
+  bool elliptical;
+  Moments<double>* sums;  ///< where its moments are added
+};
+
+/// Every array has kTileSize elements.
+struct TileWork {
+  TilePass pass;
+  Reduce reduce;
+  View<const Cubic<float>> table;
+  std::span<const TileBump> bumps;
+  const float* x;
+  const float* y;
+  PlaneFrame plane;  ///< for the tile's own coordinates
+  float* values;     ///< kForward writes rises; kBackward reads their gradient
+
+  // For kFit:
+  const float* goal;
+  const float* counts;
+  HeightPenalty penalty;
+  double weight;
+};
+
+/// The plane's moments come back in the tile's own coordinates.
+using TileKernel = TileTotals (*)(const TileWork&);
+
+/// For the best instruction set that this CPU has.
+TileKernel tile_kernel(ProfileId profile);
+
+/// That instruction set's name.
+std::string simd_target_name();
+
+}  // namespace bumpfit
