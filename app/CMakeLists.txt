@@ -9,6 +9,10 @@ add_executable(bumpfit
   setup.cpp)
 target_link_libraries(bumpfit PRIVATE bumpfit_kernels CLI11::CLI11)
 
-# `bumpfit init` looks for its example here, relative to the program.
-configure_file(${PROJECT_SOURCE_DIR}/assets/island.png
-  ${PROJECT_BINARY_DIR}/share/bumpfit/assets/island.png COPYONLY)
+# `bumpfit init` and the tests look for the examples here, relative to the program.
+file(GLOB examples RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/assets/* ${PROJECT_SOURCE_DIR}/configs/*)
+foreach(example IN LISTS examples)
+  configure_file(${PROJECT_SOURCE_DIR}/${example}
+    ${PROJECT_BINARY_DIR}/share/bumpfit/${example} COPYONLY)
+endforeach()

@@ -4,8 +4,8 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/check/gradient_check.hpp"
 #include "core/config/names.hpp"
-#include "core/solver/gradient_check.hpp"
 
 namespace bumpfit {
 

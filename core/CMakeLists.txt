@@ -1,4 +1,6 @@
 add_library(bumpfit_core STATIC
+  check/gradient_check.cpp
+  check/trial.cpp
   config/json_source.cpp
   config/node.cpp
   config/read_config.cpp
@@ -35,7 +37,6 @@ add_library(bumpfit_core STATIC
   raster/raster.cpp
   raster/text_cells.cpp
   raster/text_matrix.cpp
-  solver/gradient_check.cpp
   solver/scores.cpp
   solver/solver.cpp
   support/input_file.cpp

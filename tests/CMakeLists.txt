@@ -1,0 +1,22 @@
+find_package(doctest REQUIRED)
+
+add_executable(bumpfit_tests
+  cli_test.cpp
+  config_test.cpp
+  engine_test.cpp
+  loss_test.cpp
+  mesh_test.cpp
+  primitives_test.cpp
+  profile_test.cpp
+  raster_test.cpp
+  solver_test.cpp
+  support/main.cpp
+  support/sandbox.cpp)
+target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest PNG::PNG)
+target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# The work is in the libraries; optimizing the tests themselves only slows the build.
+target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+add_dependencies(bumpfit_tests bumpfit)
+
+add_test(NAME host COMMAND bumpfit_tests --test-suite-exclude=device)
+add_test(NAME device.cpu COMMAND bumpfit_tests --test-suite=device --device=cpu)

@@ -54,6 +54,9 @@ struct Schedule {
   }
 };
 
+/// The residual of the whole surface understates what a lone, tall bump still has to move.
+inline constexpr double kOwnAmplitudeShare = 0.25;
+
 /// A center moves in units of its own radii, a radius by factors, an amplitude in units of the
 /// residual, and an angle so that the outline moves about as far as under a change of radius.
 BUMPFIT_INLINE Bump adam_step(Bump bump, const BumpGradient& gradient, Stride stride,
@@ -68,8 +71,9 @@ BUMPFIT_INLINE Bump adam_step(Bump bump, const BumpGradient& gradient, Stride st
                                               adam.descend(1, dot(gradient.center, v)) * v);
   }
   if (old.moves(kAmplitude)) {
+    const double unit = max_of(stride.height, kOwnAmplitudeShare * absolute(old.amplitude));
     bump.amplitude +=
-        stride.rate * stride.height * adam.descend(2, gradient.amplitude * rules.scales.height);
+        stride.rate * unit * adam.descend(2, gradient.amplitude * rules.scales.height);
   }
   if (old.moves(kRadius)) {
     bump.radius_u *= std::exp(stride.rate * adam.descend(3, gradient.radius_u * old.radius_u));

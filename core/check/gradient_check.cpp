@@ -1,4 +1,4 @@
-#include "core/solver/gradient_check.hpp"
+#include "core/check/gradient_check.hpp"
 
 #include <algorithm>
 #include <cmath>

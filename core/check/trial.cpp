@@ -1,0 +1,138 @@
+#include "core/check/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/config/names.hpp"
+#include "core/field/profile_table.hpp"
+#include "core/field/tile_tree.hpp"
+#include "core/support/random.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr Scales kScales{{5000, -300}, 10, 2, 0.5};
+
+/// Returns the triangles.
+std::vector<Triangle> make_sheet(std::size_t count, Random& random, std::vector<Point>& ordered) {
+  const auto side = static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(count))));
+  std::vector<Point> points;
+  std::vector<Triangle> triangles;
+  for (Index i = 0; i < count; ++i) {
+    const Index row = i / side;
+    const Point cell{i % side + random.uniform(0.3, 0.7), row + random.uniform(0.3, 0.7)};
+    points.push_back(kScales.length * (1.0 / side * cell - Point{0.5, 0.5}));
+    if (row == 0 || i % side == 0) continue;
+    triangles.push_back({i - side - 1, i - side, i});
+    triangles.push_back({i - side - 1, i, i - 1});
+  }
+  std::vector<Index> place(count);
+  for (const Index i : tile_order(points)) {
+    place[i] = static_cast<Index>(ordered.size());
+    ordered.push_back(points[i]);
+  }
+  for (Triangle& t : triangles) t = {place[t[0]], place[t[1]], place[t[2]]};
+  return triangles;
+}
+
+HeightLoss make_target(const std::vector<Point>& points, Norm norm) {
+  HeightLoss loss;
+  double count = 0;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    loss.counts.push_back(i % 11 == 10 ? 0 : 1);
+    loss.goal.push_back(loss.counts[i] * std::sin(0.7 * points[i].x) * std::cos(0.5 * points[i].y));
+    count += loss.counts[i];
+  }
+  loss.penalty = {norm, 0.6, 1.3, 1 / count};
+  return loss;
+}
+
+Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Random& random) {
+  Bump bump;
+  bump.center = kScales.origin + Point{random.uniform(-5.5, 5.5), random.uniform(-5.5, 5.5)};
+  bump.radius_u = bump.radius_v = random.uniform(0.5, 2.5) / half_width;
+  bump.amplitude =
+      (index % 2 == 0 ? 1 : -1) * random.uniform(0.2, 0.9) * std::min(bump.radius_u, 1.0);
+  bump.elliptical = spec.elliptical && index % 3 != 2;
+  if (bump.elliptical) {
+    bump.radius_v *= random.uniform(0.3, 0.8);
+    bump.angle = random.uniform(-180, 180);
+  }
+  return bump;
+}
+
+double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {
+  double gap = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < reference.size(); ++i) {
+    const double difference = std::abs(tested.at(i) - reference[i]);
+    gap = std::max(gap, std::isnan(difference) ? kInfinity : difference);
+    size = std::max(size, std::abs(reference[i]));
+  }
+  return gap == 0 ? 0 : gap / size;
+}
+
+/// A trial's lengths and heights are all about 1, so its gradients are comparable per radian.
+std::vector<double> flattened(const Evaluation& e) {
+  std::vector<double> values = {e.plane.offset, e.plane.tilt.x / kScales.length,
+                                e.plane.tilt.y / kScales.length};
+  for (const BumpGradient& g : e.bumps) {
+    values.insert(values.end(), {g.center.x, g.center.y, g.amplitude, g.radius_u, g.radius_v,
+                                 g.angle / kRadiansPerDegree});
+  }
+  return values;
+}
+
+}  // namespace
+
+Trial::Trial(const TrialSpec& spec) {
+  Random random(spec.seed);
+  problem.scales = kScales;
+  problem.shape = {spec.profile, spec.reduce, {}, 1};
+  if (spec.profile == kProfileId<Tabulated>) {
+    problem.shape.table = spline_table({1, 0.8, 0.1, -0.2, 0.1, 0});
+    problem.shape.stretch = 1.5;
+  }
+  const std::vector<Triangle> triangles = make_sheet(spec.vertices, random, problem.points);
+  problem.losses.push_back({make_target(problem.points, spec.norm), 0.7});
+  if (spec.smoothness) {
+    std::vector<double> base;
+    for (const Point p : problem.points) base.push_back(0.05 * p.x * p.y);
+    problem.losses.push_back({make_smoothness_loss(problem.points, base, triangles, 0.4), 0.3});
+  }
+  field.plane = {2.1, {0.02, -0.01}};
+  const double half_width = problem.shape.half_width();
+  for (std::size_t i = 0; i < spec.bumps; ++i)
+    field.bumps.push_back(make_bump(spec, i, half_width, random));
+}
+
+std::vector<TrialSpec> field_trials() {
+  std::vector<TrialSpec> specs;
+  for (ProfileId profile = 0; profile < Profiles::kCount; ++profile) {
+    for (const auto& [name, reduce] : kReduceNames) {
+      specs.push_back({profile, reduce, false});
+      if (profile != kProfileId<SphericalCap>) specs.push_back({profile, reduce, true});
+    }
+  }
+  return specs;
+}
+
+std::string describe(const TrialSpec& spec) {
+  return fmt::format("{} {} {}, {} x {}, {}{}", name_in(kProfileNames, spec.profile),
+                     name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
+                     spec.vertices, spec.bumps, name_in(kNormNames, spec.norm),
+                     spec.smoothness ? " + smoothness" : "");
+}
+
+Discrepancy compare(Backend& tested, Backend& reference, const Field& field) {
+  tested.load_field(field);
+  reference.load_field(field);
+  const Evaluation ours = tested.evaluate();
+  const Evaluation truth = reference.evaluate();
+  return {relative_gap(tested.rises(), reference.rises()), relative_gap(ours.losses, truth.losses),
+          relative_gap(flattened(ours), flattened(truth))};
+}
+
+}  // namespace bumpfit

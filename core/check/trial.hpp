@@ -1,0 +1,48 @@
+// Made-up problems on which an engine is held to the reference.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/engine/backend.hpp"
+#include "core/engine/problem.hpp"
+
+namespace bumpfit {
+
+struct TrialSpec {
+  ProfileId profile = kProfileId<Gaussian>;
+  Reduce reduce = Reduce::kSum;
+  bool elliptical = false;  ///< then two bumps in three are, so that the kinds mix
+  std::size_t vertices = 700;
+  std::size_t bumps = 13;
+  Norm norm = Norm::kL2;
+  bool smoothness = false;  ///< a second loss, which rules out the fused pass
+  std::uint64_t seed = 1;
+};
+
+/// A jittered sheet far from the origin, a target with holes, and bumps of many sizes.
+struct Trial {
+  Problem problem;
+  Field field;
+
+  explicit Trial(const TrialSpec& spec);
+};
+
+/// Every profile, reduction and shape that go together.
+std::vector<TrialSpec> field_trials();
+
+std::string describe(const TrialSpec& spec);
+
+/// Each is a largest difference, as a share of the largest value of its kind. NaN counts as
+/// infinite.
+struct Discrepancy {
+  double heights = 0;
+  double losses = 0;
+  double gradient = 0;
+};
+
+/// Loads the field into both.
+Discrepancy compare(Backend& tested, Backend& reference, const Field& field);
+
+}  // namespace bumpfit

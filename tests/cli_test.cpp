@@ -1,0 +1,218 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "core/mesh/obj_reader.hpp"
+#include "core/raster/raster.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+double hill(double x, double y) {
+  return 100 + 8 * std::exp(-(std::pow(x - 9, 2) + std::pow(y - 5, 2)) / 18) +
+         0.1 * std::sin(x * y);
+}
+
+struct HillJob : Sandbox {
+  HillJob() {
+    write_heights("job/hill.csv", 25, 16, hill);
+    write("job/hill.json",
+          R"({"units": "mm", "bumps": [[8, 6], [18, 10]], "optimizer": {"steps": 300},
+                               "losses": [{"type": "height", "target": "hill.csv"}]})");
+  }
+};
+
+std::set<std::string> names_in(const fs::path& folder) {
+  std::set<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder))
+    names.insert(entry.path().filename().string());
+  return names;
+}
+
+}  // namespace
+
+TEST_CASE("optimize writes the output folder, and its report is true of the exported file") {
+  HillJob box;
+  const ProgramRun run = box.shell("bumpfit optimize job/hill.json --json");
+  REQUIRE_MESSAGE(run.status == 0, run.err);
+  CHECK(names_in(box.path("out/hill")) == std::set<std::string>{"history.csv", "preview.png",
+                                                                "report.json", "result.json",
+                                                                "surface.obj"});
+  CHECK(run.out == box.read("out/hill/report.json"));
+  CHECK_CONTAINS(run.err, "step 300/300");
+  CHECK_CONTAINS(run.err, " mm, largest error");
+  CHECK(run.err.find('\r') == std::string::npos);
+
+  const auto report = box.read_json("out/hill/report.json");
+  CHECK(report["version"] == 1);
+  CHECK(report["device"] == "cpu");
+  CHECK(report["engine"] == "tiled");
+  CHECK(report["vertices"] == 400);
+  CHECK(report["bumps"] == 2);
+  CHECK(report["steps"] == 300);
+  CHECK(report["stop_reason"] == "steps");
+  CHECK(report["seconds"]["total"] >= report["seconds"]["optimize"]);
+  CHECK(report["losses"][0]["final"] < report["losses"][0]["initial"]);
+  double squares = 0;
+  for (const Vec3& p : read_obj(box.path("out/hill/surface.obj")).positions)
+    squares += std::pow(p[2] - hill(p[0], p[1]), 2);
+  CHECK(std::sqrt(squares / 400) < 0.1);
+  CHECK(std::abs(report["losses"][0]["rmse"].get<double>() - std::sqrt(squares / 400)) < 1e-10);
+
+  const std::string history = box.read("out/hill/history.csv");
+  CHECK(history.starts_with("step,loss,height_0\n0,"));
+  CHECK(std::ranges::count(history, '\n') == 302);
+  const Raster preview = read_raster(box.path("out/hill/preview.png"), {}, box.notes);
+  CHECK(std::set(preview.values.begin(), preview.values.end()).size() > 1000);
+}
+
+TEST_CASE("a result runs again from any folder, and gives the same files") {
+  HillJob box;
+  box.write("job/cloud.obj", "v 0 0 1\nv 9 0 2\nv 0 9 3\nv 8 8 1\nv 4 5 6\n");
+  for (const char* options :
+       {"", "--target job/cloud.obj", "--mesh job/cloud.obj --set field.reduce=max",
+        R"(--set 'field={"profile": {"table": [1, 0.3, 0]}, "radius": [9, 5], "fixed": ["angle"],
+               "bounds": {"radius": [2, 30], "amplitude": [-9, 9], "center": [[0, 0], [24, 15]]}}')",
+        R"j(--set 'field.profile={"expression": "exp(-rho)", "reach": 15}' --set losses.0.norm=huber
+               --set losses.0.delta=0.5 --set losses.0.spacing=[2,3] --set losses.1.type=smoothness)j"}) {
+    std::string flags = options;
+    std::erase(flags, '\n');
+    const ProgramRun run =
+        box.shell(fmt::format("bumpfit optimize job/hill.json --steps 20 -o out/a {} && cd job && "
+                              "bumpfit apply ../out/a/result.json -o ../out/b",
+                              flags));
+    REQUIRE_MESSAGE(run.status == 0, run.err);
+    CHECK(box.read("out/a/surface.obj") == box.read("out/b/surface.obj"));
+    CHECK(box.read("out/a/result.json") == box.read("out/b/result.json"));
+    CHECK(box.read_json("out/a/report.json")["losses"][0]["final"] ==
+          box.read_json("out/b/report.json")["losses"][0]["final"]);
+    CHECK(box.read_json("out/b/report.json")["steps"] == 0);
+  }
+}
+
+TEST_CASE("bad usage or input exits 2 with one message, and writes nothing") {
+  HillJob box;
+  box.write("empty.obj", "");
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "subcommand"},
+      {"optimise job/hill.json", "did you mean \"optimize\"?"},
+      {"optimize", "CONFIG"},
+      {"optimize job/hil.json", "did you mean \"hill.json\"?"},
+      {"optimize job/hill.json --step 3", "did you mean \"--steps\"?"},
+      {"optimize job/hill.json --steps 1.5", "whole number"},
+      {"optimize job/hill.json --threads 0", "whole number"},
+      {"optimize job/hill.json --engine tile", "did you mean \"tiled\"?"},
+      {"optimize --set field.radius=0 job/hill.json", "field.radius"},
+      {"optimize job/hill.json --mesh empty.obj", "empty.obj: has no vertices"},
+      {"optimize job/hill.json --target gone.png", "gone.png: no such file"},
+      {"optimize job/hill.json -o job/hill.csv/sub", "cannot be the output folder"},
+      {"init height gone.png", "gone.png: no such file"}};
+  for (const auto& test : cases) {
+    const ProgramRun run = box.shell("bumpfit " + test.first);
+    CHECK(run.status == 2);
+    CHECK_CONTAINS(run.err, test.second);
+    CHECK(std::ranges::count(run.err, '\n') == 1);
+    CHECK(run.out.empty());
+    CHECK_FALSE(fs::exists(box.path("out")));
+  }
+}
+
+TEST_CASE("an input is never overwritten") {
+  HillJob box;
+  REQUIRE(box.shell("bumpfit apply job/hill.json -o out && ln -s out link").status == 0);
+  const std::string before = box.read("out/surface.obj");
+  for (const char* option : {"--mesh", "--target"}) {
+    const ProgramRun run =
+        box.shell(fmt::format("bumpfit optimize job/hill.json {} out/surface.obj -o link", option));
+    CHECK(run.status == 2);
+    CHECK_CONTAINS(run.err, "would overwrite");
+  }
+  CHECK(box.read("out/surface.obj") == before);
+}
+
+TEST_CASE("a write that fails leaves the earlier outputs whole") {
+  HillJob box;
+  REQUIRE(box.shell("bumpfit apply job/hill.json -o out").status == 0);
+  const std::string before = box.read("out/result.json");
+  const ProgramRun run =
+      box.shell("trap '' XFSZ; ulimit -f 8; bumpfit optimize job/hill.json -o out");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.err, "cannot write out/");
+  CHECK(box.read("out/result.json") == before);
+  CHECK(names_in(box.path("out")).size() == 5);
+}
+
+TEST_CASE("a run that stops being finite exits 1 and writes its best state") {
+  HillJob box;
+  const ProgramRun run =
+      box.shell("bumpfit optimize job/hill.json --set optimizer.learning_rate=1e20 -o out");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.err, "stopped being finite");
+  CHECK(box.read_json("out/report.json")["stop_reason"] == "not_finite");
+  CHECK(read_obj(box.path("out/surface.obj")).positions.size() == 400);
+}
+
+TEST_CASE("a signal ends the run with its best state, and exits 130") {
+  HillJob box;
+  const ProgramRun run =
+      box.shell(R"(bumpfit optimize job/hill.json --steps 100000000 -o out 2>log &
+      for _ in $(seq 600); do grep -qs engine log && break; sleep 0.05; done; kill -TERM $!; wait $!)");
+  CHECK(run.status == 130);
+  CHECK(box.read_json("out/report.json")["stop_reason"] == "interrupted");
+}
+
+TEST_CASE("quiet prints warnings alone") {
+  HillJob box;
+  CHECK(box.shell("bumpfit apply job/hill.json --quiet").err.empty());
+  CHECK(box.shell("bumpfit apply job/hill.json --quiet --set field.radius=0.2")
+            .err.starts_with("warning: 2 of 2 bumps have a radius below the vertex spacing"));
+}
+
+TEST_CASE("init prints a config that runs as it is, from anywhere") {
+  HillJob box;
+  for (const char* target : {"job/hill.csv", ""}) {
+    const ProgramRun run =
+        box.shell(fmt::format("bumpfit init height {} > job/new.json && cd job && bumpfit optimize "
+                              "new.json --steps 60 --json",
+                              target));
+    REQUIRE_MESSAGE(run.status == 0, run.err);
+    CHECK(nlohmann::json::parse(run.out)["losses"][0]["final"] < 0.05);
+  }
+}
+
+TEST_CASE("gradcheck and bench report on a config") {
+  HillJob box;
+  for (const char* engine : {"tiled", "wavefront"}) {
+    const ProgramRun run = box.shell(fmt::format(
+        "bumpfit gradcheck job/hill.json --json --set field.radius=[4,3] --engine {}", engine));
+    CHECK(run.status == 0);
+    CHECK(nlohmann::json::parse(run.out)["kinds"].size() == 6);
+  }
+  const auto bench =
+      nlohmann::json::parse(box.shell("bumpfit bench job/hill.json --steps 3 --json").out);
+  for (const char* part : {"forward", "backward", "step"})
+    CHECK(bench["milliseconds"][part]["median"] > 0);
+  CHECK_FALSE(fs::exists(box.path("out")));
+}
+
+TEST_CASE("every example runs") {
+  Sandbox box;
+  const std::set<std::string> names = names_in(examples_folder() / "configs");
+  REQUIRE(names.size() >= 3);
+  for (const std::string& name : names) {
+    const fs::path config = examples_folder() / "configs" / name;
+    const bool fits =
+        nlohmann::json::parse(box.read(config), nullptr, true, true).contains("losses");
+    const ProgramRun run = box.shell(fmt::format("bumpfit {} '{}' --quiet --steps 30",
+                                                 fits ? "optimize" : "apply", config.string()));
+    CHECK(run.status == 0);
+    CHECK(run.err == "");
+  }
+}
+
+}  // namespace bumpfit::test

@@ -1,0 +1,194 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "core/check/gradient_check.hpp"
+#include "core/check/trial.hpp"
+#include "core/field/exact_heights.hpp"
+#include "tests/support/device.hpp"
+#include "tests/support/plain_field.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+void check_against_reference(const Trial& trial) {
+  const auto reference = reference_for(trial.problem);
+  for_each_engine([&](EngineKind engine) {
+    const Discrepancy gap =
+        compare(*make_backend(device, engine, trial.problem), *reference, trial.field);
+    const bool is_double = engine == EngineKind::kWavefront;
+    CHECK(gap.heights < (is_double ? 1e-12 : 1e-5));
+    CHECK(gap.losses < (is_double ? 1e-12 : 1e-5));
+    CHECK(gap.gradient < (is_double ? 1e-11 : 1e-4));
+  });
+}
+
+void check_against_plain_loop(const Trial& trial) {
+  const Problem& problem = trial.problem;
+  const Scales& scales = problem.scales;
+  const auto wavefront = make_backend(device, EngineKind::kWavefront, problem);
+  wavefront->load_field(trial.field);
+  const std::vector<double> rises = wavefront->rises();
+  const std::vector<double> exported =
+      exact_heights(problem.shape, trial.field, scales.origin, problem.points);
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < rises.size(); ++i) {
+    const double plain =
+        plain_height(problem.shape, trial.field, scales.origin, problem.points[i] + scales.origin);
+    wrong += std::abs(rises[i] * scales.height + scales.datum - plain) < 1e-10 ? 0 : 1;
+    wrong += std::abs(exported[i] - plain) < 1e-10 ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+Evaluation evaluate(const Problem& problem, const Field& field, EngineKind engine) {
+  const auto backend = make_backend(device, engine, problem);
+  backend->load_field(field);
+  return backend->evaluate();
+}
+
+void check_against_differences(const Trial& trial) {
+  const auto analytic = [&](const Field& field) {
+    return evaluate(trial.problem, field, EngineKind::kWavefront);
+  };
+  const auto checks =
+      check_gradients(trial.problem, trial.field, analytic, {1e-6, trial.field.bumps.size()});
+  CHECK(checks.size() == (trial.field.bumps[0].elliptical ? 6 : 5));
+  for (const KindCheck& check : checks) {
+    CAPTURE(check.kind);
+    CHECK(check.error < 1e-6);
+  }
+}
+
+double size_of(const BumpGradient& g) {
+  return length(g.center) + std::abs(g.amplitude) + std::abs(g.radius_u) + std::abs(g.radius_v) +
+         std::abs(g.angle);
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("device");
+
+TEST_CASE("every profile, reduction and shape agrees with the reference") {
+  for (TrialSpec spec : field_trials()) {
+    for (const bool smoothness : {false, true}) {
+      spec.smoothness = smoothness;
+      INFO(describe(spec));
+      check_against_reference(Trial(spec));
+    }
+  }
+}
+
+TEST_CASE("the wavefront agrees with a plain double loop and with finite differences") {
+  for (const TrialSpec& spec : field_trials()) {
+    INFO(describe(spec));
+    check_against_plain_loop(Trial(spec));
+    check_against_differences(Trial(spec));
+  }
+}
+
+TEST_CASE("every loss agrees with the reference and with finite differences") {
+  for (const Norm norm : {Norm::kL2, Norm::kL1, Norm::kHuber}) {
+    for (const bool smoothness : {false, true}) {
+      const TrialSpec spec{.elliptical = true, .norm = norm, .smoothness = smoothness};
+      INFO(describe(spec));
+      check_against_reference(Trial(spec));
+      check_against_differences(Trial(spec));
+    }
+  }
+}
+
+TEST_CASE("pairs reach the right vertex at awkward sizes") {
+  const std::vector<std::pair<std::size_t, std::size_t>> sizes = {
+      {7, 3}, {3, 7}, {1, 1}, {31, 0}, {33, 257}, {256, 31}, {257, 33}, {1009, 600}, {20011, 17}};
+  for (const auto& [vertices, bumps] : sizes) {
+    for (const Reduce reduce : {Reduce::kSum, Reduce::kMax}) {
+      const TrialSpec spec{
+          .reduce = reduce, .elliptical = true, .vertices = vertices, .bumps = bumps};
+      INFO(describe(spec));
+      check_against_plain_loop(Trial(spec));
+      check_against_reference(Trial(spec));
+    }
+  }
+}
+
+TEST_CASE("small bumps on many tiles are culled without loss") {
+  for (const ProfileId profile : {kProfileId<Gaussian>, kProfileId<Wendland>}) {
+    Trial trial({.profile = profile, .elliptical = true, .vertices = 12000, .bumps = 60});
+    for (Bump& bump : trial.field.bumps) {
+      bump.radius_u /= 4;
+      bump.radius_v /= bump.elliptical ? 10 : 4;
+    }
+    check_against_plain_loop(trial);
+    check_against_reference(trial);
+  }
+}
+
+TEST_CASE("a center on a vertex and a vertex on a rim give finite gradients") {
+  for (TrialSpec spec : field_trials()) {
+    spec.vertices = 2;
+    Trial trial(spec);
+    trial.problem.points = {{0, 0}, {trial.problem.shape.stretch, 0}};
+    const double amplitude = spec.reduce == Reduce::kMin ? -1 : 1;  // a cap is then a hemisphere
+    trial.field.bumps = {{trial.problem.scales.origin, amplitude, 1, 1, 0, 0, spec.elliptical}};
+    INFO(describe(spec));
+    for_each_engine([&](EngineKind engine) {
+      const BumpGradient gradient = evaluate(trial.problem, trial.field, engine).bumps[0];
+      CHECK(std::isfinite(size_of(gradient)));
+      CHECK(gradient.amplitude != 0);
+    });
+  }
+}
+
+TEST_CASE("identical bumps under max and min share one bump's gradient") {
+  for (const Reduce reduce : {Reduce::kMax, Reduce::kMin}) {
+    Trial trial({.profile = kProfileId<Cosine>, .reduce = reduce, .bumps = 1});
+    trial.field.bumps[0].amplitude = reduce == Reduce::kMax ? 0.5 : -0.5;
+    for_each_engine([&](EngineKind engine) {
+      const BumpGradient alone = evaluate(trial.problem, trial.field, engine).bumps[0];
+      REQUIRE(size_of(alone) > 1e-3);
+      for (const int copies : {2, 3}) {
+        const Field tied{std::vector(copies, trial.field.bumps[0]), trial.field.plane};
+        for (const BumpGradient& share : evaluate(trial.problem, tied, engine).bumps) {
+          CHECK(std::abs(share.amplitude * copies / alone.amplitude - 1) < 1e-4);
+          CHECK(length(copies * share.center - alone.center) < 1e-4 * length(alone.center));
+        }
+      }
+    });
+  }
+}
+
+TEST_CASE("a flat bump under max ties with the 0, and with no bump out of reach") {
+  Trial trial({.profile = kProfileId<Paraboloid>});
+  const Point middle = trial.problem.scales.origin;
+  trial.field.bumps = {{middle + Point{2, 2}, 0, 2, 2}, {middle - Point{2, 2}, 1, 2, 2}};
+  const double under_sum =
+      evaluate(trial.problem, trial.field, EngineKind::kWavefront).bumps[0].amplitude;
+  trial.problem.shape.reduce = Reduce::kMax;
+  for_each_engine([&](EngineKind engine) {
+    CHECK(std::abs(evaluate(trial.problem, trial.field, engine).bumps[0].amplitude / under_sum -
+                   0.5) < 1e-5);
+  });
+}
+
+TEST_CASE("the gradient check catches a wrong derivative, and only that one") {
+  const Trial trial({.elliptical = true});
+  const auto wrong = [&](const Field& field) {
+    Evaluation result = evaluate(trial.problem, field, EngineKind::kTiled);
+    for (BumpGradient& gradient : result.bumps) gradient.angle *= 1.02;
+    return result;
+  };
+  for (const KindCheck& check : check_gradients(trial.problem, trial.field, wrong, {})) {
+    CHECK((check.error > 1e-3) == (check.kind == kAngle));
+  }
+}
+
+TEST_CASE("the gradient check steps off a three-way tie") {
+  Trial trial({.profile = kProfileId<Cone>, .reduce = Reduce::kMax, .bumps = 1});
+  trial.field.bumps.resize(3, trial.field.bumps[0]);
+  check_against_differences(trial);
+}
+
+TEST_SUITE_END();
+
+}  // namespace bumpfit::test

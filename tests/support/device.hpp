@@ -1,0 +1,36 @@
+// The device that the suite "device" runs on.
+#pragma once
+
+#include <doctest/doctest.h>
+#include <hwy/targets.h>
+
+#include <string>
+
+#include "kernels/devices.hpp"
+
+namespace bumpfit::test {
+
+inline Device device = Device::kCpu;  // NOLINT(*-avoid-non-const-global-variables): set by main
+
+inline std::unique_ptr<Backend> reference_for(const Problem& problem) {
+  return make_backend(Device::kCpu, EngineKind::kWavefront, problem);
+}
+
+/// Calls check(engine) for both engines, and on the CPU for every instruction set that it has.
+template <class Check>
+void for_each_engine(const Check& check) {
+  {
+    INFO("wavefront");
+    check(EngineKind::kWavefront);
+  }
+  if (device != Device::kCpu) return check(EngineKind::kTiled);
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    INFO("tiled on ", describe(device));
+    REQUIRE(describe(device).starts_with(hwy::TargetName(target)));
+    check(EngineKind::kTiled);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+}  // namespace bumpfit::test
