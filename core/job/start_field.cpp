@@ -149,7 +149,7 @@ class Starter {
 
   /// The residual at each center, shared among the bumps that overlap there.
   [[nodiscard]] std::vector<double> fitted_amplitudes() const {
-    constexpr std::size_t kAveraged = 5;
+    constexpr std::size_t kAveraged = 9;
     const double peak = problem_.shape.value_at(0);
     const double unit = std::abs(peak) > 0 ? peak : 2 * problem_.shape.value_at(half_width_);
     Field overlap;
@@ -169,9 +169,14 @@ class Starter {
     for (std::size_t k = 0; k < centers.size(); ++k) {
       const std::vector<Neighbour> near = neighbours.nearest(centers[k], kAveraged);
       double sum = 0;
-      for (const Neighbour& n : near) sum += residual_[n.index];
-      amplitudes[k] =
-          sum / static_cast<double>(near.size()) / (unit * std::max(amplitudes[k] / unit, 1.0));
+      double weights = 0;
+      for (const Neighbour& n : near) {
+        // The farthest counts for nearly nothing, so that rounding cannot matter by breaking a tie.
+        const double weight = near.back().distance - n.distance + 1e-9 * job_.surface.spacing;
+        sum += weight * residual_[n.index];
+        weights += weight;
+      }
+      amplitudes[k] = sum / weights / (unit * std::max(amplitudes[k] / unit, 1.0));
     }
     return amplitudes;
   }

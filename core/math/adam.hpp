@@ -37,7 +37,7 @@ struct AdamState {
 /// The size of one step.
 struct Stride {
   double rate = 0;
-  double height = 0;  ///< the unit for heights: the present residual, in the mesh's units
+  double height = 0;  ///< the unit for amplitudes: the present residual, in the mesh's units
 };
 
 /// A short warm-up, the full rate until half way, then a straight fall to 1%.
@@ -55,7 +55,7 @@ struct Schedule {
 };
 
 /// The residual of the whole surface understates what a lone, tall bump still has to move.
-inline constexpr double kOwnAmplitudeShare = 0.25;
+inline constexpr double kOwnAmplitudeShare = 0.5;
 
 /// A center moves in units of its own radii, a radius by factors, an amplitude in units of the
 /// residual, and an angle so that the outline moves about as far as under a change of radius.
@@ -91,10 +91,11 @@ BUMPFIT_INLINE Bump adam_step(Bump bump, const BumpGradient& gradient, Stride st
   return constrained(bump, rules);
 }
 
+/// The plane moves in units of the height scale: it must keep pace with all the bumps together.
 BUMPFIT_INLINE Plane adam_step(Plane plane, const PlaneGradient& gradient, Stride stride,
                                const Scales& scales, AdamState& adam) {
   adam.begin_step();
-  const double rise = stride.rate * stride.height;
+  const double rise = stride.rate * scales.height;
   if (plane.moves(kOffset)) plane.offset += rise * adam.descend(0, gradient.offset * scales.height);
   if (plane.moves(kTilt)) {
     const Point scaled = scales.height / scales.length * gradient.tilt;

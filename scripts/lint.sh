@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Format and static checks. Needs a configured build/release.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/install-deps.sh clang-format clang-tidy git python3-venv shellcheck
+files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+files '*.sh' .ci/run | xargs -0 shellcheck
+
+tools=build/lint-venv
+[[ -x $tools/bin/mypy ]] || { python3 -m venv $tools && $tools/bin/pip install -q 'ruff==0.14.*' 'mypy==1.18.*' 'numpy==2.3.*' pillow; }
+$tools/bin/ruff check
+$tools/bin/ruff format --check
+files '*.py' | xargs -0 $tools/bin/mypy
+
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/release --quiet 2> >(grep -v 'warnings generated' >&2)
