@@ -22,7 +22,7 @@ struct HillJob : Sandbox {
   HillJob() {
     write_heights("job/hill.csv", 25, 16, hill);
     write("job/hill.json",
-          R"({"units": "mm", "bumps": [[8, 6], [18, 10]], "optimizer": {"steps": 300},
+          R"({"units": "mm", "bumps": [[8, 6], [18, 10]], "optimizer": {"steps": 600},
                                "losses": [{"type": "height", "target": "hill.csv"}]})");
   }
 };
@@ -44,7 +44,7 @@ TEST_CASE("optimize writes the output folder, and its report is true of the expo
                                                                 "report.json", "result.json",
                                                                 "surface.obj"});
   CHECK(run.out == box.read("out/hill/report.json"));
-  CHECK_CONTAINS(run.err, "step 300/300");
+  CHECK_CONTAINS(run.err, "step 600/600");
   CHECK_CONTAINS(run.err, " mm, largest error");
   CHECK(run.err.find('\r') == std::string::npos);
 
@@ -54,7 +54,7 @@ TEST_CASE("optimize writes the output folder, and its report is true of the expo
   CHECK(report["engine"] == "tiled");
   CHECK(report["vertices"] == 400);
   CHECK(report["bumps"] == 2);
-  CHECK(report["steps"] == 300);
+  CHECK(report["steps"] == 600);
   CHECK(report["stop_reason"] == "steps");
   CHECK(report["seconds"]["total"] >= report["seconds"]["optimize"]);
   CHECK(report["losses"][0]["final"] < report["losses"][0]["initial"]);
@@ -66,7 +66,7 @@ TEST_CASE("optimize writes the output folder, and its report is true of the expo
 
   const std::string history = box.read("out/hill/history.csv");
   CHECK(history.starts_with("step,loss,height_0\n0,"));
-  CHECK(std::ranges::count(history, '\n') == 302);
+  CHECK(std::ranges::count(history, '\n') == 602);
   const Raster preview = read_raster(box.path("out/hill/preview.png"), {}, box.notes);
   CHECK(std::set(preview.values.begin(), preview.values.end()).size() > 1000);
 }
