@@ -33,7 +33,7 @@ def make_dents() -> None:
     """Five ball dents in a 60 x 40 mm plate, sampled every millimetre."""
     x, y = np.meshgrid(np.arange(61.0), np.arange(40.0, -1, -1))
     depth = np.zeros_like(x)
-    dents = [(14, 13, 9, 1.5), (26, 17, 8, 2.0), (45, 27, 10, 1.8), (47, 10, 6, 1), (15, 30, 6, 0.8)]
+    dents = [(14, 13, 9, 1.5), (26, 17, 8, 2), (45, 27, 10, 1.8), (47, 10, 6, 1), (15, 30, 6, 0.8)]
     for center_x, center_y, radius, deepest in dents:
         ball = (radius**2 + deepest**2) / (2 * deepest)
         squared = np.minimum((x - center_x) ** 2 + (y - center_y) ** 2, radius**2)

@@ -116,6 +116,7 @@ TEST_CASE("a text matrix reads the same however it was saved") {
         "1,5;-2;3\n4;5;60\n"s, "  1,5  -2  3\n  4  5  60\n"s,
         "\"1,5\",\"-2\",\"3\"\n\"4\",\"5\",\"60\"\n"s, "# Width: 10 \xB5m\n1.5\t-2\t3\n4\t5\t60\n"s,
         "Scan 7,,\n,,\nV1,V2,V3\n1.5,-2,3\n4,5,60\n"s, "sep=;\n1.5;-2;3\n4;5;60\n"s,
+        "Scan 7,,\n,,\n1.5,-2,3\n4,5,60\n"s, "####\n### Scan\n1.5,-2,3\n4,5,60\n"s,
         ",0,1,2\n0,1.5,-2,3\n1,4,5,60\n"s,
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5,60\n"s, "a,1.5,-2,3\nb,4,5,60\n"s}) {
     INFO(text);
@@ -131,6 +132,10 @@ TEST_CASE("a text matrix that could be misread is refused or flagged") {
   Sandbox box;
   CHECK_CONTAINS(refusal(box, "a.csv", "1,2,3\n4,5\n6,7,8\n"), "a.csv:2: has 2 cells");
   CHECK_CONTAINS(refusal(box, "a.csv", "1,2x,3\n4,5,6\n7,8,9\n"), "a.csv:1: \"2x\" in column 2");
+  for (const std::string error : {"#DIV/0!", "#NAME?", "#WERT!", "####"}) {
+    CHECK_CONTAINS(refusal(box, "a.csv", "1,2,3\n" + error + ",5,6\n7,8,9\n"),
+                   "a.csv:2: \"" + error);
+  }
   CHECK_CONTAINS(refusal(box, "a.csv", "1,2\n3,inf\n"), "a.csv:2: \"inf\"");
   CHECK_CONTAINS(refusal(box, "a.csv", "1,234;2\n3;4\n"), "thousands separator");
   CHECK_CONTAINS(refusal(box, "a.csv", "1.5;2\n3,5;4\n"), "a.csv:2: \"3,5\"");

@@ -17,10 +17,20 @@ struct Line {
   std::string_view text;
 };
 
+/// As #N/A, #DIV/0!, #NAME? and their translations are, and the #### of a narrow column.
+bool starts_with_spreadsheet_error(std::string_view line) {
+  const std::string_view cell = line.substr(0, line.find_first_of(",;|\t \""));
+  const bool is_all_hashes = cell.find_first_not_of('#') == std::string_view::npos;
+  const std::string_view rest = line.substr(cell.size());
+  if (is_all_hashes) return cell.size() > 2 && !rest.empty() && rest[0] != ' ';
+  return std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; }) &&
+         (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("#N/") || cell == "#NV");
+}
+
 bool is_comment(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
-  return (line.starts_with('#') && !line.starts_with("#N/A")) || line.starts_with('%') ||
-         line.starts_with("//");
+  if (line.starts_with('#')) return !starts_with_spreadsheet_error(line);
+  return line.starts_with('%') || line.starts_with("//");
 }
 
 std::vector<Line> content_lines(std::string_view text) {
@@ -64,22 +74,26 @@ class MatrixReader {
  private:
   [[nodiscard]] Cells cells(const Line& line) const { return split_cells(line.text, delimiter_); }
 
-  [[nodiscard]] static bool is_empty(const Cells& row) {
-    return std::ranges::all_of(row, &std::string_view::empty);
+  [[nodiscard]] static std::size_t filled_cells(const Cells& row) {
+    return row.size() - static_cast<std::size_t>(std::ranges::count(row, ""));
   }
+  [[nodiscard]] static bool is_empty(const Cells& row) { return filled_cells(row) == 0; }
 
   /// A line with a few words among its numbers is a row with a mistake, not a header.
   [[nodiscard]] bool is_header(const Cells& row) const {
     const auto words = static_cast<std::size_t>(std::ranges::count_if(row, is_text));
-    const auto filled = row.size() - static_cast<std::size_t>(std::ranges::count(row, ""));
+    const std::size_t filled = filled_cells(row);
     return words > 0 && (2 * words > filled || 2 * filled <= width_ || 2 * row.size() <= width_);
   }
 
   void skip_headers() {
     std::size_t first = 0;
+    bool follows_title = false;
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       const Cells row = cells(lines_[i]);
-      if (is_header(row)) {
+      if (is_header(row) || (is_empty(row) && follows_title)) {
+        // An empty row sets a title apart, but under column names it is a row of missing heights.
+        follows_title = 2 * filled_cells(row) <= width_;
         first = i + 1;
       } else if (!is_empty(row)) {
         // A data frame numbers its columns, and leaves the cell above its row labels empty.
@@ -119,9 +133,9 @@ class MatrixReader {
       const Cells row = cells(line);
       if (row.size() != width_) {
         throw InputError(file_, line.number,
-                         fmt::format("has {} cells, but other rows have {}; complete the row, or "
+                         fmt::format("has {} cell{}, but other rows have {}; complete the row, or "
                                      "start it with # if it is a comment",
-                                     row.size(), width_));
+                                     row.size(), row.size() == 1 ? "" : "s", width_));
       }
       all_labelled = all_labelled && is_text(row.front());
       all_end_empty = all_end_empty && row.back().empty();
