@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(bumpfit VERSION 0.1.0 LANGUAGES CXX)
 
 option(BUMPFIT_BUILD_TESTS "Build the tests" ON)
+option(BUMPFIT_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(BUMPFIT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(BUMPFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -16,6 +17,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(core)
 add_subdirectory(kernels)

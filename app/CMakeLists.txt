@@ -6,6 +6,7 @@ add_executable(bumpfit
   init_command.cpp
   main.cpp
   options.cpp
+  selfcheck_command.cpp
   setup.cpp)
 target_link_libraries(bumpfit PRIVATE bumpfit_kernels CLI11::CLI11)
 

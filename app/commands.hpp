@@ -10,5 +10,6 @@ ExitStatus run_design(const Options& options);
 ExitStatus run_init(const Options& options);
 ExitStatus run_gradcheck(const Options& options);
 ExitStatus run_bench(const Options& options);
+ExitStatus run_selfcheck(const Options& options);
 
 }  // namespace bumpfit

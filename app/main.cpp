@@ -17,6 +17,7 @@ ExitStatus dispatch(const Options& options) {
     case Command::kInit: return run_init(options);
     case Command::kGradcheck: return run_gradcheck(options);
     case Command::kBench: return run_bench(options);
+    case Command::kSelfcheck: return run_selfcheck(options);
   }
   return kFailed;
 }
@@ -40,6 +41,8 @@ int main(int argc, char** argv) {
   } catch (const InputError& error) {
     print_error(error.what());
     return kBadInput;
+  } catch (const DeviceError& error) {
+    print_error(std::string(error.what()) + " (--device cpu needs no GPU)");
   } catch (const std::bad_alloc&) {
     print_error("out of memory; use a coarser mesh or fewer bumps");
   } catch (const std::exception& error) {

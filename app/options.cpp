@@ -19,7 +19,7 @@ struct CommandHelp {
   const char* example;
 };
 
-constexpr std::array<CommandHelp, 5> kCommands = {{
+constexpr std::array<CommandHelp, 6> kCommands = {{
     {Command::kOptimize, "optimize", "Fit the bumps and write the output folder",
      "bumpfit optimize fit.json --steps 500 -o out/quick"},
     {Command::kApply, "apply", "Write the output folder for a design as it is",
@@ -30,6 +30,8 @@ constexpr std::array<CommandHelp, 5> kCommands = {{
      "bumpfit gradcheck fit.json --engine wavefront"},
     {Command::kBench, "bench", "Time forward, backward and a whole step",
      "bumpfit bench fit.json --threads 4 --json"},
+    {Command::kSelfcheck, "selfcheck", "Compare every device and engine with the reference",
+     "bumpfit selfcheck --device cuda"},
 }};
 
 /// CLI11 would read 010 as 8.
@@ -89,14 +91,14 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
   app.add_option("--set", overrides.assignments, "Change a config key; may be repeated")
       ->type_name("dotted.key=JSON")
       ->allow_extra_args(false);
-  add_choice(app, "--device", options.device,
-             {Device::kAuto, Device::kCpu, Device::kCuda, Device::kCudaEmulated},
-             "Where to compute [auto]");
   add_choice(app, "--engine", options.engine, {EngineKind::kTiled, EngineKind::kWavefront},
              "The fast engine, or the reference [tiled]");
 }
 
 void add_common_options(CLI::App& app, Options& options) {
+  add_choice(app, "--device", options.device,
+             {Device::kAuto, Device::kCpu, Device::kCuda, Device::kCudaEmulated},
+             "Where to compute [auto]");
   add_count(app, "--threads", options.threads, 1, 1024, "CPU threads [all cores]");
   app.add_flag("--quiet", options.quiet, "Print only warnings and errors");
   app.add_flag("--json", options.json, "Print the report on standard output");
@@ -143,7 +145,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
     if (help.command == Command::kInit) {
       add_init_options(sub, options);
     } else {
-      add_job_options(sub, help.command, options);
+      if (help.command != Command::kSelfcheck) add_job_options(sub, help.command, options);
       add_common_options(sub, options);
     }
   }

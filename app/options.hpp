@@ -12,7 +12,7 @@ namespace bumpfit {
 
 enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
 
-enum class Command { kOptimize, kApply, kInit, kGradcheck, kBench };
+enum class Command { kOptimize, kApply, kInit, kGradcheck, kBench, kSelfcheck };
 
 struct Options {
   Command command = Command::kOptimize;

@@ -9,7 +9,20 @@ Setup::Setup(const Options& options, Purpose purpose)
       job(load_job(read_config(options.config, options.overrides), purpose, notes)) {}
 
 void Setup::open_device(const Options& options) {
-  device = options.device == Device::kAuto ? Device::kCpu : options.device;
+  const bool takes_steps = options.command != Command::kApply;
+  if (options.device != Device::kAuto) {
+    device = options.device;
+  } else if (kHasCuda && takes_steps && gains_from_gpu(workload_of(job), options.engine)) {
+    try {
+      backend = make_backend(Device::kCuda, options.engine, job.problem);
+      backend->load_field(job.start);
+      backend->settle();
+      device = Device::kCuda;
+      return;
+    } catch (const DeviceError& error) {
+      notes.remarks.push_back(fmt::format("using the CPU: {}", error.what()));
+    }
+  }
   backend = make_backend(device, options.engine, job.problem);
 }
 

@@ -1,25 +1,17 @@
 """Times bumpfit's step beside Dr.Jit's in one run, and measures a large job's memory."""
 
 import argparse
-import json
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import peer_drjit
+from timing import require_same_loss, run_json, spread
 from workloads import Workload, make_workload, write_config
 
 ROUNDS = 5
-LOSS_TOLERANCE = 1e-4
-
-
-def run_json(*command: str | Path) -> Any:
-    output = subprocess.run([*command, "--json", "--quiet"], check=True, stdout=subprocess.PIPE)
-    return json.loads(output.stdout)
 
 
 def milliseconds(step: Callable[[], float]) -> float:
@@ -28,18 +20,12 @@ def milliseconds(step: Callable[[], float]) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
-def spread(times: list[float]) -> str:
-    return f"{statistics.median(times):.4g} ({min(times):.4g} to {max(times):.4g})"
-
-
 def compare(program: Path, name: str, workload: Workload, folder: Path) -> None:
     bench = (program, "bench", write_config(workload, folder), "--device", "cpu")
     our_error = run_json(*bench)["loss"] * workload.target.var()
     steps = {form: peer_drjit.make_step(workload, form) for form in peer_drjit.FORMS}
     for form, step in steps.items():
-        their_error = step()
-        if abs(their_error / our_error - 1) > LOSS_TOLERANCE:
-            raise SystemExit(f"{name}: our loss is {our_error}, but {form} gives {their_error}")
+        require_same_loss(form, our_error, step())
         step()  # the second step compiles kernels of its own
 
     ours: list[float] = []

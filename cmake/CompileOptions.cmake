@@ -4,7 +4,7 @@ target_include_directories(bumpfit_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(bumpfit_options INTERFACE BUMPFIT_VERSION="${PROJECT_VERSION}")
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-  -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2)
+  -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2 -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND warnings -Wno-restrict)  # GCC 12 raises it falsely on "text" + std::string
 endif()
@@ -18,7 +18,9 @@ target_compile_options(bumpfit_options INTERFACE
 
 if(BUMPFIT_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  target_compile_options(bumpfit_options INTERFACE ${sanitizers} -fno-omit-frame-pointer)
-  target_compile_definitions(bumpfit_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_compile_options(bumpfit_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-fno-omit-frame-pointer>")
+  target_compile_definitions(bumpfit_options INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:_GLIBCXX_ASSERTIONS>)
   target_link_options(bumpfit_options INTERFACE ${sanitizers})
 endif()

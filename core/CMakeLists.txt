@@ -1,5 +1,6 @@
 add_library(bumpfit_core STATIC
   check/gradient_check.cpp
+  check/self_check.cpp
   check/trial.cpp
   config/json_source.cpp
   config/node.cpp
@@ -13,6 +14,7 @@ add_library(bumpfit_core STATIC
   job/load_surface.cpp
   job/start_field.cpp
   job/target.cpp
+  job/workload.cpp
   libraries.cpp
   loss/smoothness_loss.cpp
   mesh/mesh.cpp

@@ -1,8 +1,21 @@
 add_library(bumpfit_kernels STATIC
+  cpu/cpu_platform.cpp
   cpu/simd_engine.cpp
   cpu/tile_kernel.cpp
-  devices.cpp)
+  cuda/gpu_facts.cpp
+  devices.cpp
+  emulated/emulated_platform.cpp
+  emulated/emulated_runtime.cpp
+  emulated/shadow_memory.cpp
+  gpu/cull_plan.cpp)
 target_link_libraries(bumpfit_kernels PUBLIC bumpfit_core hwy::hwy)
 # Lanes is a struct, which cannot hold a vector whose size is unknown at compile time.
 target_compile_definitions(bumpfit_kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
+  BUMPFIT_HAS_CUDA=$<BOOL:${BUMPFIT_HAS_CUDA}>)
+
+if(BUMPFIT_HAS_CUDA)
+  target_sources(bumpfit_kernels PRIVATE cuda/cuda_platform.cu cuda/cuda_stream.cpp)
+  # The static runtime looks for the driver only when it is first called.
+  target_link_libraries(bumpfit_kernels PRIVATE CUDA::cudart_static)
+endif()

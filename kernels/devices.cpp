@@ -1,20 +1,27 @@
 #include "kernels/devices.hpp"
 
-#include <fmt/core.h>
 #include <tbb/task_arena.h>
 
-#include "core/engine/pipeline.hpp"
-#include "core/engine/wavefront.hpp"
-#include "core/exec/host_executor.hpp"
-#include "core/primitives/primitives_on.hpp"
 #include "core/support/errors.hpp"
-#include "kernels/cpu/simd_engine.hpp"
+#include "kernels/platform.hpp"
 
 namespace bumpfit {
 namespace {
 
-void require_cpu(Device device) {
-  if (device != Device::kCpu) throw DeviceError("this build has no CUDA; use --device cpu");
+/// Two cores with AVX2 take about 3.5e9 pairs a second through a step of the tiled engine.
+constexpr double kPairsPerThreadSecond = 1.7e9;
+constexpr double kWavefrontSlowdown = 100;
+/// About twice what it takes to start CUDA.
+constexpr double kSecondsWorthAGpu = 1;
+
+Platform platform_of(Device device) {
+  if (device == Device::kCudaEmulated) return emulated_platform();
+  if (device != Device::kCuda) return cpu_platform();
+#if BUMPFIT_HAS_CUDA
+  return cuda_platform();
+#else
+  throw DeviceError("this build has no CUDA; install the CUDA Toolkit and build again");
+#endif
 }
 
 }  // namespace
@@ -34,20 +41,20 @@ std::string name_of(EngineKind engine) {
 }
 
 std::unique_ptr<Backend> make_backend(Device device, EngineKind engine, const Problem& problem) {
-  require_cpu(device);
-  if (engine == EngineKind::kTiled)
-    return std::make_unique<Pipeline<HostExecutor, SimdEngine>>(problem);
-  return std::make_unique<Pipeline<HostExecutor, WavefrontEngine<HostExecutor>>>(problem);
+  return platform_of(device).make_backend(engine, problem);
 }
 
 std::unique_ptr<Primitives> make_primitives(Device device) {
-  require_cpu(device);
-  return std::make_unique<PrimitivesOn<HostExecutor>>();
+  return platform_of(device).make_primitives();
 }
 
-std::string describe(Device) {
-  const int threads = tbb::this_task_arena::max_concurrency();
-  return fmt::format("{}, {} thread{}", simd_target_name(), threads, threads == 1 ? "" : "s");
+std::string describe(Device device) { return platform_of(device).describe(); }
+
+bool gains_from_gpu(const Workload& workload, EngineKind engine) {
+  const double pairs =
+      engine == EngineKind::kTiled ? workload.near_pairs : kWavefrontSlowdown * workload.all_pairs;
+  const double rate = kPairsPerThreadSecond * tbb::this_task_arena::max_concurrency();
+  return workload.steps * pairs / rate > kSecondsWorthAGpu;
 }
 
 }  // namespace bumpfit

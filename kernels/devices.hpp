@@ -6,9 +6,12 @@
 
 #include "core/engine/backend.hpp"
 #include "core/engine/problem.hpp"
+#include "core/job/workload.hpp"
 #include "core/primitives/primitives.hpp"
 
 namespace bumpfit {
+
+inline constexpr bool kHasCuda = BUMPFIT_HAS_CUDA != 0;
 
 enum class Device { kAuto, kCpu, kCuda, kCudaEmulated };
 enum class EngineKind { kTiled, kWavefront };
@@ -22,5 +25,8 @@ std::unique_ptr<Primitives> make_primitives(Device device);
 
 /// The hardware behind a device, for people.
 std::string describe(Device device);
+
+/// Whether the CPU would take longer over it than a GPU takes to start.
+bool gains_from_gpu(const Workload& workload, EngineKind engine);
 
 }  // namespace bumpfit

@@ -15,4 +15,6 @@ $tools/bin/ruff check
 $tools/bin/ruff format --check
 files '*.py' | xargs -0 $tools/bin/mypy
 
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/release --quiet 2> >(grep -v 'warnings generated' >&2)
+# Without nvcc there are no CUDA headers for the one file that needs them.
+grep -q cuda_stream build/release/compile_commands.json || unbuilt=':!kernels/cuda/cuda_stream.cpp'
+files '*.cpp' ${unbuilt:+"$unbuilt"} | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/release --quiet 2> >(grep -v 'warnings generated' >&2)

@@ -3,7 +3,9 @@ find_package(doctest REQUIRED)
 add_executable(bumpfit_tests
   cli_test.cpp
   config_test.cpp
+  emulator_test.cpp
   engine_test.cpp
+  gpu_test.cpp
   loss_test.cpp
   mesh_test.cpp
   primitives_test.cpp
@@ -20,3 +22,7 @@ add_dependencies(bumpfit_tests bumpfit)
 
 add_test(NAME host COMMAND bumpfit_tests --test-suite-exclude=device)
 add_test(NAME device.cpu COMMAND bumpfit_tests --test-suite=device --device=cpu)
+add_test(NAME device.cuda-emulated
+  COMMAND bumpfit_tests --test-suite=device --device=cuda-emulated)
+add_test(NAME device.cuda COMMAND bumpfit_tests --test-suite=device --device=cuda)
+set_tests_properties(device.cuda PROPERTIES SKIP_RETURN_CODE 77)

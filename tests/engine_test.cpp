@@ -16,10 +16,11 @@ void check_against_reference(const Trial& trial) {
   for_each_engine([&](EngineKind engine) {
     const Discrepancy gap =
         compare(*make_backend(device, engine, trial.problem), *reference, trial.field);
-    const bool is_double = engine == EngineKind::kWavefront;
-    CHECK(gap.heights < (is_double ? 1e-12 : 1e-5));
-    CHECK(gap.losses < (is_double ? 1e-12 : 1e-5));
-    CHECK(gap.gradient < (is_double ? 1e-11 : 1e-4));
+    const Discrepancy& tolerance =
+        engine == EngineKind::kTiled ? kFloatTolerance : kDoubleTolerance;
+    CHECK(gap.heights < tolerance.heights);
+    CHECK(gap.losses < tolerance.losses);
+    CHECK(gap.gradient < tolerance.gradient);
   });
 }
 
@@ -122,6 +123,24 @@ TEST_CASE("small bumps on many tiles are culled without loss") {
     check_against_plain_loop(trial);
     check_against_reference(trial);
   }
+}
+
+TEST_CASE("a job large enough to be culled in levels agrees with the exported heights") {
+  Trial trial(
+      {.profile = kProfileId<Wendland>, .elliptical = true, .vertices = 140000, .bumps = 2000});
+  for (Bump& bump : trial.field.bumps) {
+    bump.radius_u /= 40;
+    bump.radius_v /= 40;
+  }
+  const Problem& problem = trial.problem;
+  std::vector<double> exported =
+      exact_heights(problem.shape, trial.field, problem.scales.origin, problem.points);
+  for (double& height : exported) height = (height - problem.scales.datum) / problem.scales.height;
+  const auto tested = make_backend(device, EngineKind::kTiled, problem);
+  const Discrepancy gap =
+      compare(*tested, *make_backend(Device::kCpu, EngineKind::kTiled, problem), trial.field);
+  CHECK(gap.gradient < kFloatTolerance.gradient);
+  CHECK(relative_gap(tested->rises(), exported) < kFloatTolerance.heights);
 }
 
 TEST_CASE("a center on a vertex and a vertex on a rim give finite gradients") {

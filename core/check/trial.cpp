@@ -63,17 +63,6 @@ Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Rand
   return bump;
 }
 
-double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {
-  double gap = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < reference.size(); ++i) {
-    const double difference = std::abs(tested.at(i) - reference[i]);
-    gap = std::max(gap, std::isnan(difference) ? kInfinity : difference);
-    size = std::max(size, std::abs(reference[i]));
-  }
-  return gap == 0 ? 0 : gap / size;
-}
-
 /// A trial's lengths and heights are all about 1, so its gradients are comparable per radian.
 std::vector<double> flattened(const Evaluation& e) {
   std::vector<double> values = {e.plane.offset, e.plane.tilt.x / kScales.length,
@@ -124,6 +113,18 @@ std::string describe(const TrialSpec& spec) {
                      name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
                      spec.vertices, spec.bumps, name_in(kNormNames, spec.norm),
                      spec.smoothness ? " + smoothness" : "");
+}
+
+double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {
+  if (tested.size() != reference.size()) return kInfinity;
+  double gap = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < reference.size(); ++i) {
+    const double difference = std::abs(tested[i] - reference[i]);
+    gap = std::max(gap, std::isnan(difference) ? kInfinity : difference);
+    size = std::max(size, std::abs(reference[i]));
+  }
+  return gap == 0 ? 0 : gap / size;
 }
 
 Discrepancy compare(Backend& tested, Backend& reference, const Field& field) {

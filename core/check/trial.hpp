@@ -34,13 +34,18 @@ std::vector<TrialSpec> field_trials();
 
 std::string describe(const TrialSpec& spec);
 
-/// Each is a largest difference, as a share of the largest value of its kind. NaN counts as
-/// infinite.
+/// The largest difference, as a share of the largest value. NaN counts as infinite.
+double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference);
+
+/// Relative gaps.
 struct Discrepancy {
   double heights = 0;
   double losses = 0;
   double gradient = 0;
 };
+
+inline constexpr Discrepancy kFloatTolerance{1e-5, 1e-5, 1e-4};
+inline constexpr Discrepancy kDoubleTolerance{1e-12, 1e-12, 1e-11};
 
 /// Loads the field into both.
 Discrepancy compare(Backend& tested, Backend& reference, const Field& field);

@@ -51,7 +51,7 @@ std::optional<Node> Node::find(const std::string& key) const {
 
 Node Node::required(const std::string& key, std::string_view example) const {
   std::optional<Node> found = find(key);
-  if (!found) fail(fmt::format("\"{0}\" is missing; add it, such as \"{0}\": {1}", key, example));
+  if (!found) fail(fmt::format(R"("{0}" is missing; add it, such as "{0}": {1})", key, example));
   return *found;
 }
 

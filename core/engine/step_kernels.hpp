@@ -108,7 +108,7 @@ struct UpdateKernel {
     const BumpGradient gradient = frame_adjoint(old, p.bump_frames[i], moments.bumps[i], rules);
     const Bump bump = adam_step(old, gradient, stride, rules, memory);
     // Culling would drop such a bump, and the loss would not show it.
-    if (!is_sound(bump)) unsound.count_atomically(0);
+    if (!is_sound(bump)) add_atomically(unsound.atomic(0), Index{1});
     p.bumps.set(i, bump);
     p.bump_memory.set(i, memory);
   }

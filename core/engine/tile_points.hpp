@@ -28,23 +28,4 @@ struct TilePoints {
   }
 };
 
-/// What a pass over the tiles computes.
-enum class TilePass {
-  kForward,   ///< rises
-  kBackward,  ///< moments, from the rises' gradient
-  kFit,       ///< the one height loss and its moments
-};
-
-/// What the tiles sum to, besides the bumps' moments.
-struct TileTotals {
-  double loss = 0;
-  PlaneMoments plane;
-
-  BUMPFIT_INLINE TileTotals& operator+=(const TileTotals& other) {
-    loss += other.loss;
-    plane += other.plane;
-    return *this;
-  }
-};
-
 }  // namespace bumpfit

@@ -62,7 +62,7 @@ class HostExecutor {
     tbb::parallel_for(Items(0, count, kGrain), run);
   }
 
-  /// As for_each, for items that meet in update_atomically. Here they run in order.
+  /// As for_each, for items that meet in combine_atomically. Here they run in order.
   template <class Kernel>
   void scatter(std::size_t count, const Kernel& kernel) {
     for (std::size_t i = 0; i < count; ++i) kernel(i);

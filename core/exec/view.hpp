@@ -2,25 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <stdexcept>
-#include <string>
 #include <type_traits>
 
-#include "core/math/portable.hpp"
+#include "core/exec/atomics.hpp"
+#include "core/exec/memory_monitor.hpp"
 
 namespace bumpfit {
-
-/// A kernel broke a rule of its executor. Always a bug, never bad input.
-class KernelFault : public std::logic_error {
- public:
-  using std::logic_error::logic_error;
-};
-
-[[noreturn]] __attribute__((noinline, cold)) inline void fail_out_of_bounds(std::size_t index,
-                                                                            std::size_t size) {
-  throw KernelFault("out of bounds: element " + std::to_string(index) + " of " +
-                    std::to_string(size));
-}
 
 /// Reads and writes are separate calls, so that each can be checked. On the host every access is
 /// checked against the bounds.
@@ -31,10 +18,11 @@ class View {
 
   View() = default;
   BUMPFIT_INLINE View(T* data, std::size_t size) : data_(data), size_(size) {}
-  // NOLINTNEXTLINE(google-explicit-constructor): adds const, as a pointer does
-  BUMPFIT_INLINE operator View<const T>() const requires(!std::is_const_v<T>) {
-    return {data_, size_};
-  }
+  /// Adds const, as a pointer does.
+  template <class Mutable>
+  requires std::is_same_v<const Mutable, T>
+      // NOLINTNEXTLINE(google-explicit-constructor)
+      BUMPFIT_INLINE View(const View<Mutable>& other) : data_(other.data()), size_(other.size()) {}
 
   [[nodiscard]] BUMPFIT_INLINE std::size_t size() const { return size_; }
   /// Unchecked; for executors and for SIMD loads.
@@ -46,13 +34,9 @@ class View {
   }
   [[nodiscard]] BUMPFIT_INLINE View first(std::size_t count) const { return slice(0, count); }
 
-  BUMPFIT_INLINE Value operator[](std::size_t i) const {
-    check(i);
-    return data_[i];
-  }
+  BUMPFIT_INLINE Value operator[](std::size_t i) const { return *element(i, Access::kRead); }
   BUMPFIT_INLINE void set(std::size_t i, const Value& value) const {
-    check(i);
-    data_[i] = value;
+    *element(i, Access::kWrite) = value;
   }
   /// For an element that only the calling item touches.
   BUMPFIT_INLINE void add(std::size_t i, const Value& value) const {
@@ -60,21 +44,26 @@ class View {
     sum += value;
     set(i, sum);
   }
-  /// Replaces element i by combine(element, value). For `scatter` launches, where items collide.
-  template <class Combine>
-  BUMPFIT_INLINE void update_atomically(std::size_t i, Value value, Combine combine) const {
-    check(i);
-    data_[i] = combine(data_[i], value);
-  }
-  /// Adds 1 to an integer. Safe in any launch.
-  BUMPFIT_INLINE void count_atomically(std::size_t i) const {
-    check(i);
-    __atomic_fetch_add(data_ + i, 1, __ATOMIC_RELAXED);
+  /// For the functions of atomics.hpp, and nothing else.
+  [[nodiscard]] BUMPFIT_INLINE T* atomic(std::size_t i) const {
+    return element(i, Access::kAtomic);
   }
 
  private:
-  BUMPFIT_INLINE void check(std::size_t i) const {
+  BUMPFIT_INLINE void check([[maybe_unused]] std::size_t i) const {
+#if !defined(__CUDA_ARCH__)
     if (i >= size_) fail_out_of_bounds(i, size_);
+#endif
+  }
+
+  [[nodiscard]] BUMPFIT_INLINE T* element(std::size_t i, [[maybe_unused]] Access access) const {
+    check(i);
+#if !defined(__CUDA_ARCH__)
+    if (__builtin_expect(MemoryMonitor::is_involved(data_), false)) {
+      return static_cast<T*>(MemoryMonitor::watch(data_ + i, access));
+    }
+#endif
+    return data_ + i;
   }
 
   T* data_ = nullptr;

@@ -18,11 +18,10 @@ struct BendingElement {
   static constexpr int kVertices = 6;
   static constexpr int kCurvatures = 3;
 
-  // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not device code
-  Index vertex[kVertices];
-  float base[kCurvatures];                   ///< of the surface at rise 0
-  float weight[kCurvatures][kVertices - 1];  ///< of rise[vertex[k + 1]] - rise[vertex[0]]
-  // NOLINTEND(modernize-avoid-c-arrays)
+  std::array<Index, kVertices> vertex;
+  std::array<float, kCurvatures> base;  ///< of the surface at rise 0
+  /// Of rise[vertex[k + 1]] - rise[vertex[0]].
+  std::array<std::array<float, kVertices - 1>, kCurvatures> weight;
 };
 
 /// Returns an element's energy and stores the gradient at its six corners.

@@ -1,6 +1,8 @@
 // Adam (Kingma and Ba, 2015) on coordinates without units, so that one rate serves every job.
 #pragma once
 
+#include <array>
+
 #include "core/math/frame.hpp"
 
 namespace bumpfit {
@@ -12,10 +14,8 @@ struct AdamState {
   static constexpr double kBeta2 = 0.99;
   static constexpr double kEpsilon = 1e-15;
 
-  // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is not device code
-  double mean[kCoordinates] = {};
-  double square[kCoordinates] = {};
-  // NOLINTEND(modernize-avoid-c-arrays)
+  std::array<double, kCoordinates> mean{};
+  std::array<double, kCoordinates> square{};
   double beta1_power = 1;
   double beta2_power = 1;
 

@@ -9,7 +9,10 @@
 
 #if defined(__CUDACC__)
 #define BUMPFIT_INLINE __host__ __device__ __forceinline__
+#define BUMPFIT_DEVICE __device__ __forceinline__
 #else
+// For code that works on a whole block of lanes, which only a GPU and its emulation run.
+#define BUMPFIT_DEVICE inline
 // Forced inlining lets a template take on the instruction set of the SIMD kernel that calls it.
 #define BUMPFIT_INLINE __attribute__((always_inline)) inline
 #endif
@@ -72,6 +75,13 @@ template <std::floating_point T>
 BUMPFIT_INLINE T bell(T q) {
   return std::exp(T(-0.5) * q);
 }
+
+#if defined(__CUDA_ARCH__)
+// The hardware's own approximations. Floats meet them only in profiles, at arguments up to pi.
+BUMPFIT_DEVICE float sine(float x) { return __sinf(x); }
+BUMPFIT_DEVICE float cosine(float x) { return __cosf(x); }
+BUMPFIT_DEVICE float bell(float q) { return exp2f(float(-0.5 * std::numbers::log2e) * q); }
+#endif
 
 BUMPFIT_INLINE bool is_finite(double x) { return absolute(x) < kInfinity; }
 

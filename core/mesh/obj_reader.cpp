@@ -128,7 +128,7 @@ class ObjReader {
                        in_quotes(words[k])));
     }
     batch_.append("\n");
-    if (++lists_[list].count > static_cast<long long>(4 * kMostVertices) ||
+    if (++lists_[list].count > 4 * static_cast<long long>(kMostVertices) ||
         lists_[0].count > static_cast<long long>(kMostVertices)) {
       fail(fmt::format("the mesh has more than {} vertices", kMostVertices));
     }

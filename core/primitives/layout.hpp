@@ -100,7 +100,7 @@ struct ScatterAdd {
   View<const Index> index;
   View<T> output;
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    output.update_atomically(index[i], input[i], Plus{});
+    combine_atomically(output.atomic(index[i]), input[i], Plus{});
   }
 };
 

@@ -50,9 +50,10 @@ struct Combine {
   Scatter s;
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     if (s.selects()) {
-      s.result.update_atomically(s.place_of(i), s.source[i], Extreme{s.op == ScatterOp::kMax});
+      combine_atomically(s.result.atomic(s.place_of(i)), s.source[i],
+                         Extreme{s.op == ScatterOp::kMax});
     } else {
-      s.result.update_atomically(s.place_of(i), s.source[i], layout_kernels::Plus{});
+      combine_atomically(s.result.atomic(s.place_of(i)), s.source[i], layout_kernels::Plus{});
     }
   }
 };
@@ -62,7 +63,7 @@ struct CountShares {
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const std::size_t place = s.place_of(i);
     if (s.selects() && s.source[i] != s.result[place]) return;
-    s.shares.count_atomically(place);
+    add_atomically(s.shares.atomic(place), Index{1});
   }
 };
 

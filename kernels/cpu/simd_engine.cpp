@@ -101,7 +101,7 @@ TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile,
   work.bumps = bumps;
   work.x = &points_.x[first];
   work.y = &points_.y[first];
-  work.plane = {walk.plane.level + dot(walk.plane.slope, origin), walk.plane.slope};
+  work.plane = localize(walk.plane, origin);
   work.values = values.data();
   if (walk.pass == TilePass::kFit) {
     work.goal = &points_.goal[first];
@@ -112,12 +112,11 @@ TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile,
     std::copy_n(walk.rise_gradient.slice(first, count).data(), count, values.begin());
   }
 
-  TileTotals totals = kernel_(work);
+  const VertexSums<float> sums = kernel_(work);
   if (walk.pass == TilePass::kForward) {
     std::copy_n(values.begin(), count, walk.rise.slice(first, count).data());
   }
-  totals.plane.slope = totals.plane.slope + totals.plane.level * origin;
-  return totals;
+  return totals_of(sums, origin, work.penalty.share);
 }
 
 }  // namespace bumpfit

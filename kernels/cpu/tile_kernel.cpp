@@ -33,7 +33,7 @@ class TileRun {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before use
   explicit TileRun(const TileWork& work) : work_(work), sign_(contest_sign(work.reduce)) {}
 
-  HWY_FLATTEN TileTotals run() {
+  HWY_FLATTEN VertexSums<float> run() {
     reduced_.fill(0);
     if constexpr (kContest) ties_.fill(1);
     for (std::size_t k = 0; k < work_.bumps.size(); ++k) evaluate<true>(k);
@@ -41,7 +41,7 @@ class TileRun {
       for (std::size_t i = 0; i < kTileSize; i += kLanes) store(rise(i), work_.values + i);
       return {};
     }
-    const TileTotals totals = seed_gradient();
+    const VertexSums<float> totals = seed_gradient();
     for (std::size_t k = 0; k < work_.bumps.size(); ++k) {
       if (k >= kKeptBumps) evaluate<false>(k);
       work_.bumps[k].elliptical ? pull_back<true>(k) : pull_back<false>(k);
@@ -81,36 +81,29 @@ class TileRun {
   }
 
   [[nodiscard]] Lanes rise(std::size_t i) const {
-    const PlaneFrame& plane = work_.plane;
-    const Lanes level = mul_add(Lanes(plane.slope.y), load(work_.y + i), Lanes(plane.level));
-    return mul_add(Lanes(sign_), load(&reduced_[i]),
-                   mul_add(Lanes(plane.slope.x), load(work_.x + i), level));
+    return rise_at(work_.plane, load(work_.x + i), load(work_.y + i), Lanes(sign_),
+                   load(&reduced_[i]));
   }
 
   /// Fills upstream_ with the gradient that each winning pair receives.
-  TileTotals seed_gradient() {
-    Lanes loss;
-    Lanes level;
-    Lanes slope_x;
-    Lanes slope_y;
+  VertexSums<float> seed_gradient() {
+    VertexSums<Lanes> sums;
     for (std::size_t i = 0; i < kTileSize; i += kLanes) {
       Lanes gradient;
       if (work_.pass == TilePass::kFit) {
         const Penalty<Lanes> penalty =
             work_.penalty.at(rise(i), load(work_.goal + i), load(work_.counts + i), work_.weight);
-        loss = loss + penalty.value;
+        sums.penalty = sums.penalty + penalty.value;
         gradient = penalty.slope;
       } else {
         gradient = load(work_.values + i);
       }
-      level = level + gradient;
-      slope_x = mul_add(gradient, load(work_.x + i), slope_x);
-      slope_y = mul_add(gradient, load(work_.y + i), slope_y);
+      sums.add_gradient(gradient, load(work_.x + i), load(work_.y + i));
       if constexpr (kContest) gradient = gradient / load(&ties_[i]);
       store(gradient, &upstream_[i]);
     }
-    return {lane_sum(loss) * work_.penalty.share,
-            {lane_sum(level), {lane_sum(slope_x), lane_sum(slope_y)}}};
+    return {lane_sum(sums.penalty), lane_sum(sums.level), lane_sum(sums.slope_x),
+            lane_sum(sums.slope_y)};
   }
 
   template <bool kElliptical>
@@ -152,7 +145,7 @@ class TileRun {
 };
 
 template <class Profile>
-TileTotals run_tile(const TileWork& work) {
+VertexSums<float> run_tile(const TileWork& work) {
   if (work.reduce == Reduce::kSum) return TileRun<Profile, false>(work).run();
   return TileRun<Profile, true>(work).run();
 }

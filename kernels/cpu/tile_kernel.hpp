@@ -4,8 +4,9 @@
 #include <span>
 #include <string>
 
-#include "core/engine/tile_points.hpp"
-#include "core/math/pair.hpp"
+#include "core/engine/tile_math.hpp"
+#include "core/field/tile_tree.hpp"
+#include "core/loss/height_loss.hpp"
 
 namespace bumpfit {
 
@@ -33,8 +34,7 @@ struct TileWork {
   double weight;
 };
 
-/// The plane's moments come back in the tile's own coordinates.
-using TileKernel = TileTotals (*)(const TileWork&);
+using TileKernel = VertexSums<float> (*)(const TileWork&);
 
 /// For the best instruction set that this CPU has.
 TileKernel tile_kernel(ProfileId profile);

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
     }
   }
   try {
-    make_primitives(test::device);
+    describe(test::device);
   } catch (const DeviceError& error) {
     std::cout << "skipped: " << error.what() << "\n";
     return kSkipped;

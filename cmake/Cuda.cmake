@@ -1,0 +1,36 @@
+# Sets BUMPFIT_HAS_CUDA, and with it the CUDA language and its options.
+set(BUMPFIT_HAS_CUDA OFF)
+if(BUMPFIT_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(NOT BUMPFIT_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building without CUDA")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # Code for 8.0 also runs on 8.6 and 8.9. Later GPUs compile the PTX.
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 90-virtual)
+endif()
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  message(WARNING "Building without CUDA: C++20 needs nvcc 12 or later")
+  return()
+endif()
+find_package(CUDAToolkit REQUIRED)
+set(BUMPFIT_HAS_CUDA ON)
+
+# CMake 3.25.1 does not know nvcc's flag for C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+
+# Floats divide and take roots to 2 ulp. Nothing is fused, as in CompileOptions.cmake.
+set(cuda_options --fmad=false --ftz=true --prec-div=false --prec-sqrt=false
+  --expt-relaxed-constexpr -lineinfo --Werror=cross-execution-space-call
+  -Xptxas=--warn-on-spills -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+if(BUMPFIT_WARNINGS_AS_ERRORS)
+  list(APPEND cuda_options --Werror=all-warnings -Xptxas=--warning-as-error)
+endif()
+target_compile_options(bumpfit_options INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

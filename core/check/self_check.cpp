@@ -1,0 +1,54 @@
+#include "core/check/self_check.hpp"
+
+#include <algorithm>
+
+namespace bumpfit {
+namespace {
+
+constexpr int kSteps = 3;
+/// Adam's first steps have the gradient's sign and not its size, so they magnify rounding.
+constexpr double kCourseFactor = 100;
+
+std::vector<TrialSpec> all_trials() {
+  std::vector<TrialSpec> specs = field_trials();
+  for (std::size_t i = 0, count = specs.size(); i < count; ++i) {
+    specs.push_back(specs[i]);
+    specs.back().smoothness = true;
+    specs.back().norm = i % 2 == 0 ? Norm::kHuber : Norm::kL1;
+  }
+  specs.push_back({.elliptical = true, .vertices = 20011, .bumps = 9});
+  specs.push_back({.elliptical = true, .vertices = 257, .bumps = 601});
+  return specs;
+}
+
+std::vector<double> course_of(Backend& backend, const Field& field) {
+  backend.load_field(field, {0.02, kSteps});
+  return backend.advance(kSteps);
+}
+
+}  // namespace
+
+SelfCheck self_check(const BackendMaker& tested, const BackendMaker& reference,
+                     const Discrepancy& tolerance) {
+  SelfCheck check;
+  for (const TrialSpec& spec : all_trials()) {
+    const Trial trial(spec);
+    const auto ours = tested(trial.problem);
+    const auto truth = reference(trial.problem);
+    const Discrepancy gap = compare(*ours, *truth, trial.field);
+    const double course =
+        relative_gap(course_of(*ours, trial.field), course_of(*truth, trial.field));
+    ++check.trials;
+    check.worst = {std::max(check.worst.heights, gap.heights),
+                   std::max(check.worst.losses, gap.losses),
+                   std::max(check.worst.gradient, gap.gradient)};
+    check.course = std::max(check.course, course);
+    if (gap.heights > tolerance.heights || gap.losses > tolerance.losses ||
+        gap.gradient > tolerance.gradient || course > kCourseFactor * tolerance.losses) {
+      check.failures.push_back(describe(spec));
+    }
+  }
+  return check;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,48 @@
+// How an emulated device sees every access that its kernels make.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace bumpfit {
+
+/// A kernel broke a rule of its executor. Always a bug, never bad input.
+class KernelFault : public std::logic_error {
+ public:
+  using std::logic_error::logic_error;
+};
+
+[[noreturn]] __attribute__((noinline, cold)) inline void fail_out_of_bounds(std::size_t index,
+                                                                            std::size_t size) {
+  throw KernelFault("out of bounds: element " + std::to_string(index) + " of " +
+                    std::to_string(size));
+}
+
+enum class Access { kRead, kWrite, kAtomic };
+
+class MemoryMonitor {
+ public:
+  /// Set in every address that an emulated device hands out, and in no real one.
+  static constexpr std::uintptr_t kDeviceBit = std::uintptr_t{1} << 62U;
+
+  /// Not null while this thread runs an emulated kernel.
+  static inline constinit thread_local MemoryMonitor* active = nullptr;
+
+  virtual ~MemoryMonitor() = default;
+
+  /// Where the element at a device address really lies. Throws KernelFault.
+  virtual void* resolve(const void* address, Access access) = 0;
+
+  static bool is_involved(const void* address) {
+    return active != nullptr || (reinterpret_cast<std::uintptr_t>(address) & kDeviceBit) != 0;
+  }
+
+  __attribute__((noinline)) static void* watch(const void* address, Access access) {
+    if (active == nullptr) throw KernelFault("the host touched device memory");
+    return active->resolve(address, access);
+  }
+};
+
+}  // namespace bumpfit

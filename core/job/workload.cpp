@@ -1,0 +1,21 @@
+#include "core/job/workload.hpp"
+
+#include <algorithm>
+
+#include "core/job/job.hpp"
+
+namespace bumpfit {
+
+Workload workload_of(const Job& job) {
+  const auto vertices = static_cast<double>(job.problem.points.size());
+  const double reach = job.problem.shape.reach() * job.problem.shape.stretch;
+  Workload workload{static_cast<double>(job.config.optimizer.steps)};
+  for (const Bump& bump : job.start.bumps) {
+    const double footprint = kPi * reach * reach * bump.radius_u * bump.radius_v;
+    workload.all_pairs += vertices;
+    workload.near_pairs += vertices * std::min(footprint / job.surface.area, 1.0);
+  }
+  return workload;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,17 @@
+// A rough size of a job, for choosing a device.
+#pragma once
+
+namespace bumpfit {
+
+struct Job;
+
+/// Pairs are per step.
+struct Workload {
+  double steps = 0;
+  double all_pairs = 0;
+  double near_pairs = 0;  ///< those within a bump's reach
+};
+
+Workload workload_of(const Job& job);
+
+}  // namespace bumpfit

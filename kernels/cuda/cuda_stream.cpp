@@ -1,0 +1,134 @@
+#include "kernels/cuda/cuda_stream.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "core/support/errors.hpp"
+#include "core/support/scope_exit.hpp"
+#include "kernels/cuda/gpu_facts.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// A failure while cleaning up, where nothing may throw. The next check reports it.
+std::atomic<cudaError_t> deferred = cudaSuccess;  // NOLINT(*-avoid-non-const-global-variables)
+
+void defer(cudaError_t status) {
+  if (status != cudaSuccess) deferred = status;
+}
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) {
+    status = deferred.exchange(cudaSuccess);
+    action = "clean up";
+  }
+  if (status == cudaSuccess) return;
+  throw DeviceError(fmt::format("CUDA failed to {}: {} ({})", action, cudaGetErrorString(status),
+                                cudaGetErrorName(status)));
+}
+
+/// Throws unless the GPU can be used.
+GpuFacts usable_gpu() {
+  GpuFacts facts;
+  facts.runtime_version = CUDART_VERSION;
+  check(cudaDriverGetVersion(&facts.driver_version), "ask for the driver");
+  const cudaError_t status = cudaGetDeviceCount(&facts.devices);
+  if (status == cudaErrorStubLibrary) facts.driver_version = 0;
+  facts.driver_is_too_old = status == cudaErrorInsufficientDriver;
+  if (facts.driver_version > 0 && !facts.driver_is_too_old && status != cudaErrorNoDevice) {
+    check(status, "count the GPUs");
+  }
+  if (status != cudaSuccess) facts.devices = 0;
+  if (facts.devices > 0) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, 0), "ask about the GPU");
+    facts.name = static_cast<const char*>(properties.name);
+    facts.capability = 10 * properties.major + properties.minor;
+    facts.bytes = properties.totalGlobalMem;
+  }
+  if (const auto reason = obstacle(facts)) throw DeviceError(*reason);
+  return facts;
+}
+
+const GpuFacts& gpu() {
+  static const GpuFacts facts = usable_gpu();
+  return facts;
+}
+
+}  // namespace
+
+std::string describe_gpu() {
+  return fmt::format("{}, {:.0f} GiB", gpu().name, static_cast<double>(gpu().bytes) * 0x1p-30);
+}
+
+CudaStream::CudaStream() {
+  const GpuFacts& facts = gpu();
+  const cudaError_t status = cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking);
+  if (status == cudaErrorMemoryAllocation) throw DeviceError(memory_shortage(facts, 0));
+  check(status, "open the GPU");
+}
+
+CudaStream::~CudaStream() {
+  forget_recording();
+  defer(cudaStreamDestroy(stream_));
+}
+
+void* CudaStream::allocate(std::size_t count, std::size_t element_size) {
+  void* address = nullptr;
+  const cudaError_t status = cudaMalloc(&address, count * element_size);
+  if (status == cudaErrorMemoryAllocation) {
+    throw DeviceError(memory_shortage(gpu(), count * element_size));
+  }
+  check(status, "allocate");
+  return address;
+}
+
+// cudaFree waits for the launches that may still use the memory.
+void CudaStream::release(void* address) noexcept { defer(cudaFree(address)); }
+
+// From pageable memory the copy returns only once it no longer needs `from`.
+void CudaStream::write(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_), "copy to the GPU");
+}
+
+void CudaStream::read(const void* from, void* to, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_), "copy from the GPU");
+  wait();
+}
+
+void CudaStream::wait() { check(cudaStreamSynchronize(stream_), "run a kernel"); }
+
+void CudaStream::launch_function(const void* function, std::size_t blocks, int threads,
+                                 const void* argument) {
+  void* arguments = const_cast<void*>(argument);
+  check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(threads), &arguments,
+                         0, stream_),
+        "launch a kernel");
+}
+
+void CudaStream::record(const std::function<void()>& launches) {
+  forget_recording();
+  cudaGraph_t captured = nullptr;
+  const ScopeExit destroy([&] {
+    if (captured != nullptr) defer(cudaGraphDestroy(captured));
+  });
+  check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "capture a step");
+  try {
+    launches();
+  } catch (...) {
+    defer(cudaStreamEndCapture(stream_, &captured));
+    throw;
+  }
+  check(cudaStreamEndCapture(stream_, &captured), "capture a step");
+  check(cudaGraphInstantiateWithFlags(&graph_, captured, 0), "build a step's graph");
+}
+
+void CudaStream::play() { check(cudaGraphLaunch(graph_, stream_), "launch a step"); }
+
+void CudaStream::forget_recording() noexcept {
+  if (graph_ != nullptr) defer(cudaGraphExecDestroy(graph_));
+  graph_ = nullptr;
+}
+
+}  // namespace bumpfit

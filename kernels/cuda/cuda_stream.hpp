@@ -1,0 +1,42 @@
+// Every call to the CUDA runtime. A failure throws DeviceError.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <string>
+
+namespace bumpfit {
+
+/// The first visible GPU's name and size.
+std::string describe_gpu();
+
+/// A GpuExecutor's Runtime, but for the kernels' types.
+class CudaStream {
+ public:
+  CudaStream();
+  CudaStream(const CudaStream&) = delete;
+  CudaStream& operator=(const CudaStream&) = delete;
+  ~CudaStream();
+
+  static void* allocate(std::size_t count, std::size_t element_size);
+  static void release(void* address) noexcept;
+  void write(void* to, const void* from, std::size_t bytes);
+  void read(const void* from, void* to, std::size_t bytes);
+  void wait();
+
+  /// For a __global__ function that takes one argument.
+  void launch_function(const void* function, std::size_t blocks, int threads, const void* argument);
+
+  /// Captures the launches as a CUDA graph.
+  void record(const std::function<void()>& launches);
+  [[nodiscard]] bool has_recording() const { return graph_ != nullptr; }
+  void play();
+  void forget_recording() noexcept;
+
+ private:
+  cudaStream_t stream_ = nullptr;
+  cudaGraphExec_t graph_ = nullptr;
+};
+
+}  // namespace bumpfit

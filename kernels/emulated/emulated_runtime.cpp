@@ -1,0 +1,83 @@
+#include "kernels/emulated/emulated_runtime.hpp"
+
+#include <string>
+
+#include "core/field/tile_tree.hpp"
+#include "core/support/scope_exit.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr std::size_t kMostBlocks = (std::size_t{1} << 31U) - 1;
+constexpr std::size_t kMostSharedBytes = std::size_t{48} * 1024;
+
+}  // namespace
+
+void* EmulatedRuntime::allocate(std::size_t count, std::size_t element_size) {
+  refuse_while_recording("an allocation");
+  return memory_.allocate(count, element_size, ShadowMemory::Scope::kGlobal);
+}
+
+void EmulatedRuntime::write(void* to, const void* from, std::size_t bytes) {
+  refuse_while_recording("a copy");
+  memory_.write(to, from, bytes);
+}
+
+void EmulatedRuntime::read(const void* from, void* to, std::size_t bytes) {
+  refuse_while_recording("a copy");
+  memory_.read(from, to, bytes);
+}
+
+void EmulatedRuntime::record(const std::function<void()>& launches) {
+  recording_.emplace();
+  is_recording_ = true;
+  const ScopeExit stop([&] { is_recording_ = false; });
+  launches();
+}
+
+void EmulatedRuntime::play() {
+  for (const Launch& launch : recording_.value()) run(launch);
+}
+
+void EmulatedRuntime::submit(Launch launch) {
+  if (launch.blocks == 0 || launch.blocks > kMostBlocks) {
+    throw KernelFault("a launch of " + std::to_string(launch.blocks) + " blocks");
+  }
+  is_recording_ ? recording_->push_back(std::move(launch)) : run(launch);
+}
+
+void EmulatedRuntime::run(const Launch& launch) {
+  std::vector<Index> order = all_indices(launch.blocks);
+  random_.shuffle(order);
+  MemoryMonitor::active = &memory_;
+  const ScopeExit leave([&] {
+    MemoryMonitor::active = nullptr;
+    memory_.enter_lane(ShadowMemory::kAllLanes);
+    shared_.clear();
+    shared_bytes_ = 0;
+  });
+  memory_.begin_launch();
+  for (const Index block : order) {
+    memory_.begin_block();
+    launch.run_block(block);
+  }
+}
+
+void* EmulatedRuntime::shared(const void* name, std::size_t count, std::size_t element_size) {
+  for (const SharedPlace& place : shared_) {
+    if (place.name == name) return place.address;
+  }
+  shared_bytes_ += count * element_size;
+  if (shared_bytes_ > kMostSharedBytes) throw KernelFault("more than 48 KiB of shared memory");
+  void*& address = all_shared_[name];
+  if (address == nullptr)
+    address = memory_.allocate(count, element_size, ShadowMemory::Scope::kBlock);
+  shared_.push_back({name, address});
+  return address;
+}
+
+void EmulatedRuntime::refuse_while_recording(const char* what) const {
+  if (is_recording_) throw KernelFault(std::string(what) + " inside a recording");
+}
+
+}  // namespace bumpfit

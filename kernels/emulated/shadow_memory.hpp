@@ -1,0 +1,71 @@
+// The memory of the emulated device, which knows who last touched each element.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/exec/memory_monitor.hpp"
+
+namespace bumpfit {
+
+/// Blocks run one after another, yet every fault that some order would expose is caught in any
+/// order: a read of what nobody wrote, and two accesses, one a write, from lanes with no barrier
+/// between them or from two blocks of one launch. Its addresses mean nothing to the host.
+class ShadowMemory final : public MemoryMonitor {
+ public:
+  /// The lane that stands for the body of a block kernel, which all lanes run.
+  static constexpr int kAllLanes = 1024;
+
+  enum class Scope { kGlobal, kBlock };
+
+  void* allocate(std::size_t count, std::size_t element_size, Scope scope);
+  void release(const void* address);
+  void write(void* to, const void* from, std::size_t bytes);
+  void read(const void* from, void* to, std::size_t bytes);
+
+  void begin_launch() { launch_start_ = ++epoch_; }
+  void begin_block() { block_start_ = ++epoch_; }
+  void barrier() { ++epoch_; }
+  void enter_lane(int lane) { lane_ = lane; }
+
+  void* resolve(const void* address, Access access) override;
+
+ private:
+  /// When, and by which lane, an element was touched. Epoch 0 is never.
+  struct Mark {
+    std::uint64_t epoch : 48;
+    std::uint64_t lane : 16;
+  };
+  struct Cell {
+    Mark written, read, updated;
+  };
+  struct Allocation {
+    std::size_t element_size;
+    Scope scope;
+    std::vector<std::max_align_t> storage;
+    std::vector<Cell> cells;
+  };
+  struct Place {
+    Allocation& allocation;
+    std::size_t offset;
+
+    [[nodiscard]] char* data() const;
+    [[nodiscard]] std::size_t element() const { return offset / allocation.element_size; }
+  };
+
+  Place locate(const void* address, std::size_t bytes);
+  [[nodiscard]] bool is_other_block(Mark mark, Scope scope) const;
+  [[nodiscard]] bool is_other_lane(Mark mark) const;
+  void check_order(const Place& place, Mark earlier) const;
+  void join(Mark& mark, Scope scope) const;
+  [[noreturn]] static void fail(const Place& place, const std::string& fault);
+
+  std::vector<Allocation> allocations_;  ///< never reused, so that a stale address is caught
+  std::uint64_t epoch_ = 1;              ///< rises at every launch, block and barrier
+  std::uint64_t launch_start_ = 0;
+  std::uint64_t block_start_ = 0;
+  int lane_ = kAllLanes;
+};
+
+}  // namespace bumpfit

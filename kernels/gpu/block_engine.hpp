@@ -1,0 +1,134 @@
+// The tiled engine on a GPU.
+#pragma once
+
+#include "core/engine/tile_points.hpp"
+#include "kernels/gpu/tile_block.hpp"
+
+namespace bumpfit {
+
+/// Block 0 sums the tiles' totals. The others take the bumps' moments out of their exact sums, and
+/// clear those for the next step.
+struct CollectKernel {
+  static constexpr int kThreads = 128;
+  View<ExactSum> sums;
+  View<const TileTotals> totals;
+  MomentViews moments;
+  View<double> loss;  ///< may be empty
+
+  template <class Block>
+  BUMPFIT_DEVICE void operator()(Block& block) const {
+    if (block.index() > 0) {
+      return block.each([&](int lane) { collect_bump((block.index() - 1) * kThreads + lane); });
+    }
+    const auto parts = block.map([&](int lane) {
+      TileTotals part;
+      for (std::size_t i = lane; i < totals.size(); i += kThreads) part += totals[i];
+      return part;
+    });
+    with_block_sum(block, parts, [&](const TileTotals& total) {
+      moments.plane.set(0, total.plane);
+      if (loss.size() > 0) loss.set(0, total.loss);
+    });
+  }
+
+  BUMPFIT_DEVICE void collect_bump(std::size_t bump) const {
+    if (bump >= moments.bumps.size()) return;
+    const View<ExactSum> own = sums.slice(bump * kMomentCount, kMomentCount);
+    moments.bumps.set(bump, {own[0].total(), own[1].total(), own[2].total(), own[3].total(),
+                             own[4].total(), own[5].total(), own[6].total()});
+    for (std::size_t k = 0; k < kMomentCount; ++k) own.set(k, {});
+  }
+};
+
+/// A block for every tile, however few the bumps. Blocks meet only in integer atomics, so results
+/// do not depend on the order in which they run, and no pair is stored.
+template <class Exec>
+class BlockEngine {
+ public:
+  using Real = float;
+
+  BlockEngine(Exec& exec, const Problem& problem)
+      : exec_(exec),
+        problem_(problem),
+        tree_(problem.points),
+        table_(upload(exec, converted<Cubic<float>>(problem.shape.table))),
+        totals_(allocate<TileTotals>(exec, tree_.tile_boxes().size())) {
+    const TilePoints points(problem, tree_);
+    x_ = upload(exec, points.x);
+    y_ = upload(exec, points.y);
+    goal_ = upload(exec, points.goal);
+    counts_ = upload(exec, points.counts);
+  }
+
+  void resize(std::size_t bumps) {
+    culler_ = Culler<Exec>(exec_, plan_culling(tree_, bumps, {}), bumps);
+    sums_ = allocate<ExactSum>(exec_, bumps * kMomentCount);
+    fill(exec_, sums_.view(), ExactSum{});
+  }
+
+  void forward(const Frames& frames, View<float> rise) {
+    TileLaunch launch = launch_of(TilePass::kForward, frames);
+    launch.rise = rise;
+    run_tiles(launch);
+  }
+
+  void backward(const Frames& frames, View<const float> rise_gradient, const MomentViews& moments) {
+    TileLaunch launch = launch_of(TilePass::kBackward, frames);
+    launch.rise_gradient = rise_gradient;
+    run_tiles(launch);
+    collect(moments, {});
+  }
+
+  void fit(const Frames& frames, const MomentViews& moments, View<double> loss) {
+    TileLaunch launch = launch_of(TilePass::kFit, frames);
+    launch.goal = goal_.view();
+    launch.counts = counts_.view();
+    launch.penalty = problem_.losses[0].height()->penalty;
+    launch.weight = problem_.losses[0].weight;
+    run_tiles(launch);
+    collect(moments, loss);
+  }
+
+ private:
+  TileLaunch launch_of(TilePass pass, const Frames& frames) {
+    TileLaunch launch{};
+    launch.pass = pass;
+    launch.sign = contest_sign(problem_.shape.reduce);
+    launch.table = table_.view();
+    launch.tiles = culler_.tiles();
+    launch.lists = culler_.lists();
+    launch.frames = frames;
+    launch.x = x_.view();
+    launch.y = y_.view();
+    launch.moments = sums_.view();
+    launch.totals = totals_.view();
+    return launch;
+  }
+
+  void run_tiles(const TileLaunch& launch) {
+    culler_.cull(exec_, launch.frames.bumps, problem_.shape.reach());
+    Profiles::visit(problem_.shape.profile, [&]<class Profile>(Profile) {
+      if (problem_.shape.reduce == Reduce::kSum) {
+        exec_.launch(launch.tiles.size(), TileBlockKernel<Profile, false>{launch});
+      } else {
+        exec_.launch(launch.tiles.size(), TileBlockKernel<Profile, true>{launch});
+      }
+    });
+  }
+
+  void collect(const MomentViews& moments, View<double> loss) {
+    exec_.launch(1 + divide_up(moments.bumps.size(), CollectKernel::kThreads),
+                 CollectKernel{sums_.view(), totals_.view(), moments, loss});
+  }
+
+  Exec& exec_;
+  const Problem& problem_;
+  TileTree tree_;
+  Culler<Exec> culler_;
+  Buffer<Exec, Cubic<float>> table_;
+  Buffer<Exec, float> x_, y_, goal_, counts_;
+  Buffer<Exec, ExactSum> sums_;
+  Buffer<Exec, TileTotals> totals_;
+};
+
+}  // namespace bumpfit

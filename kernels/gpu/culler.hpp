@@ -1,0 +1,113 @@
+// Narrows down, on the device, the bumps that each tile has to look at.
+#pragma once
+
+#include "core/exec/transfer.hpp"
+#include "core/math/pair.hpp"
+#include "core/primitives/layout.hpp"
+#include "kernels/gpu/block.hpp"
+#include "kernels/gpu/cull_plan.hpp"
+
+namespace bumpfit {
+
+struct PoolRange {
+  Index first, count;
+};
+
+/// Lists of bumps, each in rising order.
+struct BumpLists {
+  View<PoolRange> ranges;
+  View<Index> pool;
+
+  [[nodiscard]] BUMPFIT_INLINE View<const Index> list(Index k) const {
+    const PoolRange range = ranges[k];
+    return pool.slice(range.first, range.count);
+  }
+};
+
+struct Candidate {
+  Index bump;
+  BumpFrame frame;
+};
+
+/// Tests one candidate a lane, from candidates[first] on. Calls keep(candidate, rank) for those
+/// that may reach the box, and returns their number. Ends with a barrier.
+template <class Block, class Keep>
+BUMPFIT_DEVICE Index sift(Block& block, View<const Index> candidates, std::size_t first,
+                          View<const BumpFrame> frames, const Box& box, double reach,
+                          const Keep& keep) {
+  const auto own = block.map([&](int lane) {
+    const Index bump = candidates[min_of(first + lane, candidates.size() - 1)];
+    return Candidate{bump, frames[bump]};
+  });
+  const auto reaches = block.map([&](int lane) {
+    return first + lane < candidates.size() && may_reach(own[lane].frame, box, reach);
+  });
+  return compact(block, reaches, [&](int lane, Index rank) { keep(own[lane], rank); });
+}
+
+/// One block per branch of a level. A branch whose list outgrows its room takes its parent's,
+/// which is slower and as correct.
+struct CullKernel {
+  static constexpr int kThreads = 512;
+  View<const CullBranch> branches;
+  std::size_t first_branch;
+  View<const BumpFrame> frames;
+  double reach;
+  BumpLists lists;
+
+  template <class Block>
+  BUMPFIT_DEVICE void operator()(Block& block) const {
+    const std::size_t self = first_branch + block.index();
+    const CullBranch branch = branches[self];
+    const View<const Index> candidates = lists.list(branch.area.parent);
+    Index count = 0;
+    for (std::size_t at = 0; at < candidates.size() && count <= branch.room; at += kThreads) {
+      count += sift(block, candidates, at, frames, branch.area.box, reach,
+                    [&](const Candidate& kept, Index rank) {
+                      if (count + rank >= branch.room) return;
+                      lists.pool.set(branch.first + count + rank, kept.bump);
+                    });
+    }
+    block.each([&](int lane) {
+      if (lane != 0) return;
+      lists.ranges.set(self + 1, count <= branch.room ? PoolRange{branch.first, count}
+                                                      : lists.ranges[branch.area.parent]);
+    });
+  }
+};
+
+template <class Exec>
+class Culler {
+ public:
+  Culler() = default;
+  Culler(Exec& exec, const CullPlan& plan, std::size_t bumps)
+      : level_sizes_(plan.level_sizes),
+        branches_(upload(exec, plan.branches)),
+        tiles_(upload(exec, plan.tiles)),
+        ranges_(allocate<PoolRange>(exec, plan.branches.size() + 1)),
+        pool_(allocate<Index>(exec, plan.pool_size)) {
+    fill(exec, ranges_.view().first(1), PoolRange{0, static_cast<Index>(bumps)});
+    iota(exec, pool_.view().first(bumps));
+  }
+
+  /// Afterwards a tile's parent list holds every bump that reaches it.
+  void cull(Exec& exec, View<const BumpFrame> frames, double reach) {
+    std::size_t first = 0;
+    for (const std::size_t size : level_sizes_) {
+      exec.launch(size, CullKernel{branches_.view(), first, frames, reach, lists()});
+      first += size;
+    }
+  }
+
+  View<const CullBox> tiles() { return tiles_.view(); }
+  BumpLists lists() { return {ranges_.view(), pool_.view()}; }
+
+ private:
+  std::vector<std::size_t> level_sizes_;
+  Buffer<Exec, CullBranch> branches_;
+  Buffer<Exec, CullBox> tiles_;
+  Buffer<Exec, PoolRange> ranges_;
+  Buffer<Exec, Index> pool_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,170 @@
+// The executor of `cuda` and `cuda-emulated`. It turns every launch into a block kernel, so the two
+// differ only in their Runtime, which has
+//   allocate(count, element_size), release(address)
+//   write(to, from, bytes), read(from, to, bytes), wait()
+//   launch(blocks, block_kernel)
+//   record(launches), has_recording(), play(), forget_recording()
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "kernels/gpu/block.hpp"
+
+namespace bumpfit {
+namespace gpu_kernels {
+
+template <class Item>
+struct ForEach {
+  static constexpr int kThreads = 128;
+  Item item;
+  std::size_t count;
+
+  template <class Block>
+  BUMPFIT_DEVICE void operator()(Block& block) const {
+    block.each([&](int lane) {
+      const std::size_t i = block.index() * kThreads + lane;
+      if (i < count) item(i);
+    });
+  }
+};
+
+inline constexpr int kSumThreads = 256;
+
+/// Block b sums its share of the items, and calls store(b, the sum).
+template <class Total, class Item, class Store>
+struct Sum {
+  static constexpr int kThreads = kSumThreads;
+  Item item;
+  std::size_t count, blocks;
+  Store store;
+
+  template <class Block>
+  BUMPFIT_DEVICE void operator()(Block& block) const {
+    const auto sums = block.map([&](int lane) {
+      Total sum{};
+      for (std::size_t i = block.index() * kThreads + lane; i < count; i += blocks * kThreads) {
+        sum += item(i);
+      }
+      return sum;
+    });
+    with_block_sum(block, sums, [&](const Total& total) { store(block.index(), total); });
+  }
+};
+
+template <class Total>
+struct StoreTotal {
+  View<Total> total;
+  BUMPFIT_INLINE void operator()(std::size_t, const Total& sum) const { total.set(0, sum); }
+};
+
+/// Room for one block's sum, of any type.
+using Partial = std::array<double, 4>;
+
+template <class Total>
+struct Partials {
+  static_assert(sizeof(Total) <= sizeof(Partial));
+  View<Partial> partials;
+
+  BUMPFIT_INLINE void operator()(std::size_t i, const Total& sum) const {
+    Partial partial{};
+    std::memcpy(partial.data(), &sum, sizeof sum);
+    partials.set(i, partial);
+  }
+  BUMPFIT_INLINE Total operator()(std::size_t i) const {
+    const Partial partial = partials[i];
+    Total sum{};
+    std::memcpy(static_cast<void*>(&sum), partial.data(), sizeof sum);
+    return sum;
+  }
+};
+
+}  // namespace gpu_kernels
+
+/// Has the members of HostExecutor, with their meanings, and launch().
+template <class Runtime>
+class GpuExecutor {
+  struct Release {
+    Runtime* runtime;
+    void operator()(void* address) const { runtime->release(address); }
+  };
+
+ public:
+  static constexpr std::size_t kWavefrontPairs = std::size_t{1} << 21;
+
+  /// Must not outlive its executor.
+  template <class T>
+  class Buffer {
+   public:
+    Buffer() = default;
+    Buffer(Runtime& runtime, std::size_t size)
+        : address_(size > 0 ? runtime.allocate(size, sizeof(T)) : nullptr, {&runtime}),
+          size_(size) {}
+    View<T> view() { return {static_cast<T*>(address_.get()), size_}; }
+
+   private:
+    std::unique_ptr<void, Release> address_;
+    std::size_t size_ = 0;
+  };
+
+  template <class T>
+  Buffer<T> allocate(std::size_t size) {
+    return {runtime_, size};
+  }
+
+  template <class T>
+  void write(View<T> to, const T* from) {
+    if (to.size() > 0) runtime_.write(to.data(), from, to.size() * sizeof(T));
+  }
+
+  template <class T>
+  void read(In<T> from, T* to) {
+    if (from.size() > 0) runtime_.read(from.data(), to, from.size() * sizeof(T));
+  }
+
+  void wait() { runtime_.wait(); }
+
+  /// Runs a block kernel; see block.hpp.
+  template <class Kernel>
+  void launch(std::size_t blocks, const Kernel& kernel) {
+    static_assert(std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= 4096);
+    static_assert(Kernel::kThreads % kWarpSize == 0 && Kernel::kThreads <= 1024);
+    if (blocks > 0) runtime_.launch(blocks, kernel);
+  }
+
+  template <class Kernel>
+  void for_each(std::size_t count, const Kernel& kernel) {
+    using ForEach = gpu_kernels::ForEach<Kernel>;
+    launch(divide_up(count, ForEach::kThreads), ForEach{kernel, count});
+  }
+
+  template <class Kernel>
+  void scatter(std::size_t count, const Kernel& kernel) {
+    for_each(count, kernel);
+  }
+
+  template <class Total, class Kernel>
+  void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
+    using namespace gpu_kernels;
+    const std::size_t blocks = clamped<std::size_t>(divide_up(count, kSumThreads), 1, kSumBlocks);
+    const Partials<Total> partials{partials_.view()};
+    launch(blocks, Sum<Total, Kernel, Partials<Total>>{kernel, count, blocks, partials});
+    launch(1, Sum<Total, Partials<Total>, StoreTotal<Total>>{partials, blocks, 1, {total}});
+  }
+
+  template <class Launches>
+  void replay(int count, const Launches& launches) {
+    if (!runtime_.has_recording()) runtime_.record(launches);
+    for (int i = 0; i < count; ++i) runtime_.play();
+  }
+
+  void forget_recording() { runtime_.forget_recording(); }
+
+ private:
+  static constexpr std::size_t kSumBlocks = 1024;
+
+  Runtime runtime_;
+  Buffer<gpu_kernels::Partial> partials_{runtime_, kSumBlocks};
+};
+
+}  // namespace bumpfit
