@@ -39,7 +39,7 @@ Timing time_calls(const std::function<void()>& call, int calls_inside, std::opti
 }  // namespace
 
 ExitStatus run_bench(const Options& options) {
-  Setup setup(options, Purpose::kFit);
+  Setup setup(options, Purpose::kProbe);
   setup.open_device(options);
   setup.announce(options);
   const Job& job = setup.job;

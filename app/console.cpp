@@ -76,11 +76,12 @@ void Console::progress(const SolverStatus& status) {
   const double share = static_cast<double>(status.step) / std::max(status.steps, 1);
   const double left =
       seconds / std::max(status.step - first_step_, 1) * (status.steps - status.step);
-  const std::string text = fmt::format("step {}/{}  loss {:.4e}  {} left", status.step,
-                                       status.steps, status.objective, duration(left));
+  const std::string text =
+      fmt::format("step {}/{}  {} bumps  loss {:.4e}  {} left", status.step, status.steps,
+                  status.bumps, status.objective, duration(left));
   if (is_terminal_) {
     const int columns = terminal_width() - 1;
-    const int width = std::clamp(columns - 56, 5, 40);
+    const int width = std::clamp(columns - 64, 5, 40);
     const auto done = static_cast<int>(share * width);
     const std::string bar = fmt::format("[{:#<{}}{:.<{}}] {}", "", done, "", width - done, text);
     put("\r" + bar.substr(0, columns) + "\x1B[K");

@@ -5,6 +5,7 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/job/plan.hpp"
 #include "core/output/output_folder.hpp"
 
 namespace bumpfit {
@@ -22,9 +23,7 @@ void catch_interrupts() {
 }
 
 Solution optimize(Setup& setup) {
-  const OptimizerConfig& optimizer = setup.job.config.optimizer;
-  SolverOptions options;
-  options.schedule = {optimizer.learning_rate, optimizer.steps};
+  SolverOptions options = solver_options(setup.job);
   options.on_progress = [&](const SolverStatus& status) {
     setup.console.progress(status);
     return !stop_requested;
@@ -34,12 +33,28 @@ Solution optimize(Setup& setup) {
   return solution;
 }
 
+void explain_count(const Job& job, const Solution& solution, Notes& notes) {
+  const std::optional<GrowConfig>& grow = job.config.grow;
+  if (!grow || solution.steps == 0) return;
+  if (solution.stop_reason == StopReason::kSteps && solution.field.bumps.size() < grow->count) {
+    notes.remarks.emplace_back("more bumps than these did not lower the loss");
+  }
+  const bool gave_up =
+      solution.stop_reason == StopReason::kCount || solution.stop_reason == StopReason::kPlateau;
+  if (gave_up && grow->until_rmse) {
+    notes.warnings.push_back(
+        fmt::format("grow.until_rmse: {} was not reached before grow.{} ended the growth",
+                    *grow->until_rmse, name_of(solution.stop_reason)));
+  }
+}
+
 void summarize_run(Setup& setup, const Outcome& outcome) {
   const Job& job = setup.job;
   const std::string units = job.config.units.empty() ? "" : " " + job.config.units;
   if (outcome.solution.steps > 0) {
-    setup.console.say(
-        fmt::format("{} steps in {:.3g} s", outcome.solution.steps, outcome.solution.seconds));
+    setup.console.say(fmt::format("{} bumps after {} steps in {:.3g} s",
+                                  outcome.solution.field.bumps.size(), outcome.solution.steps,
+                                  outcome.solution.seconds));
   }
   for (std::size_t k = 0; k < outcome.losses.size(); ++k) {
     const LossOutcome& loss = outcome.losses[k];
@@ -86,6 +101,7 @@ ExitStatus run_design(const Options& options) {
   if (fits) solution = optimize(setup);
   setup.backend.reset();
   check_radii(job, solution.field, setup.notes);
+  explain_count(job, solution, setup.notes);
   Outcome outcome = assess(job, std::move(solution));
   outcome.device = name_of(setup.device);
   outcome.engine = name_of(options.engine);

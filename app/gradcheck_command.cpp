@@ -10,7 +10,7 @@
 namespace bumpfit {
 
 ExitStatus run_gradcheck(const Options& options) {
-  Setup setup(options, Purpose::kFit);
+  Setup setup(options, Purpose::kProbe);
   setup.open_device(options);
   setup.announce(options);
   GradientCheckOptions check_options;

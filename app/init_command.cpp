@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "app/commands.hpp"
@@ -29,17 +29,18 @@ constexpr std::string_view kHeightTemplate =
     "reduce": "sum"
   }},
 
-  // A center alone, or {{"center": [x, y], "amplitude": 1, "radius": [9, 4], "angle": 30}}
-  "bumps": [{bumps}
-  ],
+  // bumpfit places this many bumps. With "until_rmse": 0.5 it stops at the fewest that reach that.
+  "grow": {{"count": {count}, "shape": "elliptical"}},
+  // Bumps of your own stay, and count towards the total.
+  // "bumps": [[20, 30], {{"center": [70, 40], "amplitude": 1, "radius": [9, 4], "angle": 30}}],
 
   "losses": [
     // A height is the stored value * scale + offset. "spacing" and "origin" place a raster.
     {{"type": "height", "target": {target}, "scale": 1, "offset": 0}}
     // , {{"type": "smoothness", "weight": 0.1}}
-  ],
+  ]
 
-  "optimizer": {{"steps": 2000, "learning_rate": 0.02}}
+  // , "optimizer": {{"steps": 2000, "learning_rate": 0.02, "seed": 0}}
 }}
 )";
 
@@ -49,17 +50,9 @@ fs::path example_target() {
          "share/bumpfit/assets/island.png";
 }
 
-std::string even_centers(const Box& box) {
-  constexpr int kPerSide = 8;
-  std::string text;
-  for (int i = 0; i < kPerSide * kPerSide; ++i) {
-    const int row = i / kPerSide;
-    const Point p = box.low + Point{(i % kPerSide + 0.5) * box.size().x / kPerSide,
-                                    (row + 0.5) * box.size().y / kPerSide};
-    text += fmt::format("{}{}[{:.10g}, {:.10g}]", i == 0 ? "" : ",", i % 4 == 0 ? "\n    " : " ",
-                        p.x, p.y);
-  }
-  return text;
+std::size_t suggested_count(const Job& job) {
+  constexpr std::size_t kVerticesPerBump = 100;
+  return std::clamp<std::size_t>(job.problem.points.size() / kVerticesPerBump, 4, 1000);
 }
 
 }  // namespace
@@ -75,7 +68,7 @@ ExitStatus run_init(const Options& options) {
   Console(false).show(notes);
   // Absolute, because nothing says where the config will be saved.
   const nlohmann::json target = fs::absolute(loss.target).string();
-  print_result(fmt::format(kHeightTemplate, fmt::arg("bumps", even_centers(job.surface.box)),
+  print_result(fmt::format(kHeightTemplate, fmt::arg("count", suggested_count(job)),
                            fmt::arg("target", target.dump())));
   return kDone;
 }

@@ -30,10 +30,14 @@ void Setup::announce(const Options& options) {
   console.show(notes);
   const std::size_t moving = job.problem.points.size();
   const std::size_t all = job.mesh.positions.size();
-  console.say(fmt::format("{} vertices{}, {} bumps; {} engine on {} ({})", all,
-                          moving < all ? fmt::format(" ({} move)", moving) : "",
-                          job.start.bumps.size(), name_of(options.engine), name_of(device),
-                          describe(device)));
+  const std::size_t given = job.start.bumps.size();
+  const bool grows =
+      options.command == Command::kOptimize && job.config.grow && job.config.grow->count > given;
+  console.say(fmt::format(
+      "{} vertices{}, {} bumps; {} engine on {} ({})", all,
+      moving < all ? fmt::format(" ({} move)", moving) : "",
+      grows ? fmt::format("growing to {}", job.config.grow->count) : std::to_string(given),
+      name_of(options.engine), name_of(device), describe(device)));
 }
 
 }  // namespace bumpfit

@@ -9,15 +9,17 @@ if(NOT BUMPFIT_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
+if(NOT nvcc_version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
+  message(WARNING "Building without CUDA: C++20 needs nvcc 12 or later")
+  return()
+endif()
+
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   # Code for 8.0 also runs on 8.6 and 8.9. Later GPUs compile the PTX.
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 90-virtual)
 endif()
 enable_language(CUDA)
-if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
-  message(WARNING "Building without CUDA: C++20 needs nvcc 12 or later")
-  return()
-endif()
 find_package(CUDAToolkit REQUIRED)
 set(BUMPFIT_HAS_CUDA ON)
 

@@ -1,5 +1,6 @@
 # Everything comes from the system; scripts/install-deps.sh lists Debian's packages.
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(muparser REQUIRED)

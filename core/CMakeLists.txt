@@ -6,12 +6,20 @@ add_library(bumpfit_core STATIC
   config/node.cpp
   config/read_config.cpp
   config/write_config.cpp
+  engine/problem.cpp
   field/exact_heights.cpp
   field/profile_table.cpp
   field/tile_tree.cpp
+  growth/blob.cpp
+  growth/ground.cpp
+  growth/layout.cpp
+  growth/placer.cpp
+  growth/pruning.cpp
+  growth/scale_space.cpp
   job/job.cpp
   job/load_losses.cpp
   job/load_surface.cpp
+  job/plan.cpp
   job/start_field.cpp
   job/target.cpp
   job/workload.cpp
@@ -39,6 +47,8 @@ add_library(bumpfit_core STATIC
   raster/raster.cpp
   raster/text_cells.cpp
   raster/text_matrix.cpp
+  solver/growing_run.cpp
+  solver/run.cpp
   solver/scores.cpp
   solver/solver.cpp
   support/input_file.cpp
@@ -50,4 +60,4 @@ target_compile_definitions(bumpfit_core PRIVATE
   TINYOBJLOADER_USE_DOUBLE BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_core
   PUBLIC bumpfit_options fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
-  PRIVATE muparser::muparser PNG::PNG)
+  PRIVATE Eigen3::Eigen muparser::muparser PNG::PNG)

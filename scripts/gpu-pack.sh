@@ -23,6 +23,7 @@ for program in bumpfit bumpfit_tests; do
   cat >"$pack/bin/$program" <<'WRAPPER'
 #!/bin/sh
 pack=${0%/*}/..
+export GCONV_PATH="$pack/lib/glibc"
 exec "$pack/bin/loader" --library-path "$pack/lib/glibc:$pack/lib:${LD_LIBRARY_PATH:-$pack/lib}" \
   "$pack/libexec/${0##*/}" "$@"
 WRAPPER
@@ -36,6 +37,8 @@ for library in libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1; do
   rm -f "$pack/lib/$library"
   cp -L "$glibc/$library" "$pack/lib/glibc"
 done
+cp "$glibc"/gconv/UTF-{16,32}.so "$pack/lib/glibc"
+cat "$glibc"/gconv/gconv-modules{,.d/*} | grep -E 'UTF-?(16|32)' >"$pack/lib/glibc/gconv-modules"
 cp -L /lib64/ld-linux-x86-64.so.2 "$pack/bin/loader"
 
 cp -r build/release/share "$pack"

@@ -6,6 +6,7 @@ add_executable(bumpfit_tests
   emulator_test.cpp
   engine_test.cpp
   gpu_test.cpp
+  growth_test.cpp
   loss_test.cpp
   mesh_test.cpp
   primitives_test.cpp

@@ -95,6 +95,22 @@ TEST_CASE("a result runs again from any folder, and gives the same files") {
   }
 }
 
+TEST_CASE("what auto chose for one mesh is chosen again for another") {
+  HillJob box;
+  box.write("sheet.obj", "v 0 0 0\nv 0 0 -20\nv 20 0 -20\nv 20 0 0\nf 4 3 2 1\n");
+  const ProgramRun run =
+      box.shell(fmt::format("bumpfit apply job/hill.json --mesh sheet.obj -o a && bumpfit apply "
+                            "a/result.json --mesh '{}' -o b",
+                            (examples_folder() / "assets/slab.obj").string()));
+  REQUIRE_MESSAGE(run.status == 0, run.err);
+  CHECK(box.read_json("a/result.json")["mesh"]["up"] == "y");
+  CHECK(box.read_json("b/result.json")["mesh"]["up"] == "z");
+  CHECK(box.read_json("b/result.json")["mesh"]["select"] == "top");
+  CHECK_CONTAINS(
+      box.shell("bumpfit apply b/result.json --set mesh.select=all --set field.mode=replace").err,
+      "no thickness");
+}
+
 TEST_CASE("bad usage or input exits 2 with one message, and writes nothing") {
   HillJob box;
   box.write("empty.obj", "");

@@ -117,8 +117,9 @@ TEST_CASE("a text matrix reads the same however it was saved") {
         "\"1,5\",\"-2\",\"3\"\n\"4\",\"5\",\"60\"\n"s, "# Width: 10 \xB5m\n1.5\t-2\t3\n4\t5\t60\n"s,
         "Scan 7,,\n,,\nV1,V2,V3\n1.5,-2,3\n4,5,60\n"s, "sep=;\n1.5;-2;3\n4;5;60\n"s,
         "Scan 7,,\n,,\n1.5,-2,3\n4,5,60\n"s, "####\n### Scan\n1.5,-2,3\n4,5,60\n"s,
-        ",0,1,2\n0,1.5,-2,3\n1,4,5,60\n"s,
-        "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5,60\n"s, "a,1.5,-2,3\nb,4,5,60\n"s}) {
+        ",0,1,2\n0,1.5,-2,3\n1,4,5,60\n"s, ",5,7.5,10\n20,1.5,-2,3\n10,4,5,60\n"s,
+        "1.5,-2,3\n4,5,60\n\0"s, "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5,60\n"s,
+        "a,1.5,-2,3\nb,4,5,60\n"s}) {
     INFO(text);
     CHECK(read_back(box, "a.csv", text) == "3x2: 1.5 -2 3 4 5 60");
     CHECK(box.notes.warnings.empty());
@@ -144,6 +145,11 @@ TEST_CASE("a text matrix that could be misread is refused or flagged") {
   CHECK_CONTAINS(refusal(box, "a.csv", "some words\n"), "no rows of numbers");
   read_back(box, "a.csv", "0,1,2\n7,5,9\n8,5,7\n");
   CHECK_CONTAINS(box.notes.warnings.at(0), "like a header");
+  CHECK_CONTAINS(refusal(box, "a.csv", "inf,-Inf,3\n4,5,6\n7,8,9\n"), "a.csv:1: \"inf\"");
+  std::string points = "east,north,level\n";
+  for (int i = 0; i < 30; ++i) points += fmt::format("{},{},7\n", i % 6, i / 6);
+  read_back(box, "a.csv", points);
+  CHECK_CONTAINS(box.notes.warnings.at(0), "list of points");
   read_back(box, "a.csv", "7,-9999\n8,5\n");
   CHECK_CONTAINS(box.notes.warnings.at(0), "\"nodata\": -9999");
 }

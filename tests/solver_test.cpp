@@ -19,7 +19,8 @@ namespace {
 Solution fit(const Problem& problem, const Field& start, int steps, double rate = 0.02,
              EngineKind engine = EngineKind::kTiled) {
   SolverOptions options;
-  options.schedule = {rate, steps};
+  options.learning_rate = rate;
+  options.steps = steps;
   return solve(problem, start, *make_backend(device, engine, problem), options);
 }
 
@@ -79,7 +80,7 @@ TEST_CASE("planted bumps are recovered from a nearby start") {
 TEST_CASE("both engines take the course of the reference") {
   const Trial trial({.elliptical = true, .smoothness = true});
   SolverOptions options;
-  options.schedule = {0.02, 20};
+  options.steps = 20;
   const Solution truth = solve(trial.problem, trial.field, *reference_for(trial.problem), options);
   CHECK(truth.history[40] < 0.8 * truth.history[0]);
   for_each_engine([&](EngineKind engine) {
@@ -173,7 +174,7 @@ TEST_CASE("a run that stops being finite keeps its best finite state") {
 
 TEST_CASE("the best state is returned, not the last") {
   const Trial trial({.vertices = 300});
-  const Solution run = fit(trial.problem, trial.field, 6, 3);
+  const Solution run = fit(trial.problem, trial.field, 6, 8);
   const double best = *std::ranges::min_element(run.history);
   REQUIRE(best < run.history.back());
   CHECK(std::abs(score(trial.problem, run.field).losses[0] / best - 1) < 1e-4);

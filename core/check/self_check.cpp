@@ -22,8 +22,13 @@ std::vector<TrialSpec> all_trials() {
 }
 
 std::vector<double> course_of(Backend& backend, const Field& field) {
-  backend.load_field(field, {0.02, kSteps});
-  return backend.advance(kSteps);
+  std::vector<double> losses;
+  for (const Descent descent : {Descent::kAdam, Descent::kPolish}) {
+    backend.load_field(field, {0.02, kSteps, 0, descent});
+    const std::vector<double> rows = backend.advance(kSteps);
+    losses.insert(losses.end(), rows.begin(), rows.end());
+  }
+  return losses;
 }
 
 }  // namespace

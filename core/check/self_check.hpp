@@ -13,7 +13,7 @@ using BackendMaker = std::function<std::unique_ptr<Backend>(const Problem&)>;
 struct SelfCheck {
   std::size_t trials = 0;
   Discrepancy worst;
-  double course = 0;  ///< the worst relative gap between the losses of a few steps of Adam
+  double course = 0;                  ///< the worst relative gap between the losses of a few steps
   std::vector<std::string> failures;  ///< the trials that are out of tolerance
 };
 

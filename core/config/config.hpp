@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/growth/layout.hpp"
 #include "core/loss/height_loss.hpp"
 #include "core/math/bump.hpp"
 #include "core/math/profiles.hpp"
@@ -26,6 +27,8 @@ struct MeshConfig {
   std::optional<Axis> up;
   Selection select = Selection::kAuto;
   std::string group;
+  bool chose_up = false;  ///< `auto` settled it, and settles it again for another mesh
+  bool chose_select = false;
   std::optional<double> refine_edge;
 };
 
@@ -62,6 +65,14 @@ struct BumpConfig {
   std::optional<Radii> radius;
   double angle = 0;
   KindSet fixed = 0;
+  bool is_elliptical = false;  ///< even if it starts with one radius
+};
+
+struct GrowConfig {
+  std::size_t count = 0;
+  std::optional<bool> elliptical;
+  Layout layout = Layout::kAdaptive;
+  std::optional<double> until_rmse, plateau;
 };
 
 struct HeightLossConfig {
@@ -86,7 +97,8 @@ struct LossConfig {
 };
 
 struct OptimizerConfig {
-  int steps = 2000;
+  std::optional<int> steps;
+  std::optional<bool> polish;
   double learning_rate = 0.02;
   std::uint64_t seed = 0;
 };
@@ -98,6 +110,7 @@ struct Config {
   MeshConfig mesh;
   FieldConfig field;
   std::vector<BumpConfig> bumps;
+  std::optional<GrowConfig> grow;
   std::vector<LossConfig> losses;
   OptimizerConfig optimizer;
 };

@@ -21,6 +21,11 @@ inline constexpr Names<Reduce, 3> kReduceNames = {
 inline constexpr Names<Mode, 2> kModeNames = {{{"add", Mode::kAdd}, {"replace", Mode::kReplace}}};
 inline constexpr Names<Norm, 3> kNormNames = {
     {{"l2", Norm::kL2}, {"l1", Norm::kL1}, {"huber", Norm::kHuber}}};
+inline constexpr Names<bool, 2> kShapeNames = {{{"round", false}, {"elliptical", true}}};
+inline constexpr Names<Layout, 4> kLayoutNames = {{{"adaptive", Layout::kAdaptive},
+                                                   {"grid", Layout::kGrid},
+                                                   {"hex", Layout::kHex},
+                                                   {"poisson", Layout::kPoisson}}};
 inline constexpr Names<char, 2> kDecimalNames = {{{".", '.'}, {",", ','}}};
 inline constexpr Names<Kind, 6> kKindNames = {{{"center", kCenter},
                                                {"amplitude", kAmplitude},

@@ -68,6 +68,11 @@ std::array<Node, 2> Node::pair(std::string_view expected) const {
   return {child((*value_)[0], "0"), child((*value_)[1], "1")};
 }
 
+bool Node::boolean() const {
+  if (!value_->is_boolean()) fail_kind("true or false");
+  return value_->get<bool>();
+}
+
 double Node::number() const {
   if (!value_->is_number()) fail_kind("a number");
   return value_->get<double>();

@@ -43,6 +43,7 @@ class Node {
   [[nodiscard]] std::vector<Node> items() const;
   [[nodiscard]] std::array<Node, 2> pair(std::string_view expected) const;
 
+  [[nodiscard]] bool boolean() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] double positive() const;
   [[nodiscard]] double not_negative() const;

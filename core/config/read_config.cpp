@@ -10,6 +10,7 @@ namespace bumpfit {
 namespace {
 
 constexpr long long kMostSteps = 100'000'000;
+constexpr long long kMostBumps = 10'000'000;
 constexpr long long kLargestSeed = (1LL << 53) - 1;
 
 Point positive_pair(const Node& node) {
@@ -42,7 +43,7 @@ Grid read_grid(const Node& node) {
 }
 
 MeshConfig read_mesh(const Node& node) {
-  node.allow_keys({"file", "grid", "up", "select", "refine"});
+  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine"});
   MeshConfig mesh;
   node.read("file", mesh.file, &Node::path);
   node.read("grid", mesh.grid, read_grid);
@@ -54,6 +55,10 @@ MeshConfig read_mesh(const Node& node) {
     mesh.group = select->required("group", "\"top\"").text();
   } else {
     node.read("select", mesh.select, kSelectionNames);
+  }
+  if (const auto chosen = node.find("chosen")) {
+    const Names<bool*, 2> flags = {{{"up", &mesh.chose_up}, {"select", &mesh.chose_select}}};
+    for (const Node& item : chosen->items()) *item.choice(flags) = true;
   }
   if (const auto refine = node.find("refine")) {
     refine->allow_keys({"edge"});
@@ -150,6 +155,22 @@ BumpConfig read_bump(const Node& node) {
   return bump;
 }
 
+GrowConfig read_grow(const Node& node) {
+  node.allow_keys({"count", "shape", "layout", "until_rmse", "plateau"});
+  GrowConfig grow;
+  grow.count = node.required("count", "1000").integer(1, kMostBumps);
+  node.read("shape", grow.elliptical, kShapeNames);
+  node.read("layout", grow.layout, kLayoutNames);
+  node.read("until_rmse", grow.until_rmse, &Node::positive);
+  node.read("plateau", grow.plateau, &Node::positive);
+  if (grow.plateau >= 1) node.find("plateau")->fail("must be a share below 1, such as 0.1");
+  if (grow.layout != Layout::kAdaptive && (grow.until_rmse || grow.plateau)) {
+    node.find("layout")->fail(
+        R"(places all bumps at once, so "until_rmse" and "plateau" cannot stop it; remove one)");
+  }
+  return grow;
+}
+
 using LossTerm = decltype(LossConfig::term);
 
 LossTerm read_height_loss(const Node& node) {
@@ -183,11 +204,12 @@ LossConfig read_loss(const Node& node) {
 }
 
 OptimizerConfig read_optimizer(const Node& node) {
-  node.allow_keys({"steps", "learning_rate", "seed"});
+  node.allow_keys({"steps", "learning_rate", "polish", "seed"});
   OptimizerConfig optimizer;
   node.read("steps", optimizer.steps,
             [](const Node& n) { return static_cast<int>(n.integer(0, kMostSteps)); });
   node.read("learning_rate", optimizer.learning_rate, &Node::positive);
+  node.read("polish", optimizer.polish, &Node::boolean);
   node.read("seed", optimizer.seed, [](const Node& n) { return n.integer(0, kLargestSeed); });
   return optimizer;
 }
@@ -195,9 +217,16 @@ OptimizerConfig read_optimizer(const Node& node) {
 void apply_overrides(JsonSource& source, const Overrides& overrides) {
   const nlohmann::json& root = source.root();
   if (overrides.mesh) {
-    // A grid's axis and selection say nothing about the file that takes its place.
-    if (root.contains("mesh") && !root["mesh"].contains("file")) {
-      for (const char* key : {"mesh.grid", "mesh.up", "mesh.select"}) source.set(key, nullptr);
+    // A grid says nothing about the file that takes its place, nor does what `auto` chose for
+    // another file.
+    const bool was_grid = root.contains("mesh") && !root["mesh"].contains("file");
+    if (was_grid) source.set("mesh.grid", nullptr);
+    for (const std::string key : {"up", "select"}) {
+      const nlohmann::json chosen = root.contains("mesh") && root["mesh"].is_object()
+                                        ? root["mesh"].value("chosen", nlohmann::json())
+                                        : nlohmann::json();
+      if (was_grid || std::find(chosen.begin(), chosen.end(), key) != chosen.end())
+        source.set("mesh." + key, nullptr);
     }
     source.set("mesh.file", *overrides.mesh);
   }
@@ -220,12 +249,13 @@ Config read_config(const std::filesystem::path& file, const Overrides& overrides
     version->fail(fmt::format(
         "is newer than {}, the latest that this bumpfit reads; update bumpfit", kFormatVersion));
   }
-  root.allow_keys({"version", "units", "mesh", "field", "bumps", "losses", "optimizer"});
+  root.allow_keys({"version", "units", "mesh", "field", "bumps", "grow", "losses", "optimizer"});
   Config config;
   config.file = file;
   root.read("units", config.units, &Node::text);
   root.read("mesh", config.mesh, read_mesh);
   root.read("field", config.field, read_field);
+  root.read("grow", config.grow, read_grow);
   root.read("optimizer", config.optimizer, read_optimizer);
   if (const auto bumps = root.find("bumps")) {
     for (const Node& item : bumps->items()) config.bumps.push_back(read_bump(item));

@@ -49,6 +49,8 @@ Json mesh_json(const MeshConfig& mesh, const fs::path& folder) {
   json["up"] = name_in(kAxisNames, mesh.up);
   json["select"] = mesh.select == Selection::kGroup ? Json{{"group", mesh.group}}
                                                     : Json(name_in(kSelectionNames, mesh.select));
+  if (mesh.chose_up) json["chosen"].push_back("up");
+  if (mesh.chose_select) json["chosen"].push_back("select");
   if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
   return json;
 }
@@ -86,6 +88,21 @@ Json bump_json(const BumpConfig& bump) {
   put(json, "radius", bump.radius);
   if (bump.angle != 0 || (bump.radius && bump.radius->elliptical)) json["angle"] = bump.angle;
   if (bump.fixed != 0) json["fixed"] = kinds_json(bump.fixed);
+  return json;
+}
+
+Json grow_json(const GrowConfig& grow) {
+  Json json = {{"count", grow.count}, {"layout", name_in(kLayoutNames, grow.layout)}};
+  if (grow.elliptical) json["shape"] = name_in(kShapeNames, *grow.elliptical);
+  put(json, "until_rmse", grow.until_rmse);
+  put(json, "plateau", grow.plateau);
+  return json;
+}
+
+Json optimizer_json(const OptimizerConfig& optimizer) {
+  Json json = {{"learning_rate", optimizer.learning_rate}, {"seed", optimizer.seed}};
+  if (optimizer.steps) json["steps"] = *optimizer.steps;
+  if (optimizer.polish) json["polish"] = *optimizer.polish;
   return json;
 }
 
@@ -132,9 +149,8 @@ void write_config(const Config& config, const fs::path& folder, OutputFile& out)
   write_key("units", config.units);
   write_key("mesh", mesh_json(config.mesh, folder));
   write_key("field", field_json(config.field));
-  write_key("optimizer", {{"steps", config.optimizer.steps},
-                          {"learning_rate", config.optimizer.learning_rate},
-                          {"seed", config.optimizer.seed}});
+  if (config.grow) write_key("grow", grow_json(*config.grow));
+  write_key("optimizer", optimizer_json(config.optimizer));
   write_list("losses", config.losses,
              [&](const LossConfig& loss) { return loss_json(loss, folder); });
   out.write(",\n");

@@ -12,11 +12,11 @@ namespace bumpfit {
 struct Progress {
   int step = 0;  ///< steps taken
   int best_step = 0;
-  double best_objective = kInfinity;
   bool finite = true;  ///< once false, nothing moves any more
+  double best_objective = kInfinity;
 };
 
-/// All that a run needs to go on.
+/// All that Adam needs to go on. A polish starts afresh at every load.
 struct RunState {
   Field field;
   std::vector<AdamState> bump_memory;  ///< bumps beyond its end start afresh
@@ -51,6 +51,8 @@ class Backend {
   virtual Evaluation evaluate() = 0;
   /// Per point of the problem.
   virtual std::vector<double> rises() = 0;
+  /// Of the objective, per point.
+  virtual std::vector<double> rise_gradient() = 0;
 
   /// The two halves of a step on their own, for timing. backward() follows forward().
   virtual void forward() = 0;

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
 #include "core/engine/backend.hpp"
+#include "core/engine/polish.hpp"
 #include "core/engine/problem.hpp"
 #include "core/engine/step_kernels.hpp"
 #include "core/exec/transfer.hpp"
@@ -19,7 +21,7 @@ class Pipeline final : public Backend {
  public:
   explicit Pipeline(const Problem& problem)
       : problem_(problem),
-        rules_(problem.rules()),
+        rules_(problem.step_rules()),
         engine_(exec_, problem),
         weights_(upload(exec_, loss_weights(problem))),
         losses_(allocate<double>(exec_, problem.losses.size())),
@@ -48,9 +50,11 @@ class Pipeline final : public Backend {
     plane_ = upload(exec_, std::vector{state.field.plane});
     best_plane_ = upload(exec_, std::vector{best.plane});
     plane_memory_ = upload(exec_, std::vector{state.plane_memory});
-    control_ = upload(exec_, std::vector{StepControl{state.progress, schedule, {}, false}});
+    control_ = upload(exec_, std::vector{StepControl{state.progress, schedule}});
     unsound_ = upload(exec_, std::vector<Index>{0});
-    exec_.for_each(count + 1, FrameKernel{parameters(), rules_});
+    polish_.reset();
+    if (schedule.descent == Descent::kPolish) polish_.emplace(exec_, count);
+    exec_.for_each(count + 1, FrameKernel{parameters(), rules_.bump});
   }
 
   RunState save() override {
@@ -87,11 +91,12 @@ class Pipeline final : public Backend {
 
   Evaluation evaluate() override {
     differentiate();
-    Evaluation result{fetch(losses_), {}, frame_adjoint(fetch(plane_moments_)[0], rules_.scales)};
+    const BumpRules& rules = rules_.bump;
+    Evaluation result{fetch(losses_), {}, frame_adjoint(fetch(plane_moments_)[0], rules.scales)};
     const auto bumps = fetch(bumps_);
     const auto sums = fetch(bump_moments_);
     for (std::size_t i = 0; i < bumps.size(); ++i) {
-      result.bumps.push_back(frame_adjoint(bumps[i], frame_of(bumps[i], rules_), sums[i], rules_));
+      result.bumps.push_back(frame_adjoint(bumps[i], frame_of(bumps[i], rules), sums[i], rules));
     }
     return result;
   }
@@ -99,6 +104,11 @@ class Pipeline final : public Backend {
   std::vector<double> rises() override {
     engine_.forward(frames(), rise_.view());
     return converted<double>(fetch(rise_));
+  }
+
+  std::vector<double> rise_gradient() override {
+    run_losses();
+    return converted<double>(fetch(rise_gradient_));
   }
 
   void forward() override {
@@ -116,16 +126,9 @@ class Pipeline final : public Backend {
   template <class T>
   using Array = Buffer<Exec, T>;
 
-  static std::vector<LossWeight> loss_weights(const Problem& problem) {
-    double height_weight = 0;
-    for (const Loss& loss : problem.losses) height_weight += loss.height() ? loss.weight : 0;
-    std::vector<LossWeight> weights;
-    for (const Loss& loss : problem.losses) {
-      weights.push_back({loss.weight, 0});
-      if (loss.height() == nullptr || loss.weight == 0) continue;
-      const double sharpness = loss.height()->penalty.sharpness;
-      weights.back().residual = loss.weight / (height_weight * sharpness * sharpness);
-    }
+  static std::vector<double> loss_weights(const Problem& problem) {
+    std::vector<double> weights;
+    for (const Loss& loss : problem.losses) weights.push_back(loss.weight);
     return weights;
   }
 
@@ -158,18 +161,20 @@ class Pipeline final : public Backend {
 
   void judge_and_update(bool takes_step) {
     exec_.for_each(1, JudgeKernel{control_.view(), weights_.view(), losses_.view(), history_.view(),
-                                  unsound_.view(), rules_.scales.height, takes_step});
-    exec_.for_each(bumps_.view().size() + 1, UpdateKernel{parameters(), moments(), control_.view(),
-                                                          unsound_.view(), rules_, takes_step});
+                                  unsound_.view(), rules_.total_weight, takes_step});
+    exec_.for_each(bumps_.view().size() + 1,
+                   UpdateKernel{parameters(), moments(), control_.view(), unsound_.view(), rules_,
+                                takes_step && !polish_});
+    if (takes_step && polish_)
+      polish_->step(parameters(), moments(), control_.view(), unsound_.view(), rules_);
   }
 
   Exec exec_;
   const Problem& problem_;
-  BumpRules rules_;
+  StepRules rules_;
   Engine engine_;
   std::vector<std::unique_ptr<LossStage<Real>>> stages_;
-  Array<LossWeight> weights_;
-  Array<double> losses_, history_;
+  Array<double> weights_, losses_, history_;
   Array<Real> rise_, rise_gradient_;
   Array<Bump> bumps_, best_bumps_;
   Array<AdamState> bump_memory_, plane_memory_;
@@ -180,6 +185,7 @@ class Pipeline final : public Backend {
   Array<PlaneMoments> plane_moments_;
   Array<StepControl> control_;
   Array<Index> unsound_;
+  std::optional<Polish<Exec>> polish_;
 };
 
 }  // namespace bumpfit

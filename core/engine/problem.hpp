@@ -20,6 +20,8 @@ struct Problem {
     return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>};
   }
 
+  [[nodiscard]] StepRules step_rules() const;
+
   /// The weighted sum of one value per loss.
   [[nodiscard]] double objective(std::span<const double> values) const {
     double sum = 0;

@@ -9,14 +9,8 @@ namespace bumpfit {
 struct StepControl {
   Progress progress;
   Schedule schedule;
-  Stride stride;
   bool improved = false;  ///< the state just judged is the best so far
-};
-
-/// How one loss enters the objective and the unit of a step in height.
-struct LossWeight {
-  double objective;
-  double residual;  ///< the squared residual, in rises, is the sum of residual * loss
+  Stride stride{};
 };
 
 /// The parameters in an executor's memory. The plane's arrays have one element.
@@ -46,28 +40,24 @@ struct FrameKernel {
 /// One item. Records the losses, notes a new best and sets the stride of the coming step.
 struct JudgeKernel {
   View<StepControl> control;
-  View<const LossWeight> weights;
-  View<const double> losses;
+  View<const double> weights, losses;
   View<double> history;       ///< a ring of kMostStepsAtOnce rows
   View<const Index> unsound;  ///< the number of parameters that stopped being finite
-  double height_scale;
+  double total_weight;
   bool takes_step;
 
   BUMPFIT_INLINE void operator()(std::size_t) const {
-    // A perfect fit must still be able to move, for the other losses.
-    constexpr double kLeastResidual = 1e-4;
+    // A perfect fit must still have a unit to move in.
+    constexpr double kLeastLoss = 1e-8;
     StepControl c = control[0];
     c.improved = false;
     if (c.progress.finite) {
       const std::size_t row = c.progress.step % Backend::kMostStepsAtOnce;
       double objective = 0;
-      double squared_residual = 0;
-      bool has_residual = false;
+
       for (std::size_t k = 0; k < losses.size(); ++k) {
         history.set(row * losses.size() + k, losses[k]);
-        objective += weights[k].objective * losses[k];
-        squared_residual += weights[k].residual * losses[k];
-        has_residual = has_residual || weights[k].residual > 0;
+        objective += weights[k] * losses[k];
       }
       c.progress.finite = is_finite(objective) && unsound[0] == 0;
       c.improved = c.progress.finite && objective < c.progress.best_objective;
@@ -75,9 +65,12 @@ struct JudgeKernel {
         c.progress.best_objective = objective;
         c.progress.best_step = c.progress.step;
       }
-      const double residual = has_residual ? square_root(squared_residual) : 1;
-      c.stride = {c.schedule.rate_at(c.progress.step),
-                  height_scale * max_of(residual, kLeastResidual)};
+      const double loss = max_of(objective / total_weight, kLeastLoss);
+      // The plane must keep pace with all the bumps together, but not shake the residual that
+      // growth looks at.
+      const bool grows = c.schedule.descent == Descent::kSteadyAdam;
+      c.stride = {c.schedule.rate_at(c.progress.step), square_root(loss * total_weight),
+                  grows ? min_of(square_root(loss), 1.0) : 1};
       if (takes_step && c.progress.finite) ++c.progress.step;
     }
     control.set(0, c);
@@ -90,7 +83,7 @@ struct UpdateKernel {
   MomentViews moments;
   View<const StepControl> control;
   View<Index> unsound;
-  BumpRules rules;
+  StepRules rules;
   bool takes_step;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
@@ -99,13 +92,14 @@ struct UpdateKernel {
     if (c.improved) is_bump ? p.best_bumps.set(i, p.bumps[i]) : p.best_plane.set(0, p.plane[0]);
     if (!takes_step || !c.progress.finite) return;
     is_bump ? step_bump(i, c.stride) : step_plane(c.stride);
-    FrameKernel{p, rules}(i);
+    FrameKernel{p, rules.bump}(i);
   }
 
   BUMPFIT_INLINE void step_bump(std::size_t i, Stride stride) const {
     const Bump old = p.bumps[i];
     AdamState memory = p.bump_memory[i];
-    const BumpGradient gradient = frame_adjoint(old, p.bump_frames[i], moments.bumps[i], rules);
+    const BumpGradient gradient =
+        frame_adjoint(old, p.bump_frames[i], moments.bumps[i], rules.bump);
     const Bump bump = adam_step(old, gradient, stride, rules, memory);
     // Culling would drop such a bump, and the loss would not show it.
     if (!is_sound(bump)) add_atomically(unsound.atomic(0), Index{1});
@@ -115,8 +109,8 @@ struct UpdateKernel {
 
   BUMPFIT_INLINE void step_plane(Stride stride) const {
     AdamState memory = p.plane_memory[0];
-    const PlaneGradient gradient = frame_adjoint(moments.plane[0], rules.scales);
-    p.plane.set(0, adam_step(p.plane[0], gradient, stride, rules.scales, memory));
+    const PlaneGradient gradient = frame_adjoint(moments.plane[0], rules.bump.scales);
+    p.plane.set(0, adam_step(p.plane[0], gradient, stride, rules.bump.scales, memory));
     p.plane_memory.set(0, memory);
   }
 };

@@ -7,6 +7,7 @@
 #include "core/field/profile_table.hpp"
 #include "core/job/load_losses.hpp"
 #include "core/job/load_surface.hpp"
+#include "core/job/plan.hpp"
 #include "core/job/start_field.hpp"
 
 namespace bumpfit {
@@ -17,8 +18,10 @@ void require_work(const Config& config) {
     throw InputError(config.file, R"(losses: one with a weight above 0 is needed, such as )"
                                   R"("losses": [{"type": "height", "target": "scan.png"}])");
   }
-  if (config.bumps.empty()) {
-    throw InputError(config.file, R"(bumps: none are given; add "bumps": [[x, y], ...])");
+  if (config.bumps.empty() && !config.grow) {
+    throw InputError(
+        config.file,
+        R"(bumps: none are given; add "grow": {"count": 100}, or "bumps": [[x, y], ...])");
   }
 }
 
@@ -55,7 +58,7 @@ FieldShape load_shape(const Config& config, Notes& notes) {
 }  // namespace
 
 Job load_job(Config config, Purpose purpose, Notes& notes) {
-  if (purpose == Purpose::kFit) require_work(config);
+  if (purpose != Purpose::kApply) require_work(config);
   Job job;
   job.config = std::move(config);
   job.problem.shape = load_shape(job.config, notes);
@@ -65,6 +68,7 @@ Job load_job(Config config, Purpose purpose, Notes& notes) {
     load_surface(job, targets, notes);
     load_losses(job, targets, notes);
   }
+  settle_plan(job, purpose, notes);
   job.start = start_field(job, purpose, notes);
   return job;
 }
@@ -74,6 +78,13 @@ Config config_with(const Job& job, const Field& field) {
   config.field.offset = field.plane.offset;
   config.field.tilt = field.plane.tilt;
   config.bumps.resize(field.bumps.size());
+  // The growing is done, and a second run only refines.
+  if (config.grow)
+    config.grow = {std::max<std::size_t>(field.bumps.size(), 1),
+                   config.grow->elliptical,
+                   Layout::kAdaptive,
+                   {},
+                   {}};
   for (std::size_t i = 0; i < field.bumps.size(); ++i) {
     const Bump& bump = field.bumps[i];
     config.bumps[i] = {bump.center, bump.amplitude,

@@ -33,6 +33,8 @@ struct Job {
 enum class Purpose {
   kApply,  ///< the design as it is written
   kFit,    ///< needs bumps and losses; an offset or tilt that is left open starts at its best value
+  kProbe,  ///< as kFit, with an even array standing in for the bumps that would be grown
+
 };
 
 /// Throws InputError, and writes nothing.

@@ -52,6 +52,8 @@ void load_mesh(Job& job, std::span<const Target> targets, Notes& notes) {
   }
   if (config.up && config.select != Selection::kAuto) return;
   const bool closed = is_closed(job.mesh);
+  config.chose_up = config.chose_up || !config.up;
+  config.chose_select = config.chose_select || config.select == Selection::kAuto;
   if (!config.up) config.up = choose_up(job.mesh, closed);
   if (config.select == Selection::kAuto) config.select = closed ? Selection::kTop : Selection::kAll;
   notes.remarks.push_back(fmt::format("{}: {}, with {} up", config.file->string(),
@@ -171,6 +173,11 @@ void measure(Job& job) {
 void load_surface(Job& job, std::span<const Target> targets, Notes& notes) {
   load_mesh(job, targets, notes);
   job.surface.up = *job.config.mesh.up;
+  if (job.config.mesh.file && job.config.mesh.select == Selection::kAll &&
+      job.config.field.mode == Mode::kReplace && is_closed(job.mesh)) {
+    notes.warnings.emplace_back(
+        R"(field.mode "replace" on all of a closed mesh leaves it no thickness; set mesh.select to "top")");
+  }
   std::vector<bool> faces = moving_faces(job);
   if (job.config.mesh.refine_edge) refine_mesh(job, faces);
   for (const Vec3& position : job.mesh.positions) {

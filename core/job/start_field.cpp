@@ -33,7 +33,8 @@ class Starter {
     copy_config();
     choose_radii();
     check_caps();
-    const bool fits = purpose == Purpose::kFit && job_.config.optimizer.steps > 0;
+    const bool fits =
+        purpose != Purpose::kApply && (job_.config.optimizer.steps > 0 || job_.config.grow);
     const bool fits_offset = fits && !config_.offset && field_.plane.moves(kOffset);
     const bool fits_tilt = fits && !config_.tilt && field_.plane.moves(kTilt);
     if (target_ != nullptr && (fits_offset || fits_tilt || !open_amplitudes_.empty())) {
@@ -55,7 +56,7 @@ class Starter {
       if (!amplitude) open_amplitudes_.push_back(field_.bumps.size());
       const Radii r = radii.value_or(Radii{});
       field_.bumps.push_back({given.center, amplitude.value_or(0), r.u, r.v, given.angle,
-                              given.fixed | config_.fixed, r.elliptical});
+                              given.fixed | config_.fixed, r.elliptical || given.is_elliptical});
       all_fixed |= given.fixed;
     }
     field_.plane = {config_.offset.value_or(0), config_.tilt.value_or(Point{}), all_fixed};
@@ -115,7 +116,8 @@ class Starter {
     for (std::size_t i = 0; i < residual_.size(); ++i)
       residual_[i] -= dot(tilt, residual_points_[i]);
     double offset = fits_offset ? fit.height_at({}, tilt) : 0;
-    if (fits_offset && problem_.shape.reduce != Reduce::kSum && !open_amplitudes_.empty()) {
+    if (fits_offset && problem_.shape.reduce != Reduce::kSum &&
+        (!open_amplitudes_.empty() || field_.bumps.empty())) {
       // Bumps can only rise from the plane, or only sink, so it starts near the far side.
       std::vector<double> sorted = residual_;
       const auto tenth = static_cast<std::ptrdiff_t>(sorted.size() / 10);

@@ -9,7 +9,12 @@ namespace bumpfit {
 Workload workload_of(const Job& job) {
   const auto vertices = static_cast<double>(job.problem.points.size());
   const double reach = job.problem.shape.reach() * job.problem.shape.stretch;
-  Workload workload{static_cast<double>(job.config.optimizer.steps)};
+  Workload workload{static_cast<double>(job.config.optimizer.steps.value_or(0))};
+  if (job.config.grow && job.config.grow->count > job.start.bumps.size()) {
+    const auto grown = static_cast<double>(job.config.grow->count - job.start.bumps.size());
+    workload.all_pairs = vertices * grown;
+    workload.near_pairs = vertices * std::min(grown, kPairsPerGrownVertex);
+  }
   for (const Bump& bump : job.start.bumps) {
     const double footprint = kPi * reach * reach * bump.radius_u * bump.radius_v;
     workload.all_pairs += vertices;

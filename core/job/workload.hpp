@@ -5,6 +5,9 @@ namespace bumpfit {
 
 struct Job;
 
+/// About how many grown bumps reach a vertex, whatever their number.
+inline constexpr double kPairsPerGrownVertex = 50;
+
 /// Pairs are per step.
 struct Workload {
   double steps = 0;

@@ -59,6 +59,8 @@ struct HeightLoss {
   std::vector<double> goal;    ///< the rise that meets the target, or 0 where there is none
   std::vector<double> counts;  ///< 1 where there is a target, else 0
 
+  [[nodiscard]] Stiffness stiffness() const { return {penalty.sharpness * penalty.sharpness}; }
+
   template <class Exec, class Real>
   class Stage final : public LossStage<Real> {
    public:

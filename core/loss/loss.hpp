@@ -1,4 +1,5 @@
-// The list of losses. Each is a struct with its data, a kType and a Stage<Exec, Real>.
+// The list of losses. Each is a struct with its data, a kType, a stiffness() and a Stage<Exec,
+// Real>.
 #pragma once
 
 #include <memory>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/exec/view.hpp"
+#include "core/math/stiffness.hpp"
 
 namespace bumpfit {
 

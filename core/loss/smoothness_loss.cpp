@@ -102,6 +102,7 @@ class ElementBuilder {
 SmoothnessLoss make_smoothness_loss(std::span<const Point> points, std::span<const double> base,
                                     std::span<const Triangle> triangles, double length) {
   SmoothnessLoss loss;
+  loss.length = length;
   loss.elements = ElementBuilder(points, base, triangles).elements(length);
   // Points are in tile order, so this keeps the kernels' reads close together.
   std::ranges::stable_sort(loss.elements, {}, [](const BendingElement& e) { return e.vertex[0]; });

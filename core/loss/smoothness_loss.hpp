@@ -80,6 +80,10 @@ struct SmoothnessLoss {
   std::vector<Index> first_corner;  ///< per vertex, and one past the last
   std::vector<Index> corners;       ///< element * 6 + k, grouped by vertex
 
+  double length = 1;
+
+  [[nodiscard]] Stiffness stiffness() const { return {0, 0, length * length * length * length}; }
+
   template <class Exec, class Real>
   class Stage final : public LossStage<Real> {
    public:

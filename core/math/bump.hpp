@@ -18,6 +18,15 @@ using KindSet = unsigned;
 
 enum class Reduce { kSum, kMax, kMin };
 
+/// What keeps a bump meaningful where the optimizer has a free hand. The user's bounds outrank it.
+struct OwnLimits {
+  double least_radius = 0;
+  double most_radius = kInfinity;
+  double most_amplitude = kInfinity;
+
+  bool operator==(const OwnLimits&) const = default;
+};
+
 struct Bump {
   Point center;
   double amplitude = 0;
@@ -26,6 +35,7 @@ struct Bump {
   double angle = 0;     ///< degrees, counter-clockwise from +x
   KindSet fixed = 0;
   bool elliptical = false;
+  OwnLimits limits{};
 
   bool operator==(const Bump&) const = default;
   [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const {
@@ -69,20 +79,32 @@ BUMPFIT_INLINE bool is_sound(const Bump& bump) {
                    bump.radius_v + 1 / bump.radius_u + 1 / bump.radius_v);
 }
 
+BUMPFIT_INLINE Range amplitude_range(const Bump& bump, const Bounds& bounds) {
+  const double most = bump.limits.most_amplitude;
+  return {bounds.amplitude.clamp(-most), bounds.amplitude.clamp(most)};
+}
+
+BUMPFIT_INLINE Range radius_range(const Bump& bump, const Bounds& bounds) {
+  return {bounds.radius.clamp(bump.limits.least_radius),
+          bounds.radius.clamp(bump.limits.most_radius)};
+}
+
 /// The nearest bump that keeps the rules. Fixed parameters stay as they are.
 BUMPFIT_INLINE Bump constrained(Bump bump, const BumpRules& rules) {
   const Bounds& bounds = rules.bounds;
   if (bump.moves(kCenter)) {
     bump.center = {bounds.x.clamp(bump.center.x), bounds.y.clamp(bump.center.y)};
   }
-  if (bump.moves(kAmplitude)) bump.amplitude = bounds.amplitude.clamp(bump.amplitude);
+  if (bump.moves(kAmplitude)) bump.amplitude = amplitude_range(bump, bounds).clamp(bump.amplitude);
   if (bump.moves(kRadius)) {
+    Range radii = radius_range(bump, bounds);
     if (rules.is_cap) {
       const double least = bump.moves(kAmplitude) ? bounds.amplitude.clamp(0) : bump.amplitude;
-      bump.radius_u = bump.radius_v = max_of(bump.radius_u, absolute(least));
+      radii.low = max_of(radii.low, bounds.radius.clamp(absolute(least)));
+      radii.high = max_of(radii.high, radii.low);
     }
-    bump.radius_u = bounds.radius.clamp(bump.radius_u);
-    bump.radius_v = bounds.radius.clamp(bump.radius_v);
+    bump.radius_u = radii.clamp(bump.radius_u);
+    bump.radius_v = radii.clamp(bump.radius_v);
   }
   if (rules.is_cap && bump.moves(kAmplitude)) {
     bump.amplitude = clamped(bump.amplitude, -bump.radius_u, bump.radius_u);

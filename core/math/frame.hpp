@@ -11,9 +11,9 @@ struct BumpFrame {
   Point center;  ///< from Scales::origin
   Point u_axis;  ///< u = u_axis . (p - center)
   Point v_axis;
+  bool elliptical;   ///< not last: nvcc copies a struct that ends in padding byte by byte
   double amplitude;  ///< as a rise
   double bulge;
-  bool elliptical;
 };
 
 /// rise = level + slope . p
@@ -88,9 +88,9 @@ BUMPFIT_INLINE BumpFrame frame_of(const Bump& bump, const BumpRules& rules) {
   return {bump.center - rules.scales.origin,
           1 / (bump.radius_u * rules.stretch) * along,
           1 / (bump.radius_v * rules.stretch) * turned_left(along),
+          bump.elliptical,
           bump.amplitude / rules.scales.height,
-          steepness * steepness,
-          bump.elliptical};
+          steepness * steepness};
 }
 
 BUMPFIT_INLINE BumpGradient frame_adjoint(const Bump& bump, const BumpFrame& frame,

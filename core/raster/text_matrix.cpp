@@ -51,6 +51,26 @@ bool counts_up(std::span<const std::string_view> cells) {
   return first == 0 || first == 1;
 }
 
+/// As coordinates do, to the few digits that they are printed with.
+bool runs_evenly(std::span<const std::string_view> cells) {
+  if (cells.size() < 3) return false;
+  const auto number = [&](std::size_t k) {
+    return cell_number(cells[k], '.').value_or(cell_number(cells[k], ',').value_or(NAN));
+  };
+  const double step =
+      (number(cells.size() - 1) - number(0)) / static_cast<double>(cells.size() - 1);
+  for (std::size_t k = 1; k < cells.size(); ++k) {
+    if (!(std::abs(number(k) - number(k - 1) - step) < 0.02 * std::abs(step))) return false;
+  }
+  return true;
+}
+
+bool is_failed_number(std::string_view cell) {
+  const std::string word = lowered(cell.substr(cell.starts_with('-') ? 1 : 0));
+  return word == "inf" || word == "infinity" ||
+         (cell.starts_with('#') && !is_missing(cell) && starts_with_spreadsheet_error(cell));
+}
+
 class MatrixReader {
  public:
   MatrixReader(std::string_view text, const std::filesystem::path& file, Notes& notes)
@@ -83,6 +103,7 @@ class MatrixReader {
   [[nodiscard]] bool is_header(const Cells& row) const {
     const auto words = static_cast<std::size_t>(std::ranges::count_if(row, is_text));
     const std::size_t filled = filled_cells(row);
+    if (std::ranges::any_of(row, is_failed_number)) return false;
     return words > 0 && (2 * words > filled || 2 * filled <= width_ || 2 * row.size() <= width_);
   }
 
@@ -96,8 +117,8 @@ class MatrixReader {
         follows_title = 2 * filled_cells(row) <= width_;
         first = i + 1;
       } else if (!is_empty(row)) {
-        // A data frame numbers its columns, and leaves the cell above its row labels empty.
-        if (row[0].empty() && counts_up(std::span(row).subspan(1))) first = i + 1;
+        // Columns labelled by number or coordinate leave the cell above the row labels empty.
+        if (row[0].empty() && runs_evenly(std::span(row).subspan(1))) first = i + 1;
         break;
       }
     }
@@ -154,6 +175,13 @@ class MatrixReader {
       notes_.warnings.push_back(file_.string() +
                                 ": the first column counts up like row numbers, "
                                 "but is read as heights; remove it if it is not");
+    }
+    const std::size_t columns = end_column_ - first_column_;
+    if (columns >= 3 && columns <= 10 && lines_.size() > 8 * columns) {
+      notes_.warnings.push_back(
+          fmt::format("{}: is read as a strip of {} x {} heights; if it is a list of points, save "
+                      "it as an OBJ of \"v x y z\" lines",
+                      file_.string(), columns, lines_.size()));
     }
     for (const Line& line : {lines_.front(), lines_.back()}) {
       if (is_empty(cells(line))) warn(line, "has only empty cells, and is read as missing heights");

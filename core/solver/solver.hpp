@@ -1,16 +1,18 @@
-// The optimization loop.
+// The optimization, from a start to the best state.
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "core/engine/backend.hpp"
 #include "core/engine/problem.hpp"
+#include "core/growth/growth_rules.hpp"
 
 namespace bumpfit {
 
-enum class StopReason { kSteps, kNotFinite, kInterrupted };
+enum class StopReason { kSteps, kRmse, kCount, kPlateau, kNotFinite, kInterrupted };
 
 std::string_view name_of(StopReason reason);
 
@@ -18,10 +20,14 @@ struct SolverStatus {
   int step = 0;
   int steps = 0;
   double objective = 0;
+  std::size_t bumps = 0;
 };
 
 struct SolverOptions {
-  Schedule schedule;
+  double learning_rate = 0.02;
+  int steps = 0;  ///< the polish's among them; exact unless growth has a stopping rule
+  bool polish = false;
+  std::optional<GrowthRules> growth;
   /// Called every few hundredths of a second, or after every step if that is slower.
   /// Returning false interrupts the run.
   std::function<bool(const SolverStatus&)> on_progress;

@@ -100,7 +100,8 @@ std::string read_text(const fs::path& file) {
     text = to_utf8(text, "ISO-8859-1").value_or(text);
   }
   while (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.ends_with('\x1A')) text.pop_back();  // the end-of-file mark of DOS
+  // DOS ends a text with 0x1A, and ZBrush with one 0. A run of zeros is a file that was cut off.
+  if (text.ends_with('\x1A') || text.ends_with('\0')) text.pop_back();
   if (text.find('\0') != std::string::npos) {
     throw InputError(file, "is a binary file, but text is needed here");
   }

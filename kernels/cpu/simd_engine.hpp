@@ -44,6 +44,7 @@ class SimdEngine {
   };
 
   static Walk walk_of(TilePass pass, const Frames& frames);
+  // NOLINTNEXTLINE(modernize-use-nodiscard): backward() has no use for the loss
   TileTotals differentiate(const Walk& walk, const MomentViews& moments) const;
   [[nodiscard]] Branch visit(const Walk& walk, std::size_t node,
                              std::span<const Index> candidates) const;

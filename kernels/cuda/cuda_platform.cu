@@ -64,12 +64,10 @@ struct CudaBlock {
   }
 };
 
-/// Room for this many lanes on a multiprocessor leaves each 128 registers. Left to aim higher, the
-/// compiler spills.
-constexpr int kResidentLanes = 512;
-
+/// Four small blocks on a multiprocessor leave each lane 128 registers. Left to aim for more, the
+/// compiler spills. The large blocks are few, and may take what they need.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::kThreads, divide_up(kResidentLanes, Kernel::kThreads))
+__global__ void __launch_bounds__(Kernel::kThreads, Kernel::kThreads <= 128 ? 4 : 1)
     run_block(const __grid_constant__ Kernel kernel) {
   CudaBlock<Kernel::kThreads> block;
   kernel(block);

@@ -59,7 +59,7 @@ struct StoreTotal {
 };
 
 /// Room for one block's sum, of any type.
-using Partial = std::array<double, 4>;
+using Partial = std::array<double, 18>;
 
 template <class Total>
 struct Partials {

@@ -1,0 +1,29 @@
+#include "core/engine/problem.hpp"
+
+#include <algorithm>
+
+namespace bumpfit {
+
+StepRules Problem::step_rules() const {
+  constexpr double kGaussianHalfWidth = 1.1774;
+  StepRules result;
+  result.bump = rules();
+  result.total_weight = 0;
+  for (const Loss& loss : losses) {
+    const Stiffness own = std::visit([](const auto& term) { return term.stiffness(); }, loss.term);
+    result.stiffness.height += loss.weight * own.height;
+    result.stiffness.slope += loss.weight * own.slope;
+    result.stiffness.curvature += loss.weight * own.curvature;
+    result.total_weight += loss.weight;
+  }
+  result.sigma_per_radius = shape.half_width() / kGaussianHalfWidth;
+  result.adds_up = shape.reduce == Reduce::kSum && !result.bump.is_cap;
+  result.extent = bounding_box(points);
+  const Point size = result.extent.size();
+  // Points on a line count as a strip.
+  result.area =
+      std::max(size.x * size.y, scales.length * scales.length / static_cast<double>(points.size()));
+  return result;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,27 @@
+// What growth is asked for, and what it has to know of the mesh.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/math/bump.hpp"
+
+namespace bumpfit {
+
+struct GrowthRules {
+  std::size_t count = 0;  ///< of all bumps, the user's among them
+  std::optional<double> until_rmse, plateau;
+  std::uint64_t seed = 0;
+
+  bool elliptical = false;
+  KindSet fixed = 0;
+  std::optional<double> amplitude;  ///< of a new bump, if the user chose it
+  std::optional<Point> radii;       ///< likewise
+
+  std::vector<double> shares;  ///< each point's part in the objective; they sum to 1
+  double area = 0;
+  double spacing = 0;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,240 @@
+#include "core/growth/placer.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/field/exact_heights.hpp"
+#include "core/field/tile_tree.hpp"
+#include "core/math/pair.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// Peaks that are shaped, and shapes that are held against the present bumps, per bump wanted.
+constexpr std::size_t kShapedPerBump = 8;
+constexpr std::size_t kWeighedPerBump = 4;
+constexpr std::size_t kSpare = 10;
+constexpr double kMostOverlap = 0.3;
+/// Of a blob's spring on solid ground. It keeps a blob from feeding on its tail alone.
+constexpr double kLeastSupport = 0.02;
+constexpr double kJitter = 0.1;
+
+void keep_best(std::vector<Proposal>& proposals, std::size_t count) {
+  std::ranges::stable_sort(proposals, std::greater{}, &Proposal::gain);
+  while (!proposals.empty() && (proposals.size() > count || !(proposals.back().gain > 0))) {
+    proposals.pop_back();
+  }
+}
+
+bool is_peak(const ScaleSpace::Grid& grid, int x, int y) {
+  for (int j = std::max(y - 1, 0); j <= std::min(y + 1, grid.rows - 1); ++j) {
+    for (int i = std::max(x - 1, 0); i <= std::min(x + 1, grid.columns - 1); ++i) {
+      if (grid.at(i, j) > grid.at(x, y)) return false;
+    }
+  }
+  return grid.at(x, y) > 0;
+}
+
+Point turned(Point p, double radians) {
+  return std::cos(radians) * p + std::sin(radians) * turned_left(p);
+}
+
+/// One of five moves, by `amount` of the blob's size.
+Blob nudged(Blob blob, int move, double amount, bool elliptical) {
+  if (move == 0) blob.center = blob.center + amount * blob.sigma_u * blob.along;
+  if (move == 1) blob.center = blob.center + amount * blob.sigma_v * turned_left(blob.along);
+  if (move == 2) blob.sigma_u *= std::exp(amount);
+  if (move == (elliptical ? 3 : 2)) blob.sigma_v *= std::exp(amount);
+  if (move == 4)
+    blob.along = turned(blob.along, amount * std::min(blob.sigma_v / blob.sigma_u, 1.0));
+  return blob;
+}
+
+double peak_of(const FieldShape& shape) {
+  const double middle = shape.value_at(0);
+  const double twice_half = 2 * shape.value_at(shape.half_width());
+  return std::abs(middle) >= 0.5 * std::abs(twice_half) ? middle : twice_half;
+}
+
+}  // namespace
+
+Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_amplitude)
+    : growth_(growth),
+      ground_(problem, growth),
+      most_amplitude_(std::max(most_amplitude, std::abs(growth.amplitude.value_or(0)))),
+      peak_(peak_of(problem.shape)),
+      random_(growth.seed) {
+  const Range amplitudes = growth.amplitude.value_or(0) != 0
+                               ? Range{*growth.amplitude, *growth.amplitude}
+                               : problem.bounds.amplitude;
+  const auto [low, high] = std::minmax({amplitudes.low * peak_, amplitudes.high * peak_});
+  lift_signs_ = {low < 0 && problem.shape.reduce != Reduce::kMax ? -1.0 : 0.0,
+                 high > 0 && problem.shape.reduce != Reduce::kMin ? 1.0 : 0.0};
+  const double unit = ground_.rules().sigma_per_radius;
+  const Range& radii = problem.bounds.radius;
+  const double widest = std::max(ground_.rules().extent.longer_side(), ground_.cell());
+  sigmas_ = {unit * radii.clamp(0.8 * ground_.cell() / unit), unit * radii.clamp(widest / unit)};
+  if (growth.radii)
+    sigmas_.low = sigmas_.high = unit * std::sqrt(growth.radii->x * growth.radii->y);
+}
+
+std::vector<Proposal> Placer::propose(const Field& field, const std::vector<double>& rise_gradient,
+                                      std::size_t count) {
+  const ScaleSpace pull(ground_.problem().points, rise_gradient, ground_.rules().extent,
+                        ground_.cell());
+  std::vector<Proposal> pool = find_peaks(pull);
+  keep_best(pool, kShapedPerBump * count + kSpare);
+  tbb::parallel_for_each(pool,
+                         [&](Proposal& proposal) { proposal = best_shape(proposal.blob, pull); });
+  keep_best(pool, kWeighedPerBump * count + kSpare);
+  if (ground_.rules().adds_up) favour_new_ground(field, pool);
+  // Without this an exchange would offer the very bumps that the last one threw out.
+  for (Proposal& proposal : pool) proposal.gain *= 1 + random_.uniform(-kJitter, kJitter);
+  keep_best(pool, pool.size());
+
+  std::vector<Blob> blobs(pool.size());
+  std::ranges::transform(pool, blobs.begin(), &Proposal::blob);
+  std::vector<Proposal> chosen;
+  for (const Index i : BlobIndex(blobs).take_apart(all_indices(pool.size()), count, kMostOverlap)) {
+    chosen.push_back(pool[i]);
+  }
+  if (ground_.problem().shape.reduce != Reduce::kSum && !chosen.empty()) find_bases(field, chosen);
+  return chosen;
+}
+
+std::vector<Proposal> Placer::find_peaks(const ScaleSpace& pull) const {
+  std::vector<double> sigmas = {sigmas_.clamp(1.2 * ground_.cell())};
+  while (sigmas.back() < sigmas_.high / 3) sigmas.push_back(std::numbers::sqrt2 * sigmas.back());
+  std::vector<std::vector<Proposal>> found(sigmas.size());
+  tbb::parallel_for(std::size_t{0}, sigmas.size(), [&](std::size_t k) {
+    const double sigma = sigmas[k];
+    const double response = ground_.rules().stiffness.to_gaussian(sigma, sigma).value;
+    const ScaleSpace::Grid pulls = pull.against_all(sigma, sigma);
+    ScaleSpace::Grid gains = ground_.shares().against_all(sigma / std::numbers::sqrt2, sigma);
+    for (std::size_t i = 0; i < gains.values.size(); ++i) {
+      gains.values[i] = rate({{}, sigma, sigma}, pulls.values[i], response * gains.values[i]).gain;
+    }
+    for (int y = 0; y < gains.rows; ++y) {
+      for (int x = 0; x < gains.columns; ++x) {
+        if (is_peak(gains, x, y))
+          found[k].push_back({{gains.point(x, y), sigma, sigma}, gains.at(x, y)});
+      }
+    }
+  });
+  std::vector<Proposal> peaks;
+  for (const std::vector<Proposal>& some : found)
+    peaks.insert(peaks.end(), some.begin(), some.end());
+  return peaks;
+}
+
+Proposal Placer::rate(const Blob& blob, double pull, double spring) const {
+  const StepRules& rules = ground_.rules();
+  spring += kLeastSupport * kPi * blob.sigma_u * blob.sigma_v / growth_.area *
+            rules.stiffness.to_gaussian(blob.sigma_u, blob.sigma_v).value;
+  const double rise = -pull / (2 * spring);
+  if (rise * lift_signs_.clamp(rise) <= 0) return {blob};
+  return {blob, spring * rise * rise, rise * rules.bump.scales.height};
+}
+
+Proposal Placer::best_shape(const Blob& start, const ScaleSpace& pull) const {
+  const StepRules& rules = ground_.rules();
+  const Bounds& bounds = rules.bump.bounds;
+  const Point origin = rules.bump.scales.origin;
+  const Range sigmas{sigmas_.clamp(ground_.spacing_at(start.center)), sigmas_.high};
+  Proposal best{start};
+  const auto improves = [&](Blob blob) {
+    const Point p = origin + Point{clamped(blob.center.x, rules.extent.low.x, rules.extent.high.x),
+                                   clamped(blob.center.y, rules.extent.low.y, rules.extent.high.y)};
+    blob.center = Point{bounds.x.clamp(p.x), bounds.y.clamp(p.y)} - origin;
+    blob.sigma_u =
+        growth_.radii ? rules.sigma_per_radius * growth_.radii->x : sigmas.clamp(blob.sigma_u);
+    blob.sigma_v =
+        growth_.radii ? rules.sigma_per_radius * growth_.radii->y : sigmas.clamp(blob.sigma_v);
+    const Proposal proposal = rate(blob, pull.against(blob), ground_.spring(blob));
+    if (proposal.gain <= best.gain) return false;
+    best = proposal;
+    return true;
+  };
+  if (growth_.elliptical) {
+    constexpr int kAngles = 6;
+    constexpr double kStretch = 1.5;
+    for (int k = 0; k < kAngles; ++k) {
+      improves({start.center, start.sigma_u * kStretch, start.sigma_v / kStretch,
+                turned({1, 0}, k * kPi / kAngles)});
+    }
+  } else {
+    improves(start);
+  }
+  for (const double amount : {0.35, 0.25}) {
+    for (int move = 0; move < (growth_.elliptical ? 5 : 3); ++move) {
+      if (improves(nudged(best.blob, move, amount, growth_.elliptical))) continue;
+      improves(nudged(best.blob, move, -amount, growth_.elliptical));
+    }
+  }
+  return best;
+}
+
+/// The residual holds nothing that the present bumps could have fitted. A blob that resembles them
+/// therefore seems to gain little, though it gains as much as its own part does once they adapt.
+void Placer::favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const {
+  constexpr std::size_t kNeighbours = 8;
+  std::vector<Blob> blobs;
+  blobs.reserve(field.bumps.size());
+  for (const Bump& bump : field.bumps) blobs.push_back(ground_.blob_of(bump));
+  const BlobIndex index(blobs);
+  const std::vector<double> willing(kNeighbours, 0.005);
+  tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
+    std::vector<Blob> near;
+    for (const Index i : index.overlapping(proposal.blob, 0.02)) {
+      if (near.size() < kNeighbours) near.push_back(blobs[i]);
+    }
+    proposal.gain /= own_share(proposal.blob, near, willing);
+  });
+}
+
+void Placer::find_bases(const Field& field, std::vector<Proposal>& proposals) const {
+  std::vector<Point> centers;
+  centers.reserve(proposals.size());
+  for (const Proposal& proposal : proposals) centers.push_back(proposal.blob.center);
+  const Problem& problem = ground_.problem();
+  const std::vector<double> bases =
+      exact_heights(problem.shape, {field.bumps, {}}, problem.scales.origin, centers);
+  for (std::size_t k = 0; k < proposals.size(); ++k) proposals[k].base = bases[k];
+}
+
+Bump Placer::bump_of(const Proposal& proposal, double share) const {
+  constexpr double kMostWidening = 2.5;
+  const Blob& blob = proposal.blob;
+  const double lift = share * proposal.lift;
+  // Only the tip shows above the base, and the tip is to be as wide as the blob.
+  const double widening = std::min(std::sqrt(1 + std::abs(proposal.base / lift)), kMostWidening);
+  const Point radii = growth_.radii.value_or(widening / ground_.rules().sigma_per_radius *
+                                             Point{blob.sigma_u, blob.sigma_v});
+  const Bump bump{
+      blob.center + ground_.problem().scales.origin,
+      growth_.amplitude.value_or((proposal.base + lift) / peak_),
+      radii.x,
+      radii.y,
+      growth_.elliptical ? std::atan2(blob.along.y, blob.along.x) / kRadiansPerDegree : 0,
+      (growth_.amplitude ? growth_.fixed & kAmplitude : 0) |
+          (growth_.radii ? growth_.fixed & kRadius : 0),
+      growth_.elliptical};
+  // What growth chose keeps the rules, even if it is fixed from now on.
+  Bump result = limited(bump);
+  result.fixed = growth_.fixed;
+  return result;
+}
+
+Bump Placer::limited(Bump bump) const {
+  const StepRules& rules = ground_.rules();
+  const double spacing = ground_.spacing_at(bump.center - rules.bump.scales.origin);
+  const double least = spacing / std::min(rules.sigma_per_radius, 1.0);
+  const double most = std::max(rules.extent.longer_side() / rules.sigma_per_radius, least);
+  bump.limits = {least, most, most_amplitude_};
+  return constrained(bump, rules.bump);
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,49 @@
+// Finds the places and shapes at which new bumps would lower the objective most.
+#pragma once
+
+#include "core/growth/ground.hpp"
+#include "core/support/random.hpp"
+
+namespace bumpfit {
+
+struct Proposal {
+  Blob blob;
+  double gain = 0;  ///< the expected fall of the objective
+  double lift = 0;  ///< by which it should move the surface, in the mesh's units
+  double base = 0;  ///< under max and min, the height that it has to pass first
+};
+
+/// Works from the objective's gradient on the surface and its stiffness, so it serves any loss.
+class Placer {
+ public:
+  Placer(const Problem& problem, const GrowthRules& growth, double most_amplitude);
+
+  [[nodiscard]] const Ground& ground() const { return ground_; }
+
+  /// Up to `count` that keep clear of each other; none if nothing would help.
+  std::vector<Proposal> propose(const Field& field, const std::vector<double>& rise_gradient,
+                                std::size_t count);
+
+  /// With `share` of the proposed lift.
+  [[nodiscard]] Bump bump_of(const Proposal& proposal, double share) const;
+
+  /// The grown bump, held to a size that the points around it can show.
+  [[nodiscard]] Bump limited(Bump bump) const;
+
+ private:
+  [[nodiscard]] std::vector<Proposal> find_peaks(const ScaleSpace& pull) const;
+  [[nodiscard]] Proposal rate(const Blob& blob, double pull, double spring) const;
+  [[nodiscard]] Proposal best_shape(const Blob& start, const ScaleSpace& pull) const;
+  void favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const;
+  void find_bases(const Field& field, std::vector<Proposal>& proposals) const;
+
+  const GrowthRules& growth_;
+  Ground ground_;
+  double most_amplitude_;
+  double peak_;       ///< of the profile
+  Range lift_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface
+  Range sigmas_;
+  Random random_;
+};
+
+}  // namespace bumpfit

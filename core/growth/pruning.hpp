@@ -1,0 +1,13 @@
+// Finds the bumps that would be missed least.
+#pragma once
+
+#include "core/growth/ground.hpp"
+
+namespace bumpfit {
+
+/// Between one and `count` of the bumps from `first` on. No two of them overlap much, since each
+/// may be useless only while the other is there.
+std::vector<Index> least_useful(const Ground& ground, const Field& field, std::size_t first,
+                                std::size_t count);
+
+}  // namespace bumpfit

@@ -1,0 +1,46 @@
+// Values at scattered points, as a pyramid of grids in which a blob of any size is a small sum.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/growth/blob.hpp"
+
+namespace bumpfit {
+
+/// The grids hold cubic B-spline moments. Plain bins would not do: the gradient of an image loss is
+/// a second difference, which cancels only against something smooth.
+class ScaleSpace {
+ public:
+  struct Grid {
+    Point origin;
+    double cell = 0;
+    int columns = 0;
+    int rows = 0;
+    std::vector<double> values;
+
+    [[nodiscard]] double at(int x, int y) const { return values[place(x, y)]; }
+    [[nodiscard]] std::size_t place(int x, int y) const {
+      return static_cast<std::size_t>(y) * columns + x;
+    }
+    [[nodiscard]] Point point(int x, int y) const {
+      return origin + cell * Point{1.0 * x, 1.0 * y};
+    }
+  };
+
+  ScaleSpace(std::span<const Point> points, std::span<const double> values, const Box& extent,
+             double cell);
+
+  /// The sum over the points of value * blob. Blobs under about a cell wide are blurred.
+  [[nodiscard]] double against(const Blob& blob) const;
+
+  /// That sum for a round blob at every node of the level that suits `level_sigma`.
+  [[nodiscard]] Grid against_all(double sigma, double level_sigma) const;
+
+ private:
+  [[nodiscard]] const Grid& level_for(double sigma) const;
+
+  std::vector<Grid> levels_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,124 @@
+#include "core/solver/run.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace bumpfit {
+namespace {
+
+constexpr double kSecondsBetweenReports = 0.05;
+/// In units of the target's range. Taller bumps are of use only in pairs that cancel.
+constexpr double kTallestBump = 1.5;
+
+}  // namespace
+
+Run::Run(const Problem& problem, const Field& start, Backend& backend, const SolverOptions& options)
+    : problem_(problem), backend_(backend), options_(options), best_{start} {
+  state_.field = start;
+  if (options.polish || options.growth) limit_amplitudes();
+}
+
+void Run::limit_amplitudes() {
+  const HeightLoss* target = problem_.leading_height_loss();
+  if (target == nullptr) return;
+  // The range takes in the plane, which the user may have fixed far from the target.
+  const PlaneFrame plane = frame_of(state_.field.plane, problem_.scales);
+  Range rises{0, 0};
+  for (std::size_t i = 0; i < problem_.points.size(); ++i) {
+    if (target->counts[i] == 0) continue;
+    const double rise = target->goal[i] - plane.level - dot(plane.slope, problem_.points[i]);
+    rises = {std::min(rises.low, rise), std::max(rises.high, rise)};
+  }
+  double peak = 0;
+  for (const double rho : {0.0, problem_.shape.half_width() / 2, problem_.shape.half_width()}) {
+    peak = std::max(peak, std::abs(problem_.shape.value_at(rho)));
+  }
+  most_amplitude_ = kTallestBump * (rises.high - rises.low) * problem_.scales.height / peak;
+  for (Bump& bump : state_.field.bumps) {
+    bump.limits.most_amplitude = std::max(most_amplitude_, std::abs(bump.amplitude));
+  }
+}
+
+void Run::descend(Descent descent, int steps) {
+  if (is_over()) return;
+  state_.progress.best_objective = kInfinity;
+  backend_.load(state_, {options_.learning_rate, steps, step(), descent});
+  take_steps(step() + steps);
+  last_losses_ = backend_.settle();
+  state_ = backend_.save();
+  if (!state_.progress.finite) {
+    solution_.stop_reason = StopReason::kNotFinite;
+    last_losses_.clear();
+  }
+  const bool is_allowed = !options_.growth || state_.best.bumps.size() <= options_.growth->count;
+  if (is_allowed && state_.progress.best_objective <= best_.objective &&
+      is_finite(state_.progress.best_objective)) {
+    best_ = latest();
+  }
+  if (descent != Descent::kSteadyAdam) state_.field = state_.best;
+}
+
+/// Batches are sized by the clock, which changes when we look but not what is computed.
+void Run::take_steps(int until) {
+  for (Progress progress = state_.progress; progress.step < until && progress.finite;) {
+    const Stopwatch timer;
+    const int asked = std::min(batch_, until - progress.step);
+    const std::vector<double> rows = backend_.advance(asked);
+    solution_.history.insert(solution_.history.end(), rows.begin(), rows.end());
+    progress = backend_.progress();
+    batch_ = timer.seconds() < kSecondsBetweenReports ? 2 * asked : asked / 2;
+    batch_ = std::clamp(batch_, 1, Backend::kMostStepsAtOnce);
+    if (rows.empty() || !options_.on_progress) continue;
+    const double objective = problem_.objective(std::span(rows).last(problem_.losses.size()));
+    if (!options_.on_progress({progress.step, std::max(options_.steps, until), objective,
+                               state_.field.bumps.size()})) {
+      solution_.stop_reason = StopReason::kInterrupted;
+      return;
+    }
+  }
+}
+
+Run::Snapshot Run::latest() const {
+  return {state_.best, state_.progress.best_step, state_.progress.best_objective};
+}
+
+void Run::return_to_best() {
+  if (state_.field == best_.field) return;
+  state_.field = best_.field;
+  state_.bump_memory.clear();
+}
+
+void Run::remove_bumps(const std::vector<Index>& doomed) {
+  std::vector<bool> stays(state_.field.bumps.size(), true);
+  for (const Index i : doomed) stays[i] = false;
+  state_.bump_memory.resize(stays.size());
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < stays.size(); ++i) {
+    if (!stays[i]) continue;
+    state_.field.bumps[kept] = state_.field.bumps[i];
+    state_.bump_memory[kept++] = state_.bump_memory[i];
+  }
+  state_.field.bumps.resize(kept);
+  state_.bump_memory.resize(kept);
+}
+
+double Run::objective_of(const Field& field) {
+  backend_.load_field(field);
+  return problem_.objective(backend_.settle());
+}
+
+std::vector<double> Run::rise_gradient() {
+  backend_.load_field(state_.field);
+  return backend_.rise_gradient();
+}
+
+Solution Run::finish() {
+  solution_.history.insert(solution_.history.end(), last_losses_.begin(), last_losses_.end());
+  solution_.field = std::move(best_.field);
+  solution_.steps = step();
+  solution_.best_step = best_.step;
+  solution_.seconds = whole_.seconds();
+  return std::move(solution_);
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,59 @@
+// A run in progress: stretches of steps on a back end, between which the bumps may change.
+#pragma once
+
+#include "core/solver/solver.hpp"
+#include "core/support/stopwatch.hpp"
+
+namespace bumpfit {
+
+class Run {
+ public:
+  struct Snapshot {
+    Field field;
+    int step = 0;
+    double objective = kInfinity;
+  };
+
+  Run(const Problem& problem, const Field& start, Backend& backend, const SolverOptions& options);
+
+  /// Goes on from the stretch's best state, or under kSteadyAdam from its last. Does nothing once
+  /// the run is over.
+  void descend(Descent descent, int steps);
+  /// It was interrupted, or stopped being finite.
+  [[nodiscard]] bool is_over() const { return solution_.stop_reason != StopReason::kSteps; }
+  [[nodiscard]] int step() const { return state_.progress.step; }
+  /// The best of the last stretch.
+  [[nodiscard]] Snapshot latest() const;
+
+  [[nodiscard]] const Field& field() const { return state_.field; }
+  /// Bumps keep their places, and new ones come last.
+  void set_bumps(std::vector<Bump> bumps) { state_.field.bumps = std::move(bumps); }
+  void return_to_best();
+  void remove_bumps(const std::vector<Index>& doomed);
+
+  /// What no bump that the optimizer shapes freely may exceed.
+  [[nodiscard]] double most_amplitude() const { return most_amplitude_; }
+  /// These take no step.
+  [[nodiscard]] double objective_of(const Field& field);
+  [[nodiscard]] std::vector<double> rise_gradient();
+
+  /// With the best state that had no more bumps than growth allows.
+  Solution finish();
+
+ private:
+  void take_steps(int until);
+  void limit_amplitudes();
+
+  const Problem& problem_;
+  Backend& backend_;
+  const SolverOptions& options_;
+  Stopwatch whole_;
+  RunState state_;
+  Snapshot best_;
+  Solution solution_;
+  std::vector<double> last_losses_;
+  double most_amplitude_ = kInfinity;
+  int batch_ = 1;
+};
+
+}  // namespace bumpfit
