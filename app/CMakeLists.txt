@@ -7,7 +7,8 @@ add_executable(bumpfit
   main.cpp
   options.cpp
   selfcheck_command.cpp
-  setup.cpp)
+  setup.cpp
+  verify_command.cpp)
 target_link_libraries(bumpfit PRIVATE bumpfit_kernels CLI11::CLI11)
 
 # `bumpfit init` and the tests look for the examples here, relative to the program.

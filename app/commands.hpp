@@ -8,6 +8,7 @@ namespace bumpfit {
 /// `optimize` and `apply`.
 ExitStatus run_design(const Options& options);
 ExitStatus run_init(const Options& options);
+ExitStatus run_verify(const Options& options);
 ExitStatus run_gradcheck(const Options& options);
 ExitStatus run_bench(const Options& options);
 ExitStatus run_selfcheck(const Options& options);

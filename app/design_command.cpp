@@ -63,10 +63,14 @@ void summarize_run(Setup& setup, const Outcome& outcome) {
     if (loss.error) {
       line += fmt::format(", RMSE {:.4g}{}, largest error {:.4g}{}", loss.error->rmse, units,
                           loss.error->max_error, units);
+    } else if (outcome.verification && !outcome.verification->losses[k].scores.empty()) {
+      line += "; the export has " + describe_scores(outcome.verification->losses[k]);
     }
     setup.console.say(line);
   }
-  setup.console.say(fmt::format("field: {:.4g}{} peak to valley", outcome.peak_to_valley, units));
+  setup.console.say(outcome.verification ? describe_surface(*outcome.verification, job.config.units)
+                                         : fmt::format("field: {:.4g}{} peak to valley",
+                                                       outcome.peak_to_valley, units));
 }
 
 ExitStatus conclude(const Solution& solution) {
@@ -90,7 +94,7 @@ ExitStatus run_design(const Options& options) {
   const bool fits = options.command == Command::kOptimize;
   Setup setup(options, fits ? Purpose::kFit : Purpose::kApply);
   Job& job = setup.job;
-  const std::filesystem::path folder = options.output.value_or("out" / job.config.file.stem());
+  const std::filesystem::path folder = output_folder(options);
   setup.open_device(options);
   prepare_output_folder(folder, job.config);
   catch_interrupts();

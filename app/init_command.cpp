@@ -6,6 +6,7 @@
 #include "app/commands.hpp"
 #include "app/console.hpp"
 #include "core/job/job.hpp"
+#include "core/raster/picture.hpp"
 
 namespace bumpfit {
 namespace {
@@ -44,10 +45,70 @@ constexpr std::string_view kHeightTemplate =
 }}
 )";
 
+constexpr std::string_view kPictureTemplate =
+    R"(// {purpose} Run it with: bumpfit optimize THIS_FILE
+{{
+  "version": 1,
+  "units": "mm",
+
+  // Four cells to a pixel. For a plate of your own: {{"file": "plate.obj", "refine": {{"edge": 0.3}}}}
+  "mesh": {{"grid": {{"size": [{width}, {height}], "vertices": [{columns}, {rows}]}}}},
+
+  // More bumps give more detail, and take longer.
+  "grow": {{"count": {count}, "shape": "elliptical"}},
+
+  "losses": [{{
+    "type": "{kind}",
+    "target": {target},
+    "resolution": {resolution},
+    "invert": false,{keys}
+  }}],
+
+  // Add "heightmap": {{"format": "png"}} for a cutter that takes one.
+  "export": {{"solid": {{"thickness": 5}}}}
+}}
+)";
+
+constexpr std::string_view kCausticKeys = R"(
+    // From the lens to the screen. A nearer screen needs a steeper lens.
+    "distance": 300,
+    // Acrylic
+    "ior": 1.49,
+    // or "back", for a translucent screen
+    "view": "front")";
+
+constexpr std::string_view kReliefKeys = R"(
+    // The light, clockwise from +y and above the plate. Further entries add pictures for other lights.
+    "azimuth": 315,
+    "elevation": 45)";
+
 /// The build puts the examples where an installation would, beside the program's folder.
-fs::path example_target() {
-  return fs::canonical("/proc/self/exe").parent_path().parent_path() /
-         "share/bumpfit/assets/island.png";
+fs::path example_target(const std::string& kind) {
+  return fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/bumpfit/assets" /
+         (kind == "height" ? "island.png" : "lighthouse.png");
+}
+
+/// Absolute, because nothing says where the config will be saved.
+std::string quoted_path(const fs::path& file) {
+  return nlohmann::json(fs::absolute(file).string()).dump();
+}
+
+std::string picture_config(const std::string& kind, const fs::path& target) {
+  constexpr std::size_t kResolution = 128;
+  constexpr double kPixel = 100.0 / kResolution;
+  const Raster picture = read_picture(target, kResolution, false);
+  const bool is_caustic = kind == "caustic";
+  return fmt::format(
+      kPictureTemplate,
+      fmt::arg("purpose", is_caustic
+                              ? "A lens that throws a picture on a screen under parallel light."
+                              : "A matte plate whose shading shows a picture."),
+      fmt::arg("width", kPixel * static_cast<double>(picture.columns)),
+      fmt::arg("height", kPixel * static_cast<double>(picture.rows)),
+      fmt::arg("columns", 4 * picture.columns + 1), fmt::arg("rows", 4 * picture.rows + 1),
+      fmt::arg("count", picture.values.size() / 160 * 25 + 25), fmt::arg("kind", kind),
+      fmt::arg("target", quoted_path(target)), fmt::arg("resolution", kResolution),
+      fmt::arg("keys", is_caustic ? kCausticKeys : kReliefKeys));
 }
 
 std::size_t suggested_count(const Job& job) {
@@ -58,18 +119,22 @@ std::size_t suggested_count(const Job& job) {
 }  // namespace
 
 ExitStatus run_init(const Options& options) {
+  const fs::path target = options.overrides.target ? fs::path(*options.overrides.target)
+                                                   : example_target(options.init_kind);
+  if (options.init_kind != "height") {
+    print_result(picture_config(options.init_kind, target));
+    return kDone;
+  }
   HeightLossConfig loss;
-  loss.target = options.overrides.target ? fs::path(*options.overrides.target) : example_target();
+  loss.target = target;
   Config config;
   config.file = loss.target;
   config.losses.push_back({loss});
   Notes notes;
   const Job job = load_job(config, Purpose::kApply, notes);
   Console(false).show(notes);
-  // Absolute, because nothing says where the config will be saved.
-  const nlohmann::json target = fs::absolute(loss.target).string();
   print_result(fmt::format(kHeightTemplate, fmt::arg("count", suggested_count(job)),
-                           fmt::arg("target", target.dump())));
+                           fmt::arg("target", quoted_path(target))));
   return kDone;
 }
 

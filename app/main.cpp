@@ -15,6 +15,7 @@ ExitStatus dispatch(const Options& options) {
     case Command::kOptimize:
     case Command::kApply: return run_design(options);
     case Command::kInit: return run_init(options);
+    case Command::kVerify: return run_verify(options);
     case Command::kGradcheck: return run_gradcheck(options);
     case Command::kBench: return run_bench(options);
     case Command::kSelfcheck: return run_selfcheck(options);

@@ -19,13 +19,15 @@ struct CommandHelp {
   const char* example;
 };
 
-constexpr std::array<CommandHelp, 6> kCommands = {{
+constexpr std::array<CommandHelp, 7> kCommands = {{
     {Command::kOptimize, "optimize", "Fit the bumps and write the output folder",
      "bumpfit optimize fit.json --steps 500 -o out/quick"},
     {Command::kApply, "apply", "Write the output folder for a design as it is",
      "bumpfit apply out/fit/result.json --mesh finer.obj -o out/finer"},
     {Command::kInit, "init", "Print a commented config to start from",
      "bumpfit init height scan.png > fit.json"},
+    {Command::kVerify, "verify", "Read an exported mesh back, and score it",
+     "bumpfit verify lens.json out/lens/solid.stl --sweep"},
     {Command::kGradcheck, "gradcheck", "Check the gradients against finite differences",
      "bumpfit gradcheck fit.json --engine wavefront"},
     {Command::kBench, "bench", "Time forward, backward and a whole step",
@@ -80,7 +82,13 @@ void add_path(CLI::App& app, const char* name, std::optional<std::string>& targe
 void add_job_options(CLI::App& app, Command command, Options& options) {
   Overrides& overrides = options.overrides;
   app.add_option("CONFIG", options.config, "The JSON config")->required()->type_name("");
-  if (command == Command::kOptimize || command == Command::kApply) {
+  if (command == Command::kVerify) {
+    app.add_option("MESH", options.verified_mesh, "The OBJ or binary STL to check")
+        ->required()
+        ->type_name("");
+    app.add_flag("--sweep", options.sweep, "Also trace nearer and farther, and write sweep.png");
+  }
+  if (command != Command::kGradcheck && command != Command::kBench) {
     add_path(app, "-o,--output", options.output, "DIR", "The output folder [out/<config's stem>]");
   }
   add_path(app, "--mesh", overrides.mesh, "FILE", "Use this OBJ in place of the config's mesh");
@@ -105,8 +113,11 @@ void add_common_options(CLI::App& app, Options& options) {
 }
 
 void add_init_options(CLI::App& app, Options& options) {
-  app.add_option("KIND", "What to design")->required()->check(CLI::IsMember({"height"}));
-  add_path(app, "TARGET", options.overrides.target, "", "A height map or an OBJ [an example]");
+  app.add_option("KIND", options.init_kind, "What to design")
+      ->required()
+      ->check(CLI::IsMember({"height", "caustic", "relief"}));
+  add_path(app, "TARGET", options.overrides.target, "",
+           "A height map, an OBJ or a picture [an example]");
 }
 
 /// Names a mistyped command or option, and the nearest true one.

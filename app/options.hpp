@@ -12,11 +12,14 @@ namespace bumpfit {
 
 enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 130 };
 
-enum class Command { kOptimize, kApply, kInit, kGradcheck, kBench, kSelfcheck };
+enum class Command { kOptimize, kApply, kInit, kVerify, kGradcheck, kBench, kSelfcheck };
 
 struct Options {
   Command command = Command::kOptimize;
   std::string config;
+  std::string init_kind;
+  std::string verified_mesh;
+  bool sweep = false;
   std::optional<std::string> output;
   Overrides overrides;
   Device device = Device::kAuto;

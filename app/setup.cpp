@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace bumpfit {
 
 Setup::Setup(const Options& options, Purpose purpose)
@@ -38,6 +40,24 @@ void Setup::announce(const Options& options) {
       moving < all ? fmt::format(" ({} move)", moving) : "",
       grows ? fmt::format("growing to {}", job.config.grow->count) : std::to_string(given),
       name_of(options.engine), name_of(device), describe(device)));
+}
+
+std::filesystem::path output_folder(const Options& options) {
+  return options.output.value_or("out" / std::filesystem::path(options.config).stem());
+}
+
+std::string describe_surface(const Verification& checked, const std::string& units) {
+  return fmt::format("surface: {:.4g}{}{} peak to valley, steepest slope {:.3g} degrees",
+                     checked.peak_to_valley, units.empty() ? "" : " ", units,
+                     checked.steepest_slope);
+}
+
+std::string describe_scores(const LossCheck& check) {
+  std::string text;
+  for (const auto& [name, value] : check.scores)
+    text += fmt::format("{}{} {:.4g}", text.empty() ? "" : ", ", name, value);
+  std::ranges::replace(text, '_', ' ');
+  return text;
 }
 
 }  // namespace bumpfit

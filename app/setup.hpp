@@ -6,6 +6,7 @@
 #include "app/console.hpp"
 #include "app/options.hpp"
 #include "core/job/job.hpp"
+#include "core/verify/verify.hpp"
 
 namespace bumpfit {
 
@@ -26,5 +27,11 @@ struct Setup {
   /// Prints the notes so far, and what is about to run where.
   void announce(const Options& options);
 };
+
+std::filesystem::path output_folder(const Options& options);
+
+/// For people.
+std::string describe_surface(const Verification& checked, const std::string& units);
+std::string describe_scores(const LossCheck& check);
 
 }  // namespace bumpfit

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 
 Array = NDArray[np.float64]
 FOLDER = Path(__file__).parent
@@ -41,6 +41,39 @@ def make_dents() -> None:
     np.savetxt(FOLDER / "dents.csv", np.round(5 - depth, 3), fmt="%g", delimiter=",")
 
 
+def make_lighthouse() -> None:
+    """A lighthouse on a rock at dusk, as an 8-bit picture."""
+    size = 1024
+    x, y = np.meshgrid(np.linspace(0, 1, size), np.linspace(0, 1, size))
+    grey = 0.36 + 0.42 * y + 0.035 * noise(size, 2.2, seed=2)
+    beam = np.abs(y - 0.215 + 0.06 * (x - 0.66)) / (0.012 + 0.15 * np.abs(x - 0.66))
+    grey += 0.5 * np.exp(-(beam**4)) * np.exp(-1.1 * np.abs(x - 0.66))
+    grey[np.hypot(x - 0.2, y - 0.5) < 0.07] = 0.98
+    swell = np.sin(9 / (y - 0.6 + 1e-3).clip(0.05) + 1.2 * noise(size, 2.0, seed=3))
+    glitter = np.exp(-(((x - 0.2) / (0.3 * y - 0.13).clip(0.01)) ** 2))
+    grey = np.where(y > 0.72, 0.4 + 0.07 * swell + 0.22 * glitter * (1 + swell), grey)
+    shore = 0.7 + 1.9 * (x - 0.7) ** 2 + 0.012 * noise(size, 1.8, seed=4)
+    grey = np.where(y > shore, 0.2 + 0.05 * noise(size, 1.5, seed=5), grey)
+    picture = Image.fromarray((255 * grey.clip(0, 1)).astype(np.uint8))
+    pen = ImageDraw.Draw(picture)
+
+    def storey(top: float, bottom: float, widths: tuple[float, float], shade: int) -> None:
+        corners = [(-widths[0], top), (widths[0], top), (widths[1], bottom), (-widths[1], bottom)]
+        pen.polygon([(size * (0.66 + side / 2), size * row) for side, row in corners], fill=shade)
+
+    for k in range(5):
+        top = 0.28 + 0.09 * k
+        storey(top, top + 0.09, (0.1 + 0.014 * k, 0.114 + 0.014 * k), 70 if k % 2 else 240)
+    storey(0.25, 0.28, (0.16, 0.13), 40)
+    storey(0.18, 0.25, (0.1, 0.1), 40)
+    storey(0.19, 0.245, (0.07, 0.07), 255)
+    storey(0.11, 0.18, (0.0, 0.14), 40)
+    storey(0.485, 0.525, (0.025, 0.025), 40)
+    storey(0.67, 0.73, (0.04, 0.04), 40)
+    picture.reduce(4).save(FOLDER / "lighthouse.png")
+
+
 if __name__ == "__main__":
     make_island()
     make_dents()
+    make_lighthouse()

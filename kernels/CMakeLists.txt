@@ -1,5 +1,6 @@
 add_library(bumpfit_kernels STATIC
   cpu/cpu_platform.cpp
+  cpu/ray_kernels.cpp
   cpu/simd_engine.cpp
   cpu/tile_kernel.cpp
   cuda/gpu_facts.cpp
@@ -13,6 +14,10 @@ target_link_libraries(bumpfit_kernels PUBLIC bumpfit_core hwy::hwy)
 target_compile_definitions(bumpfit_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
   BUMPFIT_HAS_CUDA=$<BOOL:${BUMPFIT_HAS_CUDA}>)
+
+# GCC interleaves independent chains of operations only if asked to schedule.
+set_source_files_properties(cpu/ray_kernels.cpp cpu/tile_kernel.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
 if(BUMPFIT_HAS_CUDA)
   target_sources(bumpfit_kernels PRIVATE cuda/cuda_platform.cu cuda/cuda_stream.cpp)

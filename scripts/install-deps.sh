@@ -4,8 +4,9 @@ set -euo pipefail
 
 packages=(
   g++ cmake ninja-build
-  doctest-dev fonts-dejavu-core libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libmuparser-dev
-  libnanoflann-dev libpng-dev libstb-dev libtbb-dev libtinyobjloader-dev nlohmann-json3-dev
+  doctest-dev fonts-dejavu-core libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libjpeg-dev
+  libmuparser-dev libnanoflann-dev libpng-dev libstb-dev libtbb-dev libtinyobjloader-dev
+  nlohmann-json3-dev
   "$@"
 )
 

@@ -1,21 +1,26 @@
 find_package(doctest REQUIRED)
 
 add_executable(bumpfit_tests
+  caustic_test.cpp
   cli_test.cpp
   config_test.cpp
   emulator_test.cpp
   engine_test.cpp
+  export_test.cpp
   gpu_test.cpp
   growth_test.cpp
   loss_test.cpp
   mesh_test.cpp
+  picture_test.cpp
   primitives_test.cpp
   profile_test.cpp
   raster_test.cpp
+  relief_test.cpp
   solver_test.cpp
   support/main.cpp
-  support/sandbox.cpp)
-target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest PNG::PNG)
+  support/sandbox.cpp
+  support/workshop.cpp)
+target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest JPEG::JPEG PNG::PNG)
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

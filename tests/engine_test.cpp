@@ -99,6 +99,21 @@ TEST_CASE("every loss agrees with the reference and with finite differences") {
   }
 }
 
+TEST_CASE("image losses agree with the reference and with finite differences") {
+  for (const TrialSpec& spec :
+       {TrialSpec{.elliptical = true, .relief = true},
+        TrialSpec{.elliptical = true, .caustic_gap = 5},
+        TrialSpec{.reduce = Reduce::kMax, .smoothness = true, .caustic_gap = 20, .relief = true}}) {
+    INFO(describe(spec));
+    Trial trial(spec);
+    check_against_reference(trial);
+    check_against_differences(trial);
+    // Steep enough to reflect light, and to face away from it.
+    for (Bump& bump : trial.field.bumps) bump.amplitude *= 6;
+    check_against_differences(trial);
+  }
+}
+
 TEST_CASE("pairs reach the right vertex at awkward sizes") {
   const std::vector<std::pair<std::size_t, std::size_t>> sizes = {
       {7, 3}, {3, 7}, {1, 1}, {31, 0}, {33, 257}, {256, 31}, {257, 33}, {1009, 600}, {20011, 17}};

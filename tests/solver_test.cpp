@@ -124,7 +124,7 @@ TEST_CASE("a saved state goes on to the same bits") {
 TEST_CASE("fixed parameters keep their bits, and all others move") {
   for (const Kind kind : {kCenter, kAmplitude, kRadius, kAngle, kOffset, kTilt}) {
     Trial trial({.elliptical = true});
-    trial.field.bumps[0].fixed = trial.field.plane.fixed = kind;
+    trial.field.plane.fixed = trial.field.bumps[0].fixed = kind;
     const Field end = fit(trial.problem, trial.field, 10).field;
     const Bump& before = trial.field.bumps[0];
     CHECK((end.bumps[0].center == before.center) == (kind == kCenter));

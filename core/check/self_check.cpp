@@ -16,6 +16,8 @@ std::vector<TrialSpec> all_trials() {
     specs.back().smoothness = true;
     specs.back().norm = i % 2 == 0 ? Norm::kHuber : Norm::kL1;
   }
+  specs.push_back({.elliptical = true, .relief = true});
+  specs.push_back({.elliptical = true, .caustic_gap = 5});
   specs.push_back({.elliptical = true, .vertices = 20011, .bumps = 9});
   specs.push_back({.elliptical = true, .vertices = 257, .bumps = 601});
   return specs;

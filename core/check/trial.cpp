@@ -8,6 +8,7 @@
 #include "core/config/names.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/field/tile_tree.hpp"
+#include "core/scene/image_losses.hpp"
 #include "core/support/random.hpp"
 
 namespace bumpfit {
@@ -47,6 +48,24 @@ HeightLoss make_target(const std::vector<Point>& points, Norm norm) {
   }
   loss.penalty = {norm, 0.6, 1.3, 1 / count};
   return loss;
+}
+
+/// A slightly warped sheet with a few still vertices, and a picture that it overhangs.
+void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
+                      Problem& problem) {
+  LitSurface lit{problem.points,        {}, all_indices(problem.points.size()), triangles,
+                 problem.points.size(), 0.4};
+  for (const Point p : problem.points) lit.heights.push_back(0.005 * p.x * p.y);
+  for (std::size_t i = 0; i < lit.movers.size(); i += 97) lit.movers[i] = Facet::kStill;
+  PlacedPicture target{{9, 7, {}}, {0.4, -0.3}, 1.1, false};
+  for (int i = 0; i < 9 * 7; ++i)
+    target.picture.values.push_back(i % 5 == 0 ? 0 : random.uniform());
+  if (spec.relief)
+    problem.losses.push_back(
+        {make_relief_loss({target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2}, lit), 0.6});
+  if (spec.caustic_gap == 0) return;
+  for (double& value : target.picture.values) value /= 25;
+  problem.losses.push_back({make_caustic_loss({target, 0, spec.caustic_gap, 1.5}, lit), 0.8});
 }
 
 Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Random& random) {
@@ -91,6 +110,7 @@ Trial::Trial(const TrialSpec& spec) {
     for (const Point p : problem.points) base.push_back(0.05 * p.x * p.y);
     problem.losses.push_back({make_smoothness_loss(problem.points, base, triangles, 0.4), 0.3});
   }
+  if (spec.relief || spec.caustic_gap > 0) add_image_losses(spec, triangles, random, problem);
   field.plane = {2.1, {0.02, -0.01}};
   const double half_width = problem.shape.half_width();
   for (std::size_t i = 0; i < spec.bumps; ++i)
@@ -109,10 +129,11 @@ std::vector<TrialSpec> field_trials() {
 }
 
 std::string describe(const TrialSpec& spec) {
-  return fmt::format("{} {} {}, {} x {}, {}{}", name_in(kProfileNames, spec.profile),
+  return fmt::format("{} {} {}, {} x {}, {}{}{}{}", name_in(kProfileNames, spec.profile),
                      name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
                      spec.vertices, spec.bumps, name_in(kNormNames, spec.norm),
-                     spec.smoothness ? " + smoothness" : "");
+                     spec.smoothness ? " + smoothness" : "", spec.relief ? " + relief" : "",
+                     spec.caustic_gap > 0 ? " + caustic" : "");
 }
 
 double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {

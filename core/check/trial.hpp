@@ -18,6 +18,8 @@ struct TrialSpec {
   std::size_t bumps = 13;
   Norm norm = Norm::kL2;
   bool smoothness = false;  ///< a second loss, which rules out the fused pass
+  double caustic_gap = 0;   ///< if above 0, a caustic loss with its screen this far away
+  bool relief = false;
   std::uint64_t seed = 1;
 };
 

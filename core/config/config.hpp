@@ -1,6 +1,7 @@
 // A config as typed data. What the user left open is an empty optional.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -87,12 +88,40 @@ struct HeightLossConfig {
 
 struct SmoothnessLossConfig {};
 
+struct PictureConfig {
+  std::filesystem::path target;
+  std::size_t resolution = 128;
+  bool invert = false;
+  std::optional<double> size;
+  std::optional<Point> center;
+};
+
+struct CausticLossConfig {
+  PictureConfig picture;
+  double distance = 0;
+  double ior = 1.49;
+  bool is_seen_from_front = true;
+};
+
+struct ReliefLossConfig {
+  PictureConfig picture;
+  double azimuth = 315;
+  double elevation = 45;
+  std::optional<Range> range;
+  std::optional<double> sway;
+};
+
 struct LossConfig {
-  std::variant<HeightLossConfig, SmoothnessLossConfig> term;
+  std::variant<HeightLossConfig, SmoothnessLossConfig, CausticLossConfig, ReliefLossConfig> term;
   double weight = 1;
 
   [[nodiscard]] const HeightLossConfig* height() const {
     return std::get_if<HeightLossConfig>(&term);
+  }
+  [[nodiscard]] const PictureConfig* picture() const {
+    if (const auto* caustic = std::get_if<CausticLossConfig>(&term)) return &caustic->picture;
+    const auto* relief = std::get_if<ReliefLossConfig>(&term);
+    return relief != nullptr ? &relief->picture : nullptr;
   }
 };
 
@@ -101,6 +130,22 @@ struct OptimizerConfig {
   std::optional<bool> polish;
   double learning_rate = 0.02;
   std::uint64_t seed = 0;
+};
+
+struct SolidConfig {
+  double thickness = 0;
+};
+
+enum class HeightmapFormat { kPng, kNpy };
+
+struct HeightmapConfig {
+  HeightmapFormat format = HeightmapFormat::kPng;
+  std::optional<std::size_t> resolution;
+};
+
+struct ExportConfig {
+  std::optional<SolidConfig> solid;
+  std::optional<HeightmapConfig> heightmap;
 };
 
 /// Its paths are usable from the working folder.
@@ -113,6 +158,11 @@ struct Config {
   std::optional<GrowConfig> grow;
   std::vector<LossConfig> losses;
   OptimizerConfig optimizer;
+  ExportConfig exports;
+
+  [[nodiscard]] bool has_pictures() const {
+    return std::ranges::any_of(losses, &LossConfig::picture);
+  }
 };
 
 }  // namespace bumpfit

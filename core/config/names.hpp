@@ -26,6 +26,9 @@ inline constexpr Names<Layout, 4> kLayoutNames = {{{"adaptive", Layout::kAdaptiv
                                                    {"grid", Layout::kGrid},
                                                    {"hex", Layout::kHex},
                                                    {"poisson", Layout::kPoisson}}};
+inline constexpr Names<bool, 2> kViewNames = {{{"front", true}, {"back", false}}};
+inline constexpr Names<HeightmapFormat, 2> kHeightmapNames = {
+    {{"png", HeightmapFormat::kPng}, {"npy", HeightmapFormat::kNpy}}};
 inline constexpr Names<char, 2> kDecimalNames = {{{".", '.'}, {",", ','}}};
 inline constexpr Names<Kind, 6> kKindNames = {{{"center", kCenter},
                                                {"amplitude", kAmplitude},

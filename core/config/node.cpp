@@ -68,6 +68,12 @@ std::array<Node, 2> Node::pair(std::string_view expected) const {
   return {child((*value_)[0], "0"), child((*value_)[1], "1")};
 }
 
+Point Node::positive_pair() const {
+  if (!is_list()) return {positive(), positive()};
+  const auto [x, y] = pair("a number or a pair");
+  return {x.positive(), y.positive()};
+}
+
 bool Node::boolean() const {
   if (!value_->is_boolean()) fail_kind("true or false");
   return value_->get<bool>();

@@ -49,6 +49,8 @@ class Node {
   [[nodiscard]] double not_negative() const;
   [[nodiscard]] long long integer(long long low, long long high) const;
   [[nodiscard]] Point point() const;
+  /// One number stands for both.
+  [[nodiscard]] Point positive_pair() const;
   [[nodiscard]] std::string text() const;
   /// Relative to the config, or to the working folder if it came from the command line.
   [[nodiscard]] std::filesystem::path path() const;

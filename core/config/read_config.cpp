@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/config/node.hpp"
+#include "core/config/read_loss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -13,21 +13,15 @@ constexpr long long kMostSteps = 100'000'000;
 constexpr long long kMostBumps = 10'000'000;
 constexpr long long kLargestSeed = (1LL << 53) - 1;
 
-Point positive_pair(const Node& node) {
-  if (!node.is_list()) return {node.positive(), node.positive()};
-  const auto [x, y] = node.pair("a number or a pair");
-  return {x.positive(), y.positive()};
-}
-
 Radii read_radii(const Node& node) {
-  const Point radii = positive_pair(node);
+  const Point radii = node.positive_pair();
   return {radii.x, radii.y, node.is_list()};
 }
 
 Grid read_grid(const Node& node) {
   node.allow_keys({"size", "vertices", "origin", "outline"});
   Grid grid;
-  grid.size = positive_pair(node.required("size", "[100, 100]"));
+  grid.size = node.required("size", "[100, 100]").positive_pair();
   const Node vertices = node.required("vertices", "[257, 257]");
   const auto [columns, rows] = vertices.pair("a pair such as [257, 257]");
   grid.columns = columns.integer(2, kMostVertices);
@@ -171,36 +165,23 @@ GrowConfig read_grow(const Node& node) {
   return grow;
 }
 
-using LossTerm = decltype(LossConfig::term);
-
-LossTerm read_height_loss(const Node& node) {
-  node.allow_keys({"type", "weight", "target", "spacing", "origin", "scale", "offset", "nodata",
-                   "decimal", "norm", "delta"});
-  HeightLossConfig loss;
-  loss.target = node.required("target", "\"scan.png\"").path();
-  node.read("spacing", loss.spacing, positive_pair);
-  node.read("origin", loss.origin, &Node::point);
-  node.read("scale", loss.scale, &Node::number);
-  node.read("offset", loss.offset, &Node::number);
-  node.read("nodata", loss.raster.nodata, &Node::number);
-  node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
-  node.read("norm", loss.norm, kNormNames);
-  node.read("delta", loss.delta, &Node::positive);
-  if (loss.delta && loss.norm != Norm::kHuber) node.find("delta")->fail(R"(needs "norm": "huber")");
-  return loss;
-}
-
-LossTerm read_smoothness_loss(const Node& node) {
-  node.allow_keys({"type", "weight"});
-  return SmoothnessLossConfig{};
-}
-
-LossConfig read_loss(const Node& node) {
-  constexpr Names<LossTerm (*)(const Node&), 2> kReaders = {
-      {{"height", read_height_loss}, {"smoothness", read_smoothness_loss}}};
-  LossConfig loss{node.required("type", "\"height\"").choice(kReaders)(node)};
-  node.read("weight", loss.weight, &Node::not_negative);
-  return loss;
+ExportConfig read_export(const Node& node) {
+  constexpr long long kMostResolution = 16384;
+  node.allow_keys({"solid", "heightmap"});
+  ExportConfig exports;
+  if (const auto solid = node.find("solid")) {
+    solid->allow_keys({"thickness"});
+    exports.solid = {solid->required("thickness", "5").positive()};
+  }
+  if (const auto map = node.find("heightmap")) {
+    map->allow_keys({"format", "resolution"});
+    HeightmapConfig heightmap;
+    map->read("format", heightmap.format, kHeightmapNames);
+    map->read("resolution", heightmap.resolution,
+              [](const Node& n) { return n.integer(2, kMostResolution); });
+    exports.heightmap = heightmap;
+  }
+  return exports;
 }
 
 OptimizerConfig read_optimizer(const Node& node) {
@@ -249,13 +230,15 @@ Config read_config(const std::filesystem::path& file, const Overrides& overrides
     version->fail(fmt::format(
         "is newer than {}, the latest that this bumpfit reads; update bumpfit", kFormatVersion));
   }
-  root.allow_keys({"version", "units", "mesh", "field", "bumps", "grow", "losses", "optimizer"});
+  root.allow_keys(
+      {"version", "units", "mesh", "field", "bumps", "grow", "losses", "optimizer", "export"});
   Config config;
   config.file = file;
   root.read("units", config.units, &Node::text);
   root.read("mesh", config.mesh, read_mesh);
   root.read("field", config.field, read_field);
   root.read("grow", config.grow, read_grow);
+  root.read("export", config.exports, read_export);
   root.read("optimizer", config.optimizer, read_optimizer);
   if (const auto bumps = root.find("bumps")) {
     for (const Node& item : bumps->items()) config.bumps.push_back(read_bump(item));

@@ -121,6 +121,43 @@ Json term_json(const HeightLossConfig& loss, const fs::path& folder) {
 
 Json term_json(const SmoothnessLossConfig&, const fs::path&) { return {{"type", "smoothness"}}; }
 
+Json picture_json(const char* type, const PictureConfig& picture, const fs::path& folder) {
+  Json json = {{"type", type},
+               {"target", path_json(picture.target, folder)},
+               {"resolution", picture.resolution},
+               {"invert", picture.invert}};
+  put(json, "size", picture.size);
+  put(json, "center", picture.center);
+  return json;
+}
+
+Json term_json(const CausticLossConfig& loss, const fs::path& folder) {
+  Json json = picture_json("caustic", loss.picture, folder);
+  json["distance"] = loss.distance;
+  json["ior"] = loss.ior;
+  json["view"] = name_in(kViewNames, loss.is_seen_from_front);
+  return json;
+}
+
+Json term_json(const ReliefLossConfig& loss, const fs::path& folder) {
+  Json json = picture_json("relief", loss.picture, folder);
+  json["azimuth"] = loss.azimuth;
+  json["elevation"] = loss.elevation;
+  if (loss.range) json["range"] = {loss.range->low, loss.range->high};
+  put(json, "sway", loss.sway);
+  return json;
+}
+
+Json export_json(const ExportConfig& exports) {
+  Json json = Json::object();
+  if (exports.solid) json["solid"] = {{"thickness", exports.solid->thickness}};
+  if (const auto& map = exports.heightmap) {
+    json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
+    if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;
+  }
+  return json;
+}
+
 Json loss_json(const LossConfig& loss, const fs::path& folder) {
   Json json = std::visit([&](const auto& term) { return term_json(term, folder); }, loss.term);
   json["weight"] = loss.weight;
@@ -151,6 +188,7 @@ void write_config(const Config& config, const fs::path& folder, OutputFile& out)
   write_key("field", field_json(config.field));
   if (config.grow) write_key("grow", grow_json(*config.grow));
   write_key("optimizer", optimizer_json(config.optimizer));
+  write_key("export", export_json(config.exports));
   write_list("losses", config.losses,
              [&](const LossConfig& loss) { return loss_json(loss, folder); });
   out.write(",\n");

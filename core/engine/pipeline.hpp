@@ -41,6 +41,8 @@ class Pipeline final : public Backend {
     memory.resize(count);
 
     exec_.forget_recording();
+    rules_.stiffness = problem_.stiffness(schedule.blur);
+    for (const auto& stage : stages_) stage->set_blur(schedule.blur);
     engine_.resize(count);
     bumps_ = upload(exec_, state.field.bumps);
     best_bumps_ = upload(exec_, best.bumps);

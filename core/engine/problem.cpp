@@ -9,13 +9,8 @@ StepRules Problem::step_rules() const {
   StepRules result;
   result.bump = rules();
   result.total_weight = 0;
-  for (const Loss& loss : losses) {
-    const Stiffness own = std::visit([](const auto& term) { return term.stiffness(); }, loss.term);
-    result.stiffness.height += loss.weight * own.height;
-    result.stiffness.slope += loss.weight * own.slope;
-    result.stiffness.curvature += loss.weight * own.curvature;
-    result.total_weight += loss.weight;
-  }
+  for (const Loss& loss : losses) result.total_weight += loss.weight;
+  result.stiffness = stiffness(0);
   result.sigma_per_radius = shape.half_width() / kGaussianHalfWidth;
   result.adds_up = shape.reduce == Reduce::kSum && !result.bump.is_cap;
   result.extent = bounding_box(points);
@@ -24,6 +19,24 @@ StepRules Problem::step_rules() const {
   result.area =
       std::max(size.x * size.y, scales.length * scales.length / static_cast<double>(points.size()));
   return result;
+}
+
+Stiffness Problem::stiffness(double blur) const {
+  Stiffness sum;
+  for (const Loss& loss : losses) {
+    const Stiffness own =
+        std::visit([&](const auto& term) { return term.stiffness(blur); }, loss.term);
+    sum.height += loss.weight * own.height;
+    sum.slope += loss.weight * own.slope;
+    sum.curvature += loss.weight * own.curvature;
+  }
+  return sum;
+}
+
+bool Problem::can_blur() const {
+  return std::ranges::any_of(losses, [](const Loss& loss) {
+    return loss.weight > 0 && std::holds_alternative<CausticLoss>(loss.term);
+  });
 }
 
 }  // namespace bumpfit

@@ -21,6 +21,9 @@ struct Problem {
   }
 
   [[nodiscard]] StepRules step_rules() const;
+  [[nodiscard]] Stiffness stiffness(double blur) const;
+  /// Whether any loss has a smoother form to steer by.
+  [[nodiscard]] bool can_blur() const;
 
   /// The weighted sum of one value per loss.
   [[nodiscard]] double objective(std::span<const double> values) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tbb/blocked_range.h>
+#include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
 
@@ -71,13 +72,24 @@ class HostExecutor {
   /// As for_each, and total[0] becomes the sum of what the items return, in a fixed order.
   template <class Total, class Kernel>
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
-    const auto run = [&](const Items& items, Total partial) {
-      for (std::size_t i = items.begin(); i < items.end(); ++i) partial += kernel(i);
-      return partial;
-    };
-    const auto join = [](Total left, const Total& right) { return left += right; };
-    total.set(0,
-              tbb::parallel_deterministic_reduce(Items(0, count, kSumGrain), Total{}, run, join));
+    total.set(0, sum_runs<Total>(count, [&](std::size_t first, std::size_t end) {
+                Total partial{};
+                for (std::size_t i = first; i < end; ++i) partial += kernel(i);
+                return partial;
+              }));
+  }
+
+  /// kernel(i, add) for i < count, where add(k, amount) adds to canvas[k]. Integers add up to the
+  /// same bits in any order.
+  template <class Kernel>
+  void splat(std::size_t count, const Kernel& kernel, View<std::int64_t> canvas) {
+    splat_runs(count, canvas, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
+      const auto add = [draft, size = canvas.size()](std::size_t k, std::int64_t amount) {
+        if (k >= size) fail_out_of_bounds(k, size);
+        draft[k] += amount;
+      };
+      for (std::size_t i = first; i < end; ++i) kernel(i, add);
+    });
   }
 
   /// Calls launches() `count` times. A device may record the launches once and replay them, so
@@ -88,6 +100,29 @@ class HostExecutor {
   }
 
   void forget_recording() {}
+
+ protected:
+  /// The sum of run(first, end) over runs of items that depend only on their count.
+  template <class Total, class Run>
+  static Total sum_runs(std::size_t count, const Run& run) {
+    const auto add = [&](const Items& items, Total partial) {
+      return partial += run(items.begin(), items.end());
+    };
+    const auto join = [](Total left, const Total& right) { return left += right; };
+    return tbb::parallel_deterministic_reduce(Items(0, count, kSumGrain), Total{}, add, join);
+  }
+
+  /// run(first, end, draft) adds to its thread's own canvas.
+  template <class Run>
+  static void splat_runs(std::size_t count, View<std::int64_t> canvas, const Run& run) {
+    tbb::enumerable_thread_specific<std::vector<std::int64_t>> drafts(canvas.size(), 0);
+    tbb::parallel_for(Items(0, count, kSumGrain), [&](const Items& items) {
+      run(items.begin(), items.end(), drafts.local().data());
+    });
+    for (const std::vector<std::int64_t>& draft : drafts) {
+      for (std::size_t k = 0; k < draft.size(); ++k) canvas.data()[k] += draft[k];
+    }
+  }
 
  private:
   using Items = tbb::blocked_range<std::size_t>;

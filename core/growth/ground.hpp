@@ -13,6 +13,7 @@ class Ground {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const StepRules& rules() const { return rules_; }
+  void set_blur(double blur) { rules_.stiffness = problem_.stiffness(blur); }
   /// Of the finest grid that is worth searching.
   [[nodiscard]] double cell() const { return cell_; }
   [[nodiscard]] const ScaleSpace& shares() const { return shares_; }

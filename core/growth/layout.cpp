@@ -63,7 +63,10 @@ std::vector<Point> lay_out(Layout layout, std::size_t count, std::span<const Poi
                            std::uint64_t seed) {
   constexpr int kBisections = 10;
   const std::size_t wanted = count + taken.size();
-  if (count == 0 || box.longer_side() <= 0) return std::vector(count, box.middle());
+  if (count == 0 || box.longer_side() <= 0) {
+    std::vector<Point> all_in_one_place(count, box.middle());
+    return all_in_one_place;
+  }
   const Neighbours neighbours(points);
   const auto sites_at = [&](double pitch) {
     std::vector<Point> sites = layout == Layout::kPoisson

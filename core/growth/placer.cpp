@@ -90,7 +90,9 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
   tbb::parallel_for_each(pool,
                          [&](Proposal& proposal) { proposal = best_shape(proposal.blob, pull); });
   keep_best(pool, kWeighedPerBump * count + kSpare);
-  if (ground_.rules().adds_up) favour_new_ground(field, pool);
+  // Under a picture alone this costs time and gains nothing.
+  if (ground_.rules().adds_up && ground_.rules().stiffness.height > 0)
+    favour_new_ground(field, pool);
   // Without this an exchange would offer the very bumps that the last one threw out.
   for (Proposal& proposal : pool) proposal.gain *= 1 + random_.uniform(-kJitter, kJitter);
   keep_best(pool, pool.size());

@@ -20,6 +20,8 @@ class Placer {
 
   [[nodiscard]] const Ground& ground() const { return ground_; }
 
+  void set_blur(double blur) { ground_.set_blur(blur); }
+
   /// Up to `count` that keep clear of each other; none if nothing would help.
   std::vector<Proposal> propose(const Field& field, const std::vector<double>& rise_gradient,
                                 std::size_t count);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "core/field/exact_heights.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/job/load_losses.hpp"
+#include "core/job/load_scenes.hpp"
 #include "core/job/load_surface.hpp"
 #include "core/job/plan.hpp"
 #include "core/job/start_field.hpp"
@@ -55,10 +57,22 @@ FieldShape load_shape(const Config& config, Notes& notes) {
   return shape;
 }
 
+void check_start_and_exports(const Job& job) {
+  if (job.config.exports.solid && job.surface.triangles.empty()) {
+    throw InputError(job.config.file,
+                     "export.solid: a point cloud has no faces to close; use a mesh or a grid");
+  }
+  if (!job.problem.can_blur()) return;
+  std::vector<double> heights =
+      exact_heights(job.problem.shape, job.start, job.problem.scales.origin, job.problem.points);
+  for (std::size_t i = 0; i < heights.size(); ++i) heights[i] += job.surface.base[i];
+  check_screens(job, std::ranges::max(heights));
+}
+
 }  // namespace
 
 Job load_job(Config config, Purpose purpose, Notes& notes) {
-  if (purpose != Purpose::kApply) require_work(config);
+  if (purpose == Purpose::kFit || purpose == Purpose::kProbe) require_work(config);
   Job job;
   job.config = std::move(config);
   job.problem.shape = load_shape(job.config, notes);
@@ -68,8 +82,10 @@ Job load_job(Config config, Purpose purpose, Notes& notes) {
     load_surface(job, targets, notes);
     load_losses(job, targets, notes);
   }
+  if (purpose == Purpose::kVerify) return job;
   settle_plan(job, purpose, notes);
   job.start = start_field(job, purpose, notes);
+  check_start_and_exports(job);
   return job;
 }
 
@@ -99,6 +115,7 @@ std::vector<std::filesystem::path> input_files(const Config& config) {
   if (config.mesh.file) files.push_back(*config.mesh.file);
   for (const LossConfig& loss : config.losses) {
     if (loss.height() != nullptr) files.push_back(loss.height()->target);
+    if (loss.picture() != nullptr) files.push_back(loss.picture()->target);
   }
   return files;
 }

@@ -7,6 +7,7 @@
 #include "core/config/config.hpp"
 #include "core/engine/problem.hpp"
 #include "core/mesh/mesh.hpp"
+#include "core/scene/scene.hpp"
 #include "core/support/errors.hpp"
 
 namespace bumpfit {
@@ -27,13 +28,15 @@ struct Job {
   Mesh mesh;
   Surface surface;
   Problem problem;
+  std::vector<Scene> scenes;  ///< one per loss
   Field start;
 };
 
 enum class Purpose {
   kApply,  ///< the design as it is written
   kFit,    ///< needs bumps and losses; an offset or tilt that is left open starts at its best value
-  kProbe,  ///< as kFit, with an even array standing in for the bumps that would be grown
+  kVerify,  ///< the mesh and the losses, and no field
+  kProbe,   ///< as kFit, with an even array standing in for the bumps that would be grown
 
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/job/load_scenes.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -74,9 +76,11 @@ Goal sample_goal(const Job& job, const Target& target, std::size_t index, Notes&
 }
 
 struct Builder {
-  const Job& job;
+  Job& job;
   std::size_t index;
   Goal& goal;
+  const LitSurface& lit;
+  Notes& notes;
 
   HeightLoss operator()(const HeightLossConfig& config) const {
     const Scales& scales = job.problem.scales;
@@ -88,6 +92,23 @@ struct Builder {
     for (double& height : loss.goal) {
       loss.counts.push_back(std::isnan(height) ? 0 : 1);
       height = std::isnan(height) ? 0 : (height - scales.datum) / scales.height;
+    }
+    return loss;
+  }
+
+  CausticLoss operator()(const CausticLossConfig& config) const {
+    return make_caustic_loss(
+        job.scenes[index].emplace<CausticScene>(load_scene(job, index, config, lit, notes)), lit);
+  }
+
+  ReliefLoss operator()(const ReliefLossConfig& config) const {
+    ReliefLoss loss = make_relief_loss(
+        job.scenes[index].emplace<ReliefScene>(load_scene(job, index, config, lit, notes)), lit);
+    if (loss.facets.empty()) {
+      throw InputError(
+          job.config.file,
+          fmt::format(R"(losses.{}: the picture lies beside the mesh; check "center" and "size")",
+                      index));
     }
     return loss;
   }
@@ -123,10 +144,13 @@ void load_losses(Job& job, std::span<const Target> targets, Notes& notes) {
     scales.height = goals[i].deviation;
     has_scale = true;
   }
+  const LitSurface lit =
+      std::ranges::any_of(configs, &LossConfig::picture) ? lit_surface(job) : LitSurface{};
+  job.scenes.resize(configs.size());
   for (std::size_t i = 0; i < configs.size(); ++i) {
     job.problem.losses.push_back(std::visit(
         [&](const auto& term) {
-          return Loss{Builder{job, i, goals[i]}(term), configs[i].weight};
+          return Loss{Builder{job, i, goals[i], lit, notes}(term), configs[i].weight};
         },
         configs[i].term));
   }

@@ -12,6 +12,7 @@ namespace bumpfit {
 namespace {
 
 constexpr int kUsualSteps = 2000;
+constexpr int kPictureSteps = 600;
 constexpr Range kGrowingSteps{1600, 12000};
 /// About a second of two cores. A job that takes less gets more steps, for more exchanges.
 constexpr double kCheapPairs = 3e9;
@@ -64,6 +65,8 @@ std::vector<double> shares_of_points(const Job& job) {
   std::vector<double> shares(points.size());
   if (const HeightLoss* loss = job.problem.leading_height_loss()) {
     shares = loss->counts;
+    // Other losses see the vertices that have no target.
+    if (job.config.has_pictures()) std::ranges::fill(shares, 1);
   } else {
     for (const Triangle& t : job.surface.triangles) {
       const double area = std::abs(cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]]));
@@ -108,6 +111,7 @@ void settle_plan(Job& job, Purpose purpose, Notes& notes) {
     }
   }
   OptimizerConfig& optimizer = config.optimizer;
+  if (config.has_pictures()) steps = kPictureSteps;
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
   optimizer.polish = optimizer.polish.value_or(config.grow && config.field.reduce == Reduce::kSum);

@@ -9,6 +9,7 @@ namespace bumpfit {
 Workload workload_of(const Job& job) {
   const auto vertices = static_cast<double>(job.problem.points.size());
   const double reach = job.problem.shape.reach() * job.problem.shape.stretch;
+  constexpr double kPairsPerFacet = 100;  // that take as long
   Workload workload{static_cast<double>(job.config.optimizer.steps.value_or(0))};
   if (job.config.grow && job.config.grow->count > job.start.bumps.size()) {
     const auto grown = static_cast<double>(job.config.grow->count - job.start.bumps.size());
@@ -19,6 +20,13 @@ Workload workload_of(const Job& job) {
     const double footprint = kPi * reach * reach * bump.radius_u * bump.radius_v;
     workload.all_pairs += vertices;
     workload.near_pairs += vertices * std::min(footprint / job.surface.area, 1.0);
+  }
+  for (const Loss& loss : job.problem.losses) {
+    if (const auto* caustic = std::get_if<CausticLoss>(&loss.term)) {
+      workload.near_pairs += kPairsPerFacet * static_cast<double>(caustic->rays.size());
+    } else if (const auto* relief = std::get_if<ReliefLoss>(&loss.term)) {
+      workload.near_pairs += kPairsPerFacet * static_cast<double>(relief->facets.size());
+    }
   }
   return workload;
 }

@@ -59,7 +59,9 @@ struct HeightLoss {
   std::vector<double> goal;    ///< the rise that meets the target, or 0 where there is none
   std::vector<double> counts;  ///< 1 where there is a target, else 0
 
-  [[nodiscard]] Stiffness stiffness() const { return {penalty.sharpness * penalty.sharpness}; }
+  [[nodiscard]] Stiffness stiffness(double) const {
+    return {penalty.sharpness * penalty.sharpness};
+  }
 
   template <class Exec, class Real>
   class Stage final : public LossStage<Real> {

@@ -1,23 +1,28 @@
-// The list of losses. Each is a struct with its data, a kType, a stiffness() and a Stage<Exec,
+// The list of losses. Each is a struct with its data, a kType, a stiffness(blur) and a Stage<Exec,
 // Real>.
 #pragma once
 
 #include <memory>
 #include <variant>
 
+#include "core/loss/caustic_loss.hpp"
 #include "core/loss/height_loss.hpp"
+#include "core/loss/relief_loss.hpp"
 #include "core/loss/smoothness_loss.hpp"
 
 namespace bumpfit {
 
 struct Loss {
-  std::variant<HeightLoss, SmoothnessLoss> term;
+  std::variant<HeightLoss, SmoothnessLoss, CausticLoss, ReliefLoss> term;
   double weight = 1;
 
   [[nodiscard]] std::string_view type() const {
     return std::visit([](const auto& loss) { return loss.kType; }, term);
   }
   [[nodiscard]] const HeightLoss* height() const { return std::get_if<HeightLoss>(&term); }
+  [[nodiscard]] bool shows_picture() const {
+    return std::holds_alternative<CausticLoss>(term) || std::holds_alternative<ReliefLoss>(term);
+  }
 };
 
 template <class Real, class Exec>

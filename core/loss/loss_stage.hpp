@@ -12,6 +12,10 @@ class LossStage {
  public:
   virtual ~LossStage() = default;
 
+  /// From 0, the loss as the manual states it, to 1, its smoothest form for steering. Most losses
+  /// have only the one form.
+  virtual void set_blur(double) {}
+
   /// Sets value[0] to the loss before weighting, and adds the weighted gradient.
   virtual void run(View<const Real> rise, View<Real> gradient, View<double> value) = 0;
 };

@@ -107,11 +107,10 @@ SmoothnessLoss make_smoothness_loss(std::span<const Point> points, std::span<con
   // Points are in tile order, so this keeps the kernels' reads close together.
   std::ranges::stable_sort(loss.elements, {}, [](const BendingElement& e) { return e.vertex[0]; });
   constexpr std::size_t kCorners = BendingElement::kVertices;
-  Groups groups = group_by(kCorners * loss.elements.size(), points.size(), [&](std::size_t i) {
+  loss.corners = group_by(kCorners * loss.elements.size(), points.size(), [&](std::size_t i) {
     return loss.elements[i / kCorners].vertex[i % kCorners];
   });
-  loss.first_corner = std::move(groups.first);
-  loss.corners = std::move(groups.places);
+
   return loss;
 }
 

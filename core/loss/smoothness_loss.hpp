@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/exec/transfer.hpp"
+#include "core/loss/corners.hpp"
 #include "core/loss/loss_stage.hpp"
 #include "core/math/geometry.hpp"
 
@@ -57,32 +57,16 @@ struct BendKernel {
   }
 };
 
-/// Scatters the corners' gradients to their vertices. Each vertex lists its corners, so that the
-/// order of the sum is fixed and nothing is atomic.
-template <class Real>
-struct CollectCornersKernel {
-  View<const Index> first_corner, corners;
-  View<const Real> corner_gradient;
-  View<Real> gradient;
-
-  BUMPFIT_INLINE void operator()(std::size_t vertex) const {
-    Real sum = 0;
-    const Index end = first_corner[vertex + 1];
-    for (Index k = first_corner[vertex]; k < end; ++k) sum += corner_gradient[corners[k]];
-    gradient.add(vertex, sum);
-  }
-};
-
 struct SmoothnessLoss {
   static constexpr std::string_view kType = "smoothness";
 
   std::vector<BendingElement> elements;
-  std::vector<Index> first_corner;  ///< per vertex, and one past the last
-  std::vector<Index> corners;       ///< element * 6 + k, grouped by vertex
-
+  Groups corners;  ///< element * 6 + k
   double length = 1;
 
-  [[nodiscard]] Stiffness stiffness() const { return {0, 0, length * length * length * length}; }
+  [[nodiscard]] Stiffness stiffness(double) const {
+    return {0, 0, length * length * length * length};
+  }
 
   template <class Exec, class Real>
   class Stage final : public LossStage<Real> {
@@ -91,23 +75,19 @@ struct SmoothnessLoss {
         : exec_(exec),
           weight_(static_cast<Real>(weight)),
           elements_(upload(exec, loss.elements)),
-          first_corner_(upload(exec, loss.first_corner)),
-          corners_(upload(exec, loss.corners)),
-          corner_gradient_(allocate<Real>(exec, loss.corners.size())) {}
+          corner_gradient_(exec, loss.corners) {}
 
     void run(View<const Real> rise, View<Real> gradient, View<double> value) override {
       exec_.sum(elements_.view().size(),
                 BendKernel<Real>{elements_.view(), rise, weight_, corner_gradient_.view()}, value);
-      exec_.for_each(rise.size(), CollectCornersKernel<Real>{first_corner_.view(), corners_.view(),
-                                                             corner_gradient_.view(), gradient});
+      corner_gradient_.add_to(exec_, gradient);
     }
 
    private:
     Exec& exec_;
     Real weight_;
     Buffer<Exec, BendingElement> elements_;
-    Buffer<Exec, Index> first_corner_, corners_;
-    Buffer<Exec, Real> corner_gradient_;
+    CornerGradient<Exec, Real> corner_gradient_;
   };
 };
 

@@ -54,6 +54,7 @@ struct Schedule {
   int steps = 0;
   int first_step = 0;
   Descent descent = Descent::kAdam;
+  double blur = 0;  ///< see LossStage
 
   [[nodiscard]] BUMPFIT_INLINE double rate_at(int run_step) const {
     constexpr double kWarmUpSteps = 10;

@@ -47,7 +47,7 @@ struct Bump {
 struct Plane {
   double offset = 0;
   Point tilt;
-  KindSet fixed = 0;
+  std::uint64_t fixed = 0;  ///< a KindSet, widened to leave no padding
 
   bool operator==(const Plane&) const = default;
   [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const { return (fixed & kind) == 0; }

@@ -55,6 +55,12 @@ BUMPFIT_INLINE T absolute(T x) {
   return std::fabs(x);
 }
 
+/// Towards zero, for values that fit an int.
+template <std::floating_point T>
+BUMPFIT_INLINE T whole_part(T x) {
+  return static_cast<T>(static_cast<int>(x));
+}
+
 template <std::floating_point T>
 BUMPFIT_INLINE T square_root(T x) {
   return std::sqrt(x);

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "core/mesh/triangulate.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -24,6 +26,32 @@ Axis thinnest_axis(const Mesh& mesh) {
     if (extent(axis) < extent(best) * (1 - 1e-9)) best = axis;
   }
   return best;
+}
+
+using Edge = std::pair<Index, Index>;
+
+/// Directed, and without those of no length.
+std::vector<Edge> welded_edges(const Mesh& mesh) {
+  const std::vector<Index> welded = welded_vertices(mesh);
+  std::vector<Edge> edges;
+  edges.reserve(mesh.corners.size());
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    const std::span<const Index> face = mesh.face(f);
+    for (std::size_t k = 0; k < face.size(); ++k) {
+      const Index a = welded[face[k]];
+      const Index b = welded[face[(k + 1) % face.size()]];
+      if (a != b) edges.emplace_back(a, b);
+    }
+  }
+  return edges;
+}
+
+double signed_volume(const Mesh& mesh) {
+  double volume = 0;
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    volume += dot(area_normal(mesh, f), mesh.positions[mesh.face(f)[0]] - mesh.positions[0]) / 6;
+  }
+  return volume;
 }
 
 struct Facing {
@@ -49,22 +77,39 @@ std::vector<Index> welded_vertices(const Mesh& mesh) {
 }
 
 bool is_closed(const Mesh& mesh) {
-  const std::vector<Index> welded = welded_vertices(mesh);
-  std::vector<std::pair<Index, Index>> edges;
-  edges.reserve(mesh.corners.size());
-  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
-    const std::span<const Index> face = mesh.face(f);
-    for (std::size_t k = 0; k < face.size(); ++k) {
-      const Index a = welded[face[k]];
-      const Index b = welded[face[(k + 1) % face.size()]];
-      if (a != b) edges.emplace_back(std::minmax(a, b));
-    }
-  }
+  std::vector<Edge> edges = welded_edges(mesh);
+  for (Edge& edge : edges)
+    edge = {std::min(edge.first, edge.second), std::max(edge.first, edge.second)};
   tbb::parallel_sort(edges.begin(), edges.end());
   for (std::size_t i = 0; i < edges.size(); i += 2) {
     if (i + 1 == edges.size() || edges[i] != edges[i + 1]) return false;
   }
   return !edges.empty();
+}
+
+bool is_watertight(const Mesh& mesh) {
+  std::vector<Edge> edges = welded_edges(mesh);
+  if (edges.size() != mesh.corners.size()) return false;
+  tbb::parallel_sort(edges.begin(), edges.end());
+  const auto has_twin = [&](const Edge& edge) {
+    return std::ranges::binary_search(edges, Edge{edge.second, edge.first});
+  };
+  return std::ranges::adjacent_find(edges) == edges.end() && std::ranges::all_of(edges, has_twin) &&
+         signed_volume(mesh) > 0;
+}
+
+std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
+  std::vector<Triangle> triangles = triangles_of(
+      mesh, is_closed(mesh) ? upward_faces(mesh, up, true) : std::vector(mesh.face_count(), true));
+  const auto turn = [&](const Triangle& t) {
+    const auto at = [&](int k) { return plane_point(mesh.positions[t[k]], up); };
+    return cross(at(1) - at(0), at(2) - at(0));
+  };
+  std::erase_if(triangles, [&](const Triangle& t) { return turn(t) == 0; });
+  for (Triangle& t : triangles) {
+    if (turn(t) < 0) std::swap(t[1], t[2]);
+  }
+  return triangles;
 }
 
 Axis choose_up(const Mesh& mesh, bool closed) {
@@ -91,10 +136,7 @@ Axis choose_up(const Mesh& mesh, bool closed) {
 }
 
 std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed) {
-  double volume = 0;
-  for (std::size_t f = 0; closed && f < mesh.face_count(); ++f) {
-    volume += dot(area_normal(mesh, f), mesh.positions[mesh.face(f)[0]] - mesh.positions[0]);
-  }
+  const double volume = closed ? signed_volume(mesh) : 0;
   std::vector<bool> upward(mesh.face_count());
   for (std::size_t f = 0; f < mesh.face_count(); ++f) {
     const Vec3 normal = area_normal(mesh, f);

@@ -20,4 +20,11 @@ Axis choose_up(const Mesh& mesh, bool closed);
 /// Per face. A closed mesh may be wound inside out.
 std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed);
 
+/// The side that is seen from above: all of a sheet, or the upward faces of a closed mesh. Each
+/// triangle runs counter-clockwise from there, and none is edge-on.
+std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up);
+
+/// True if every edge joins exactly two faces that agree in their winding, and they face outward.
+bool is_watertight(const Mesh& mesh);
+
 }  // namespace bumpfit

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "core/job/job.hpp"
+#include "core/output/heightmap.hpp"
 #include "core/solver/scores.hpp"
 #include "core/solver/solver.hpp"
+#include "core/verify/verify.hpp"
 
 namespace bumpfit {
 
@@ -23,6 +25,11 @@ struct Outcome {
   std::vector<double> heights;  ///< of the field, per point
   double peak_to_valley = 0;    ///< of the field
   std::vector<LossOutcome> losses;
+
+  // Of the files, once they are written.
+  std::optional<Verification> verification;  ///< if any loss has a picture
+  std::optional<bool> solid_is_watertight;
+  std::optional<HeightmapScale> heightmap;
 };
 
 /// Scores the start and the solution in double. Throws InputError if the heights are not finite.

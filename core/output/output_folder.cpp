@@ -2,13 +2,19 @@
 
 #include <tbb/parallel_invoke.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 #include <system_error>
 
 #include "core/config/write_config.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/mesh/normals.hpp"
+#include "core/mesh/obj_reader.hpp"
 #include "core/mesh/obj_writer.hpp"
+#include "core/mesh/orientation.hpp"
+#include "core/mesh/solid.hpp"
+#include "core/mesh/stl.hpp"
 #include "core/output/report.hpp"
 #include "core/preview/preview.hpp"
 
@@ -22,6 +28,61 @@ constexpr const char* kResult = "result.json";
 constexpr const char* kHistory = "history.csv";
 constexpr const char* kPreview = "preview.png";
 constexpr const char* kReport = "report.json";
+constexpr const char* kSolidStl = "solid.stl";
+constexpr const char* kSolidObj = "solid.obj";
+constexpr const char* kHeightmapPng = "heightmap.png";
+constexpr const char* kHeightmapNpy = "heightmap.npy";
+
+std::vector<std::string_view> output_names(const ExportConfig& exports) {
+  std::vector<std::string_view> names = {kSurface, kResult, kHistory, kPreview, kReport};
+  if (exports.solid) names.insert(names.end(), {kSolidStl, kSolidObj});
+  if (exports.heightmap)
+    names.emplace_back(exports.heightmap->format == HeightmapFormat::kPng ? kHeightmapPng
+                                                                          : kHeightmapNpy);
+  return names;
+}
+
+using Files = std::map<std::string_view, OutputFile>;
+
+void write_solid(const Job& job, Files& files) {
+  const Mesh solid = make_solid(job.mesh, job.surface.up, job.config.exports.solid->thickness);
+  tbb::parallel_invoke([&] { write_stl(solid, files.at(kSolidStl)); },
+                       [&] {
+                         write_obj(solid, std::vector(solid.positions.size(), true), job.surface.up,
+                                   files.at(kSolidObj));
+                       });
+  files.at(kSolidStl).finish();
+}
+
+void write_exports(const Job& job, Files& files, Outcome& outcome, Notes& notes) {
+  if (job.config.exports.solid) {
+    write_solid(job, files);
+    outcome.solid_is_watertight = is_watertight(read_stl(files.at(kSolidStl).draft()));
+    if (!*outcome.solid_is_watertight) {
+      notes.warnings.emplace_back(
+          "solid.stl is not watertight: the mesh folds or touches itself, or lies too far from the "
+          "origin for an STL's floats; check solid.obj with bumpfit verify");
+    }
+  }
+  if (const auto& map = job.config.exports.heightmap) {
+    Point spacing{job.surface.spacing, job.surface.spacing};
+    if (const auto& grid = job.config.mesh.grid; grid && !job.config.mesh.refine_edge) {
+      spacing = {grid->size.x / static_cast<double>(grid->columns - 1),
+                 grid->size.y / static_cast<double>(grid->rows - 1)};
+    }
+    outcome.heightmap = write_heightmap(job.mesh, job.surface.up, spacing, *map,
+                                        files.at(output_names(job.config.exports).back()));
+  }
+}
+
+void warn_of_stale_exports(const fs::path& folder, const Files& files, Notes& notes) {
+  for (const char* name : {kSolidStl, kSolidObj, kHeightmapPng, kHeightmapNpy}) {
+    std::error_code ignored;
+    if (files.contains(name) || !fs::exists(folder / name, ignored)) continue;
+    notes.warnings.push_back(fmt::format(
+        "{} was not written by this run, and may show another design", (folder / name).string()));
+  }
+}
 
 /// A cloud has no faces to take normals from, so they follow the field's own slope.
 void renew_cloud_normals(Job& job, const Field& field) {
@@ -66,10 +127,10 @@ void write_surface(Job& job, const Outcome& outcome, OutputFile& out) {
 
 void prepare_output_folder(const fs::path& folder, const Config& config) {
   std::error_code error;
-  for (const char* name : {kSurface, kResult, kHistory, kPreview, kReport}) {
+  for (const std::string_view name : output_names(config.exports)) {
     std::vector<fs::path> inputs = input_files(config);
     // A result may be continued in place; any other config is an input like the rest.
-    if (std::string_view(name) != kResult) inputs.push_back(config.file);
+    if (name != kResult) inputs.push_back(config.file);
     for (const fs::path& input : inputs) {
       if (!fs::equivalent(input, folder / name, error)) continue;
       throw InputError(
@@ -89,24 +150,31 @@ void prepare_output_folder(const fs::path& folder, const Config& config) {
   }
 }
 
-std::string write_outputs(const fs::path& folder, Job& job, const Outcome& outcome,
-                          const Notes& notes, const Stopwatch& since_start) {
-  OutputFile surface(folder / kSurface);
-  OutputFile result(folder / kResult);
-  OutputFile history(folder / kHistory);
-  OutputFile preview(folder / kPreview);
-  OutputFile report(folder / kReport);
-  tbb::parallel_invoke([&] { write_surface(job, outcome, surface); },
-                       [&] {
-                         write_config(config_with(job, outcome.solution.field), folder, result);
-                         write_history(job.problem, outcome.solution, history);
-                         preview.write(preview_png(job, outcome));
-                       });
+std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, Notes& notes,
+                          const Stopwatch& since_start) {
+  Files files;
+  for (const std::string_view name : output_names(job.config.exports))
+    files.try_emplace(name, folder / name);
+  warn_of_stale_exports(folder, files, notes);
+  const auto describe_run = [&] {
+    write_config(config_with(job, outcome.solution.field), folder, files.at(kResult));
+    write_history(job.problem, outcome.solution, files.at(kHistory));
+    files.at(kPreview).write(preview_png(job, outcome));
+  };
+  const auto write_mesh = [&] { write_surface(job, outcome, files.at(kSurface)); };
+  if (job.config.has_pictures()) {
+    write_mesh();
+    const TopSurface exported(read_obj(files.at(kSurface).draft()), job.surface.up);
+    outcome.verification = verify(job, exported);
+    describe_run();
+  } else {
+    tbb::parallel_invoke(write_mesh, describe_run);
+  }
+  write_exports(job, files, outcome, notes);
   std::string text = report_json(job, outcome, notes, since_start.seconds());
-  report.write(text);
-  const std::array files = {&surface, &result, &history, &preview, &report};
-  for (OutputFile* file : files) file->finish();
-  for (OutputFile* file : files) file->publish();
+  files.at(kReport).write(text);
+  for (auto& [name, file] : files) file.finish();
+  for (auto& [name, file] : files) file.publish();
   return text;
 }
 

@@ -13,9 +13,10 @@ namespace bumpfit {
 /// place of one of the config's inputs.
 void prepare_output_folder(const std::filesystem::path& folder, const Config& config);
 
-/// Moves job.mesh to its new heights and writes every file. None replaces an earlier one until all
+/// Moves job.mesh to its new heights, writes every file, and checks the
+/// exports by reading them back. None replaces an earlier one until all
 /// are whole. Returns the text of report.json.
-std::string write_outputs(const std::filesystem::path& folder, Job& job, const Outcome& outcome,
-                          const Notes& notes, const Stopwatch& since_start);
+std::string write_outputs(const std::filesystem::path& folder, Job& job, Outcome& outcome,
+                          Notes& notes, const Stopwatch& since_start);
 
 }  // namespace bumpfit

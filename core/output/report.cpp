@@ -18,25 +18,39 @@ std::string report_json(const Job& job, const Outcome& outcome, const Notes& not
       entry["rmse"] = loss.error->rmse;
       entry["max_error"] = loss.error->max_error;
       entry["missing"] = loss.error->missing;
+    } else if (outcome.verification) {
+      for (const auto& [name, value] : outcome.verification->losses[k].scores) entry[name] = value;
     }
     losses.push_back(entry);
   }
   const Solution& solution = outcome.solution;
-  const Json report = {{"version", kFormatVersion},
-                       {"bumpfit", BUMPFIT_VERSION},
-                       {"device", outcome.device},
-                       {"engine", outcome.engine},
-                       {"units", job.config.units},
-                       {"vertices", job.mesh.positions.size()},
-                       {"moving_vertices", job.problem.points.size()},
-                       {"bumps", solution.field.bumps.size()},
-                       {"steps", solution.steps},
-                       {"best_step", solution.best_step},
-                       {"stop_reason", name_of(solution.stop_reason)},
-                       {"seconds", {{"total", total_seconds}, {"optimize", solution.seconds}}},
-                       {"peak_to_valley", outcome.peak_to_valley},
-                       {"losses", losses},
-                       {"warnings", notes.warnings}};
+  Json report = {{"version", kFormatVersion},
+                 {"bumpfit", BUMPFIT_VERSION},
+                 {"device", outcome.device},
+                 {"engine", outcome.engine},
+                 {"units", job.config.units},
+                 {"vertices", job.mesh.positions.size()},
+                 {"moving_vertices", job.problem.points.size()},
+                 {"bumps", solution.field.bumps.size()},
+                 {"steps", solution.steps},
+                 {"best_step", solution.best_step},
+                 {"stop_reason", name_of(solution.stop_reason)},
+                 {"seconds", {{"total", total_seconds}, {"optimize", solution.seconds}}},
+                 {"peak_to_valley", outcome.peak_to_valley},
+                 {"losses", losses},
+                 {"warnings", notes.warnings}};
+  if (const auto& checked = outcome.verification) {
+    report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
+                         {"steepest_slope", checked->steepest_slope}};
+  }
+  if (outcome.solid_is_watertight) report["solid"] = {{"watertight", *outcome.solid_is_watertight}};
+  if (const auto& map = outcome.heightmap) {
+    const auto& [origin, spacing] = map->placement;
+    report["heightmap"] = {{"scale", map->scale},
+                           {"offset", map->offset},
+                           {"spacing", {spacing.x, spacing.y}},
+                           {"origin", {origin.x, origin.y}}};
+  }
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -1,12 +1,13 @@
 #include "core/preview/canvas.hpp"
 
-#include <png.h>
 #include <stb_truetype.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <stdexcept>
+
+#include "core/raster/pixels.hpp"
 
 // The font is part of the program, so that a preview looks the same on every machine.
 asm(".pushsection .rodata\n.balign 16\nbumpfit_font_data:\n.incbin \"" BUMPFIT_FONT_FILE
@@ -114,20 +115,6 @@ void Canvas::text(Point at, std::string_view text, double size, Colour colour, A
   }
 }
 
-std::string Canvas::png() const {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = width_;
-  image.height = height_;
-  image.format = PNG_FORMAT_RGB;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
-    throw std::runtime_error(std::string("cannot encode the preview: ") + image.message);
-  }
-  bytes.resize(size);
-  return bytes;
-}
+std::string Canvas::png() const { return encode_rgb_png(width_, height_, pixels_.data()); }
 
 }  // namespace bumpfit

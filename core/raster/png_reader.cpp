@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/raster/formats.hpp"
+#include "core/raster/pixels.hpp"
 
 namespace bumpfit {
 namespace {
@@ -24,10 +25,12 @@ class PngReader {
   PngReader& operator=(const PngReader&) = delete;
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Raster read(Notes& notes) {
+  Pixels read() {
     png_set_read_fn(png_, this, on_read);
     png_read_info(png_, info_);
-    Raster raster{png_get_image_width(png_, info_), png_get_image_height(png_, info_), {}};
+    Pixels raster;
+    raster.columns = png_get_image_width(png_, info_);
+    raster.rows = png_get_image_height(png_, info_);
     if (raster.columns * raster.rows > kMostSamples) {
       throw InputError(file_, fmt::format("has more than {} pixels", kMostSamples));
     }
@@ -49,28 +52,17 @@ class PngReader {
     png_read_image(png_, rows.data());
     png_read_end(png_, nullptr);
 
-    const std::size_t channels = png_get_channels(png_, info_);
-    const auto stored = [&](std::size_t i) {
-      return depth == 16 ? pixels[2 * i] * 256 + pixels[2 * i + 1] : pixels[i] / stretch;
-    };
-    bool has_colour = false;
-    raster.values.resize(raster.columns * raster.rows);
-    for (std::size_t i = 0; i < raster.values.size(); ++i) {
-      const std::size_t at = i * channels;
-      if (channels % 2 == 0 && stored(at + channels - 1) == 0) {
-        raster.values[i] = NAN;
-      } else if (channels < 3 || (stored(at) == stored(at + 1) && stored(at) == stored(at + 2))) {
-        raster.values[i] = stored(at);
-      } else {
-        has_colour = true;
-        raster.values[i] = 0.2126 * stored(at) + 0.7152 * stored(at + 1) + 0.0722 * stored(at + 2);
-      }
+    raster.channels = png_get_channels(png_, info_);
+    raster.brightest = depth == 16 ? 65535 : 255 / stretch;
+    raster.samples.resize(raster.columns * raster.rows * raster.channels);
+    for (std::size_t i = 0; i < raster.samples.size(); ++i) {
+      raster.samples[i] = static_cast<std::uint16_t>(
+          depth == 16 ? pixels[2 * i] * 256 + pixels[2 * i + 1] : pixels[i] / stretch);
     }
-    if (has_colour) {
-      notes.warnings.push_back(file_.string() +
-                               ": is in colour, so its heights are 0.2126 R + 0.7152 G + 0.0722 B;"
-                               " if the colours are a scale, save it in grey instead");
-    }
+    png_uint_32 exif_size = 0;
+    png_bytep exif = nullptr;
+    if (png_get_eXIf_1(png_, info_, &exif_size, &exif) != 0)
+      raster.exif.assign(exif, exif + exif_size);
     return raster;
   }
 
@@ -98,8 +90,31 @@ class PngReader {
 
 }  // namespace
 
+Pixels decode_png(std::string_view bytes, const std::filesystem::path& file) {
+  return PngReader(bytes, file).read();
+}
+
 Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes) {
-  return PngReader(bytes, file).read(notes);
+  const Pixels pixels = decode_png(bytes, file);
+  Raster raster{pixels.columns, pixels.rows, std::vector<double>(pixels.columns * pixels.rows)};
+  bool has_colour = false;
+  for (std::size_t i = 0; i < raster.values.size(); ++i) {
+    const std::uint16_t* at = &pixels.samples[i * pixels.channels];
+    if (pixels.channels % 2 == 0 && at[pixels.channels - 1] == 0) {
+      raster.values[i] = NAN;
+    } else if (pixels.channels < 3 || (at[0] == at[1] && at[0] == at[2])) {
+      raster.values[i] = at[0];
+    } else {
+      has_colour = true;
+      raster.values[i] = 0.2126 * at[0] + 0.7152 * at[1] + 0.0722 * at[2];
+    }
+  }
+  if (has_colour) {
+    notes.warnings.push_back(file.string() +
+                             ": is in colour, so its heights are 0.2126 R + 0.7152 G + 0.0722 B;"
+                             " if the colours are a scale, save it in grey instead");
+  }
+  return raster;
 }
 
 }  // namespace bumpfit

@@ -77,6 +77,7 @@ class Grower {
   }
 
   void run_rounds() {
+    follow_blur();
     descend(Descent::kSteadyAdam,
             own_ > 0 ? budget_.round_steps : std::min(budget_.round_steps, 1));
     const bool has_rule = rules_.until_rmse || rules_.plateau;
@@ -91,6 +92,7 @@ class Grower {
                                     : share * static_cast<double>(rules_.count - own_);
       wanted = std::clamp(own_ + static_cast<std::size_t>(grown), wanted + 1, rules_.count);
       resize(wanted);
+      follow_blur();
       descend(Descent::kSteadyAdam, budget_.round_steps);
     }
   }
@@ -110,12 +112,15 @@ class Grower {
     const Descent descent = options_.polish ? Descent::kPolish : Descent::kSteadyAdam;
     resize(count_ +
            static_cast<std::size_t>(std::ceil(share * static_cast<double>(count_ - own_))));
+    follow_blur();
     descend(descent, budget_.exchange_steps);
     resize(count_);
+    follow_blur();
     descend(descent, budget_.exchange_steps);
   }
 
   void settle(int steps) {
+    set_blur(0);
     resize(count_);
     descend(options_.polish ? Descent::kPolish : Descent::kAdam, steps);
   }
@@ -128,6 +133,16 @@ class Grower {
                              : is_on_plateau_ ? count_
                                               : rules_.count;
     count_ = std::max({std::min(wanted, most), own_, std::size_t{1}});
+  }
+
+  void set_blur(double blur) {
+    run_.set_blur(blur);
+    placer_.set_blur(blur);
+  }
+
+  /// The blur fades from an eighth to three quarters of the run.
+  void follow_blur() {
+    set_blur(clamped(1.2 - 1.6 * run_.step() / std::max(options_.steps, 1), 0.0, 1.0));
   }
 
   void descend(Descent descent, int steps) {

@@ -20,7 +20,8 @@ Run::Run(const Problem& problem, const Field& start, Backend& backend, const Sol
 
 void Run::limit_amplitudes() {
   const HeightLoss* target = problem_.leading_height_loss();
-  if (target == nullptr) return;
+  // A picture may ask for heights that the target knows nothing of.
+  if (target == nullptr || std::ranges::any_of(problem_.losses, &Loss::shows_picture)) return;
   // The range takes in the plane, which the user may have fixed far from the target.
   const PlaneFrame plane = frame_of(state_.field.plane, problem_.scales);
   Range rises{0, 0};
@@ -42,13 +43,17 @@ void Run::limit_amplitudes() {
 void Run::descend(Descent descent, int steps) {
   if (is_over()) return;
   state_.progress.best_objective = kInfinity;
-  backend_.load(state_, {options_.learning_rate, steps, step(), descent});
+  backend_.load(state_, {options_.learning_rate, steps, step(), descent, blur_});
   take_steps(step() + steps);
   last_losses_ = backend_.settle();
   state_ = backend_.save();
   if (!state_.progress.finite) {
     solution_.stop_reason = StopReason::kNotFinite;
     last_losses_.clear();
+  }
+  if (blur_ > 0 && is_finite(state_.progress.best_objective)) {
+    backend_.load_field(state_.best);
+    state_.progress.best_objective = problem_.objective(backend_.settle());
   }
   const bool is_allowed = !options_.growth || state_.best.bumps.size() <= options_.growth->count;
   if (is_allowed && state_.progress.best_objective <= best_.objective &&
@@ -103,12 +108,12 @@ void Run::remove_bumps(const std::vector<Index>& doomed) {
 }
 
 double Run::objective_of(const Field& field) {
-  backend_.load_field(field);
+  backend_.load_field(field, {.blur = blur_});
   return problem_.objective(backend_.settle());
 }
 
 std::vector<double> Run::rise_gradient() {
-  backend_.load_field(state_.field);
+  backend_.load_field(state_.field, {.blur = blur_});
   return backend_.rise_gradient();
 }
 

@@ -19,6 +19,8 @@ class Run {
   /// Goes on from the stretch's best state, or under kSteadyAdam from its last. Does nothing once
   /// the run is over.
   void descend(Descent descent, int steps);
+  /// The form of the losses that steers from now on. The best state is judged without it.
+  void set_blur(double blur) { blur_ = problem_.can_blur() ? blur : 0; }
   /// It was interrupted, or stopped being finite.
   [[nodiscard]] bool is_over() const { return solution_.stop_reason != StopReason::kSteps; }
   [[nodiscard]] int step() const { return state_.progress.step; }
@@ -53,6 +55,7 @@ class Run {
   Solution solution_;
   std::vector<double> last_losses_;
   double most_amplitude_ = kInfinity;
+  double blur_ = 0;
   int batch_ = 1;
 };
 

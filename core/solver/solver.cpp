@@ -21,8 +21,16 @@ Solution solve(const Problem& problem, const Field& start, Backend& backend,
                const SolverOptions& options) {
   Run run(problem, start, backend, options);
   if (options.growth) return grow(problem, run, options);
+  if (problem.can_blur()) {
+    run.descend(Descent::kAdam, 0);  // the start may be the best, and no blurred stretch can tell
+    for (const double blur : {1.0, 0.6, 0.3}) {
+      run.set_blur(blur);
+      run.descend(Descent::kSteadyAdam, options.steps / 8);
+    }
+    run.set_blur(0);
+  }
   const int polish_steps = options.polish ? options.steps / 2 : 0;
-  run.descend(Descent::kAdam, options.steps - polish_steps);
+  run.descend(Descent::kAdam, options.steps - run.step() - polish_steps);
   if (polish_steps > 0) run.descend(Descent::kPolish, polish_steps);
   return run.finish();
 }

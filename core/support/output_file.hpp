@@ -30,6 +30,8 @@ class OutputFile {
 
   /// Puts every byte on the disk, so that publish() no longer needs space.
   void finish();
+  /// Where the bytes lie until then.
+  [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   void publish();
 
  private:

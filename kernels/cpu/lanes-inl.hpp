@@ -55,6 +55,9 @@ inline Lanes choose(LaneMask mask, Lanes yes, Lanes no) {
 inline Lanes min_of(Lanes a, Lanes b) { return Lanes(hn::Min(a.raw, b.raw)); }
 inline Lanes max_of(Lanes a, Lanes b) { return Lanes(hn::Max(a.raw, b.raw)); }
 inline Lanes absolute(Lanes a) { return Lanes(hn::Abs(a.raw)); }
+inline Lanes whole_part(Lanes a) {
+  return Lanes(hn::ConvertTo(FloatTag(), hn::ConvertTo(IntTag(), a.raw)));
+}
 inline Lanes square_root(Lanes a) { return Lanes(hn::Sqrt(a.raw)); }
 inline Lanes sine(Lanes a) { return Lanes(hn::Sin(FloatTag(), a.raw)); }
 inline Lanes cosine(Lanes a) { return Lanes(hn::Cos(FloatTag(), a.raw)); }

@@ -20,6 +20,9 @@ using TileArray = std::array<float, kTileSize>;
 /// the rest, so that a tile's memory is bounded.
 constexpr std::size_t kKeptBumps = 128;
 
+/// A profile is one long chain of operations, so several vectors go through it side by side.
+constexpr std::size_t kInterleaved = 4;
+
 inline LocalBump<Lanes> spread(const LocalBump<float>& b) {
   return {Lanes(b.ux), Lanes(b.uy), Lanes(b.u0),        Lanes(b.vx),
           Lanes(b.vy), Lanes(b.v0), Lanes(b.amplitude), Lanes(b.bulge)};
@@ -36,21 +39,24 @@ class TileRun {
   HWY_FLATTEN VertexSums<float> run() {
     reduced_.fill(0);
     if constexpr (kContest) ties_.fill(1);
-    for (std::size_t k = 0; k < work_.bumps.size(); ++k) evaluate<true>(k);
+    // A sum's backward pass needs no rises.
+    const bool reduces = kContest || work_.pass != TilePass::kBackward;
+    kept_count_ = reduces && work_.pass != TilePass::kForward ? kKeptBumps : 0;
+    for (std::size_t k = 0; reduces && k < work_.bumps.size(); ++k) evaluate<true>(k);
     if (work_.pass == TilePass::kForward) {
       for (std::size_t i = 0; i < kTileSize; i += kLanes) store(rise(i), work_.values + i);
       return {};
     }
     const VertexSums<float> totals = seed_gradient();
     for (std::size_t k = 0; k < work_.bumps.size(); ++k) {
-      if (k >= kKeptBumps) evaluate<false>(k);
+      if (k >= kept_count_) evaluate<false>(k);
       work_.bumps[k].elliptical ? pull_back<true>(k) : pull_back<false>(k);
     }
     return totals;
   }
 
  private:
-  float* kept(std::size_t k) { return kept_[std::min(k, kKeptBumps)].data(); }
+  float* kept(std::size_t k) { return kept_[std::min(k, kept_count_)].data(); }
 
   template <bool kReduces>
   void evaluate(std::size_t k) {
@@ -65,17 +71,27 @@ class TileRun {
     const float* HWY_RESTRICT x = work_.x;
     const float* HWY_RESTRICT y = work_.y;
     float* HWY_RESTRICT values = kept(k);
-    for (std::size_t i = 0; i < kTileSize; i += kLanes) {
-      const Lanes q = pair_at<kElliptical>(bump, load(x + i), load(y + i)).q;
-      const Lanes value = profile_value<Profile>(q, args);
-      store(value, values + i);
-      if constexpr (kReduces && kContest) {
-        Contest<Lanes> contest{load(&reduced_[i]), load(&ties_[i])};
-        contest.enter(bid<Profile>(amplitude, q, value));
-        store(contest.best, &reduced_[i]);
-        store(contest.ties, &ties_[i]);
-      } else if constexpr (kReduces) {
-        store(mul_add(amplitude, value, load(&reduced_[i])), &reduced_[i]);
+    for (std::size_t first = 0; first < kTileSize; first += kInterleaved * kLanes) {
+      std::array<Lanes, kInterleaved> q;
+      std::array<Lanes, kInterleaved> value;
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < kInterleaved; ++j) {
+        const std::size_t i = first + j * kLanes;
+        q[j] = pair_at<kElliptical>(bump, load(x + i), load(y + i)).q;
+        value[j] = profile_value<Profile>(q[j], args);
+      }
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < kInterleaved; ++j) {
+        const std::size_t i = first + j * kLanes;
+        store(value[j], values + i);
+        if constexpr (kReduces && kContest) {
+          Contest<Lanes> contest{load(&reduced_[i]), load(&ties_[i])};
+          contest.enter(bid<Profile>(amplitude, q[j], value[j]));
+          store(contest.best, &reduced_[i]);
+          store(contest.ties, &ties_[i]);
+        } else if constexpr (kReduces) {
+          store(mul_add(amplitude, value[j], load(&reduced_[i])), &reduced_[i]);
+        }
       }
     }
   }
@@ -138,6 +154,7 @@ class TileRun {
 
   const TileWork& work_;
   float sign_;
+  std::size_t kept_count_ = 0;
   alignas(64) TileArray reduced_;  ///< negated under min
   alignas(64) TileArray ties_;
   alignas(64) TileArray upstream_;

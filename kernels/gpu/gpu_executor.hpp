@@ -29,6 +29,18 @@ struct ForEach {
   }
 };
 
+template <class Item>
+struct Splat {
+  Item item;
+  View<std::int64_t> canvas;
+
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    item(i, [&](std::size_t k, std::int64_t amount) {
+      if (amount != 0) add_atomically(canvas.atomic(k), amount);
+    });
+  }
+};
+
 inline constexpr int kSumThreads = 256;
 
 /// Block b sums its share of the items, and calls store(b, the sum).
@@ -143,10 +155,15 @@ class GpuExecutor {
     for_each(count, kernel);
   }
 
+  template <class Kernel>
+  void splat(std::size_t count, const Kernel& kernel, View<std::int64_t> canvas) {
+    for_each(count, gpu_kernels::Splat<Kernel>{kernel, canvas});
+  }
+
   template <class Total, class Kernel>
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
     using namespace gpu_kernels;
-    const std::size_t blocks = clamped<std::size_t>(divide_up(count, kSumThreads), 1, kSumBlocks);
+    const auto blocks = clamped<std::size_t>(divide_up(count, kSumThreads), 1, kSumBlocks);
     const Partials<Total> partials{partials_.view()};
     launch(blocks, Sum<Total, Kernel, Partials<Total>>{kernel, count, blocks, partials});
     launch(1, Sum<Total, Partials<Total>, StoreTotal<Total>>{partials, blocks, 1, {total}});

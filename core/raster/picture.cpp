@@ -1,0 +1,101 @@
+#include "core/raster/picture.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/raster/pixels.hpp"
+#include "core/support/input_file.hpp"
+
+namespace bumpfit {
+namespace {
+
+Pixels decode(const std::filesystem::path& file) {
+  const std::string bytes = read_bytes(file);
+  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, file);
+  if (bytes.starts_with("\xFF\xD8\xFF")) return decode_jpeg(bytes, file);
+  throw InputError(file, "is neither a PNG nor a JPEG; save the picture as one of them");
+}
+
+/// EXIF's code, 1 to 8, for how the stored pixels are to be turned and mirrored.
+std::size_t orientation_of(std::string_view exif) {
+  constexpr std::size_t kOrientationTag = 0x112;
+  const auto number = [&](std::size_t at, std::size_t bytes) {
+    std::size_t value = 0;
+    for (std::size_t k = 0; k < bytes && at + bytes <= exif.size(); ++k) {
+      value =
+          256 * value + static_cast<unsigned char>(exif[at + (exif[0] == 'M' ? k : bytes - 1 - k)]);
+    }
+    return value;
+  };
+  const std::size_t directory = number(4, 4);
+  for (std::size_t k = 0; k < number(directory, 2); ++k) {
+    const std::size_t entry = directory + 2 + 12 * k;
+    const std::size_t code = number(entry + 8, 2);
+    if (number(entry, 2) == kOrientationTag && code >= 1 && code <= 8) return code;
+  }
+  return 1;
+}
+
+Raster turned_upright(const Raster& stored, std::size_t orientation) {
+  const bool transposed = orientation >= 5;
+  const bool flips_columns = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool flips_rows =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Raster shown = stored;
+  if (transposed) std::swap(shown.columns, shown.rows);
+  for (std::size_t i = 0; i < stored.values.size(); ++i) {
+    const std::size_t x =
+        flips_columns ? stored.columns - 1 - i % stored.columns : i % stored.columns;
+    const std::size_t y = flips_rows ? stored.rows - 1 - i / stored.columns : i / stored.columns;
+    shown.values[transposed ? x * shown.columns + y : y * shown.columns + x] = stored.values[i];
+  }
+  return shown;
+}
+
+/// Calls add(k, share) for each of `to` cells that cell i of `from` overlaps, with the share of
+/// cell k that it covers.
+template <class Add>
+void spread(std::size_t i, std::size_t from, std::size_t to, const Add& add) {
+  for (std::size_t k = i * to / from; k * from < (i + 1) * to; ++k) {
+    const std::size_t common = std::min((i + 1) * to, (k + 1) * from) - std::max(i * to, k * from);
+    add(k, static_cast<double>(common) / static_cast<double>(from));
+  }
+}
+
+}  // namespace
+
+Raster read_picture(const std::filesystem::path& file, std::size_t resolution, bool invert) {
+  const Pixels pixels = decode(file);
+  std::vector<double> linear(pixels.brightest + 1);
+  for (int stored = 0; stored <= pixels.brightest; ++stored) {
+    const double v =
+        static_cast<double>(invert ? pixels.brightest - stored : stored) / pixels.brightest;
+    linear[stored] = v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4);
+  }
+  const std::size_t longer = std::max(pixels.columns, pixels.rows);
+  const auto scaled = [&](std::size_t side) {
+    return std::max<std::size_t>((2 * side * resolution + longer) / (2 * longer), 1);
+  };
+  Raster picture{scaled(pixels.columns), scaled(pixels.rows), {}};
+  picture.values.resize(picture.columns * picture.rows);
+  for (std::size_t y = 0; y < pixels.rows; ++y) {
+    std::vector<double> row(picture.columns);
+    for (std::size_t x = 0; x < pixels.columns; ++x) {
+      const std::uint16_t* at = &pixels.samples[(y * pixels.columns + x) * pixels.channels];
+      double light = pixels.channels < 3
+                         ? linear[at[0]]
+                         : 0.2126 * linear[at[0]] + 0.7152 * linear[at[1]] + 0.0722 * linear[at[2]];
+      if (pixels.channels % 2 == 0)
+        light *= static_cast<double>(at[pixels.channels - 1]) / pixels.brightest;
+      spread(x, pixels.columns, picture.columns,
+             [&](std::size_t k, double share) { row[k] += share * light; });
+    }
+    spread(y, pixels.rows, picture.rows, [&](std::size_t k, double share) {
+      for (std::size_t x = 0; x < row.size(); ++x)
+        picture.values[k * row.size() + x] += share * row[x];
+    });
+  }
+  return turned_upright(picture, orientation_of(pixels.exif));
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,35 @@
+// Scores an exported mesh against a job.
+#pragma once
+
+#include <string_view>
+
+#include "core/job/job.hpp"
+#include "core/verify/top_surface.hpp"
+
+namespace bumpfit {
+
+struct NamedScore {
+  std::string_view name;  ///< its key in a report
+  double value;
+};
+
+struct LossCheck {
+  std::vector<NamedScore> scores;  ///< the chief one first; none for smoothness
+  std::vector<double> image;       ///< laid out and scaled as the scene's target
+};
+
+struct Verification {
+  std::vector<LossCheck> losses;
+  double highest = 0;
+  double peak_to_valley = 0;  ///< of the top
+  double steepest_slope = 0;  ///< in degrees
+};
+
+/// An OBJ, or by its extension a binary STL. Throws InputError.
+Mesh read_export(const std::filesystem::path& file);
+
+Verification verify(const Job& job, const TopSurface& surface);
+
+LossCheck check_caustic(const TopSurface& surface, const CausticScene& scene);
+
+}  // namespace bumpfit

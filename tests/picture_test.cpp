@@ -1,0 +1,83 @@
+#include "core/raster/picture.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <cstdio>
+
+// After <cstdio>, which it needs and does not include.
+#include <jpeglib.h>
+
+#include "core/raster/pixels.hpp"
+#include "tests/support/workshop.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+/// 32 by 16 and black, but for a white 8 by 8 in the first corner.
+std::string corner_jpeg(unsigned char orientation, bool progressive) {
+  jpeg_error_mgr errors{};
+  jpeg_compress_struct writer{};
+  writer.err = jpeg_std_error(&errors);
+  jpeg_create_compress(&writer);
+  std::array<unsigned char, 8192> room{};
+  unsigned char* bytes = room.data();
+  unsigned long size = room.size();  // NOLINT(google-runtime-int): libjpeg's type
+  jpeg_mem_dest(&writer, &bytes, &size);
+  writer.image_width = 32;
+  writer.image_height = 16;
+  writer.input_components = 3;
+  writer.in_color_space = JCS_RGB;
+  jpeg_set_defaults(&writer);
+  if (progressive) jpeg_simple_progression(&writer);
+  jpeg_start_compress(&writer, TRUE);
+  const std::array<unsigned char, 32> exif = {'E', 'x', 'i', 'f', 0, 0, 'M', 'M',        0,
+                                              42,  0,   0,   0,   8, 0, 1,   1,          0x12,
+                                              0,   3,   0,   0,   0, 1, 0,   orientation};
+  jpeg_write_marker(&writer, JPEG_APP0 + 1, exif.data(), exif.size());
+  for (int y = 0; y < 16; ++y) {
+    std::array<JSAMPLE, 96> row{};
+    std::fill_n(row.begin(), y < 8 ? 24 : 0, 255);
+    JSAMPROW start = row.data();
+    jpeg_write_scanlines(&writer, &start, 1);
+  }
+  jpeg_finish_compress(&writer);
+  jpeg_destroy_compress(&writer);
+  return {bytes, bytes + size};
+}
+
+}  // namespace
+
+TEST_CASE("a picture becomes linear luminance, and is averaged as light") {
+  Workshop shop;
+  const std::array<std::uint8_t, 12> colours = {255, 0, 0, 0, 255, 0, 0, 0, 255, 128, 128, 128};
+  const auto file = shop.write("p.png", encode_rgb_png(4, 1, colours.data()));
+  const std::array lights = {0.2126, 0.7152, 0.0722, 0.21586};
+  for (std::size_t i = 0; i < 4; ++i)
+    CHECK(std::abs(read_picture(file, 4, false).values[i] - lights[i]) < 1e-5);
+  CHECK(std::abs(read_picture(file, 2, false).values[0] - (0.2126 + 0.7152) / 2) < 1e-9);
+  CHECK(std::abs(read_picture(file, 4, true).values[3] - 0.21223) < 1e-5);
+  CHECK(read_picture(file, 10, false).rows == 3);
+
+  const std::array<std::uint16_t, 4> with_alpha = {65535, 65535, 65535, 0};
+  CHECK(read_picture(shop.write("a.png", encode_grey_png(2, 1, true, with_alpha.data())), 2, false)
+            .values == std::vector<double>{1, 0});
+}
+
+TEST_CASE("a JPEG stands as its EXIF says, and one that is cut off is an error") {
+  Workshop shop;
+  const std::array<std::size_t, 8> white_at = {0, 3, 7, 4, 0, 1, 7, 6};
+  for (unsigned char orientation = 1; orientation <= 8; ++orientation) {
+    const std::string bytes = corner_jpeg(orientation, orientation % 2 == 0);
+    const Raster picture = read_picture(shop.write("p.jpg", bytes), 4, false);
+    CHECK(picture.columns == (orientation < 5 ? 4 : 2));
+    CHECK(picture.values[white_at[orientation - 1]] > 0.98);
+    CHECK_CONTAINS(error_of([&] {
+                     read_picture(shop.write("cut.jpg", bytes.substr(0, bytes.size() - 9)), 4,
+                                  false);
+                   }),
+                   "cut.jpg");
+  }
+}
+
+}  // namespace bumpfit::test
