@@ -1,12 +1,19 @@
 #!/usr/bin/env bash
-# Builds bumpfit, installs the peer into a throwaway environment and prints the table.
+# Builds bumpfit, installs the peer into a throwaway environment and prints a table: of steps,
+# or with `lens PICTURE` of a whole lens beside Mitsuba, which takes half an hour.
 set -euo pipefail
+picture=${2:+$(realpath "$2")}
 cd "$(dirname "$0")/.."
 
-scripts/install-deps.sh libllvm15 python3-venv time
+scripts/install-deps.sh libllvm19 python3-venv time
 scripts/build.sh
 peers=$(mktemp -d)
 trap 'rm -rf "$peers"' EXIT
 python3 -m venv "$peers"
+if [[ ${1:-} == lens ]]; then
+  "$peers/bin/pip" install -q mitsuba numpy pillow
+  "$peers/bin/python" bench/lens.py build/release/bin/bumpfit "$picture"
+  exit
+fi
 "$peers/bin/pip" install -q drjit numpy
 "$peers/bin/python" bench/compare.py build/release/bin/bumpfit
