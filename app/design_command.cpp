@@ -6,6 +6,7 @@
 #include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/job/plan.hpp"
+#include "core/job/set_up.hpp"
 #include "core/output/output_folder.hpp"
 
 namespace bumpfit {
@@ -105,6 +106,7 @@ ExitStatus run_design(const Options& options) {
   if (fits) solution = optimize(setup);
   setup.backend.reset();
   check_radii(job, solution.field, setup.notes);
+  check_diffraction(job, solution.field, setup.notes);
   explain_count(job, solution, setup.notes);
   Outcome outcome = assess(job, std::move(solution));
   outcome.device = name_of(setup.device);

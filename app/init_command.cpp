@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "app/commands.hpp"
@@ -82,6 +83,31 @@ constexpr std::string_view kReliefKeys = R"(
     "azimuth": 315,
     "elevation": 45)";
 
+constexpr std::string_view kLensletTemplate =
+    R"(// An array of lenslets whose foci draw a pattern. Run it with: bumpfit optimize THIS_FILE
+{{
+  "version": 1,
+  "units": "mm",
+  "mesh": {{"grid": {{"size": [100, 100], "vertices": [256, 256]}}}},
+
+  // For dimples in a mirror, use "reduce": "min" here and "surface": "mirror" in the loss.
+  // With "fixed": ["amplitude", "radius"] the lenslets stay alike, and only their centers move.
+  "field": {{"profile": "spherical_cap", "reduce": "max", "focal_length": 300}},
+
+  // or "poisson"
+  "grow": {{"count": {count}, "layout": "hex"}},
+
+  "losses": [
+    {{"type": "caustic", "distance": 300, "ior": 1.49,
+{target}
+    }},
+    {{"type": "spacing", "min": 2}}
+  ],
+
+  "export": {{"solid": {{"thickness": 5}}}}
+}}
+)";
+
 /// The build puts the examples where an installation would, beside the program's folder.
 fs::path example_target(const std::string& kind) {
   return fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/bumpfit/assets" /
@@ -111,6 +137,28 @@ std::string picture_config(const std::string& kind, const fs::path& target) {
       fmt::arg("keys", is_caustic ? kCausticKeys : kReliefKeys));
 }
 
+/// Without a picture, the seeds of a sunflower.
+std::string lenslet_config(const std::optional<std::string>& picture) {
+  constexpr int kSpots = 64;
+  constexpr int kForAPicture = 300;
+  std::string target =
+      "      // Right and up from the middle, as viewed; a third number is a weight.\n      "
+      "\"spots\": [";
+  for (int k = 0; k < kSpots; ++k) {
+    const double out = 42 * std::sqrt((k + 0.5) / kSpots);
+    const double turn = 2 * kPi * std::numbers::phi * k;
+    target += fmt::format("{}[{:.1f}, {:.1f}]{}", k % 6 == 0 ? "\n        " : " ",
+                          out * std::cos(turn), out * std::sin(turn), k + 1 < kSpots ? "," : "]");
+  }
+  if (picture) {
+    read_picture(*picture, 2, false);  // fails now, if it is going to
+    target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
+                         quoted_path(*picture));
+  }
+  return fmt::format(kLensletTemplate, fmt::arg("count", picture ? kForAPicture : kSpots),
+                     fmt::arg("target", target));
+}
+
 std::size_t suggested_count(const Job& job) {
   constexpr std::size_t kVerticesPerBump = 100;
   return std::clamp<std::size_t>(job.problem.points.size() / kVerticesPerBump, 4, 1000);
@@ -119,6 +167,10 @@ std::size_t suggested_count(const Job& job) {
 }  // namespace
 
 ExitStatus run_init(const Options& options) {
+  if (options.init_kind == "lenslets") {
+    print_result(lenslet_config(options.overrides.target));
+    return kDone;
+  }
   const fs::path target = options.overrides.target ? fs::path(*options.overrides.target)
                                                    : example_target(options.init_kind);
   if (options.init_kind != "height") {

@@ -87,6 +87,7 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
         ->required()
         ->type_name("");
     app.add_flag("--sweep", options.sweep, "Also trace nearer and farther, and write sweep.png");
+    app.add_flag("--images", options.images, "Write the light of each picture, as traced-N.npy");
   }
   if (command != Command::kGradcheck && command != Command::kBench) {
     add_path(app, "-o,--output", options.output, "DIR", "The output folder [out/<config's stem>]");
@@ -115,7 +116,7 @@ void add_common_options(CLI::App& app, Options& options) {
 void add_init_options(CLI::App& app, Options& options) {
   app.add_option("KIND", options.init_kind, "What to design")
       ->required()
-      ->check(CLI::IsMember({"height", "caustic", "relief"}));
+      ->check(CLI::IsMember({"height", "caustic", "relief", "lenslets"}));
   add_path(app, "TARGET", options.overrides.target, "",
            "A height map, an OBJ or a picture [an example]");
 }

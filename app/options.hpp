@@ -20,6 +20,7 @@ struct Options {
   std::string init_kind;
   std::string verified_mesh;
   bool sweep = false;
+  bool images = false;
   std::optional<std::string> output;
   Overrides overrides;
   Device device = Device::kAuto;

@@ -57,6 +57,7 @@ std::string describe_scores(const LossCheck& check) {
   for (const auto& [name, value] : check.scores)
     text += fmt::format("{}{} {:.4g}", text.empty() ? "" : ", ", name, value);
   std::ranges::replace(text, '_', ' ');
+  if (check.limit) text += check.limit->is_met ? ", met" : ", NOT met";
   return text;
 }
 

@@ -5,9 +5,9 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
-#include "core/job/load_scenes.hpp"
 #include "core/mesh/orientation.hpp"
 #include "core/preview/picture_panel.hpp"
+#include "core/raster/formats.hpp"
 #include "core/support/output_file.hpp"
 
 namespace bumpfit {
@@ -23,8 +23,8 @@ std::vector<SweepStop> sweep(const Job& job, const TopSurface& surface) {
     if (designed == nullptr) continue;
     for (const double factor : {0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5}) {
       CausticScene scene = *designed;
-      scene.distance *= factor;
-      stops.push_back({k, scene.distance, check_caustic(surface, scene)});
+      scene.screen.center = scene.anchor + factor * (scene.screen.center - scene.anchor);
+      stops.push_back({k, scene.distance(), check_caustic(surface, scene)});
     }
   }
   if (stops.empty())
@@ -32,9 +32,11 @@ std::vector<SweepStop> sweep(const Job& job, const TopSurface& surface) {
   return stops;
 }
 
-fs::path write_sweep(const Options& options, const Job& job, std::span<const SweepStop> stops) {
+void write_picture(const Options& options, Setup& setup, const std::string& name,
+                   std::string_view bytes) {
+  const Job& job = setup.job;
   const fs::path folder = output_folder(options);
-  fs::path file = folder / "sweep.png";
+  const fs::path file = folder / name;
   for (const fs::path& input : input_files(job.config)) {
     std::error_code ignored;
     if (fs::equivalent(input, file, ignored))
@@ -42,13 +44,14 @@ fs::path write_sweep(const Options& options, const Job& job, std::span<const Swe
   }
   fs::create_directories(folder);
   OutputFile out(file);
-  out.write(sweep_png(job, stops));
+  out.write(bytes);
   out.publish();
-  return file;
+  setup.console.say(fmt::format("wrote {}", file.string()));
 }
 
 void add_scores(Json& entry, const LossCheck& check) {
   for (const auto& [name, value] : check.scores) entry[name] = value;
+  if (check.limit) entry["met"] = check.limit->is_met;
 }
 
 }  // namespace
@@ -62,13 +65,20 @@ ExitStatus run_verify(const Options& options) {
     throw InputError(options.verified_mesh,
                      "has no faces that light from above could meet; check the file, and mesh.up");
   }
-  const Verification checked = verify(job, surface);
+  std::vector<Point> centers;
+  for (const BumpConfig& bump : job.config.bumps) centers.push_back(bump.center);
+  if (job.problem.acts_on_centers() && job.config.grow && job.config.grow->count > centers.size()) {
+    throw InputError(job.config.file,
+                     "a mesh does not show its centers' spacing; verify with the run's "
+                     "result.json, which lists them");
+  }
+  const Verification checked = verify(job, surface, centers, setup.notes);
   for (const LossCheck& check : checked.losses) {
-    if (check.scores.empty() || is_finite(check.scores[0].value)) continue;
+    if (check.scores.empty() || check.limit || is_finite(check.scores[0].value)) continue;
     throw InputError(options.verified_mesh,
                      "lies beside the config's target; is it the export of another config?");
   }
-  check_screens(job, checked.highest);
+
   const std::vector<SweepStop> stops =
       options.sweep ? sweep(job, surface) : std::vector<SweepStop>{};
   setup.console.show(setup.notes);
@@ -96,8 +106,14 @@ ExitStatus run_verify(const Options& options) {
     text += fmt::format("  losses.{} at {:<7.4g} {}\n", stop.loss, stop.distance,
                         describe_scores(stop.check));
   }
-  if (!stops.empty())
-    setup.console.say(fmt::format("wrote {}", write_sweep(options, job, stops).string()));
+  if (!stops.empty()) write_picture(options, setup, "sweep.png", sweep_png(job, stops));
+  for (std::size_t k = 0; options.images && k < job.scenes.size(); ++k) {
+    const PlacedPicture* target = target_of(job.scenes[k]);
+    if (target == nullptr) continue;
+    write_picture(
+        options, setup, fmt::format("traced-{}.npy", k),
+        encode_npy({target->picture.columns, target->picture.rows, checked.losses[k].image}));
+  }
   print_result(options.json ? report.dump(2) + "\n" : text);
   return kDone;
 }

@@ -62,9 +62,9 @@ def compare(program: Path, picture: Path, rate: float, folder: Path) -> None:
     course = lens_mitsuba.design(
         read_target(picture), 2 * DISTANCE / WIDTH, IOR, rate, str(folder / "plate.ply")
     )
-    for steps, seconds, heights in course:
+    for steps, seconds, own, heights in course:
         write_surface(WIDTH / 2 * heights, surface)
-        show(lens_mitsuba.NAME, steps, seconds)
+        show(f"{lens_mitsuba.NAME} ({own:.3f} in its own render)", steps, seconds)
 
 
 def main() -> None:

@@ -73,8 +73,8 @@ def make_scene(plate_file: str, pixels: int, distance: float, ior: float) -> Any
 
 def design(
     target: Array, distance: float, ior: float, rate: float, plate_file: str
-) -> Iterator[tuple[int, float, Array]]:
-    """Yields the step, the processor seconds so far and the vertices' heights."""
+) -> Iterator[tuple[int, float, float, Array]]:
+    """Yields the step, the processor seconds so far, its own render's error and the heights."""
     mi.set_variant("llvm_ad_mono")
     make_plate().write_ply(plate_file)
     scene = make_scene(plate_file, len(target), distance, ior)
@@ -105,4 +105,5 @@ def design(
         dr.sync_thread()
         seconds += time.process_time() - start
         if step + 1 in REPORT_AT:
-            yield step + 1, seconds, np.array(dr.detach(heights()), np.float64)
+            own = float(np.linalg.norm(np.array(error)) / np.linalg.norm(np.array(goal)))
+            yield step + 1, seconds, own, np.array(dr.detach(heights()), np.float64)

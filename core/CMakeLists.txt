@@ -16,17 +16,20 @@ add_library(bumpfit_core STATIC
   growth/layout.cpp
   growth/placer.cpp
   growth/pruning.cpp
+  growth/reseating.cpp
   growth/scale_space.cpp
   job/job.cpp
   job/load_losses.cpp
   job/load_scenes.cpp
   job/load_surface.cpp
   job/plan.cpp
+  job/set_up.cpp
   job/start_field.cpp
   job/target.cpp
   job/workload.cpp
   libraries.cpp
   loss/caustic_loss.cpp
+  loss/limit_loss.cpp
   loss/smoothness_loss.cpp
   mesh/mesh.cpp
   mesh/neighbours.cpp
@@ -40,6 +43,7 @@ add_library(bumpfit_core STATIC
   mesh/stl.cpp
   mesh/triangulate.cpp
   output/heightmap.cpp
+  output/mitsuba_scene.cpp
   output/outcome.cpp
   output/output_folder.cpp
   output/report.cpp
@@ -51,6 +55,7 @@ add_library(bumpfit_core STATIC
   primitives/checks.cpp
   raster/jpeg_reader.cpp
   raster/npy_reader.cpp
+  raster/npy_writer.cpp
   raster/picture.cpp
   raster/png_reader.cpp
   raster/png_writer.cpp
@@ -58,6 +63,8 @@ add_library(bumpfit_core STATIC
   raster/text_cells.cpp
   raster/text_matrix.cpp
   scene/image_losses.cpp
+  scene/light_path.cpp
+  scene/limits.cpp
   solver/growing_run.cpp
   solver/run.cpp
   solver/scores.cpp
@@ -65,6 +72,8 @@ add_library(bumpfit_core STATIC
   support/input_file.cpp
   support/output_file.cpp
   support/text.cpp
+  verify/measure_limits.cpp
+  verify/measure_spots.cpp
   verify/shade_relief.cpp
   verify/top_surface.cpp
   verify/trace_caustic.cpp

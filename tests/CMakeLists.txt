@@ -9,8 +9,10 @@ add_executable(bumpfit_tests
   export_test.cpp
   gpu_test.cpp
   growth_test.cpp
+  limit_test.cpp
   loss_test.cpp
   mesh_test.cpp
+  optics_test.cpp
   picture_test.cpp
   primitives_test.cpp
   profile_test.cpp

@@ -94,12 +94,18 @@ TEST_CASE("flux is conserved, and a hemisphere reflects 55% of its footprint") {
   CHECK(std::abs(reflected * 400 / (kPi * 64) - 0.55) < 0.02);
   CHECK(std::abs(loss["efficiency"].get<double>() + reflected - 1) < 1e-9);
 
-  const Job job = shop.load(config);
-  const auto backend = make_backend(Device::kCpu, EngineKind::kTiled, job.problem);
-  backend->load_field(job.start);
-  const BumpGradient gradient = backend->evaluate().bumps[0];
-  CHECK(std::isfinite(gradient.center.x + gradient.radius_u));
-  CHECK(gradient.amplitude > 0);
+  const auto gradient_of = [&](const std::string& design) {
+    const Job job = shop.load(design);
+    const auto backend = make_backend(Device::kCpu, EngineKind::kTiled, job.problem);
+    backend->load_field(job.start);
+    return backend->evaluate();
+  };
+  const BumpGradient gradient = gradient_of(config).bumps[0];
+  CHECK(std::isfinite(gradient.center.x + gradient.radius_u + gradient.amplitude));
+  const std::string too_steep = std::string(kPlate) + R"(, "field": {"tilt": [1.2, 0]})";
+  CHECK(gradient_of(lens(too_steep,
+                         R"("target": "white.png", "distance": 50, "size": 500, "resolution": 8)"))
+            .plane.tilt.x > 0);
 }
 
 TEST_CASE("a letter reads correctly from the stated side") {

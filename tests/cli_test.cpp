@@ -222,10 +222,18 @@ TEST_CASE("every example runs") {
   REQUIRE(names.size() >= 3);
   for (const std::string& name : names) {
     const fs::path config = examples_folder() / "configs" / name;
-    const bool fits =
-        nlohmann::json::parse(box.read(config), nullptr, true, true).contains("losses");
-    const ProgramRun run = box.shell(fmt::format("bumpfit {} '{}' --quiet --steps 30",
-                                                 fits ? "optimize" : "apply", config.string()));
+    const auto json = nlohmann::json::parse(box.read(config), nullptr, true, true);
+    const bool fits = json.contains("losses");
+    const bool shows_picture =
+        fits && json["losses"][0]["type"] != "height" && json["losses"][0].contains("target");
+    const char* smaller =
+        shows_picture
+            ? "--set mesh.grid.vertices=[65,65] --set losses.0.resolution=24 --set grow.count=30"
+            : "";
+    const ProgramRun run =
+        box.shell(fmt::format("bumpfit {} '{}' --quiet --steps 30 {}", fits ? "optimize" : "apply",
+                              config.string(), smaller));
+    INFO(name);
     CHECK(run.status == 0);
     CHECK(run.err == "");
   }

@@ -99,10 +99,14 @@ TEST_CASE("every loss agrees with the reference and with finite differences") {
   }
 }
 
-TEST_CASE("image losses agree with the reference and with finite differences") {
+TEST_CASE("image losses and limits agree with the reference and with finite differences") {
   for (const TrialSpec& spec :
        {TrialSpec{.elliptical = true, .relief = true},
         TrialSpec{.elliptical = true, .caustic_gap = 5},
+        TrialSpec{.elliptical = true, .caustic_gap = 8, .optics = TrialOptics::kLamp},
+        TrialSpec{.elliptical = true, .caustic_gap = 9, .optics = TrialOptics::kMirror},
+        TrialSpec{.profile = kProfileId<SphericalCap>, .reduce = Reduce::kMax, .caustic_gap = 6},
+        TrialSpec{.elliptical = true, .limits = true},
         TrialSpec{.reduce = Reduce::kMax, .smoothness = true, .caustic_gap = 20, .relief = true}}) {
     INFO(describe(spec));
     Trial trial(spec);

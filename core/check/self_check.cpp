@@ -17,7 +17,9 @@ std::vector<TrialSpec> all_trials() {
     specs.back().norm = i % 2 == 0 ? Norm::kHuber : Norm::kL1;
   }
   specs.push_back({.elliptical = true, .relief = true});
-  specs.push_back({.elliptical = true, .caustic_gap = 5});
+  specs.push_back({.elliptical = true, .limits = true});
+  for (const TrialOptics optics : {TrialOptics::kUpright, TrialOptics::kLamp, TrialOptics::kMirror})
+    specs.push_back({.elliptical = true, .caustic_gap = 5, .optics = optics});
   specs.push_back({.elliptical = true, .vertices = 20011, .bumps = 9});
   specs.push_back({.elliptical = true, .vertices = 257, .bumps = 601});
   return specs;

@@ -9,6 +9,7 @@
 #include "core/field/profile_table.hpp"
 #include "core/field/tile_tree.hpp"
 #include "core/scene/image_losses.hpp"
+#include "core/scene/limits.hpp"
 #include "core/support/random.hpp"
 
 namespace bumpfit {
@@ -50,6 +51,26 @@ HeightLoss make_target(const std::vector<Point>& points, Norm norm) {
   return loss;
 }
 
+CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
+  CausticScene scene;
+  scene.target = {target.picture, {}, target.pixel};
+  for (double& value : scene.target.picture.values) value /= 25;
+  scene.screen.center = {target.middle.x, target.middle.y, spec.caustic_gap};
+  scene.ior = 1.5;
+  if (spec.optics == TrialOptics::kLamp) {
+    scene.light = {unit({-2, 1, 15}), Vec3{2, -1, -15}, 1};
+    scene.underside = -0.8;
+  } else if (spec.optics == TrialOptics::kMirror) {
+    scene.is_mirror = true;
+    scene.light = {{0.6, 0, -0.8}, {}, 0.05};
+    scene.screen = {spec.caustic_gap * Vec3{0.6, 0.1, 0.8},
+                    {0.48, 0.8, -0.36},
+                    {-0.64, 0.6, 0.48},
+                    {-0.6, 0, -0.8}};
+  }
+  return scene;
+}
+
 /// A slightly warped sheet with a few still vertices, and a picture that it overhangs.
 void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
                       Problem& problem) {
@@ -57,15 +78,19 @@ void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triang
                  problem.points.size(), 0.4};
   for (const Point p : problem.points) lit.heights.push_back(0.005 * p.x * p.y);
   for (std::size_t i = 0; i < lit.movers.size(); i += 97) lit.movers[i] = Facet::kStill;
-  PlacedPicture target{{9, 7, {}}, {0.4, -0.3}, 1.1, false};
+  PlacedPicture target{{9, 7, {}}, {0.4, -0.3}, 1.1};
   for (int i = 0; i < 9 * 7; ++i)
     target.picture.values.push_back(i % 5 == 0 ? 0 : random.uniform());
   if (spec.relief)
     problem.losses.push_back(
         {make_relief_loss({target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2}, lit), 0.6});
-  if (spec.caustic_gap == 0) return;
-  for (double& value : target.picture.values) value /= 25;
-  problem.losses.push_back({make_caustic_loss({target, 0, spec.caustic_gap, 1.5}, lit), 0.8});
+  if (spec.caustic_gap > 0)
+    problem.losses.push_back({make_caustic_loss(caustic_scene(spec, target), lit, 0.4), 0.8});
+  if (!spec.limits) return;
+  problem.losses.push_back({make_slope_limit(lit, 20), 0.01});
+  problem.losses.push_back({make_depth_limit(lit, 1), 0.01});
+  problem.losses.push_back({make_tool_limit(lit, 2), 0.01});
+  problem.losses.push_back({SpacingLoss{3}, 0.1});
 }
 
 Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Random& random) {
@@ -110,7 +135,8 @@ Trial::Trial(const TrialSpec& spec) {
     for (const Point p : problem.points) base.push_back(0.05 * p.x * p.y);
     problem.losses.push_back({make_smoothness_loss(problem.points, base, triangles, 0.4), 0.3});
   }
-  if (spec.relief || spec.caustic_gap > 0) add_image_losses(spec, triangles, random, problem);
+  if (spec.relief || spec.limits || spec.caustic_gap > 0)
+    add_image_losses(spec, triangles, random, problem);
   field.plane = {2.1, {0.02, -0.01}};
   const double half_width = problem.shape.half_width();
   for (std::size_t i = 0; i < spec.bumps; ++i)
@@ -129,11 +155,13 @@ std::vector<TrialSpec> field_trials() {
 }
 
 std::string describe(const TrialSpec& spec) {
-  return fmt::format("{} {} {}, {} x {}, {}{}{}{}", name_in(kProfileNames, spec.profile),
+  constexpr std::array kOptics = {" + lens", " + lens under a lamp", " + mirror"};
+  return fmt::format("{} {} {}, {} x {}, {}{}{}{}{}", name_in(kProfileNames, spec.profile),
                      name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
                      spec.vertices, spec.bumps, name_in(kNormNames, spec.norm),
                      spec.smoothness ? " + smoothness" : "", spec.relief ? " + relief" : "",
-                     spec.caustic_gap > 0 ? " + caustic" : "");
+                     spec.caustic_gap > 0 ? kOptics[static_cast<std::size_t>(spec.optics)] : "",
+                     spec.limits ? " + limits" : "");
 }
 
 double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {

@@ -10,6 +10,8 @@
 
 namespace bumpfit {
 
+enum class TrialOptics { kUpright, kLamp, kMirror };
+
 struct TrialSpec {
   ProfileId profile = kProfileId<Gaussian>;
   Reduce reduce = Reduce::kSum;
@@ -19,7 +21,9 @@ struct TrialSpec {
   Norm norm = Norm::kL2;
   bool smoothness = false;  ///< a second loss, which rules out the fused pass
   double caustic_gap = 0;   ///< if above 0, a caustic loss with its screen this far away
+  TrialOptics optics = TrialOptics::kUpright;
   bool relief = false;
+  bool limits = false;  ///< all four, and all broken
   std::uint64_t seed = 1;
 };
 

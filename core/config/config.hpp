@@ -15,6 +15,7 @@
 #include "core/math/profiles.hpp"
 #include "core/mesh/mesh.hpp"
 #include "core/raster/raster.hpp"
+#include "core/scene/scene.hpp"
 
 namespace bumpfit {
 
@@ -58,6 +59,7 @@ struct FieldConfig {
   std::optional<Radii> radius;
   KindSet fixed = 0;
   Bounds bounds;
+  std::optional<double> focal_length;
 };
 
 struct BumpConfig {
@@ -67,6 +69,7 @@ struct BumpConfig {
   double angle = 0;
   KindSet fixed = 0;
   bool is_elliptical = false;  ///< even if it starts with one radius
+  std::optional<double> focal_length{};
 };
 
 struct GrowConfig {
@@ -89,18 +92,49 @@ struct HeightLossConfig {
 struct SmoothnessLossConfig {};
 
 struct PictureConfig {
-  std::filesystem::path target;
+  std::filesystem::path target;  ///< empty under spots
   std::size_t resolution = 128;
   bool invert = false;
   std::optional<double> size;
   std::optional<Point> center;
 };
 
+/// In the mesh's coordinates, as is the screen.
+struct LightConfig {
+  std::optional<Vec3> direction, position;
+  double angle = 0;
+  double diameter = 0;
+};
+
+struct ScreenConfig {
+  Vec3 center{}, normal{};
+  std::optional<Vec3> up;
+};
+
 struct CausticLossConfig {
-  PictureConfig picture;
+  static constexpr double kUsualIor = 1.49;
+
+  PictureConfig picture;  ///< its size serves a screen too
+  std::vector<Spot> spots;
   double distance = 0;
-  double ior = 1.49;
+  std::optional<ScreenConfig> screen;
+  LightConfig light;
+  std::optional<double> thickness;
+  double ior = kUsualIor;
+  bool is_mirror = false;
   bool is_seen_from_front = true;
+};
+
+enum class LimitKind { kSlope, kDepth, kToolRadius, kSpacing };
+
+struct LimitConfig {
+  LimitKind kind;
+  double bound;
+
+  [[nodiscard]] bool is_upper() const {
+    return kind == LimitKind::kSlope || kind == LimitKind::kDepth;
+  }
+  [[nodiscard]] const char* key() const { return is_upper() ? "max" : "min"; }
 };
 
 struct ReliefLossConfig {
@@ -112,14 +146,20 @@ struct ReliefLossConfig {
 };
 
 struct LossConfig {
-  std::variant<HeightLossConfig, SmoothnessLossConfig, CausticLossConfig, ReliefLossConfig> term;
+  std::variant<HeightLossConfig, SmoothnessLossConfig, CausticLossConfig, ReliefLossConfig,
+               LimitConfig>
+      term;
   double weight = 1;
 
   [[nodiscard]] const HeightLossConfig* height() const {
     return std::get_if<HeightLossConfig>(&term);
   }
+  [[nodiscard]] const CausticLossConfig* caustic() const {
+    return std::get_if<CausticLossConfig>(&term);
+  }
+  [[nodiscard]] const LimitConfig* limit() const { return std::get_if<LimitConfig>(&term); }
   [[nodiscard]] const PictureConfig* picture() const {
-    if (const auto* caustic = std::get_if<CausticLossConfig>(&term)) return &caustic->picture;
+    if (caustic() != nullptr) return &caustic()->picture;
     const auto* relief = std::get_if<ReliefLossConfig>(&term);
     return relief != nullptr ? &relief->picture : nullptr;
   }
@@ -133,7 +173,7 @@ struct OptimizerConfig {
 };
 
 struct SolidConfig {
-  double thickness = 0;
+  std::optional<double> thickness;
 };
 
 enum class HeightmapFormat { kPng, kNpy };
@@ -146,6 +186,7 @@ struct HeightmapConfig {
 struct ExportConfig {
   std::optional<SolidConfig> solid;
   std::optional<HeightmapConfig> heightmap;
+  bool scene = false;
 };
 
 /// Its paths are usable from the working folder.
@@ -160,6 +201,14 @@ struct Config {
   OptimizerConfig optimizer;
   ExportConfig exports;
 
+  [[nodiscard]] std::optional<double> focal_length_of(const BumpConfig& bump) const {
+    return bump.focal_length || bump.amplitude ? bump.focal_length : field.focal_length;
+  }
+  [[nodiscard]] bool has_limits() const { return std::ranges::any_of(losses, &LossConfig::limit); }
+  [[nodiscard]] const CausticLossConfig* first_caustic() const {
+    const auto found = std::ranges::find_if(losses, &LossConfig::caustic);
+    return found != losses.end() ? found->caustic() : nullptr;
+  }
   [[nodiscard]] bool has_pictures() const {
     return std::ranges::any_of(losses, &LossConfig::picture);
   }

@@ -26,6 +26,12 @@ inline constexpr Names<Layout, 4> kLayoutNames = {{{"adaptive", Layout::kAdaptiv
                                                    {"grid", Layout::kGrid},
                                                    {"hex", Layout::kHex},
                                                    {"poisson", Layout::kPoisson}}};
+inline constexpr Names<bool, 2> kOutlineNames = {{{"rectangle", false}, {"disc", true}}};
+inline constexpr Names<bool, 2> kSurfaceNames = {{{"lens", false}, {"mirror", true}}};
+inline constexpr Names<LimitKind, 4> kLimitNames = {{{"slope", LimitKind::kSlope},
+                                                     {"depth", LimitKind::kDepth},
+                                                     {"tool_radius", LimitKind::kToolRadius},
+                                                     {"spacing", LimitKind::kSpacing}}};
 inline constexpr Names<bool, 2> kViewNames = {{{"front", true}, {"back", false}}};
 inline constexpr Names<HeightmapFormat, 2> kHeightmapNames = {
     {{"png", HeightmapFormat::kPng}, {"npy", HeightmapFormat::kNpy}}};

@@ -30,9 +30,7 @@ Grid read_grid(const Node& node) {
     vertices.fail(fmt::format("makes more than {} vertices; use fewer", kMostVertices));
   }
   node.read("origin", grid.origin, &Node::point);
-  if (const auto outline = node.find("outline")) {
-    std::ignore = outline->choice(Names<bool, 1>{{{"rectangle", true}}});
-  }
+  node.read("outline", grid.is_disc, kOutlineNames);
   return grid;
 }
 
@@ -117,9 +115,17 @@ Bounds read_bounds(const Node& node) {
   return bounds;
 }
 
+std::optional<double> read_focal_length(const Node& parent) {
+  const auto node = parent.find("focal_length");
+  if (!node) return std::nullopt;
+
+  if (node->number() == 0) node->fail("must not be 0");
+  return node->number();
+}
+
 FieldConfig read_field(const Node& node) {
-  node.allow_keys(
-      {"profile", "reduce", "mode", "offset", "tilt", "amplitude", "radius", "fixed", "bounds"});
+  node.allow_keys({"profile", "reduce", "mode", "offset", "tilt", "amplitude", "focal_length",
+                   "radius", "fixed", "bounds"});
   FieldConfig field;
   node.read("profile", field.profile, read_profile);
   node.read("reduce", field.reduce, kReduceNames);
@@ -130,6 +136,9 @@ FieldConfig read_field(const Node& node) {
   node.read("radius", field.radius, read_radii);
   node.read("fixed", field.fixed, read_kinds);
   node.read("bounds", field.bounds, read_bounds);
+  field.focal_length = read_focal_length(node);
+  if (field.focal_length && field.amplitude)
+    node.find("focal_length")->fail(R"(stands in place of "amplitude"; keep one)");
   return field;
 }
 
@@ -140,12 +149,13 @@ BumpConfig read_bump(const Node& node) {
     return bump;
   }
   if (!node.is_object()) node.fail_kind(R"(a center [x, y] or an object with "center")");
-  node.allow_keys({"center", "amplitude", "radius", "angle", "fixed"});
+  node.allow_keys({"center", "amplitude", "focal_length", "radius", "angle", "fixed"});
   bump.center = node.required("center", "[0, 0]").point();
   node.read("amplitude", bump.amplitude, &Node::number);
   node.read("radius", bump.radius, read_radii);
   node.read("angle", bump.angle, &Node::number);
   node.read("fixed", bump.fixed, read_kinds);
+  bump.focal_length = read_focal_length(node);
   return bump;
 }
 
@@ -167,11 +177,15 @@ GrowConfig read_grow(const Node& node) {
 
 ExportConfig read_export(const Node& node) {
   constexpr long long kMostResolution = 16384;
-  node.allow_keys({"solid", "heightmap"});
+  node.allow_keys({"solid", "heightmap", "scene"});
   ExportConfig exports;
   if (const auto solid = node.find("solid")) {
     solid->allow_keys({"thickness"});
-    exports.solid = {solid->required("thickness", "5").positive()};
+    solid->read("thickness", exports.solid.emplace().thickness, &Node::positive);
+  }
+  if (const auto scene = node.find("scene")) {
+    if (scene->is_object()) scene->allow_keys({});
+    exports.scene = scene->is_object() || scene->boolean();
   }
   if (const auto map = node.find("heightmap")) {
     map->allow_keys({"format", "resolution"});

@@ -31,7 +31,7 @@ LossTerm read_smoothness_loss(const Node& node) {
 
 PictureConfig read_picture_keys(const Node& node) {
   PictureConfig picture;
-  picture.target = node.required("target", "\"picture.png\"").path();
+  if (!node.find("spots")) picture.target = node.required("target", "\"picture.png\"").path();
   node.read("resolution", picture.resolution,
             [](const Node& n) { return n.integer(2, kMostResolution); });
   node.read("invert", picture.invert, &Node::boolean);
@@ -40,15 +40,86 @@ PictureConfig read_picture_keys(const Node& node) {
   return picture;
 }
 
+void refuse_beside(const Node& node, const std::string& key,
+                   std::initializer_list<const char*> others) {
+  for (const char* other : others) {
+    if (node.find(key) && node.find(other))
+      node.find(other)->fail("does not go with " + in_quotes(key) + "; keep one");
+  }
+}
+
+Vec3 read_position(const Node& node) {
+  if (!node.is_list() || node.items().size() != 3) node.fail_kind("three numbers [x, y, z]");
+  const std::vector<Node> items = node.items();
+  return {items[0].number(), items[1].number(), items[2].number()};
+}
+
+Vec3 read_direction(const Node& node) {
+  const Vec3 direction = read_position(node);
+  if (!is_finite(1 / length(direction) + length(direction)))
+    node.fail("has no direction; use one such as [0, 0, 1]");
+  return direction;
+}
+
+LightConfig read_light(const Node& node) {
+  node.allow_keys({"direction", "angle", "position", "diameter"});
+  refuse_beside(node, "position", {"direction", "angle"});
+  LightConfig light;
+  node.read("direction", light.direction, read_direction);
+  node.read("position", light.position, read_position);
+  node.read("angle", light.angle, &Node::not_negative);
+  node.read("diameter", light.diameter, &Node::not_negative);
+  if (light.angle >= 90) node.find("angle")->fail("must be under 90; the sun has 0.53");
+  if (node.find("diameter") && !light.position)
+    node.find("diameter")->fail(R"(needs "position"; parallel light has an "angle")");
+  return light;
+}
+
+void read_screen(const Node& node, CausticLossConfig& loss) {
+  node.allow_keys({"center", "normal", "up", "size"});
+  ScreenConfig& screen = loss.screen.emplace();
+  screen.center = read_position(node.required("center", "[50, 50, 300]"));
+  screen.normal = read_direction(node.required("normal", "[0, 0, -1]"));
+  node.read("up", screen.up, read_direction);
+  node.read("size", loss.picture.size, &Node::positive);
+  if (screen.up && length(cross(unit(*screen.up), unit(screen.normal))) < 1e-6)
+    node.find("up")->fail(R"(must not lie along "normal")");
+}
+
+std::vector<Spot> read_spots(const Node& node) {
+  std::vector<Spot> spots;
+  for (const Node& item : node.items()) {
+    const std::vector<Node> numbers = item.is_list() ? item.items() : std::vector<Node>{};
+    if (numbers.size() != 2 && numbers.size() != 3)
+      item.fail_kind("[right, up] or [right, up, weight]");
+    spots.push_back({{numbers[0].number(), numbers[1].number()},
+                     numbers.size() > 2 ? numbers[2].positive() : 1});
+  }
+  if (spots.empty()) node.fail("is empty; list some, such as [[-10, 0, 1], [10, 0, 1]]");
+  return spots;
+}
+
 LossTerm read_caustic_loss(const Node& node) {
-  node.allow_keys({"type", "weight", "target", "resolution", "invert", "size", "center", "distance",
-                   "ior", "view"});
-  CausticLossConfig loss{read_picture_keys(node)};
-  const Node distance = node.required("distance", "300");
-  loss.distance = distance.number();
-  if (loss.distance <= 0)
-    distance.fail(
-        "puts the screen inside the lens; it is measured from the lens's top, and must be above 0");
+  node.allow_keys({"type", "weight", "target", "spots", "resolution", "invert", "size", "center",
+                   "distance", "screen", "light", "surface", "thickness", "ior", "view"});
+  refuse_beside(node, "spots", {"target", "invert"});
+  refuse_beside(node, "screen", {"distance", "size", "center"});
+  CausticLossConfig loss;
+  loss.picture = read_picture_keys(node);
+  node.read("spots", loss.spots, read_spots);
+  node.read("light", loss.light, read_light);
+  node.read("surface", loss.is_mirror, kSurfaceNames);
+  node.read("thickness", loss.thickness, &Node::positive);
+  if (const auto screen = node.find("screen")) {
+    read_screen(*screen, loss);
+  } else {
+    const Node distance = node.required("distance", "300");
+    loss.distance = distance.number();
+    if (loss.distance <= 0)
+      distance.fail(
+          "puts the screen inside the lens; it is measured from the lens's top, and must be above "
+          "0");
+  }
   node.read("ior", loss.ior, &Node::number);
   if (loss.ior <= 1 || loss.ior > 10) {
     node.find("ior")->fail(
@@ -76,13 +147,26 @@ LossTerm read_relief_loss(const Node& node) {
   return loss;
 }
 
+LossTerm read_limit(const Node& node) {
+  LimitConfig limit{node.required("type", "").choice(kLimitNames), 0};
+  node.allow_keys({"type", "weight", limit.key()});
+  const Node bound = node.required(limit.key(), "3");
+  limit.bound = bound.positive();
+  if (limit.kind == LimitKind::kSlope && limit.bound >= 90) bound.fail("must be under 90 degrees");
+  return limit;
+}
+
 }  // namespace
 
 LossConfig read_loss(const Node& node) {
-  constexpr Names<LossTerm (*)(const Node&), 4> kReaders = {{{"height", read_height_loss},
+  constexpr Names<LossTerm (*)(const Node&), 8> kReaders = {{{"height", read_height_loss},
                                                              {"smoothness", read_smoothness_loss},
                                                              {"caustic", read_caustic_loss},
-                                                             {"relief", read_relief_loss}}};
+                                                             {"relief", read_relief_loss},
+                                                             {"slope", read_limit},
+                                                             {"depth", read_limit},
+                                                             {"tool_radius", read_limit},
+                                                             {"spacing", read_limit}}};
   LossConfig loss{node.required("type", "\"height\"").choice(kReaders)(node)};
   node.read("weight", loss.weight, &Node::not_negative);
   return loss;

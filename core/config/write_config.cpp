@@ -12,6 +12,7 @@ using Json = nlohmann::ordered_json;
 
 Json to_json(double number) { return number; }
 Json to_json(Point p) { return {p.x, p.y}; }
+Json to_json(const Vec3& v) { return v; }
 Json to_json(const Radii& radii) {
   return radii.elliptical ? Json{radii.u, radii.v} : Json(radii.u);
 }
@@ -44,7 +45,7 @@ Json mesh_json(const MeshConfig& mesh, const fs::path& folder) {
     json["grid"] = {{"size", to_json(mesh.grid->size)},
                     {"vertices", {mesh.grid->columns, mesh.grid->rows}},
                     {"origin", to_json(mesh.grid->origin)},
-                    {"outline", "rectangle"}};
+                    {"outline", name_in(kOutlineNames, mesh.grid->is_disc)}};
   }
   json["up"] = name_in(kAxisNames, mesh.up);
   json["select"] = mesh.select == Selection::kGroup ? Json{{"group", mesh.group}}
@@ -76,6 +77,7 @@ Json field_json(const FieldConfig& field) {
   put(json, "offset", field.offset);
   put(json, "tilt", field.tilt);
   put(json, "amplitude", field.amplitude);
+  put(json, "focal_length", field.focal_length);
   put(json, "radius", field.radius);
   json["fixed"] = kinds_json(field.fixed);
   json["bounds"] = bounds_json(field.bounds);
@@ -85,6 +87,7 @@ Json field_json(const FieldConfig& field) {
 Json bump_json(const BumpConfig& bump) {
   Json json = {{"center", to_json(bump.center)}};
   put(json, "amplitude", bump.amplitude);
+  put(json, "focal_length", bump.focal_length);
   put(json, "radius", bump.radius);
   if (bump.angle != 0 || (bump.radius && bump.radius->elliptical)) json["angle"] = bump.angle;
   if (bump.fixed != 0) json["fixed"] = kinds_json(bump.fixed);
@@ -122,18 +125,42 @@ Json term_json(const HeightLossConfig& loss, const fs::path& folder) {
 Json term_json(const SmoothnessLossConfig&, const fs::path&) { return {{"type", "smoothness"}}; }
 
 Json picture_json(const char* type, const PictureConfig& picture, const fs::path& folder) {
-  Json json = {{"type", type},
-               {"target", path_json(picture.target, folder)},
-               {"resolution", picture.resolution},
-               {"invert", picture.invert}};
+  Json json = {{"type", type}, {"resolution", picture.resolution}};
+  if (!picture.target.empty()) {
+    json["target"] = path_json(picture.target, folder);
+    json["invert"] = picture.invert;
+  }
   put(json, "size", picture.size);
   put(json, "center", picture.center);
   return json;
 }
 
+Json light_json(const LightConfig& light) {
+  if (light.position) return {{"position", *light.position}, {"diameter", light.diameter}};
+  Json json = {{"angle", light.angle}};
+  put(json, "direction", light.direction);
+  return json;
+}
+
+Json term_json(const LimitConfig& limit, const fs::path&) {
+  return {{"type", name_in(kLimitNames, limit.kind)}, {limit.key(), limit.bound}};
+}
+
 Json term_json(const CausticLossConfig& loss, const fs::path& folder) {
   Json json = picture_json("caustic", loss.picture, folder);
-  json["distance"] = loss.distance;
+  for (const Spot& spot : loss.spots)
+    json["spots"].push_back({spot.place.x, spot.place.y, spot.weight});
+  if (loss.screen) {
+    json.erase("size");
+    json["screen"] = {{"center", loss.screen->center}, {"normal", loss.screen->normal}};
+    put(json["screen"], "up", loss.screen->up);
+    put(json["screen"], "size", loss.picture.size);
+  } else {
+    json["distance"] = loss.distance;
+  }
+  json["surface"] = name_in(kSurfaceNames, loss.is_mirror);
+  json["light"] = light_json(loss.light);
+  put(json, "thickness", loss.thickness);
   json["ior"] = loss.ior;
   json["view"] = name_in(kViewNames, loss.is_seen_from_front);
   return json;
@@ -150,7 +177,8 @@ Json term_json(const ReliefLossConfig& loss, const fs::path& folder) {
 
 Json export_json(const ExportConfig& exports) {
   Json json = Json::object();
-  if (exports.solid) json["solid"] = {{"thickness", exports.solid->thickness}};
+  if (exports.solid) put(json["solid"] = Json::object(), "thickness", exports.solid->thickness);
+  if (exports.scene) json["scene"] = true;
   if (const auto& map = exports.heightmap) {
     json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
     if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;

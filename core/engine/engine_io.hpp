@@ -20,10 +20,19 @@ struct Frames {
   View<const PlaneFrame> plane;  ///< one element
 };
 
-/// An engine overwrites these.
+/// An engine overwrites the first two.
 struct MomentViews {
   View<Moments<double>> bumps;
-  View<PlaneMoments> plane;  ///< one element
+  View<PlaneMoments> plane;   ///< one element
+  View<const Point> centers;  ///< the gradient of the losses on the centers; empty without any
+
+  [[nodiscard]] BUMPFIT_INLINE BumpGradient gradient(std::size_t i, const Bump& bump,
+                                                     const BumpFrame& frame,
+                                                     const BumpRules& rules) const {
+    BumpGradient sum = frame_adjoint(bump, frame, bumps[i], rules);
+    if (centers.size() > 0) sum.center = sum.center + centers[i];
+    return sum;
+  }
 };
 
 }  // namespace bumpfit

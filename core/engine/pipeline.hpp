@@ -49,6 +49,7 @@ class Pipeline final : public Backend {
     bump_memory_ = upload(exec_, memory);
     bump_frames_ = allocate<BumpFrame>(exec_, count);
     bump_moments_ = allocate<Moments<double>>(exec_, count);
+    center_gradient_ = allocate<Point>(exec_, problem_.acts_on_centers() ? count : 0);
     plane_ = upload(exec_, std::vector{state.field.plane});
     best_plane_ = upload(exec_, std::vector{best.plane});
     plane_memory_ = upload(exec_, std::vector{state.plane_memory});
@@ -96,9 +97,11 @@ class Pipeline final : public Backend {
     const BumpRules& rules = rules_.bump;
     Evaluation result{fetch(losses_), {}, frame_adjoint(fetch(plane_moments_)[0], rules.scales)};
     const auto bumps = fetch(bumps_);
-    const auto sums = fetch(bump_moments_);
+    auto sums = fetch(bump_moments_);
+    const auto centers = fetch(center_gradient_);
+    const MomentViews fetched{{sums.data(), sums.size()}, {}, {centers.data(), centers.size()}};
     for (std::size_t i = 0; i < bumps.size(); ++i) {
-      result.bumps.push_back(frame_adjoint(bumps[i], frame_of(bumps[i], rules), sums[i], rules));
+      result.bumps.push_back(fetched.gradient(i, bumps[i], frame_of(bumps[i], rules), rules));
     }
     return result;
   }
@@ -139,7 +142,9 @@ class Pipeline final : public Backend {
     return download(exec_, buffer.view());
   }
   Frames frames() { return {bump_frames_.view(), plane_frame_.view()}; }
-  MomentViews moments() { return {bump_moments_.view(), plane_moments_.view()}; }
+  MomentViews moments() {
+    return {bump_moments_.view(), plane_moments_.view(), center_gradient_.view()};
+  }
   ParameterViews parameters() {
     return {bumps_.view(), best_bumps_.view(), bump_memory_.view(),  bump_frames_.view(),
             plane_.view(), best_plane_.view(), plane_memory_.view(), plane_frame_.view()};
@@ -148,8 +153,11 @@ class Pipeline final : public Backend {
   void run_losses() {
     engine_.forward(frames(), rise_.view());
     fill(exec_, rise_gradient_.view(), Real{0});
+    fill(exec_, center_gradient_.view(), Point{});
     for (std::size_t k = 0; k < stages_.size(); ++k) {
-      stages_[k]->run(rise_.view(), rise_gradient_.view(), losses_.view().slice(k, 1));
+      const View<double> value = losses_.view().slice(k, 1);
+      stages_[k]->run(rise_.view(), rise_gradient_.view(), value);
+      stages_[k]->run_on_bumps(bump_frames_.view(), center_gradient_.view(), value);
     }
   }
 
@@ -182,6 +190,7 @@ class Pipeline final : public Backend {
   Array<AdamState> bump_memory_, plane_memory_;
   Array<BumpFrame> bump_frames_;
   Array<Moments<double>> bump_moments_;
+  Array<Point> center_gradient_;
   Array<Plane> plane_, best_plane_;
   Array<PlaneFrame> plane_frame_;
   Array<PlaneMoments> plane_moments_;

@@ -99,7 +99,8 @@ struct Record {
       const Bump bump = v.p.bumps[i];
       const BumpRules& rules = v.rules.bump;
       gradient = free_gradient(
-          bump, frame_adjoint(bump, v.p.bump_frames[i], moments.bumps[i], rules), rules.bounds);
+          bump, along_sphere(bump, moments.gradient(i, bump, v.p.bump_frames[i], rules)),
+          rules.bounds);
       metric = metric_of(bump, gradient, v.rules, now.least_energy);
       if (now.adds_pair) move = difference(bump, v.base_bumps[i]);
       v.base_bumps.set(i, bump);

@@ -9,7 +9,8 @@ StepRules Problem::step_rules() const {
   StepRules result;
   result.bump = rules();
   result.total_weight = 0;
-  for (const Loss& loss : losses) result.total_weight += loss.weight;
+  for (const Loss& loss : losses) result.total_weight += loss.is_limit() ? 0 : loss.weight;
+  if (result.total_weight == 0) result.total_weight = 1;
   result.stiffness = stiffness(0);
   result.sigma_per_radius = shape.half_width() / kGaussianHalfWidth;
   result.adds_up = shape.reduce == Reduce::kSum && !result.bump.is_cap;
@@ -35,7 +36,7 @@ Stiffness Problem::stiffness(double blur) const {
 
 bool Problem::can_blur() const {
   return std::ranges::any_of(losses, [](const Loss& loss) {
-    return loss.weight > 0 && std::holds_alternative<CausticLoss>(loss.term);
+    return loss.weight > 0 && (loss.is_limit() || std::holds_alternative<CausticLoss>(loss.term));
   });
 }
 

@@ -1,6 +1,7 @@
 // Everything that stays the same during a run, as the engines need it.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,11 @@ struct Problem {
   [[nodiscard]] Stiffness stiffness(double blur) const;
   /// Whether any loss has a smoother form to steer by.
   [[nodiscard]] bool can_blur() const;
+
+  [[nodiscard]] bool acts_on_centers() const {
+    return std::ranges::any_of(
+        losses, [](const Loss& loss) { return std::holds_alternative<SpacingLoss>(loss.term); });
+  }
 
   /// The weighted sum of one value per loss.
   [[nodiscard]] double objective(std::span<const double> values) const {

@@ -99,7 +99,7 @@ struct UpdateKernel {
     const Bump old = p.bumps[i];
     AdamState memory = p.bump_memory[i];
     const BumpGradient gradient =
-        frame_adjoint(old, p.bump_frames[i], moments.bumps[i], rules.bump);
+        along_sphere(old, moments.gradient(i, old, p.bump_frames[i], rules.bump));
     const Bump bump = adam_step(old, gradient, stride, rules, memory);
     // Culling would drop such a bump, and the loss would not show it.
     if (!is_sound(bump)) add_atomically(unsound.atomic(0), Index{1});

@@ -7,18 +7,21 @@
 #include "core/field/exact_heights.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/job/load_losses.hpp"
-#include "core/job/load_scenes.hpp"
 #include "core/job/load_surface.hpp"
 #include "core/job/plan.hpp"
+#include "core/job/set_up.hpp"
 #include "core/job/start_field.hpp"
 
 namespace bumpfit {
 namespace {
 
 void require_work(const Config& config) {
-  if (std::ranges::none_of(config.losses, [](const LossConfig& loss) { return loss.weight > 0; })) {
-    throw InputError(config.file, R"(losses: one with a weight above 0 is needed, such as )"
-                                  R"("losses": [{"type": "height", "target": "scan.png"}])");
+  if (std::ranges::none_of(config.losses, [](const LossConfig& loss) {
+        return loss.weight > 0 && loss.limit() == nullptr;
+      })) {
+    throw InputError(config.file,
+                     R"(losses: one with a weight above 0 that is not a limit is needed, such as )"
+                     R"("losses": [{"type": "height", "target": "scan.png"}])");
   }
   if (config.bumps.empty() && !config.grow) {
     throw InputError(
@@ -57,16 +60,39 @@ FieldShape load_shape(const Config& config, Notes& notes) {
   return shape;
 }
 
-void check_start_and_exports(const Job& job) {
-  if (job.config.exports.solid && job.surface.triangles.empty()) {
-    throw InputError(job.config.file,
-                     "export.solid: a point cloud has no faces to close; use a mesh or a grid");
+void settle_exports(Job& job) {
+  constexpr double kUsualThickness = 0.05;  // of the longer side
+  ExportConfig& exports = job.config.exports;
+  const auto fail = [&](const char* message) { throw InputError(job.config.file, message); };
+  if (exports.scene && job.config.first_caustic() == nullptr)
+    fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.scene && !exports.solid) {
+    exports.solid.emplace();
+    if (!fixed_underside(job))
+      exports.solid->thickness = kUsualThickness * job.problem.scales.length;
   }
-  if (!job.problem.can_blur()) return;
-  std::vector<double> heights =
-      exact_heights(job.problem.shape, job.start, job.problem.scales.origin, job.problem.points);
-  for (std::size_t i = 0; i < heights.size(); ++i) heights[i] += job.surface.base[i];
-  check_screens(job, std::ranges::max(heights));
+  if (!exports.solid) return;
+  if (job.surface.triangles.empty())
+    fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
+  if (!exports.solid->thickness && !fixed_underside(job))
+    fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
+}
+
+/// A fit can climb off the underside, so there only the rest must be clear.
+void check_start(const Job& job, Purpose purpose) {
+  if (job.config.first_caustic() == nullptr) return;
+  const Point origin = job.problem.scales.origin;
+  const std::vector<double> heights =
+      exact_heights(job.problem.shape, job.start, origin, job.problem.points);
+  const std::optional<double> underside =
+      purpose == Purpose::kApply ? std::nullopt : underside_of(job);
+  std::vector<Vec3> top;
+  for (std::size_t i = 0; i < heights.size(); ++i) {
+    const Point p = origin + job.problem.points[i];
+    const double height = job.surface.base[i] + heights[i];
+    if (!underside || height > *underside) top.push_back({p.x, p.y, height});
+  }
+  if (const auto problem = collision(job, top)) throw InputError(job.config.file, *problem);
 }
 
 }  // namespace
@@ -85,7 +111,8 @@ Job load_job(Config config, Purpose purpose, Notes& notes) {
   if (purpose == Purpose::kVerify) return job;
   settle_plan(job, purpose, notes);
   job.start = start_field(job, purpose, notes);
-  check_start_and_exports(job);
+  settle_exports(job);
+  check_start(job, purpose);
   return job;
 }
 
@@ -103,9 +130,14 @@ Config config_with(const Job& job, const Field& field) {
                    {}};
   for (std::size_t i = 0; i < field.bumps.size(); ++i) {
     const Bump& bump = field.bumps[i];
-    config.bumps[i] = {bump.center, bump.amplitude,
-                       Radii{bump.radius_u, bump.radius_v, bump.elliptical}, bump.angle,
-                       config.bumps[i].fixed};
+    BumpConfig& entry = config.bumps[i];
+    entry = {bump.center,
+             bump.amplitude,
+             Radii{bump.radius_u, bump.radius_v, bump.elliptical},
+             bump.angle,
+             entry.fixed,
+             false,
+             config.focal_length_of(entry)};
   }
   return config;
 }
@@ -115,7 +147,8 @@ std::vector<std::filesystem::path> input_files(const Config& config) {
   if (config.mesh.file) files.push_back(*config.mesh.file);
   for (const LossConfig& loss : config.losses) {
     if (loss.height() != nullptr) files.push_back(loss.height()->target);
-    if (loss.picture() != nullptr) files.push_back(loss.picture()->target);
+    if (loss.picture() != nullptr && !loss.picture()->target.empty())
+      files.push_back(loss.picture()->target);
   }
   return files;
 }

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "core/job/load_scenes.hpp"
+#include "core/job/set_up.hpp"
+#include "core/scene/limits.hpp"
 
 namespace bumpfit {
 namespace {
@@ -97,19 +99,33 @@ struct Builder {
   }
 
   CausticLoss operator()(const CausticLossConfig& config) const {
-    return make_caustic_loss(
-        job.scenes[index].emplace<CausticScene>(load_scene(job, index, config, lit, notes)), lit);
+    const auto& scene =
+        job.scenes[index].emplace<CausticScene>(load_scene(job, index, config, lit, notes));
+    CausticLoss loss = make_caustic_loss(scene, lit, clearance_of(job, scene));
+    loss.has_foci = job.problem.rules().is_cap && job.problem.shape.reduce != Reduce::kSum;
+    if (loss.rays.empty())
+      fail_loss(job, index, ".light",
+                "is so oblique that none of it passes from the underside to the top");
+    return loss;
+  }
+
+  decltype(Loss::term) operator()(const LimitConfig& limit) const {
+    if (limit.kind == LimitKind::kSpacing) return SpacingLoss{limit.bound};
+    if (limit.kind == LimitKind::kDepth) return make_depth_limit(lit, limit.bound);
+    if (lit.triangles.empty())
+      fail_loss(job, index, "", "this limit needs a mesh with faces, not a point cloud");
+    if (limit.kind == LimitKind::kSlope) return make_slope_limit(lit, limit.bound);
+    auto loss = make_tool_limit(lit, limit.bound);
+    if (loss.gauges.empty())
+      fail_loss(job, index, "", R"(the mesh is too coarse to have a curvature; use "refine")");
+    return loss;
   }
 
   ReliefLoss operator()(const ReliefLossConfig& config) const {
     ReliefLoss loss = make_relief_loss(
         job.scenes[index].emplace<ReliefScene>(load_scene(job, index, config, lit, notes)), lit);
-    if (loss.facets.empty()) {
-      throw InputError(
-          job.config.file,
-          fmt::format(R"(losses.{}: the picture lies beside the mesh; check "center" and "size")",
-                      index));
-    }
+    if (loss.facets.empty())
+      fail_loss(job, index, "", R"(the picture lies beside the mesh; check "center" and "size")");
     return loss;
   }
 
@@ -145,7 +161,7 @@ void load_losses(Job& job, std::span<const Target> targets, Notes& notes) {
     has_scale = true;
   }
   const LitSurface lit =
-      std::ranges::any_of(configs, &LossConfig::picture) ? lit_surface(job) : LitSurface{};
+      job.config.has_pictures() || job.config.has_limits() ? lit_surface(job) : LitSurface{};
   job.scenes.resize(configs.size());
   for (std::size_t i = 0; i < configs.size(); ++i) {
     job.problem.losses.push_back(std::visit(

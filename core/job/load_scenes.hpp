@@ -1,4 +1,4 @@
-// Reads and places the pictures of a job's image losses. All throw InputError.
+// The pictures of a config's losses, placed over its mesh or on their screens.
 #pragma once
 
 #include "core/job/job.hpp"
@@ -6,16 +6,13 @@
 
 namespace bumpfit {
 
-/// Needs the surface and the scales.
+/// Needs the job's surface and scales.
 LitSurface lit_surface(const Job& job);
 
-/// `index` is the loss's.
+/// These throw InputError.
 CausticScene load_scene(const Job& job, std::size_t index, const CausticLossConfig& config,
                         const LitSurface& surface, Notes& notes);
 ReliefScene load_scene(const Job& job, std::size_t index, const ReliefLossConfig& config,
                        const LitSurface& surface, Notes& notes);
-
-/// No screen may lie at or below `highest`.
-void check_screens(const Job& job, double highest);
 
 }  // namespace bumpfit

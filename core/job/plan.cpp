@@ -6,7 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/job/set_up.hpp"
 #include "core/job/workload.hpp"
+#include "core/scene/light_path.hpp"
 
 namespace bumpfit {
 namespace {
@@ -23,6 +25,10 @@ void check_growth(Config& config, const Problem& problem) {
   if (grow.count < config.bumps.size()) {
     fail(fmt::format("grow.count: is the total, but {} is fewer than the {} bumps given; raise it",
                      grow.count, config.bumps.size()));
+  }
+  if (config.field.focal_length && grow.layout == Layout::kAdaptive &&
+      grow.count > config.bumps.size()) {
+    fail(R"(field.focal_length: needs an even array; add "layout": "hex" or "poisson" to grow)");
   }
   const bool has_two_radii = config.field.radius && config.field.radius->elliptical;
   if (has_two_radii && grow.elliptical == false) {
@@ -123,6 +129,11 @@ SolverOptions solver_options(const Job& job) {
   options.learning_rate = config.optimizer.learning_rate;
   options.steps = config.optimizer.steps.value_or(0);
   options.polish = config.optimizer.polish.value_or(false);
+  if (const CausticScene* scene = lenslet_scene(job)) {
+    for (const Spot& spot : scene->spots)
+      options.sites.push_back(origin_of(*scene, spot.place, job.start.plane.tilt));
+    std::erase_if(options.sites, [](Point site) { return !is_finite(site.x + site.y); });
+  }
   if (!config.grow || config.grow->count <= job.start.bumps.size()) return options;
   GrowthRules& growth = options.growth.emplace();
   growth.count = config.grow->count;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/field/exact_heights.hpp"
+#include "core/job/set_up.hpp"
 #include "core/math/pair.hpp"
 #include "core/math/plane_fit.hpp"
 #include "core/mesh/neighbours.hpp"
@@ -18,6 +19,13 @@ constexpr double kHalfWidthPerSpacing = 0.7;
 /// Under max and min a new bump must stand out, or it gets no gradient. In height scales.
 constexpr double kLeastContestAmplitude = 0.1;
 constexpr double kAmplitudeWithoutTarget = 0.1;  // of the half width
+
+/// A cap's amplitude comes back from its sphere with rounding.
+bool is_near(Bump a, const Bump& b) {
+  if (a.limits.sphere != 0 && std::abs(a.amplitude / b.amplitude - 1) < 1e-6)
+    a.amplitude = b.amplitude;
+  return a == b;
+}
 
 class Starter {
  public:
@@ -32,6 +40,7 @@ class Starter {
   Field start(Purpose purpose) {
     copy_config();
     choose_radii();
+    focus_caps();
     check_caps();
     const bool fits =
         purpose != Purpose::kApply && (job_.config.optimizer.steps > 0 || job_.config.grow);
@@ -41,6 +50,9 @@ class Starter {
       measure_residual();
       fit_plane(fits_offset, fits_tilt);
     }
+    if (target_ == nullptr && fits_tilt) field_.plane.tilt = aiming_tilt(job_);
+    // A tilt would shift all spots, as the centers can, and take the lenslets off their sites.
+    if (lenslet_scene(job_) != nullptr) field_.plane.fixed |= kTilt;
     choose_amplitudes();
     enforce_bounds();
     return field_;
@@ -53,7 +65,8 @@ class Starter {
       const std::optional<Radii> radii = given.radius ? given.radius : config_.radius;
       const std::optional<double> amplitude = given.amplitude ? given.amplitude : config_.amplitude;
       if (!radii) open_radii_.push_back(field_.bumps.size());
-      if (!amplitude) open_amplitudes_.push_back(field_.bumps.size());
+      if (!amplitude && !job_.config.focal_length_of(given))
+        open_amplitudes_.push_back(field_.bumps.size());
       const Radii r = radii.value_or(Radii{});
       field_.bumps.push_back({given.center, amplitude.value_or(0), r.u, r.v, given.angle,
                               given.fixed | config_.fixed, r.elliptical || given.is_elliptical});
@@ -75,8 +88,60 @@ class Starter {
           std::max(local > 0 ? std::min(local, even) : even, 2 * job_.surface.spacing);
       Bump& bump = field_.bumps[i];
       double radius = std::max(kHalfWidthPerSpacing * spacing / half_width_, job_.surface.spacing);
+      // Lenslets that gather on a pattern must still cover the plate.
+      if (lenslet_scene(job_) != nullptr) radius *= 2;
       if (problem_.rules().is_cap) radius = std::max(radius, std::abs(bump.amplitude));
       bump.radius_u = bump.radius_v = problem_.bounds.radius.clamp(radius);
+    }
+  }
+
+  /// A positive focal length gathers light: a cap on a lens, or a dimple in a mirror.
+  void focus_caps() {
+    const CausticLossConfig* optics = job_.config.first_caustic();
+    const double sphere_per_length = optics == nullptr   ? CausticLossConfig::kUsualIor - 1
+                                     : optics->is_mirror ? -2
+                                                         : optics->ior - 1;
+    for (std::size_t i = 0; i < field_.bumps.size(); ++i) {
+      const BumpConfig& given = job_.config.bumps[i];
+      const std::optional<double> length = job_.config.focal_length_of(given);
+      if (!length) continue;
+      const auto refuse = [&](const std::string& problem) {
+        throw InputError(
+            job_.config.file,
+            fmt::format("{}.focal_length: {}",
+                        given.focal_length ? fmt::format("bumps.{}", i) : "field", problem));
+      };
+      if (!problem_.rules().is_cap) refuse(R"(needs the profile "spherical_cap")");
+      Bump& bump = field_.bumps[i];
+      // A result has both, and keeps its shape whatever becomes of the optics.
+      if (given.amplitude) {
+        if (bump.amplitude != 0)
+          hold_sphere(bump, (bump.radius_u * bump.radius_u / bump.amplitude + bump.amplitude) / 2);
+        continue;
+      }
+      const double sphere = sphere_per_length * *length;
+      if (problem_.shape.reduce != Reduce::kSum &&
+          sphere * contest_sign(problem_.shape.reduce) < 0) {
+        refuse(fmt::format(
+            R"(makes a {}, which vanishes under this "reduce"; use "{}", or the other sign)",
+            sphere > 0 ? "cap" : "dimple", sphere > 0 ? "max" : "min"));
+      }
+      if (!given.radius && !config_.radius)
+        bump.radius_u = bump.radius_v = std::min(bump.radius_u, std::abs(sphere));
+      if (bump.radius_u > std::abs(sphere))
+        refuse(fmt::format(
+            "needs a sphere of radius {:.4g}, which is less than the cap's; use a longer one",
+            std::abs(sphere)));
+      bump.amplitude = cap_height(bump.radius_u, sphere);
+      hold_sphere(bump, sphere);
+    }
+  }
+
+  static void hold_sphere(Bump& bump, double sphere) {
+    if (bump.moves(kAmplitude) && bump.moves(kRadius)) {
+      bump.limits.sphere = sphere;
+    } else {
+      bump.fixed |= kAmplitude | kRadius;
     }
   }
 
@@ -190,11 +255,11 @@ class Starter {
     for (std::size_t i = 0; i < field_.bumps.size(); ++i) {
       Bump& bump = field_.bumps[i];
       const Bump inside = constrained(bump, rules);
-      moved += inside == bump ? 0 : 1;
+      moved += is_near(inside, bump) ? 0 : 1;
       bump = inside;
       Bump freed = bump;
       freed.fixed = 0;
-      left_outside += constrained(freed, rules) == freed ? 0 : 1;
+      left_outside += is_near(constrained(freed, rules), freed) ? 0 : 1;
       if (!is_sound(bump)) fail(i, "its numbers are too large or too small to compute with");
       if (rules.is_cap && (std::abs(bump.amplitude) > bump.radius_u ||
                            (bump.moves(kAmplitude) &&

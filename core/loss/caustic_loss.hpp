@@ -1,4 +1,4 @@
-// The caustic loss: how far the light that a lens throws on a screen is from a picture.
+// The caustic loss: how far the light that a lens or mirror throws on a screen is from a picture.
 #pragma once
 
 #include <string_view>
@@ -14,16 +14,18 @@ namespace bumpfit {
 struct CausticLoss {
   static constexpr std::string_view kType = "caustic";
 
+  CausticSetting setting;  ///< the stage adds the weight and the form
   std::vector<Ray> rays;
+  std::vector<Incidence<float>> incidence;
   Groups corners;
-  int columns = 0;  ///< of the canvas
-  int rows = 0;
   std::vector<CanvasPixel> pixels;
-  double ior = 0;
-  double pixel = 0;  ///< in the mesh's units
-  double pixels_per_rise = 0;
-  double gap = 0;         ///< to the screen, in pixels
-  double facet_size = 0;  ///< on average, in pixels
+  std::vector<SpreadTap> spread;
+  std::vector<float> floor;  ///< the least rise of each point, or empty
+  double floor_stiffness = 0;
+  bool has_foci = false;  ///< the bumps are lenslets
+  double lever = 0;       ///< the pixels that light moves under a slope of one rise per unit
+  double cell = 0;        ///< the side of the surface that a pixel has, on average
+  double facet_size = 0;  ///< on average, in cells
 
   [[nodiscard]] CausticForm form(double blur) const;
   [[nodiscard]] Stiffness stiffness(double blur) const;
@@ -34,48 +36,74 @@ struct CausticLoss {
     Stage(Exec& exec, const CausticLoss& loss, double weight)
         : exec_(exec),
           loss_(loss),
-          weight_(weight),
-          form_(loss.form(0)),
+          setting_(loss.setting),
           rays_(upload(exec, loss.rays)),
+          incidence_(upload(exec, loss.incidence)),
           pixels_(upload(exec, loss.pixels)),
-          canvas_(upload(exec, std::vector<std::int64_t>(loss.pixels.size()))),
+          spread_(upload(exec, loss.spread)),
+          floor_(upload(exec, loss.floor)),
+          light_(upload(exec, std::vector<std::int64_t>(loss.pixels.size()))),
           prices_(allocate<Real>(exec, loss.pixels.size())),
-          parts_(allocate<double>(exec, 3)),
-          pyramid_(exec, loss.columns, loss.rows),
-          corners_(exec, loss.corners) {}
+          sums_(upload(exec, std::vector<double>(kSums))),
+          pyramid_(exec, setting_.columns, setting_.rows),
+          corners_(exec, loss.corners) {
+      setting_.weight = weight;
+      setting_.form = loss.form(0);
+    }
 
-    void set_blur(double blur) override { form_ = loss_.form(blur); }
+    void set_blur(double blur) override { setting_.form = loss_.form(blur); }
 
     void run(View<const Real> rise, View<Real> gradient, View<double> value) override {
-      const CastKernel<Real> cast{
-          {loss_.columns, loss_.rows, loss_.ior, loss_.pixels_per_rise, weight_, form_},
-          rays_.view(),
-          rise};
-      const View<const CanvasPixel> pixels = pixels_.view();
-      const View<double> parts = parts_.view();
-      exec_.splat(cast.rays.size(), cast, canvas_.view());
-      exec_.sum(pixels.size(),
-                ResidualKernel{pixels, form_.waste, canvas_.view(), pyramid_.image()},
-                parts.slice(0, 1));
-      pyramid_.weigh(exec_, form_.far_weight, parts.slice(1, 1));
-      exec_.for_each(pixels.size(),
-                     PriceKernel<Real>{pixels, form_.waste, pyramid_.image(), prices_.view()});
-      exec_.sum(cast.rays.size(), CastAdjointKernel<Real>{cast, prices_.view(), corners_.view()},
-                parts.slice(2, 1));
+      const auto sum = [&](Sum which) { return sums_.view().slice(which, 1); };
+      const CastKernel<Real> cast{setting_, rays_.view(), incidence_.view(), rise};
+      const CanvasViews canvas{setting_.columns, setting_.rows, setting_.form.waste, pixels_.view(),
+                               spread_.view(),   light_.view(), sum(kLight)};
+      const std::size_t pixels = canvas.pixels.size();
+      exec_.splat(cast.rays.size(), cast, canvas.light);
+      exec_.sum(pixels, TotalLightKernel{canvas.light}, sum(kLight));
+      exec_.sum(
+          pixels,
+          ResidualKernel{canvas, setting_.form.first_level == 0 ? 1.0 : 0.0, pyramid_.image()},
+          sum(kPixelCost));
+      pyramid_.weigh(exec_, setting_.form.far_weight, setting_.form.first_level, sum(kFarCost));
+      exec_.sum(pixels, PriceKernel<Real>{canvas, pyramid_.image(), prices_.view()},
+                sum(kMeanPrice));
+      exec_.sum(cast.rays.size(),
+                CastAdjointKernel<Real>{cast, prices_.view(), sum(kMeanPrice), corners_.view()},
+                sum(kRayCost));
       corners_.add_to(exec_, gradient);
-      block_sum(exec_, parts, parts.size(), value);
+      if (!loss_.floor.empty()) {
+        exec_.sum(rise.size(),
+                  ClearanceKernel<Real>{floor_.view(), loss_.floor_stiffness, setting_.weight, rise,
+                                        gradient},
+                  sum(kFloorCost));
+      }
+      block_sum(exec_, sums_.view().first(kLight), kLight, value);
     }
 
    private:
+    /// Those before kLight add up to the loss.
+    enum Sum : std::size_t {
+      kPixelCost,
+      kFarCost,
+      kRayCost,
+      kFloorCost,
+      kLight,
+      kMeanPrice,
+      kSums
+    };
+
     Exec& exec_;
     const CausticLoss& loss_;
-    double weight_;
-    CausticForm form_;
+    CausticSetting setting_;
     Buffer<Exec, Ray> rays_;
+    Buffer<Exec, Incidence<float>> incidence_;
     Buffer<Exec, CanvasPixel> pixels_;
-    Buffer<Exec, std::int64_t> canvas_;
+    Buffer<Exec, SpreadTap> spread_;
+    Buffer<Exec, float> floor_;
+    Buffer<Exec, std::int64_t> light_;
     Buffer<Exec, Real> prices_;
-    Buffer<Exec, double> parts_;
+    Buffer<Exec, double> sums_;
     Pyramid<Exec> pyramid_;
     CornerGradient<Exec, Real> corners_;
   };

@@ -7,19 +7,26 @@
 
 #include "core/loss/caustic_loss.hpp"
 #include "core/loss/height_loss.hpp"
+#include "core/loss/limit_loss.hpp"
 #include "core/loss/relief_loss.hpp"
 #include "core/loss/smoothness_loss.hpp"
+#include "core/loss/spacing_loss.hpp"
 
 namespace bumpfit {
 
 struct Loss {
-  std::variant<HeightLoss, SmoothnessLoss, CausticLoss, ReliefLoss> term;
+  std::variant<HeightLoss, SmoothnessLoss, CausticLoss, ReliefLoss, LimitLoss<SlopeGauge>,
+               LimitLoss<DepthGauge>, LimitLoss<HollowGauge>, SpacingLoss>
+      term;
   double weight = 1;
 
   [[nodiscard]] std::string_view type() const {
     return std::visit([](const auto& loss) { return loss.kType; }, term);
   }
   [[nodiscard]] const HeightLoss* height() const { return std::get_if<HeightLoss>(&term); }
+  [[nodiscard]] bool is_limit() const {
+    return height() == nullptr && !shows_picture() && !std::holds_alternative<SmoothnessLoss>(term);
+  }
   [[nodiscard]] bool shows_picture() const {
     return std::holds_alternative<CausticLoss>(term) || std::holds_alternative<ReliefLoss>(term);
   }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "core/exec/view.hpp"
+#include "core/math/frame.hpp"
 #include "core/math/stiffness.hpp"
 
 namespace bumpfit {
 
-/// A loss with its data in an executor's memory. It sees only the rise of each vertex.
+/// A loss with its data in an executor's memory. Most see only the rise of each vertex.
 template <class Real>
 class LossStage {
  public:
@@ -18,6 +19,9 @@ class LossStage {
 
   /// Sets value[0] to the loss before weighting, and adds the weighted gradient.
   virtual void run(View<const Real> rise, View<Real> gradient, View<double> value) = 0;
+
+  /// The same, for a loss that acts on the bumps' centers and leaves run() empty.
+  virtual void run_on_bumps(View<const BumpFrame>, View<Point>, View<double>) {}
 };
 
 }  // namespace bumpfit

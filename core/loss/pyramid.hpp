@@ -83,18 +83,23 @@ class Pyramid {
   View<double> image() { return values_.view().first(levels_[0].size()); }
 
   /// Sets energy[0] to `weight` times the squares of the coarser levels, and replaces the image by
-  /// the gradient of that and of its own squares.
-  void weigh(Exec& exec, double weight, View<double> energy) {
+  /// the gradient of that and of its own squares. The levels before `first` do not count.
+  void weigh(Exec& exec, double weight, std::size_t first, View<double> energy) {
     using namespace pyramid_kernels;
+    first = min_of(first, levels_.size() - 2);
+    const std::size_t start = levels_[max_of<std::size_t>(first, 1)].first;
     const View<double> values = values_.view();
     for (std::size_t k = 1; k + 1 < levels_.size(); ++k) {
       exec.for_each(levels_[k].size(), pyramid_kernels::Reduce{levels_[k - 1], levels_[k], values});
     }
-    const View<double> coarse = values.slice(levels_[1].first, end() - levels_[1].first);
+    const View<double> coarse = values.slice(start, end() - start);
     exec.sum(coarse.size(), Square{weight, coarse}, energy);
     for (std::size_t k = levels_.size() - 1; k-- > 0;) {
-      exec.for_each(levels_[k].size(),
-                    PullDown{levels_[k], levels_[k + 1], k == 0 ? 1 : weight, values});
+      exec.for_each(levels_[k].size(), PullDown{levels_[k], levels_[k + 1],
+                                                k < first ? 0
+                                                : k == 0  ? 1
+                                                          : weight,
+                                                values});
     }
   }
 

@@ -37,15 +37,21 @@ struct ShadeKernel {
     const T lit = (light.z - light.x * s.x - light.y * s.y) * inverse;
     // Not normalised, or a cliff along the light would cost little more than a slope.
     const T swayed = light.sway * (light.y * s.x - light.x * s.y);
+    // Nor may a facet tip past the light, where a cliff is as bright as a gentle slope.
+    const T tipped =
+        light.sway *
+        max_of(-(light.x * s.x + light.y * s.y) - (1 - light.z * light.z) / light.z, T(0));
     // A facet that faces away is only as dark as black, but the loss goes on to turn it back.
     const T error = lit < 0 && shaded.target <= 0 ? T(0) : lit - shaded.target;
     const T scale = shaded.facet.share * light.contrast * light.contrast;
     const T by_lit = 2 * weight * scale * error * inverse;
     const T by_sway = 2 * weight * scale * swayed * light.sway;
-    const Slope<T> pull{by_sway * light.y - by_lit * (light.x + lit * inverse * s.x),
-                        -by_sway * light.x - by_lit * (light.y + lit * inverse * s.y)};
+    const T by_tip = 2 * weight * scale * tipped * light.sway;
+    const Slope<T> pull{
+        by_sway * light.y - by_tip * light.x - by_lit * (light.x + lit * inverse * s.x),
+        -by_sway * light.x - by_tip * light.y - by_lit * (light.y + lit * inverse * s.y)};
     store_corners(corners, i, shaded.facet.pull_back(pull, {0, 0, 0}));
-    return scale * (error * error + swayed * swayed);
+    return scale * (error * error + swayed * swayed + tipped * tipped);
   }
 };
 

@@ -32,10 +32,15 @@ class ElementBuilder {
                           [&](std::size_t i) { return triangles_[i / 3][i % 3]; });
   }
 
-  [[nodiscard]] std::vector<BendingElement> elements(double length) const {
+  /// `scale_of` gets a triangle's share of the area.
+  template <class Scale>
+  [[nodiscard]] std::vector<BendingElement> elements(const Scale& scale_of) const {
     std::vector<BendingElement> result;
     result.reserve(triangles_.size());
-    for (const Triangle& triangle : triangles_) result.push_back(element(triangle, length));
+    for (const Triangle& t : triangles_)
+      result.push_back(element(t, scale_of(twice_area(t) / 2 / total_area_)));
+    // Points are in tile order, so this keeps the kernels' reads close together.
+    std::ranges::stable_sort(result, {}, [](const BendingElement& e) { return e.vertex[0]; });
     return result;
   }
 
@@ -54,10 +59,10 @@ class ElementBuilder {
     return std::nullopt;
   }
 
-  [[nodiscard]] BendingElement element(const Triangle& t, double scale_length) const {
+  [[nodiscard]] BendingElement element(const Triangle& t, double scale) const {
     BendingElement e{{t[0], t[1], t[2], t[0], t[0], t[0]}, {}, {}};
     const double twice = twice_area(t);
-    const double scale = scale_length * scale_length * std::sqrt(twice / 2 / total_area_);
+
     std::array<std::array<double, BendingElement::kVertices>, BendingElement::kCurvatures> rows{};
     for (int apex = 0; apex < 3; ++apex) {
       const Index from = t[(apex + 1) % 3];
@@ -99,13 +104,23 @@ class ElementBuilder {
 
 }  // namespace
 
+std::vector<BendingElement> inner_elements(std::span<const Point> points,
+                                           std::span<const double> base,
+                                           std::span<const Triangle> triangles, double scale) {
+  auto elements = ElementBuilder(points, base, triangles).elements([&](double) { return scale; });
+  std::erase_if(elements, [](const BendingElement& e) {
+    return std::ranges::count(e.vertex, e.vertex[0]) > 1;
+  });
+  return elements;
+}
+
 SmoothnessLoss make_smoothness_loss(std::span<const Point> points, std::span<const double> base,
                                     std::span<const Triangle> triangles, double length) {
   SmoothnessLoss loss;
   loss.length = length;
-  loss.elements = ElementBuilder(points, base, triangles).elements(length);
-  // Points are in tile order, so this keeps the kernels' reads close together.
-  std::ranges::stable_sort(loss.elements, {}, [](const BendingElement& e) { return e.vertex[0]; });
+  loss.elements = ElementBuilder(points, base, triangles).elements([&](double share) {
+    return length * length * std::sqrt(share);
+  });
   constexpr std::size_t kCorners = BendingElement::kVertices;
   loss.corners = group_by(kCorners * loss.elements.size(), points.size(), [&](std::size_t i) {
     return loss.elements[i / kCorners].vertex[i % kCorners];

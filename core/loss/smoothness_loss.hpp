@@ -22,6 +22,28 @@ struct BendingElement {
   std::array<float, kCurvatures> base;  ///< of the surface at rise 0
   /// Of rise[vertex[k + 1]] - rise[vertex[0]].
   std::array<std::array<float, kVertices - 1>, kCurvatures> weight;
+
+  template <class T>
+  [[nodiscard]] BUMPFIT_INLINE std::array<T, kCurvatures> curvatures(View<const T> rise) const {
+    std::array<T, kCurvatures> sums = {base[0], base[1], base[2]};
+    const T first = rise[vertex[0]];
+    for (int k = 1; k < kVertices; ++k) {
+      const T step = rise[vertex[k]] - first;
+      for (int c = 0; c < kCurvatures; ++c) sums[c] += weight[c][k - 1] * step;
+    }
+    return sums;
+  }
+
+  template <class T>
+  [[nodiscard]] BUMPFIT_INLINE std::array<T, kVertices> pull_back(
+      const std::array<T, kCurvatures>& upstream) const {
+    std::array<T, kVertices> pulls{};
+    for (int k = 1; k < kVertices; ++k) {
+      for (int c = 0; c < kCurvatures; ++c) pulls[k] += upstream[c] * weight[c][k - 1];
+      pulls[0] -= pulls[k];
+    }
+    return pulls;
+  }
 };
 
 /// Returns an element's energy and stores the gradient at its six corners.
@@ -33,26 +55,11 @@ struct BendKernel {
   View<Real> corner_gradient;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
-    constexpr int kOthers = BendingElement::kVertices - 1;
     const BendingElement e = elements[i];
-    Real xx = e.base[0];
-    Real xy = e.base[1];
-    Real yy = e.base[2];
-    const Real first = rise[e.vertex[0]];
-    for (int k = 0; k < kOthers; ++k) {
-      const Real step = rise[e.vertex[k + 1]] - first;
-      xx += e.weight[0][k] * step;
-      xy += e.weight[1][k] * step;
-      yy += e.weight[2][k] * step;
-    }
-    Real balance = 0;
-    for (int k = 0; k < kOthers; ++k) {
-      const Real pull =
-          2 * weight * (xx * e.weight[0][k] + xy * e.weight[1][k] + yy * e.weight[2][k]);
-      corner_gradient.set(i * BendingElement::kVertices + k + 1, pull);
-      balance -= pull;
-    }
-    corner_gradient.set(i * BendingElement::kVertices, balance);
+    const auto [xx, xy, yy] = e.curvatures(rise);
+    const auto pulls = e.pull_back<Real>({2 * weight * xx, 2 * weight * xy, 2 * weight * yy});
+    for (std::size_t k = 0; k < pulls.size(); ++k)
+      corner_gradient.set(i * pulls.size() + k, pulls[k]);
     return xx * xx + xy * xy + yy * yy;
   }
 };
@@ -90,6 +97,12 @@ struct SmoothnessLoss {
     CornerGradient<Exec, Real> corner_gradient_;
   };
 };
+
+/// Elements whose curvatures are `scale` times h_xx, sqrt(2) h_xy and h_yy, away from the rim.
+std::vector<BendingElement> inner_elements(std::span<const Point> points,
+                                           std::span<const double> base,
+                                           std::span<const std::array<Index, 3>> triangles,
+                                           double scale);
 
 /// The mean over the area of length^4 (h_xx^2 + 2 h_xy^2 + h_yy^2), where h = base + rise.
 /// Second derivatives come from the kinks across each triangle's edges (Grinspun, Gingold,

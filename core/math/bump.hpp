@@ -23,6 +23,7 @@ struct OwnLimits {
   double least_radius = 0;
   double most_radius = kInfinity;
   double most_amplitude = kInfinity;
+  double sphere = 0;  ///< if not 0, the signed radius of the sphere that a cap stays a part of
 
   bool operator==(const OwnLimits&) const = default;
 };
@@ -89,11 +90,21 @@ BUMPFIT_INLINE Range radius_range(const Bump& bump, const Bounds& bounds) {
           bounds.radius.clamp(bump.limits.most_radius)};
 }
 
+BUMPFIT_INLINE double cap_height(double radius, double sphere) {
+  const double steepness = radius / sphere;
+  return radius * steepness / (1 + square_root(max_of(1 - steepness * steepness, 0.0)));
+}
+
 /// The nearest bump that keeps the rules. Fixed parameters stay as they are.
 BUMPFIT_INLINE Bump constrained(Bump bump, const BumpRules& rules) {
   const Bounds& bounds = rules.bounds;
   if (bump.moves(kCenter)) {
     bump.center = {bounds.x.clamp(bump.center.x), bounds.y.clamp(bump.center.y)};
+  }
+  if (bump.limits.sphere != 0) {
+    bump.radius_u = bump.radius_v =
+        min_of(bounds.radius.clamp(bump.radius_u), absolute(bump.limits.sphere));
+    bump.amplitude = cap_height(bump.radius_u, bump.limits.sphere);
   }
   if (bump.moves(kAmplitude)) bump.amplitude = amplitude_range(bump, bounds).clamp(bump.amplitude);
   if (bump.moves(kRadius)) {

@@ -19,7 +19,7 @@ struct Facet {
   Slope<float> base;       ///< at rise 0
   Slope<float> to_second;  ///< per unit by which corner 1 rises above corner 0
   Slope<float> to_third;
-  float share;  ///< of the area seen from above
+  float share;  ///< of the area seen from above, or of the light
 
   template <class T, class Rises>
   [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> rises(Rises rise) const {

@@ -109,6 +109,15 @@ BUMPFIT_INLINE BumpGradient frame_adjoint(const Bump& bump, const BumpFrame& fra
   return gradient;
 }
 
+/// The amplitude of a cap that keeps its sphere follows its radius.
+BUMPFIT_INLINE BumpGradient along_sphere(const Bump& bump, BumpGradient gradient) {
+  if (bump.limits.sphere == 0) return gradient;
+  const double sine = bump.radius_u / bump.limits.sphere;
+  gradient.radius_u += gradient.amplitude * sine / square_root(max_of(1 - sine * sine, 1e-4));
+  gradient.amplitude = 0;
+  return gradient;
+}
+
 BUMPFIT_INLINE PlaneFrame frame_of(const Plane& plane, const Scales& scales) {
   return {(plane.offset - scales.datum) / scales.height, 1 / scales.height * plane.tilt};
 }

@@ -1,6 +1,21 @@
 #include "core/mesh/mesh.hpp"
 
+#include <cmath>
+
 namespace bumpfit {
+
+namespace {
+
+/// Shirley and Chiu's concentric map, from the square within 1 of the origin.
+Point onto_disc(Point p) {
+  if (p == Point{}) return p;
+  const bool is_wide = std::abs(p.x) > std::abs(p.y);
+  const double angle = kPi / 4 * (is_wide ? p.y / p.x : p.x / p.y);
+  return is_wide ? p.x * Point{std::cos(angle), std::sin(angle)}
+                 : p.y * Point{std::sin(angle), std::cos(angle)};
+}
+
+}  // namespace
 
 Mesh make_grid(const Grid& grid, Axis up) {
   const auto along = [](std::size_t i, std::size_t count, double size) {
@@ -12,15 +27,24 @@ Mesh make_grid(const Grid& grid, Axis up) {
   mesh.face_starts.reserve(2 * grid.columns * grid.rows);
   for (std::size_t row = 0; row < grid.rows; ++row) {
     for (std::size_t column = 0; column < grid.columns; ++column) {
-      const Point step{along(column, grid.columns, grid.size.x),
-                       along(row, grid.rows, grid.size.y)};
+      Point step{along(column, grid.columns, grid.size.x), along(row, grid.rows, grid.size.y)};
+      const Point centred{2 * step.x / grid.size.x - 1, 2 * step.y / grid.size.y - 1};
+      if (grid.is_disc) {
+        const Point bent = onto_disc(centred);
+        step = {grid.size.x * (bent.x + 1) / 2, grid.size.y * (bent.y + 1) / 2};
+      }
       mesh.positions.push_back(space_point(grid.origin + step, 0, up));
       if (row == 0 || column == 0) continue;
       const auto top_right = static_cast<Index>(row * grid.columns + column);
       const auto bottom_right = static_cast<Index>(top_right - grid.columns);
-      mesh.corners.insert(mesh.corners.end(), {bottom_right - 1, bottom_right, top_right});
+      // A disc's diagonals point outward, or the square's corners would become slivers.
+      const Index turn =
+          grid.is_disc && (2 * row > grid.rows) != (2 * column > grid.columns) ? 1 : 0;
+      const std::array<Index, 5> c = {bottom_right - 1, bottom_right, top_right, top_right - 1,
+                                      bottom_right - 1};
+      mesh.corners.insert(mesh.corners.end(), {c[turn], c[turn + 1], c[turn + 2]});
       mesh.end_face();
-      mesh.corners.insert(mesh.corners.end(), {bottom_right - 1, top_right, top_right - 1});
+      mesh.corners.insert(mesh.corners.end(), {c[turn], c[turn + 2], c[turn + 3]});
       mesh.end_face();
     }
   }

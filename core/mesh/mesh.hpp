@@ -50,6 +50,14 @@ inline Vec3 cross(const Vec3& a, const Vec3& b) {
 }
 inline double length(const Vec3& a) { return square_root(dot(a, a)); }
 
+inline Vec3 unit(const Vec3& a) { return 1 / length(a) * a; }
+
+/// From the mesh's coordinates to plane x, plane y and height, and back.
+inline Vec3 upright(const Vec3& p, Axis up) {
+  return {plane_point(p, up).x, plane_point(p, up).y, p[component(up)]};
+}
+inline Vec3 from_upright(const Vec3& p, Axis up) { return space_point({p[0], p[1]}, p[2], up); }
+
 struct Mesh {
   std::vector<Vec3> positions;
   std::vector<Index> face_starts{0};  ///< face f has the corners face_starts[f .. f + 1)
@@ -78,9 +86,11 @@ struct Grid {
   Point origin;
   std::size_t columns = 0;
   std::size_t rows = 0;
+  bool is_disc = false;
 };
 
-/// Flat triangles at height 0, facing up. x varies fastest, then y, both rising.
+/// Flat triangles at height 0, facing up. x varies fastest, then y, both rising. A disc is the
+/// same grid with each square ring bent to an ellipse, which keeps the cells' areas even.
 Mesh make_grid(const Grid& grid, Axis up);
 
 /// The face's normal, as long as twice its area.

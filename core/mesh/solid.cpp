@@ -42,7 +42,7 @@ std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& 
 
 }  // namespace
 
-Mesh make_solid(const Mesh& mesh, Axis up, double thickness) {
+Mesh make_solid(const Mesh& mesh, Axis up, double floor) {
   Mesh solid;
   std::vector<Triangle> top = top_triangles(mesh, up);
   const std::vector<Index> welded = welded_vertices(mesh);
@@ -55,10 +55,9 @@ Mesh make_solid(const Mesh& mesh, Axis up, double thickness) {
     solid.corners.insert(solid.corners.end(), {a, b, c});
     solid.end_face();
   };
-  double floor = kInfinity;
+
   for (Triangle& t : top) {
     for (Index& corner : t) {
-      floor = std::min(floor, mesh.positions[corner][component(up)] - thickness);
       Index& own = place[welded[corner]];
       if (own == kNoIndex) own = add_vertex(mesh.positions[corner]);
       corner = own;

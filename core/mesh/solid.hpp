@@ -1,12 +1,12 @@
-// Closing a surface into a body.
+// Closes a surface into a body that can be printed or cut.
 #pragma once
 
 #include "core/mesh/mesh.hpp"
 
 namespace bumpfit {
 
-/// The mesh's top, walls along its outline and around its holes, and a flat base `thickness` below
-/// the top's lowest point. All triangles, facing outward.
-Mesh make_solid(const Mesh& mesh, Axis up, double thickness);
+/// The mesh's top, walls straight down from every rim, and a flat base at the height `floor`. All
+/// faces are triangles that face outward.
+Mesh make_solid(const Mesh& mesh, Axis up, double floor);
 
 }  // namespace bumpfit

@@ -5,21 +5,11 @@
 
 #include "core/mesh/orientation.hpp"
 #include "core/mesh/sampling.hpp"
+#include "core/raster/formats.hpp"
 #include "core/raster/pixels.hpp"
 
 namespace bumpfit {
 namespace {
-
-void write_npy(const Raster& raster, OutputFile& out) {
-  constexpr std::size_t kHeaderBytes = 118;  // the data then starts at 128
-  std::string header =
-      fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", raster.rows,
-                  raster.columns);
-  header.resize(kHeaderBytes - 1, ' ');
-  out.write(std::string("\x93NUMPY") + std::string{1, 0, kHeaderBytes, 0} + header + "\n");
-  out.write(
-      {reinterpret_cast<const char*>(raster.values.data()), raster.values.size() * sizeof(double)});
-}
 
 void write_png(const Raster& raster, HeightmapScale& scale, OutputFile& out) {
   constexpr std::uint16_t kTop = 65535;
@@ -64,7 +54,8 @@ HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing,
     }
   }
   raster.values = sample_surface(points, heights, top_triangles(mesh, up), queries);
-  config.format == HeightmapFormat::kPng ? write_png(raster, scale, out) : write_npy(raster, out);
+  config.format == HeightmapFormat::kPng ? write_png(raster, scale, out)
+                                         : out.write(encode_npy(raster));
   return scale;
 }
 

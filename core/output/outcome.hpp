@@ -29,6 +29,7 @@ struct Outcome {
   // Of the files, once they are written.
   std::optional<Verification> verification;  ///< if any loss has a picture
   std::optional<bool> solid_is_watertight;
+  double solid_thinnest = 0;
   std::optional<HeightmapScale> heightmap;
 };
 

@@ -15,6 +15,7 @@
 #include "core/mesh/orientation.hpp"
 #include "core/mesh/solid.hpp"
 #include "core/mesh/stl.hpp"
+#include "core/output/mitsuba_scene.hpp"
 #include "core/output/report.hpp"
 #include "core/preview/preview.hpp"
 
@@ -33,19 +34,51 @@ constexpr const char* kSolidObj = "solid.obj";
 constexpr const char* kHeightmapPng = "heightmap.png";
 constexpr const char* kHeightmapNpy = "heightmap.npy";
 
-std::vector<std::string_view> output_names(const ExportConfig& exports) {
-  std::vector<std::string_view> names = {kSurface, kResult, kHistory, kPreview, kReport};
+const char* heightmap_name(const HeightmapConfig& map) {
+  return map.format == HeightmapFormat::kPng ? kHeightmapPng : kHeightmapNpy;
+}
+
+/// The first caustic's files have no number.
+std::string scene_name(const Config& config, std::size_t loss, const char* ending) {
+  return config.losses[loss].caustic() == config.first_caustic()
+             ? fmt::format("scene{}", ending)
+             : fmt::format("scene-{}{}", loss, ending);
+}
+
+std::vector<std::string> output_names(const Config& config) {
+  const ExportConfig& exports = config.exports;
+  std::vector<std::string> names = {kSurface, kResult, kHistory, kPreview, kReport};
   if (exports.solid) names.insert(names.end(), {kSolidStl, kSolidObj});
-  if (exports.heightmap)
-    names.emplace_back(exports.heightmap->format == HeightmapFormat::kPng ? kHeightmapPng
-                                                                          : kHeightmapNpy);
+  if (exports.heightmap) names.emplace_back(heightmap_name(*exports.heightmap));
+  for (std::size_t k = 0; exports.scene && k < config.losses.size(); ++k) {
+    const CausticLossConfig* caustic = config.losses[k].caustic();
+    if (caustic != nullptr) names.push_back(scene_name(config, k, ".xml"));
+    if (caustic != nullptr && !caustic->is_mirror)
+      names.push_back(scene_name(config, k, "-stop.png"));
+  }
   return names;
 }
 
-using Files = std::map<std::string_view, OutputFile>;
+using Files = std::map<std::string, OutputFile>;
 
-void write_solid(const Job& job, Files& files) {
-  const Mesh solid = make_solid(job.mesh, job.surface.up, job.config.exports.solid->thickness);
+void write_scenes(const Job& job, const TopSurface& top, double underside, Files& files) {
+  for (std::size_t k = 0; k < job.scenes.size(); ++k) {
+    const auto* scene = std::get_if<CausticScene>(&job.scenes[k]);
+    if (scene == nullptr) continue;
+    const std::string mask = scene_name(job.config, k, "-stop.png");
+    const MitsubaScene written =
+        mitsuba_scene(*scene, top, underside, job.surface.up, kSolidObj, mask);
+    files.at(scene_name(job.config, k, ".xml")).write(written.xml);
+    if (!scene->is_mirror) files.at(mask).write(written.mask_png);
+  }
+}
+
+void write_solid(const Job& job, Files& files, Outcome& outcome) {
+  const TopSurface top(job.mesh, job.surface.up);
+  const double underside = exported_underside(job, top);
+  outcome.solid_thinnest = height_range(top).low - underside;
+  if (job.config.exports.scene) write_scenes(job, top, underside, files);
+  const Mesh solid = make_solid(job.mesh, job.surface.up, underside);
   tbb::parallel_invoke([&] { write_stl(solid, files.at(kSolidStl)); },
                        [&] {
                          write_obj(solid, std::vector(solid.positions.size(), true), job.surface.up,
@@ -56,7 +89,13 @@ void write_solid(const Job& job, Files& files) {
 
 void write_exports(const Job& job, Files& files, Outcome& outcome, Notes& notes) {
   if (job.config.exports.solid) {
-    write_solid(job, files);
+    write_solid(job, files, outcome);
+    if (outcome.solid_thinnest < 0.98 * job.config.exports.solid->thickness.value_or(0)) {
+      notes.warnings.push_back(
+          fmt::format("export.solid.thickness: the underside is where the caustic needs it, which "
+                      "leaves {:.4g} at the thinnest",
+                      outcome.solid_thinnest));
+    }
     outcome.solid_is_watertight = is_watertight(read_stl(files.at(kSolidStl).draft()));
     if (!*outcome.solid_is_watertight) {
       notes.warnings.emplace_back(
@@ -70,13 +109,13 @@ void write_exports(const Job& job, Files& files, Outcome& outcome, Notes& notes)
       spacing = {grid->size.x / static_cast<double>(grid->columns - 1),
                  grid->size.y / static_cast<double>(grid->rows - 1)};
     }
-    outcome.heightmap = write_heightmap(job.mesh, job.surface.up, spacing, *map,
-                                        files.at(output_names(job.config.exports).back()));
+    outcome.heightmap =
+        write_heightmap(job.mesh, job.surface.up, spacing, *map, files.at(heightmap_name(*map)));
   }
 }
 
 void warn_of_stale_exports(const fs::path& folder, const Files& files, Notes& notes) {
-  for (const char* name : {kSolidStl, kSolidObj, kHeightmapPng, kHeightmapNpy}) {
+  for (const char* name : {kSolidStl, kSolidObj, kHeightmapPng, kHeightmapNpy, "scene.xml"}) {
     std::error_code ignored;
     if (files.contains(name) || !fs::exists(folder / name, ignored)) continue;
     notes.warnings.push_back(fmt::format(
@@ -127,7 +166,7 @@ void write_surface(Job& job, const Outcome& outcome, OutputFile& out) {
 
 void prepare_output_folder(const fs::path& folder, const Config& config) {
   std::error_code error;
-  for (const std::string_view name : output_names(config.exports)) {
+  for (const std::string& name : output_names(config)) {
     std::vector<fs::path> inputs = input_files(config);
     // A result may be continued in place; any other config is an input like the rest.
     if (name != kResult) inputs.push_back(config.file);
@@ -153,8 +192,7 @@ void prepare_output_folder(const fs::path& folder, const Config& config) {
 std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, Notes& notes,
                           const Stopwatch& since_start) {
   Files files;
-  for (const std::string_view name : output_names(job.config.exports))
-    files.try_emplace(name, folder / name);
+  for (const std::string& name : output_names(job.config)) files.try_emplace(name, folder / name);
   warn_of_stale_exports(folder, files, notes);
   const auto describe_run = [&] {
     write_config(config_with(job, outcome.solution.field), folder, files.at(kResult));
@@ -162,10 +200,12 @@ std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, No
     files.at(kPreview).write(preview_png(job, outcome));
   };
   const auto write_mesh = [&] { write_surface(job, outcome, files.at(kSurface)); };
-  if (job.config.has_pictures()) {
+  if (job.config.has_pictures() || job.config.has_limits()) {
     write_mesh();
     const TopSurface exported(read_obj(files.at(kSurface).draft()), job.surface.up);
-    outcome.verification = verify(job, exported);
+    std::vector<Point> centers;
+    for (const Bump& bump : outcome.solution.field.bumps) centers.push_back(bump.center);
+    outcome.verification = verify(job, exported, centers, notes);
     describe_run();
   } else {
     tbb::parallel_invoke(write_mesh, describe_run);

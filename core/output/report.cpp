@@ -20,6 +20,7 @@ std::string report_json(const Job& job, const Outcome& outcome, const Notes& not
       entry["missing"] = loss.error->missing;
     } else if (outcome.verification) {
       for (const auto& [name, value] : outcome.verification->losses[k].scores) entry[name] = value;
+      if (const auto& limit = outcome.verification->losses[k].limit) entry["met"] = limit->is_met;
     }
     losses.push_back(entry);
   }
@@ -43,7 +44,9 @@ std::string report_json(const Job& job, const Outcome& outcome, const Notes& not
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
   }
-  if (outcome.solid_is_watertight) report["solid"] = {{"watertight", *outcome.solid_is_watertight}};
+  if (outcome.solid_is_watertight)
+    report["solid"] = {{"watertight", *outcome.solid_is_watertight},
+                       {"thinnest", outcome.solid_thinnest}};
   if (const auto& map = outcome.heightmap) {
     const auto& [origin, spacing] = map->placement;
     report["heightmap"] = {{"scale", map->scale},

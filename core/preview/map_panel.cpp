@@ -91,6 +91,18 @@ void MapPanel::outline(Canvas& canvas, Point corner, std::span<const Bump> bumps
   canvas.unclip();
 }
 
+void MapPanel::mark(Canvas& canvas, Point corner, std::span<const Point> places,
+                    Colour colour) const {
+  const double reach = std::max(places.size() < 100 ? 3 : 1.0, job_.surface.spacing / pixel_ / 2);
+  canvas.clip_to({corner, corner + size()});
+  for (const Point place : places) {
+    const Point from_low = 1 / pixel_ * (place - job_.problem.scales.origin - box_.low);
+    const Point at = corner + Point{from_low.x, rows_ - from_low.y};
+    canvas.fill({at - Point{reach, reach}, at + Point{reach, reach}}, colour);
+  }
+  canvas.unclip();
+}
+
 void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<const Colour> colours,
                      std::string_view units) {
   for (int x = 0; x < bar.size().x; ++x) {

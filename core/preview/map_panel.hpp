@@ -33,6 +33,9 @@ class MapPanel {
   /// Each bump's outline at half its height.
   void outline(Canvas& canvas, Point corner, std::span<const Bump> bumps) const;
 
+  /// A dot on each place, in the mesh's plane coordinates.
+  void mark(Canvas& canvas, Point corner, std::span<const Point> places, Colour colour) const;
+
  private:
   [[nodiscard]] Point slope_at(std::span<const double> pixels, int x, int y) const;
 

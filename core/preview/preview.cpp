@@ -61,6 +61,7 @@ class Sheet {
     }
     draw_bumps(is_compact_ ? 1 : 0, result);
     draw_history(is_compact_ ? 2 : 1);
+    mark_broken_limits(is_compact_ ? 0 : 1);
     return canvas_.png();
   }
 
@@ -166,6 +167,19 @@ class Sheet {
     map_.paint(canvas_, corner + Point{inset(), 0}, result, range_of(result), theme::kGreys,
                0.4 * map_.relief_gain(result));
     map_.outline(canvas_, corner + Point{inset(), 0}, outcome_.solution.field.bumps);
+  }
+
+  void mark_broken_limits(int column) {
+    const Point corner{left_of(column), map_row_};
+    std::string names;
+    for (std::size_t k = 0; outcome_.verification && k < job_.problem.losses.size(); ++k) {
+      const std::optional<LimitCheck>& limit = outcome_.verification->losses[k].limit;
+      if (!limit || limit->is_met) continue;
+      map_.mark(canvas_, corner + Point{inset(), 0}, limit->broken_places, theme::kAlarm);
+      names += fmt::format("{}{}", names.empty() ? "Limits broken where marked: " : ", ",
+                           job_.problem.losses[k].type());
+    }
+    canvas_.text({left_of(2) + kCell, 40}, names, theme::kTitle, theme::kAlarm, Align::kRight);
   }
 
   void draw_history(int column) {

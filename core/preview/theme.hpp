@@ -13,6 +13,7 @@ inline constexpr Colour kPanel = {236, 236, 233};
 inline constexpr Colour kRule = {208, 208, 204};
 inline constexpr Colour kInk = {32, 34, 38};
 inline constexpr Colour kFaintInk = {104, 106, 112};
+inline constexpr Colour kAlarm = {230, 0, 170};
 inline constexpr Colour kWarm = {198, 66, 44};
 inline constexpr Colour kCool = {38, 102, 178};
 

@@ -13,6 +13,8 @@ Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Note
 /// A matrix of any integer or float type, in either order and either byte order.
 Raster parse_npy(std::string_view bytes, const std::filesystem::path& file);
 
+std::string encode_npy(const Raster& raster);
+
 /// Cells between commas, semicolons, tabs, bars or spaces, below any titles and headers.
 Raster parse_text_matrix(std::string_view text, const std::filesystem::path& file,
                          std::optional<char> decimal_mark, Notes& notes);

@@ -2,99 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "core/mesh/sampling.hpp"
+#include "core/scene/light_path.hpp"
 
 namespace bumpfit {
 namespace {
 
-/// A triangle, or one of the equal parts of a large one.
-struct Part {
-  Facet facet;
-  Point middle;
-  double height;
-  Point barycentric;
-};
-
-class Cutter {
- public:
-  /// Parts are about `size` across, unless that would make more than `budget` beyond the triangles.
-  Cutter(const LitSurface& surface, double size, double budget) : surface_(surface) {
-    for (const Triangle& t : surface.triangles) {
-      const double twice = std::abs(twice_area(t));
-      if (twice == 0) continue;
-      area_ += twice / 2;
-      triangles_.push_back(t);
-    }
-    // In the order of the points, so that the kernels read close together.
-    std::ranges::stable_sort(triangles_, {},
-                             [&](const Triangle& t) { return surface.movers[t[0]]; });
-    size_ = size;
-    while (count() > static_cast<double>(triangles_.size()) + budget) size_ *= 1.25;
-  }
-
-  [[nodiscard]] double count() const {
-    double parts = 0;
-    for (const Triangle& t : triangles_) parts += cuts(t) * cuts(t);
-    return parts;
-  }
-  [[nodiscard]] double mean_size() const { return std::sqrt(2 * area_ / count()); }
-
-  template <class Use>
-  void for_each_part(const Use& use) const {
-    for (const Triangle& t : triangles_) {
-      const double n = cuts(t);
-      const auto side = static_cast<int>(n);
-      const Facet facet = facet_of(t, n * n);
-      for (int row = 0; row < side; ++row) {
-        for (int k = 0; k < 2 * (side - row) - 1; ++k) {
-          const double inset = k % 2 == 0 ? 1.0 / 3 : 2.0 / 3;
-          const int column = k / 2;
-          const Point b{(column + inset) / n, (row + inset) / n};
-          const auto mix = [&](const auto& values) {
-            return (1 - b.x - b.y) * values[t[0]] + b.x * values[t[1]] + b.y * values[t[2]];
-          };
-          use(Part{facet, mix(surface_.points), mix(surface_.heights), b});
-        }
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] Point edge(const Triangle& t, int k) const {
-    return surface_.points[t[k]] - surface_.points[t[0]];
-  }
-  [[nodiscard]] double twice_area(const Triangle& t) const { return cross(edge(t, 1), edge(t, 2)); }
-
-  [[nodiscard]] double cuts(const Triangle& t) const {
-    const double longest =
-        std::max({length(edge(t, 1)), length(edge(t, 2)), length(edge(t, 2) - edge(t, 1))});
-    return std::ceil(longest / size_);
-  }
-
-  [[nodiscard]] Facet facet_of(const Triangle& t, double parts) const {
-    const double twice = twice_area(t);
-    const Point second = 1 / twice * Point{edge(t, 2).y, -edge(t, 2).x};
-    const Point third = 1 / twice * Point{-edge(t, 1).y, edge(t, 1).x};
-    const auto above = [&](int k) { return surface_.heights[t[k]] - surface_.heights[t[0]]; };
-    const auto narrow = [](Point p) {
-      return Slope<float>{static_cast<float>(p.x), static_cast<float>(p.y)};
-    };
-    return {{surface_.movers[t[0]], surface_.movers[t[1]], surface_.movers[t[2]]},
-            narrow(above(1) * second + above(2) * third),
-            narrow(surface_.rise * second),
-            narrow(surface_.rise * third),
-            static_cast<float>(std::abs(twice) / 2 / area_ / parts)};
-  }
-
-  const LitSurface& surface_;
-  std::vector<Triangle> triangles_;  ///< those that are not edge-on
-  double area_ = 0;
-  double size_ = 0;
-};
-
-Cutter cutter_for(const LitSurface& surface, const PlacedPicture& target, double pixels_across) {
+Cutter cutter_for(const LitSurface& surface, const PlacedPicture& target, double size) {
   constexpr double kPartsPerPixel = 32;
-  return {surface, pixels_across * target.pixel,
-          kPartsPerPixel * static_cast<double>(target.picture.values.size())};
+  return {surface, size, kPartsPerPixel * static_cast<double>(target.picture.values.size())};
 }
 
 template <class Element>
@@ -104,46 +22,127 @@ Groups corners_of(const std::vector<Element>& elements, std::size_t points) {
   });
 }
 
-std::vector<CanvasPixel> canvas_of(const PlacedPicture& target) {
-  const Raster& picture = target.picture;
+std::vector<CanvasPixel> canvas_of(const Raster& picture, std::size_t margin) {
   double squares = 0;
   for (const double value : picture.values) squares += value * value;
   const double dark = CausticScene::kDarkShare * std::ranges::max(picture.values);
-  std::vector<CanvasPixel> pixels((picture.columns + 2) * (picture.rows + 2), {0, 0, 1});
+  const std::size_t columns = picture.columns + 2 * margin;
+  std::vector<CanvasPixel> pixels(columns * (picture.rows + 2 * margin), {0, 0, 0});
   for (std::size_t i = 0; i < picture.values.size(); ++i) {
-    const std::size_t column = i % picture.columns;
-    const std::size_t x = target.is_mirrored ? picture.columns - column : column + 1;
-    const std::size_t y = picture.rows - i / picture.columns;
-    pixels[y * (picture.columns + 2) + x] = {picture.values[i], 1 / std::sqrt(squares),
-                                             picture.values[i] < dark ? 1.0 : 0.0};
+    const std::size_t y = margin + picture.rows - 1 - i / picture.columns;
+    pixels[y * columns + margin + i % picture.columns] = {picture.values[i], 1 / std::sqrt(squares),
+                                                          picture.values[i] < dark ? 0.0 : 1.0};
   }
   return pixels;
 }
 
+/// Light lies anywhere in its pixel, so a shift by part of one moves that part of it.
+std::vector<SpreadTap> spread_of(const CausticScene& scene) {
+  if (scene.light.radius == 0) return {{0, 0, 1}};
+  const std::vector<Point> image = source_image(scene);
+  std::map<std::pair<int, int>, double> shares;
+  for (const Point place : image) {
+    const Point p = 1 / scene.target.pixel * place;
+    for (int k = 0; k < 4; ++k) {
+      const int x = static_cast<int>(std::floor(p.x)) + k % 2;
+      const int y = static_cast<int>(std::floor(p.y)) + k / 2;
+      shares[{y, x}] +=
+          (1 - std::abs(p.x - x)) * (1 - std::abs(p.y - y)) / static_cast<double>(image.size());
+    }
+  }
+  std::vector<SpreadTap> taps;
+  taps.reserve(shares.size());
+  for (const auto& [shift, share] : shares) taps.push_back({shift.second, shift.first, share});
+  return taps;
+}
+
+/// Also gives the light's strength there.
+Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
+                              double& strength) {
+  const double step = 1e-3 * rise;
+  const Arrival here = arrival_at(scene, scene.light, point);
+  const Arrival above = arrival_at(scene, scene.light, point + Vec3{0, 0, step});
+  const double slant = length(above.slant);
+  strength = here.strength;
+  return {{static_cast<float>(here.slant.x), static_cast<float>(here.slant.y)},
+          static_cast<float>(slant > 0 ? (length(here.slant) / slant - 1) * rise / step : 0),
+          static_cast<float>((std::sqrt(here.strength / above.strength) - 1) * rise / step)};
+}
+
+void add_rays(const CausticScene& scene, const LitSurface& surface, CausticLoss& loss) {
+  const Screen& screen = scene.screen;
+  const Cutter cutter = cutter_for(surface, scene.target, 0.75 * loss.cell);
+  loss.facet_size = cutter.mean_size() / loss.cell;
+  loss.rays.reserve(static_cast<std::size_t>(cutter.count()));
+  std::vector<Point> entries;
+  double strength = 1;
+  double first_strength = 1;
+  cutter.for_each_part([&](Part part) {
+    const Vec3 point{part.middle.x, part.middle.y, part.height};
+    if (scene.light.position || loss.incidence.empty())
+      loss.incidence.push_back(incidence_at(scene, point, surface.rise, strength));
+    if (loss.rays.empty()) first_strength = strength;
+    if (scene.refracts_on_entry()) entries.push_back(entry_point(scene, point));
+    part.facet.share *= static_cast<float>(strength / first_strength);
+    const Vec3 start = 1 / scene.target.pixel * (point - screen.center);
+    loss.rays.push_back(
+        {part.facet,
+         static_cast<float>(0.5 * (loss.setting.columns - 1) + dot(start, screen.right)),
+         static_cast<float>(0.5 * (loss.setting.rows - 1) + dot(start, screen.up)),
+         static_cast<float>(dot(start, screen.normal)), static_cast<float>(part.barycentric.x),
+         static_cast<float>(part.barycentric.y)});
+  });
+  if (!entries.empty()) {
+    const std::vector<double> over =
+        sample_surface(surface.points, surface.heights, surface.triangles, entries);
+    for (std::size_t i = 0; i < over.size(); ++i) {
+      if (std::isnan(over[i])) loss.rays[i].facet.share = 0;
+    }
+  }
+  double total = 0;
+  for (const Ray& ray : loss.rays) total += ray.facet.share;
+  if (!(total > 0)) loss.rays.clear();
+  for (Ray& ray : loss.rays) ray.facet.share /= static_cast<float>(total);
+}
+
+/// The penalty starts a little above the clearance, since it yields a little.
+void add_floor(double underside, double clearance, const LitSurface& surface, CausticLoss& loss) {
+  constexpr double kCushion = 0.25;
+  constexpr double kStiffness = 10;
+  loss.floor.resize(surface.moving_points);
+  for (std::size_t i = 0; i < surface.movers.size(); ++i) {
+    if (surface.movers[i] == Facet::kStill) continue;
+    loss.floor[surface.movers[i]] = static_cast<float>(
+        (underside + (1 + kCushion) * clearance - surface.heights[i]) / surface.rise);
+  }
+  loss.floor_stiffness =
+      kStiffness * std::pow(surface.rise / clearance, 2) / static_cast<double>(loss.floor.size());
+}
+
 }  // namespace
 
-CausticLoss make_caustic_loss(const CausticScene& scene, const LitSurface& surface) {
-  const PlacedPicture& target = scene.target;
-  const Cutter cutter = cutter_for(surface, target, 0.75);
+CausticLoss make_caustic_loss(const CausticScene& scene, const LitSurface& surface,
+                              double clearance) {
+  const Raster& picture = scene.target.picture;
+  const Screen& screen = scene.screen;
   CausticLoss loss;
-  loss.columns = static_cast<int>(target.picture.columns) + 2;
-  loss.rows = static_cast<int>(target.picture.rows) + 2;
-  loss.pixels = canvas_of(target);
-  loss.ior = scene.ior;
-  loss.pixel = target.pixel;
-  loss.pixels_per_rise = surface.rise / target.pixel;
-  loss.gap = scene.distance / target.pixel;
-  loss.facet_size = cutter.mean_size() / target.pixel;
-  const Point canvas_middle{0.5 * (loss.columns - 1), 0.5 * (loss.rows - 1)};
-  loss.rays.reserve(static_cast<std::size_t>(cutter.count()));
-  cutter.for_each_part([&](const Part& part) {
-    const Point at = canvas_middle + 1 / target.pixel * (part.middle - target.middle);
-    loss.rays.push_back({part.facet, static_cast<float>(at.x), static_cast<float>(at.y),
-                         static_cast<float>(loss.gap + (scene.top - part.height) / target.pixel),
-                         static_cast<float>(part.barycentric.x),
-                         static_cast<float>(part.barycentric.y)});
-  });
+  loss.spread = spread_of(scene);
+  int margin = 1;
+  for (const SpreadTap& tap : loss.spread)
+    margin = std::max({margin, 1 + std::abs(tap.x), 1 + std::abs(tap.y)});
+  loss.pixels = canvas_of(picture, margin);
+  loss.setting = {static_cast<int>(picture.columns) + 2 * margin,
+                  static_cast<int>(picture.rows) + 2 * margin,
+                  scene.is_mirror ? -1 : scene.ior,
+                  surface.rise / scene.target.pixel,
+                  screen.right,
+                  screen.up,
+                  screen.normal};
+  loss.lever = std::abs(loss.setting.ior - 1) * scene.distance() * loss.setting.pixels_per_rise;
+  loss.cell = std::sqrt(surface.area() / static_cast<double>(picture.values.size()));
+  add_rays(scene, surface, loss);
   loss.corners = corners_of(loss.rays, surface.moving_points);
+  if (scene.underside) add_floor(*scene.underside, clearance, surface, loss);
   return loss;
 }
 
@@ -157,7 +156,7 @@ ReliefLoss make_relief_loss(const ReliefScene& scene, const LitSurface& surface)
   loss.light = {scene.light[0], scene.light[1], scene.light[2], 1 / width, scene.sway};
   loss.rise = surface.rise;
   double covered = 0;
-  const Cutter cutter = cutter_for(surface, target, 1.5);
+  const Cutter cutter = cutter_for(surface, target, 1.5 * target.pixel);
   loss.facets.reserve(static_cast<std::size_t>(cutter.count()));
   cutter.for_each_part([&](const Part& part) {
     const Point p = part.middle - target.middle;

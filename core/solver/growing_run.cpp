@@ -175,12 +175,12 @@ class Grower {
   void admit(const std::vector<Proposal>& proposals) {
     const Field before = run_.field();
     double lowest = kInfinity;
-    for (const double share : {1.0, 0.3, 0.1, 0.03}) {
+    for (const double share : {1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6}) {
       Field field = before;
       for (const Proposal& proposal : proposals)
         field.bumps.push_back(placer_.bump_of(proposal, share));
       const double objective = run_.objective_of(field);
-      if (share < 1 && !(objective < lowest)) break;
+      if (is_finite(lowest) && !(objective < lowest)) break;
       lowest = objective;
       run_.set_bumps(std::move(field.bumps));
     }

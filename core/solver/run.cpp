@@ -43,7 +43,7 @@ void Run::limit_amplitudes() {
 void Run::descend(Descent descent, int steps) {
   if (is_over()) return;
   state_.progress.best_objective = kInfinity;
-  backend_.load(state_, {options_.learning_rate, steps, step(), descent, blur_});
+  backend_.load(state_, {rate_share_ * options_.learning_rate, steps, step(), descent, blur_});
   take_steps(step() + steps);
   last_losses_ = backend_.settle();
   state_ = backend_.save();
@@ -85,6 +85,12 @@ void Run::take_steps(int until) {
 
 Run::Snapshot Run::latest() const {
   return {state_.best, state_.progress.best_step, state_.progress.best_objective};
+}
+
+void Run::restart(std::vector<Bump> bumps, double rate_share) {
+  set_bumps(std::move(bumps));
+  state_.bump_memory.clear();
+  rate_share_ = rate_share;
 }
 
 void Run::return_to_best() {

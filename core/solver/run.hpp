@@ -30,6 +30,8 @@ class Run {
   [[nodiscard]] const Field& field() const { return state_.field; }
   /// Bumps keep their places, and new ones come last.
   void set_bumps(std::vector<Bump> bumps) { state_.field.bumps = std::move(bumps); }
+  /// Goes on from these bumps with no momentum, at a share of the learning rate.
+  void restart(std::vector<Bump> bumps, double rate_share);
   void return_to_best();
   void remove_bumps(const std::vector<Index>& doomed);
 
@@ -56,6 +58,7 @@ class Run {
   std::vector<double> last_losses_;
   double most_amplitude_ = kInfinity;
   double blur_ = 0;
+  double rate_share_ = 1;
   int batch_ = 1;
 };
 

@@ -15,11 +15,18 @@ Scores score(const Problem& problem, const Field& field) {
   std::vector<double> rises = scores.heights;
   for (double& rise : rises) rise = (rise - scales.datum) / scales.height;
   std::vector<double> unused_gradient(rises.size());
+  std::vector<BumpFrame> frames;
+  if (problem.acts_on_centers()) {
+    for (const Bump& bump : field.bumps) frames.push_back(frame_of(bump, problem.rules()));
+  }
+  std::vector<Point> unused_pulls(frames.size());
   HostExecutor exec;
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
-    make_stage<double>(exec, problem.losses[k])
-        ->run({rises.data(), rises.size()}, {unused_gradient.data(), rises.size()},
-              {&scores.losses[k], 1});
+    const auto stage = make_stage<double>(exec, problem.losses[k]);
+    const View<double> value{&scores.losses[k], 1};
+    stage->run({rises.data(), rises.size()}, {unused_gradient.data(), rises.size()}, value);
+    stage->run_on_bumps({frames.data(), frames.size()}, {unused_pulls.data(), frames.size()},
+                        value);
   }
   return scores;
 }

@@ -1,5 +1,6 @@
 #include "core/solver/solver.hpp"
 
+#include "core/growth/reseating.hpp"
 #include "core/solver/growing_run.hpp"
 #include "core/solver/run.hpp"
 
@@ -26,6 +27,12 @@ Solution solve(const Problem& problem, const Field& start, Backend& backend,
     for (const double blur : {1.0, 0.6, 0.3}) {
       run.set_blur(blur);
       run.descend(Descent::kSteadyAdam, options.steps / 8);
+      if (blur == 1 && !options.sites.empty()) {
+        // At the full rate a lenslet's radius soon overshoots, and buries it or its neighbour.
+        constexpr double kSeatedRate = 0.12;
+        run.restart(reseated(run.field().bumps, start.bumps, options.sites, problem.rules()),
+                    kSeatedRate);
+      }
     }
     run.set_blur(0);
   }

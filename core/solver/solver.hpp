@@ -28,6 +28,7 @@ struct SolverOptions {
   int steps = 0;  ///< the polish's among them; exact unless growth has a stopping rule
   bool polish = false;
   std::optional<GrowthRules> growth;
+  std::vector<Point> sites;  ///< the center from which a lenslet would light each spot
   /// Called every few hundredths of a second, or after every step if that is slower.
   /// Returning false interrupts the run.
   std::function<bool(const SolverStatus&)> on_progress;

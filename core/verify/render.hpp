@@ -16,6 +16,14 @@ struct TracedCaustic {
 
 TracedCaustic trace_caustic(const TopSurface& surface, const CausticScene& scene);
 
+/// A spot's light is that within four pixels which is nearer to it than to any other.
+struct SpotScores {
+  double farthest;  ///< of any spot's centroid from its place, in pixels
+  double weakest;   ///< the least share that any spot gets of its due
+};
+
+SpotScores measure_spots(const CausticScene& scene, std::span<const double> image);
+
 /// In units of the range of brightness; NaN where there is no surface.
 struct ShadedRelief {
   std::vector<double> image, image_with_shadows;

@@ -2,9 +2,11 @@
 
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/mesh/orientation.hpp"
+#include "core/mesh/sampling.hpp"
 #include "core/support/random.hpp"
 
 namespace bumpfit {
@@ -31,6 +33,29 @@ TopSurface::TopSurface(const Mesh& mesh, Axis up) : triangles(top_triangles(mesh
     points.push_back(plane_point(position, up));
     heights.push_back(position[component(up)]);
   }
+  // A sheet's triangles all face up, which spares it the search for an open edge.
+  if (!triangles.empty() && triangles.size() + 2 * mesh.face_count() < mesh.corners.size() &&
+      is_closed(mesh))
+    underside = std::ranges::min(heights);
+}
+
+Footprint::Footprint(std::span<const Point> points, std::span<const Triangle> triangles)
+    : box_(bounding_box(points)) {
+  const auto along = [](std::size_t cell) { return (static_cast<double>(cell) + 0.5) / kCells; };
+  std::vector<Point> middles(kCells * kCells);
+  for (std::size_t i = 0; i < middles.size(); ++i)
+    middles[i] =
+        box_.low + Point{box_.size().x * along(i % kCells), box_.size().y * along(i / kCells)};
+  for (const double height :
+       sample_surface(points, std::vector<double>(points.size()), triangles, middles))
+    covered_.push_back(!std::isnan(height));
+}
+
+bool Footprint::covers(Point p) const {
+  const double x = (p.x - box_.low.x) / box_.size().x * kCells;
+  const double y = (p.y - box_.low.y) / box_.size().y * kCells;
+  return x >= 0 && x < kCells && y >= 0 && y < kCells &&
+         covered_[static_cast<std::size_t>(y) * kCells + static_cast<std::size_t>(x)];
 }
 
 std::vector<double> trace_facets(const TopSurface& surface, double rays, std::size_t bins,
@@ -66,8 +91,7 @@ std::vector<double> trace_facets(const TopSurface& surface, double rays, std::si
 
 std::size_t pixel_at(const PlacedPicture& placed, double x, double y) {
   const Point size = placed.size();
-  const double right =
-      size.x / 2 + (placed.is_mirrored ? placed.middle.x - x : x - placed.middle.x);
+  const double right = size.x / 2 + x - placed.middle.x;
   const double down = size.y / 2 + placed.middle.y - y;
   const Raster& picture = placed.picture;
   if (!(right >= 0 && right < size.x && down >= 0 && down < size.y)) return picture.values.size();

@@ -14,6 +14,7 @@ struct TopSurface {
   std::vector<Point> points;
   std::vector<double> heights;
   std::vector<Triangle> triangles;  ///< counter-clockwise from above
+  std::optional<double> underside;  ///< of a solid
 
   TopSurface(const Mesh& mesh, Axis up);
 
@@ -26,6 +27,18 @@ struct TopSurface {
   }
 };
 
+/// Which points of the plane have the surface above them, to a thousandth of its size.
+class Footprint {
+ public:
+  Footprint(std::span<const Point> points, std::span<const Triangle> triangles);
+  [[nodiscard]] bool covers(Point p) const;
+
+ private:
+  static constexpr std::size_t kCells = 1024;
+  Box box_;
+  std::vector<bool> covered_;
+};
+
 /// Gets a facet's unit normal, points spread evenly over it, and the share of the whole area, seen
 /// from above, that each stands for. Adds to `bins`.
 using FacetTracer = std::function<void(const Vec3& normal, std::span<const Vec3> starts,
@@ -35,7 +48,7 @@ using FacetTracer = std::function<void(const Vec3& normal, std::span<const Vec3>
 std::vector<double> trace_facets(const TopSurface& surface, double rays, std::size_t bins,
                                  const FacetTracer& trace);
 
-/// The pixel that holds a point of the plane, or the number of pixels if none does.
+/// The pixel that holds a point, or the number of pixels if none does.
 std::size_t pixel_at(const PlacedPicture& placed, double x, double y);
 
 }  // namespace bumpfit

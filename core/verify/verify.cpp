@@ -1,11 +1,15 @@
 #include "core/verify/verify.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "core/job/set_up.hpp"
 #include "core/mesh/obj_reader.hpp"
 #include "core/mesh/sampling.hpp"
 #include "core/mesh/stl.hpp"
+#include "core/scene/light_path.hpp"
 #include "core/solver/scores.hpp"
 #include "core/support/input_file.hpp"
 #include "core/verify/render.hpp"
@@ -30,9 +34,24 @@ std::vector<double> field_heights(const Job& job, const TopSurface& surface) {
   return heights;
 }
 
-LossCheck check_loss(const Job& job, std::size_t k, const TopSurface& surface) {
-  if (const auto* scene = std::get_if<CausticScene>(&job.scenes[k]))
-    return check_caustic(surface, *scene);
+LossCheck check_loss(const Job& job, std::size_t k, const TopSurface& surface,
+                     std::span<const Point> centers) {
+  if (const auto* scene = std::get_if<CausticScene>(&job.scenes[k])) {
+    LossCheck check = check_caustic(surface, *scene);
+    const Vec3 foot{scene->anchor[0], scene->anchor[1],
+                    surface.underside.value_or(exported_underside(job, surface))};
+    check.scores.push_back({"underside_to_screen", length(scene->screen.center - foot)});
+    if (scene->light.radius > 0) check.scores.push_back({"source_blur", blur_width(*scene)});
+    return check;
+  }
+  if (const LimitConfig* config = job.config.losses[k].limit()) {
+    LimitCheck limit = measure_limit(*config, surface, centers);
+    LossCheck check{{{"measured", limit.measured}, {"limit", config->bound}}, {}};
+    if (config->kind != LimitKind::kSpacing)
+      check.scores.push_back({"broken_area", limit.broken_area});
+    check.limit = std::move(limit);
+    return check;
+  }
   if (const auto* scene = std::get_if<ReliefScene>(&job.scenes[k])) {
     ShadedRelief shaded = shade_relief(surface, *scene);
     return {{{"rmse", shaded.rmse},
@@ -58,31 +77,50 @@ Mesh read_export(const std::filesystem::path& file) {
 
 LossCheck check_caustic(const TopSurface& surface, const CausticScene& scene) {
   TracedCaustic traced = trace_caustic(surface, scene);
-  return {{{"relative_error", traced.relative_error},
-           {"efficiency", traced.efficiency},
-           {"dark_leak", traced.dark_leak},
-           {"total_reflection", traced.total_reflection}},
-          std::move(traced.image)};
+  std::vector<NamedScore> scores = {{"relative_error", traced.relative_error},
+                                    {"efficiency", traced.efficiency},
+                                    {"dark_leak", traced.dark_leak},
+                                    {"total_reflection", traced.total_reflection}};
+  if (!scene.spots.empty()) {
+    const SpotScores spots = measure_spots(scene, traced.image);
+    scores.insert(scores.end(), {{"spot_error", spots.farthest}, {"weakest_spot", spots.weakest}});
+  }
+  return {std::move(scores), std::move(traced.image)};
 }
 
-Verification verify(const Job& job, const TopSurface& surface) {
-  Verification result;
-  Range heights{kInfinity, -kInfinity};
-  const auto include = [&](double height) {
-    heights = {std::min(heights.low, height), std::max(heights.high, height)};
-  };
-  if (surface.triangles.empty()) std::ranges::for_each(surface.heights, include);
-  double steepest = 0;
-  for (const Triangle& t : surface.triangles) {
-    const Vec3 normal = surface.normal(t);
-    steepest = std::max(steepest, length(Point{normal[0], normal[1]}) / normal[2]);
-    for (const Index corner : t) include(surface.heights[corner]);
+double exported_underside(const Job& job, const TopSurface& surface) {
+  if (const std::optional<double> fixed = fixed_underside(job)) return *fixed;
+  const std::optional<SolidConfig>& solid = job.config.exports.solid;
+  return height_range(surface).low - (solid ? solid->thickness.value_or(0) : 0);
+}
+
+Verification verify(const Job& job, const TopSurface& surface, std::span<const Point> centers,
+                    Notes& notes) {
+  const Range heights = height_range(surface);
+  Verification result{{}, heights.low, heights.high - heights.low, steepest_slope(surface)};
+  for (std::size_t k = 0; k < job.problem.losses.size(); ++k) {
+    const LossCheck& check = result.losses.emplace_back(check_loss(job, k, surface, centers));
+    const auto weakest = std::ranges::find(check.scores, "weakest_spot", &NamedScore::name);
+    if (weakest != check.scores.end() && weakest->value < 0.25) {
+      notes.warnings.push_back(
+          fmt::format("losses.{}.spots: the weakest gets only {:.0f}% of its light; each needs a "
+                      "lenslet, and must lie where the plate can aim",
+                      k, 100 * weakest->value));
+    }
+    if (!check.limit || check.limit->is_met) continue;
+    notes.warnings.push_back(fmt::format(
+        "losses.{}: the {} limit of {:.4g} is NOT met: the surface has {:.4g}", k,
+        job.problem.losses[k].type(), job.config.losses[k].limit()->bound, check.limit->measured));
   }
-  result.highest = heights.high;
-  result.peak_to_valley = heights.high - heights.low;
-  result.steepest_slope = std::atan(steepest) / kRadiansPerDegree;
-  for (std::size_t k = 0; k < job.problem.losses.size(); ++k)
-    result.losses.push_back(check_loss(job, k, surface));
+  std::vector<bool> is_listed(surface.points.size());
+  std::vector<Vec3> top;
+  for (const Triangle& t : surface.triangles) {
+    for (int k = 0; k < 3; ++k) {
+      if (!is_listed[t[k]]) top.push_back(surface.corner(t, k));
+      is_listed[t[k]] = true;
+    }
+  }
+  if (const auto problem = collision(job, top)) notes.warnings.push_back(*problem);
   return result;
 }
 

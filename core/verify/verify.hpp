@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/job/job.hpp"
-#include "core/verify/top_surface.hpp"
+#include "core/verify/measure_limits.hpp"
 
 namespace bumpfit {
 
@@ -16,11 +16,12 @@ struct NamedScore {
 struct LossCheck {
   std::vector<NamedScore> scores;  ///< the chief one first; none for smoothness
   std::vector<double> image;       ///< laid out and scaled as the scene's target
+  std::optional<LimitCheck> limit{};
 };
 
 struct Verification {
   std::vector<LossCheck> losses;
-  double highest = 0;
+  double lowest = 0;
   double peak_to_valley = 0;  ///< of the top
   double steepest_slope = 0;  ///< in degrees
 };
@@ -28,7 +29,13 @@ struct Verification {
 /// An OBJ, or by its extension a binary STL. Throws InputError.
 Mesh read_export(const std::filesystem::path& file);
 
-Verification verify(const Job& job, const TopSurface& surface);
+/// A mesh does not show the bumps' centers, so a spacing limit takes those given. Adds a warning
+/// for each limit that is broken, and for a part that runs into its optics.
+Verification verify(const Job& job, const TopSurface& surface, std::span<const Point> centers,
+                    Notes& notes);
+
+/// The height of the exported part's underside, or of a sheet's lowest point.
+double exported_underside(const Job& job, const TopSurface& surface);
 
 LossCheck check_caustic(const TopSurface& surface, const CausticScene& scene);
 

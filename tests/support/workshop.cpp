@@ -53,7 +53,7 @@ nlohmann::json Workshop::run(const std::string& command, const std::string& conf
 
 Verification Workshop::check_export(const std::string& config) {
   const Job job = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
-  return verify(job, TopSurface(read_export(path("o/surface.obj")), job.surface.up));
+  return verify(job, TopSurface(read_export(path("o/surface.obj")), job.surface.up), {}, notes);
 }
 
 std::string Workshop::refusal(const std::string& config) {

@@ -1,0 +1,38 @@
+// The light, the screen and the underside of a caustic, and whether they can work together.
+#pragma once
+
+#include <span>
+
+#include "core/job/job.hpp"
+
+namespace bumpfit {
+
+/// Throws an InputError about losses.`index``key`.
+[[noreturn]] void fail_loss(const Job& job, std::size_t index, const std::string& key,
+                            const std::string& problem);
+
+/// Fills in all of the scene but its picture. Throws InputError.
+void set_up_optics(const Job& job, std::size_t index, CausticScene& scene, Notes& notes);
+
+/// The least thickness that the optimizer leaves above an underside.
+double clearance_of(const Job& job, const CausticScene& scene);
+
+/// That of a solid mesh, or the one that a loss states.
+std::optional<double> underside_of(const Job& job);
+
+/// The underside that the optics depend on, or that a loss states.
+std::optional<double> fixed_underside(const Job& job);
+
+/// What a top with these points runs into, if anything: a screen, a lamp or the underside.
+std::optional<std::string> collision(const Job& job, std::span<const Vec3> top);
+
+/// The tilt that sends the first caustic's light to the middle of its screen; 0 without one.
+Point aiming_tilt(const Job& job);
+
+/// The first caustic, if it has spots and the bumps are lenslets; else null.
+const CausticScene* lenslet_scene(const Job& job);
+
+/// Adds a warning if spherical caps are small enough to diffract.
+void check_diffraction(const Job& job, const Field& field, Notes& notes);
+
+}  // namespace bumpfit

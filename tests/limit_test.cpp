@@ -1,0 +1,92 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/raster/pixels.hpp"
+#include "tests/support/workshop.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+using Json = nlohmann::json;
+
+bool is_near(const Json& value, double truth, double share) {
+  return std::abs(value.get<double>() / truth - 1) < share;
+}
+
+}  // namespace
+
+TEST_CASE("limits that are tighter than the free design hold, under a picture or a height") {
+  Workshop shop;
+  shop.write_picture("f.png", 16, 16, letter_f);
+  shop.write_heights("hills.csv", 21, 21,
+                     [](double x, double y) { return 3 * std::sin(x / 3) * std::cos(y / 4); });
+  for (const char* goal :
+       {R"({"type": "caustic", "target": "f.png", "distance": 60, "resolution": 16})",
+        R"({"type": "height", "target": "hills.csv"})"}) {
+    Json config =
+        Json::parse(fmt::format(R"({{"mesh": {{"grid": {{"size": [20, 20], "vertices": [41, 41]}}}},
+        "grow": {{"count": 40, "shape": "elliptical"}}, "optimizer": {{"steps": 400}}, "losses": [{},
+        {{"type": "slope", "max": 80}}, {{"type": "depth", "max": 99}}, {{"type": "tool_radius", "min": 0.01}}]}})",
+                                goal));
+    const Json free = shop.run("optimize", config.dump())["losses"];
+    config["losses"][1]["max"] = 0.7 * free[1]["measured"].get<double>();
+    config["losses"][2]["max"] = 0.7 * free[2]["measured"].get<double>();
+    config["losses"][3]["min"] = 3 * free[3]["measured"].get<double>();
+    const Json held = shop.run("optimize", config.dump())["losses"];
+    INFO(held.dump());
+    CHECK(held[0]["final"] < 0.5 * held[0]["initial"].get<double>());
+    for (int k = 1; k <= 3; ++k) {
+      const double ratio = held[k]["measured"].get<double>() / held[k]["limit"].get<double>();
+      CHECK((k < 3 ? ratio : 1 / ratio) < 1.02);
+      CHECK(held[k]["met"] == true);
+    }
+  }
+}
+
+TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned of") {
+  Workshop shop;
+  // Its sphere has a radius of 1.
+  const Json report =
+      shop.run("apply", R"({"mesh": {"grid": {"size": [2, 2], "vertices": [201, 201]}},
+      "field": {"profile": "spherical_cap"}, "bumps": [{"center": [1, 1], "radius": 0.6, "amplitude": -0.2}],
+      "losses": [{"type": "tool_radius", "min": 3}, {"type": "slope", "max": 30}, {"type": "depth", "max": 0.25}]})");
+  const Json& losses = report["losses"];
+  CHECK(losses[0]["met"] == false);
+  CHECK(is_near(losses[0]["broken_area"], kPi * 0.36, 0.06));
+  CHECK(is_near(losses[1]["measured"], std::asin(0.6) / kRadiansPerDegree, 0.2));
+  CHECK(is_near(losses[1]["broken_area"], kPi * (0.36 - 0.26), 0.1));
+  CHECK(is_near(losses[2]["measured"], 0.2, 1e-9));
+  CHECK(losses[2]["met"] == true);
+  CHECK(losses[2]["final"] == 0);
+  CHECK_CONTAINS(report["warnings"].dump(), "losses.0: the tool_radius limit of 3 is NOT met");
+  const std::vector<std::uint16_t> colours = decode_png(shop.read("o/preview.png"), "").samples;
+  int marked = 0;
+  for (std::size_t i = 0; i < colours.size(); i += 3)
+    marked += colours[i] == 230 && colours[i + 1] == 0 ? 1 : 0;
+  CHECK(marked > 40000);
+
+  const Json bowl = shop.run(
+      "apply", R"({"mesh": {"grid": {"size": [2, 2], "vertices": [41, 41], "outline": "disc"}},
+      "field": {"profile": "spherical_cap"}, "bumps": [{"center": [1, 1], "radius": 3, "amplitude": -1}],
+      "losses": [{"type": "tool_radius", "min": 3}]})");
+  CHECK(is_near(bowl["losses"][0]["measured"], 5, 0.01));
+}
+
+TEST_CASE("spacing keeps centers apart that the target would draw together") {
+  Workshop shop;
+  shop.write_heights("ridge.csv", 21, 21, [](double x, double y) {
+    return std::exp(-std::pow(x - 10, 2) / 10 - std::pow(y - 10, 2) / 6);
+  });
+  for (const double weight : {0, 1}) {
+    const Json spacing =
+        shop.run("optimize", fmt::format(R"({{"bumps": [[9, 10], [11, 10], [11, 10]],
+        "losses": [{{"type": "height", "target": "ridge.csv"}}, {{"type": "spacing", "min": 5, "weight": {}}}]}})",
+                                         weight))["losses"][1];
+    CHECK(spacing["met"] == (weight > 0));
+    CHECK((spacing["measured"] > 4.9) == (weight > 0));
+  }
+}
+
+}  // namespace bumpfit::test
