@@ -5,6 +5,7 @@ option(BUMPFIT_BUILD_TESTS "Build the tests" ON)
 option(BUMPFIT_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(BUMPFIT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(BUMPFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BUMPFIT_FUZZ "Build the readers for libFuzzer; needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

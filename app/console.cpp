@@ -11,18 +11,15 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "core/support/text.hpp"
+
 namespace bumpfit {
 namespace {
 
 /// A closed standard error must not end a run, so failures are ignored.
 void put(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
 
-/// Names come from users' files, and must not steer the terminal.
-void put_line(std::string line) {
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  put(line + "\n");
-}
+void put_line(std::string_view line) { put(plain_text(line) + "\n"); }
 
 bool has_terminal() {
   const char* term = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): nothing sets it
@@ -55,7 +52,7 @@ Console::Console(bool quiet) : quiet_(quiet), is_terminal_(has_terminal()) {}
 
 void Console::say(std::string_view message) {
   end_progress();
-  if (!quiet_) put_line(std::string(message));
+  if (!quiet_) put_line(message);
 }
 
 void Console::show(const Notes& notes) {

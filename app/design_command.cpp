@@ -2,15 +2,19 @@
 
 #include <atomic>
 #include <csignal>
+#include <utility>
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/job/plan.hpp"
 #include "core/job/set_up.hpp"
 #include "core/output/output_folder.hpp"
+#include "core/support/folder_lock.hpp"
 
 namespace bumpfit {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::atomic<bool> stop_requested = false;  // NOLINT(*-avoid-non-const-global-variables)
 
@@ -21,10 +25,44 @@ void catch_interrupts() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // A limit on file sizes is then an error like a full disk, and a closed pipe ends no run.
+  action.sa_handler = SIG_IGN;
+  action.sa_flags = 0;
+  sigaction(SIGXFSZ, &action, nullptr);
+  sigaction(SIGPIPE, &action, nullptr);
 }
 
-Solution optimize(Setup& setup) {
+void keep_checkpoints(const Options& given, const fs::path& file, Setup& setup,
+                      SolverOptions& options) {
+  std::error_code ignored;
+  const bool is_there = fs::exists(file, ignored);
+  if (given.resume && is_there) {
+    options.resume_from = read_checkpoint(file, setup.fingerprint);
+    setup.console.say(
+        fmt::format("going on from step {}", options.resume_from->state.progress.step));
+  } else if (given.resume) {
+    setup.console.say("there is no checkpoint, so the run starts from its beginning");
+  } else if (is_there) {
+    setup.notes.warnings.push_back(fmt::format(
+        "{} holds an unfinished run, which this one replaces; --resume would go on with it",
+        file.string()));
+    setup.console.show(setup.notes);
+  }
+  options.checkpoint_seconds = given.checkpoint_seconds.value_or(options.checkpoint_seconds);
+  options.on_checkpoint = [&setup, file, has_warned = false](Checkpoint checkpoint) mutable {
+    try {
+      write_checkpoint(file, setup.fingerprint, std::move(checkpoint));
+    } catch (const std::system_error& error) {
+      if (std::exchange(has_warned, true)) return;
+      setup.notes.warnings.push_back(fmt::format("{}; the run goes on", error.what()));
+      setup.console.show(setup.notes);
+    }
+  };
+}
+
+Solution optimize(const Options& given, const fs::path& checkpoint, Setup& setup) {
   SolverOptions options = solver_options(setup.job);
+  keep_checkpoints(given, checkpoint, setup, options);
   options.on_progress = [&](const SolverStatus& status) {
     setup.console.progress(status);
     return !stop_requested;
@@ -83,8 +121,9 @@ ExitStatus conclude(const Solution& solution) {
     return kFailed;
   }
   if (solution.stop_reason != StopReason::kInterrupted) return kDone;
-  print_error(fmt::format("interrupted at step {}; the outputs hold the best state so far",
-                          solution.steps));
+  print_error(fmt::format(
+      "interrupted at step {}; the outputs hold the best state so far, and --resume goes on",
+      solution.steps));
   return kInterrupted;
 }
 
@@ -98,12 +137,14 @@ ExitStatus run_design(const Options& options) {
   const std::filesystem::path folder = output_folder(options);
   setup.open_device(options);
   prepare_output_folder(folder, job.config);
+  const FolderLock lock(folder);
   catch_interrupts();
   setup.announce(options);
 
   Solution solution;
   solution.field = job.start;
-  if (fits) solution = optimize(setup);
+  const fs::path checkpoint = folder / kCheckpointName;
+  if (fits) solution = optimize(options, checkpoint, setup);
   setup.backend.reset();
   check_radii(job, solution.field, setup.notes);
   check_diffraction(job, solution.field, setup.notes);
@@ -112,6 +153,8 @@ ExitStatus run_design(const Options& options) {
   outcome.device = name_of(setup.device);
   outcome.engine = name_of(options.engine);
   const std::string report = write_outputs(folder, job, outcome, setup.notes, since_start);
+  if (std::error_code ignored; fits && outcome.solution.stop_reason != StopReason::kInterrupted)
+    fs::remove(checkpoint, ignored);
 
   setup.console.show(setup.notes);
   summarize_run(setup, outcome);

@@ -83,16 +83,21 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
   Overrides& overrides = options.overrides;
   app.add_option("CONFIG", options.config, "The JSON config")->required()->type_name("");
   if (command == Command::kVerify) {
-    app.add_option("MESH", options.verified_mesh, "The OBJ or binary STL to check")
+    app.add_option("MESH", options.verified_mesh, "The exported mesh to check")
         ->required()
         ->type_name("");
     app.add_flag("--sweep", options.sweep, "Also trace nearer and farther, and write sweep.png");
     app.add_flag("--images", options.images, "Write the light of each picture, as traced-N.npy");
   }
+  if (command == Command::kOptimize) {
+    app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint");
+    add_count(app, "--checkpoint-every", options.checkpoint_seconds, 0, 1'000'000,
+              "Seconds between checkpoints [3]");
+  }
   if (command != Command::kGradcheck && command != Command::kBench) {
     add_path(app, "-o,--output", options.output, "DIR", "The output folder [out/<config's stem>]");
   }
-  add_path(app, "--mesh", overrides.mesh, "FILE", "Use this OBJ in place of the config's mesh");
+  add_path(app, "--mesh", overrides.mesh, "FILE", "Use this mesh in place of the config's mesh");
   add_path(app, "--target", overrides.target, "FILE", "Use this target for the first loss");
   add_count(app, "--steps", overrides.steps, 0, 100'000'000,
             command == Command::kBench ? "Steps to time [about a second's worth]"

@@ -21,6 +21,8 @@ struct Options {
   std::string verified_mesh;
   bool sweep = false;
   bool images = false;
+  bool resume = false;
+  std::optional<int> checkpoint_seconds;
   std::optional<std::string> output;
   Overrides overrides;
   Device device = Device::kAuto;

@@ -4,11 +4,17 @@
 
 #include <algorithm>
 
+#include "core/job/fingerprint.hpp"
+#include "core/support/text.hpp"
+
 namespace bumpfit {
 
-Setup::Setup(const Options& options, Purpose purpose)
-    : console(options.quiet),
-      job(load_job(read_config(options.config, options.overrides), purpose, notes)) {}
+Setup::Setup(const Options& options, Purpose purpose) : console(options.quiet) {
+  Config config = read_config(options.config, options.overrides);
+  const Config as_read = purpose == Purpose::kFit ? config : Config{};
+  job = load_job(std::move(config), purpose, notes);
+  if (purpose == Purpose::kFit) fingerprint = bumpfit::fingerprint(as_read);
+}
 
 void Setup::open_device(const Options& options) {
   const bool takes_steps = options.command != Command::kApply;
@@ -48,7 +54,7 @@ std::filesystem::path output_folder(const Options& options) {
 
 std::string describe_surface(const Verification& checked, const std::string& units) {
   return fmt::format("surface: {:.4g}{}{} peak to valley, steepest slope {:.3g} degrees",
-                     checked.peak_to_valley, units.empty() ? "" : " ", units,
+                     checked.peak_to_valley, units.empty() ? "" : " ", plain_text(units),
                      checked.steepest_slope);
 }
 

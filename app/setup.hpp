@@ -14,6 +14,7 @@ struct Setup {
   Console console;
   Notes notes;
   Job job;
+  std::uint64_t fingerprint = 0;  ///< of a fit
   Device device = Device::kCpu;
   std::unique_ptr<Backend> backend;  ///< refers to job.problem, so a Setup stays where it is
 

@@ -5,6 +5,7 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/mesh/mesh_file.hpp"
 #include "core/mesh/orientation.hpp"
 #include "core/preview/picture_panel.hpp"
 #include "core/raster/formats.hpp"
@@ -59,7 +60,7 @@ void add_scores(Json& entry, const LossCheck& check) {
 ExitStatus run_verify(const Options& options) {
   Setup setup(options, Purpose::kVerify);
   const Job& job = setup.job;
-  const Mesh mesh = read_export(options.verified_mesh);
+  const Mesh mesh = read_mesh(options.verified_mesh, setup.notes);
   const TopSurface surface(mesh, job.surface.up);
   if (surface.triangles.empty() && job.config.has_pictures()) {
     throw InputError(options.verified_mesh,

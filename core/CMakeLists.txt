@@ -4,8 +4,10 @@ add_library(bumpfit_core STATIC
   check/trial.cpp
   config/json_source.cpp
   config/node.cpp
+  config/read_centers.cpp
   config/read_config.cpp
   config/read_loss.cpp
+  config/strict_json.cpp
   config/write_config.cpp
   engine/problem.cpp
   field/exact_heights.cpp
@@ -18,6 +20,7 @@ add_library(bumpfit_core STATIC
   growth/pruning.cpp
   growth/reseating.cpp
   growth/scale_space.cpp
+  job/fingerprint.cpp
   job/job.cpp
   job/load_losses.cpp
   job/load_scenes.cpp
@@ -31,12 +34,16 @@ add_library(bumpfit_core STATIC
   loss/caustic_loss.cpp
   loss/limit_loss.cpp
   loss/smoothness_loss.cpp
+  mesh/materials.cpp
   mesh/mesh.cpp
+  mesh/mesh_file.cpp
   mesh/neighbours.cpp
   mesh/normals.cpp
   mesh/obj_reader.cpp
   mesh/obj_writer.cpp
   mesh/orientation.cpp
+  mesh/ply_reader.cpp
+  mesh/ply_writer.cpp
   mesh/refine.cpp
   mesh/sampling.cpp
   mesh/solid.cpp
@@ -53,23 +60,31 @@ add_library(bumpfit_core STATIC
   preview/picture_panel.cpp
   preview/preview.cpp
   primitives/checks.cpp
+  raster/esri_grid.cpp
   raster/jpeg_reader.cpp
-  raster/npy_reader.cpp
-  raster/npy_writer.cpp
+  raster/npy.cpp
+  raster/npz_reader.cpp
   raster/picture.cpp
   raster/png_reader.cpp
   raster/png_writer.cpp
   raster/raster.cpp
   raster/text_cells.cpp
   raster/text_matrix.cpp
+  raster/text_table.cpp
+  raster/tiff_file.cpp
+  raster/tiff_reader.cpp
+  raster/tiff_writer.cpp
   scene/image_losses.cpp
   scene/light_path.cpp
   scene/limits.cpp
+  solver/checkpoint.cpp
   solver/growing_run.cpp
   solver/run.cpp
   solver/scores.cpp
   solver/solver.cpp
+  support/folder_lock.cpp
   support/input_file.cpp
+  support/memory.cpp
   support/output_file.cpp
   support/text.cpp
   verify/measure_limits.cpp
@@ -84,4 +99,6 @@ target_compile_definitions(bumpfit_core PRIVATE
   TINYOBJLOADER_USE_DOUBLE BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_core
   PUBLIC bumpfit_options fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
-  PRIVATE Eigen3::Eigen JPEG::JPEG muparser::muparser PNG::PNG)
+  PRIVATE Eigen3::Eigen JPEG::JPEG muparser::muparser PNG::PNG TIFF::TIFF ZLIB::ZLIB
+    ${ZIP_LIBRARY})
+target_include_directories(bumpfit_core SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})

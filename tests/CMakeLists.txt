@@ -11,18 +11,25 @@ add_executable(bumpfit_tests
   growth_test.cpp
   limit_test.cpp
   loss_test.cpp
+  mesh_format_test.cpp
   mesh_test.cpp
   optics_test.cpp
   picture_test.cpp
   primitives_test.cpp
   profile_test.cpp
+  property_test.cpp
+  raster_format_test.cpp
   raster_test.cpp
   relief_test.cpp
+  resume_test.cpp
   solver_test.cpp
+  typed_config_test.cpp
   support/main.cpp
   support/sandbox.cpp
   support/workshop.cpp)
-target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest JPEG::JPEG PNG::PNG)
+target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest JPEG::JPEG PNG::PNG
+  TIFF::TIFF ${ZIP_LIBRARY})
+target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
@@ -34,3 +41,12 @@ add_test(NAME device.cuda-emulated
   COMMAND bumpfit_tests --test-suite=device --device=cuda-emulated)
 add_test(NAME device.cuda COMMAND bumpfit_tests --test-suite=device --device=cuda)
 set_tests_properties(device.cuda PROPERTIES SKIP_RETURN_CODE 77)
+
+if(BUMPFIT_FUZZ)
+  add_executable(bumpfit_fuzz fuzz/fuzz_readers.cpp)
+  target_link_options(bumpfit_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  # Compiled, so that it keeps up with the readers.
+  add_library(bumpfit_fuzz OBJECT fuzz/fuzz_readers.cpp)
+endif()
+target_link_libraries(bumpfit_fuzz PRIVATE bumpfit_core)

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/mesh/orientation.hpp"
+#include "core/mesh/mesh_file.hpp"
 #include "core/raster/raster.hpp"
 #include "tests/support/workshop.hpp"
 
@@ -62,7 +62,7 @@ TEST_CASE("a solid is closed, faces outward and is as thick as asked at its thin
                                mesh, -depth));
       CHECK(report["solid"]["watertight"] == true);
       for (const char* file : {"o/solid.stl", "o/solid.obj"}) {
-        const Body body = measure(read_export(shop.path(file)));
+        const Body body = measure(read_mesh(shop.path(file), shop.notes));
         CHECK(body.has_paired_edges);
         CHECK(body.heights.begin()->first == -depth - 2);
         CHECK(std::next(body.heights.begin())->first == -depth);
@@ -103,7 +103,7 @@ TEST_CASE("verify tells a sound solid from a damaged one, and scores it as it do
 TEST_CASE("a heightmap and its scale give the surface back") {
   Workshop shop;
   for (const auto& [format, tolerance] :
-       std::map<std::string, double>{{"png", 2e-5}, {"npy", 1e-12}}) {
+       std::map<std::string, double>{{"png", 2e-5}, {"npy", 1e-12}, {"tiff", 1e-6}}) {
     const auto map = shop.run(
         "apply",
         fmt::format(

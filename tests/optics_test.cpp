@@ -99,11 +99,12 @@ TEST_CASE("a source's size blurs a focus by its angle, and is designed for") {
       R"({"field": {"profile": "paraboloid", "offset": -1}, "bumps": [{"center": [10, 10], "radius": 20, "amplitude": 1}]})";
   const double width = 2 * 400 * std::tan(kRadiansPerDegree);
   shop.write_picture("sun.png", 320, 320, [&](double x, double y) {
-    return 20 * std::hypot(x - 0.5, y - 0.5) < width / 2;
+    return 30 * std::hypot(x - 0.5, y - 0.5) < width / 2;
   });
   const auto under = [&](const std::string& angle) {
     const std::string loss =
-        R"({"target": "sun.png", "distance": 400, "ior": 1.5, "light": {"angle": )" + angle + "}}";
+        R"({"target": "sun.png", "size": 30, "resolution": 24, "distance": 400, "ior": 1.5, "light": {"angle": )" +
+        angle + "}}";
     return shop.run("apply", design(loss.c_str(), lens))["losses"][0];
   };
   const Json sun = under("2");
@@ -167,7 +168,8 @@ TEST_CASE("lenslets and dimples move to spots that they did not touch, and keep 
   }
   CHECK(shop.shell("bumpfit init lenslets >c.json && bumpfit optimize c.json --steps 8 --quiet")
             .status == 0);
-  CHECK_CONTAINS(shop.shell("bumpfit apply c.json --set units=um").err, "Fresnel number");
+  CHECK_CONTAINS(shop.shell("bumpfit optimize c.json --steps 0 --set units=um").err,
+                 "Fresnel number");
 }
 
 TEST_CASE("the top of a slab moves, and keeps clear of its underside") {

@@ -100,8 +100,9 @@ TEST_CASE("a binary file cut off at any length is an error") {
     CHECK_CONTAINS(refusal(box, "a.npy", npy.substr(0, size)), "a.npy: ");
   CHECK_CONTAINS(refusal(box, "a.npy", make_npy("<c8", "2, 2", "")), "type \"<c8\"");
   CHECK_CONTAINS(refusal(box, "a.npy", make_npy("|u1", "4,", "1234")), "shape");
-  CHECK_CONTAINS(refusal(box, "a.npy", make_npy("|u1", "99999999999, 99999999999", "")), "shape");
-  CHECK_CONTAINS(refusal(box, "a.tif", "II*\0...."s), "is a TIFF");
+  CHECK_CONTAINS(refusal(box, "a.npy", make_npy("|u1", "99999999999, 99999999999", "")),
+                 "claims 99999999999 x");
+  CHECK_CONTAINS(refusal(box, "a.tif", "II*\0...."s), "is a damaged TIFF");
 }
 
 TEST_CASE("a text matrix reads the same however it was saved") {

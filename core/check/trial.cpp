@@ -43,7 +43,7 @@ HeightLoss make_target(const std::vector<Point>& points, Norm norm) {
   HeightLoss loss;
   double count = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    loss.counts.push_back(i % 11 == 10 ? 0 : 1);
+    loss.counts.push_back(i % 11 == 10 ? 0 : i % 7 == 6 ? 0.25 : 1);
     loss.goal.push_back(loss.counts[i] * std::sin(0.7 * points[i].x) * std::cos(0.5 * points[i].y));
     count += loss.counts[i];
   }

@@ -20,6 +20,7 @@
 namespace bumpfit {
 
 inline constexpr int kFormatVersion = 1;
+inline constexpr std::size_t kMostBumps = 10'000'000;
 
 enum class Selection { kAuto, kAll, kTop, kGroup };
 
@@ -81,6 +82,7 @@ struct GrowConfig {
 
 struct HeightLossConfig {
   std::filesystem::path target;
+  std::optional<std::filesystem::path> mask;
   std::optional<Point> spacing, origin;
   double scale = 1;
   double offset = 0;
@@ -176,7 +178,7 @@ struct SolidConfig {
   std::optional<double> thickness;
 };
 
-enum class HeightmapFormat { kPng, kNpy };
+enum class HeightmapFormat { kPng, kNpy, kTiff };
 
 struct HeightmapConfig {
   HeightmapFormat format = HeightmapFormat::kPng;
@@ -187,6 +189,7 @@ struct ExportConfig {
   std::optional<SolidConfig> solid;
   std::optional<HeightmapConfig> heightmap;
   bool scene = false;
+  bool ply = false;
 };
 
 /// Its paths are usable from the working folder.
@@ -196,6 +199,7 @@ struct Config {
   MeshConfig mesh;
   FieldConfig field;
   std::vector<BumpConfig> bumps;
+  std::optional<std::filesystem::path> bumps_file;
   std::optional<GrowConfig> grow;
   std::vector<LossConfig> losses;
   OptimizerConfig optimizer;

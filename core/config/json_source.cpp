@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/config/strict_json.hpp"
 #include "core/support/errors.hpp"
 #include "core/support/input_file.hpp"
 #include "core/support/text.hpp"
@@ -83,9 +84,6 @@ std::string_view cure_for(std::string_view problem) {
   const auto has = [&](std::string_view part) { return problem.find(part) != std::string::npos; };
   if (has("backslash") || has("'\\u'")) return "write / in paths, not \\";
   if (has("end of input")) return "a bracket or a quote is left open";
-  if (has("unexpected '}'; expected string") || has("unexpected ']'; expected '[")) {
-    return "remove the comma after the last item";
-  }
   if (has("expected '}'") || has("expected ']'")) return "a comma or a bracket may be missing";
   return "names go in straight double quotes, and numbers look like -0.5 or 1e-3";
 }
@@ -106,7 +104,7 @@ json& child_of(json& parent, const std::string& name, const std::string& key) {
 }  // namespace
 
 JsonSource::JsonSource(const std::filesystem::path& file) : file_(file) {
-  const std::string text = read_text(file);
+  const std::string text = strict_json(read_text(file, kMostConfigBytes));
   if (text.find_first_not_of(" \t\n") == std::string::npos) {
     throw InputError(file, "is empty; `bumpfit init height` prints a config to start from");
   }

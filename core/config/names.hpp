@@ -33,8 +33,9 @@ inline constexpr Names<LimitKind, 4> kLimitNames = {{{"slope", LimitKind::kSlope
                                                      {"tool_radius", LimitKind::kToolRadius},
                                                      {"spacing", LimitKind::kSpacing}}};
 inline constexpr Names<bool, 2> kViewNames = {{{"front", true}, {"back", false}}};
-inline constexpr Names<HeightmapFormat, 2> kHeightmapNames = {
-    {{"png", HeightmapFormat::kPng}, {"npy", HeightmapFormat::kNpy}}};
+inline constexpr Names<HeightmapFormat, 3> kHeightmapNames = {{{"png", HeightmapFormat::kPng},
+                                                               {"npy", HeightmapFormat::kNpy},
+                                                               {"tiff", HeightmapFormat::kTiff}}};
 inline constexpr Names<char, 2> kDecimalNames = {{{".", '.'}, {",", ','}}};
 inline constexpr Names<Kind, 6> kKindNames = {{{"center", kCenter},
                                                {"amplitude", kAmplitude},

@@ -122,7 +122,11 @@ std::filesystem::path Node::path() const {
   const std::filesystem::path folder =
       source_->is_overridden(key_) ? std::filesystem::path() : source_->file().parent_path();
   std::error_code error;
-  if (!std::filesystem::exists(folder / name, error)) std::ranges::replace(name, '\\', '/');
+  if (!std::filesystem::exists(folder / name, error)) {
+    if (name.find(":\\") == 1 || name.find(":/") == 1)
+      fail(in_quotes(name) + " is on a Windows drive; give the path from the config's folder");
+    std::ranges::replace(name, '\\', '/');
+  }
   return folder / name;
 }
 

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "core/config/read_centers.hpp"
 #include "core/config/read_loss.hpp"
 
 namespace bumpfit {
 namespace {
 
 constexpr long long kMostSteps = 100'000'000;
-constexpr long long kMostBumps = 10'000'000;
+
 constexpr long long kLargestSeed = (1LL << 53) - 1;
 
 Radii read_radii(const Node& node) {
@@ -34,7 +35,7 @@ Grid read_grid(const Node& node) {
   return grid;
 }
 
-MeshConfig read_mesh(const Node& node) {
+MeshConfig read_mesh_keys(const Node& node) {
   node.allow_keys({"file", "grid", "up", "select", "chosen", "refine"});
   MeshConfig mesh;
   node.read("file", mesh.file, &Node::path);
@@ -159,6 +160,20 @@ BumpConfig read_bump(const Node& node) {
   return bump;
 }
 
+void read_bumps(const Node& node, Config& config) {
+  if (node.is_object()) {
+    node.allow_keys({"file", "decimal"});
+    std::optional<char> decimal_mark;
+    node.read("decimal", decimal_mark, kDecimalNames);
+    config.bumps_file = node.required("file", "\"centers.csv\"").path();
+    config.bumps = read_centers(*config.bumps_file, decimal_mark);
+    return;
+  }
+  const std::vector<Node> items = node.items();
+  if (items.size() > kMostBumps) node.fail(fmt::format("are more than {}", kMostBumps));
+  for (const Node& item : items) config.bumps.push_back(read_bump(item));
+}
+
 GrowConfig read_grow(const Node& node) {
   node.allow_keys({"count", "shape", "layout", "until_rmse", "plateau"});
   GrowConfig grow;
@@ -177,16 +192,18 @@ GrowConfig read_grow(const Node& node) {
 
 ExportConfig read_export(const Node& node) {
   constexpr long long kMostResolution = 16384;
-  node.allow_keys({"solid", "heightmap", "scene"});
+  node.allow_keys({"solid", "heightmap", "scene", "ply"});
   ExportConfig exports;
   if (const auto solid = node.find("solid")) {
     solid->allow_keys({"thickness"});
     solid->read("thickness", exports.solid.emplace().thickness, &Node::positive);
   }
-  if (const auto scene = node.find("scene")) {
-    if (scene->is_object()) scene->allow_keys({});
-    exports.scene = scene->is_object() || scene->boolean();
-  }
+  const auto is_on = [](const Node& n) {
+    if (n.is_object()) n.allow_keys({});
+    return n.is_object() || n.boolean();
+  };
+  node.read("scene", exports.scene, is_on);
+  node.read("ply", exports.ply, is_on);
   if (const auto map = node.find("heightmap")) {
     map->allow_keys({"format", "resolution"});
     HeightmapConfig heightmap;
@@ -249,14 +266,12 @@ Config read_config(const std::filesystem::path& file, const Overrides& overrides
   Config config;
   config.file = file;
   root.read("units", config.units, &Node::text);
-  root.read("mesh", config.mesh, read_mesh);
+  root.read("mesh", config.mesh, read_mesh_keys);
   root.read("field", config.field, read_field);
   root.read("grow", config.grow, read_grow);
   root.read("export", config.exports, read_export);
   root.read("optimizer", config.optimizer, read_optimizer);
-  if (const auto bumps = root.find("bumps")) {
-    for (const Node& item : bumps->items()) config.bumps.push_back(read_bump(item));
-  }
+  if (const auto bumps = root.find("bumps")) read_bumps(*bumps, config);
   if (const auto losses = root.find("losses")) {
     for (const Node& item : losses->items()) config.losses.push_back(read_loss(item));
   }

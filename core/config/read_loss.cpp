@@ -9,7 +9,7 @@ using LossTerm = decltype(LossConfig::term);
 
 LossTerm read_height_loss(const Node& node) {
   node.allow_keys({"type", "weight", "target", "spacing", "origin", "scale", "offset", "nodata",
-                   "decimal", "norm", "delta"});
+                   "decimal", "array", "mask", "norm", "delta"});
   HeightLossConfig loss;
   loss.target = node.required("target", "\"scan.png\"").path();
   node.read("spacing", loss.spacing, &Node::positive_pair);
@@ -18,6 +18,8 @@ LossTerm read_height_loss(const Node& node) {
   node.read("offset", loss.offset, &Node::number);
   node.read("nodata", loss.raster.nodata, &Node::number);
   node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
+  node.read("array", loss.raster.array, &Node::text);
+  node.read("mask", loss.mask, &Node::path);
   node.read("norm", loss.norm, kNormNames);
   node.read("delta", loss.delta, &Node::positive);
   if (loss.delta && loss.norm != Norm::kHuber) node.find("delta")->fail(R"(needs "norm": "huber")");

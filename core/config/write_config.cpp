@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/config/names.hpp"
+#include "core/support/input_file.hpp"
 
 namespace bumpfit {
 namespace {
@@ -30,13 +31,7 @@ Json kinds_json(KindSet kinds) {
   return list;
 }
 
-Json path_json(const fs::path& file, const fs::path& folder) {
-  const fs::path from = fs::weakly_canonical(fs::absolute(folder));
-  const fs::path to = fs::weakly_canonical(fs::absolute(file).parent_path()) / file.filename();
-  const bool related =
-      from.has_relative_path() && *from.relative_path().begin() == *to.relative_path().begin();
-  return (related ? to.lexically_relative(from) : to).generic_string();
-}
+Json path_json(const fs::path& file, const fs::path& folder) { return path_from(folder, file); }
 
 Json mesh_json(const MeshConfig& mesh, const fs::path& folder) {
   Json json;
@@ -117,6 +112,8 @@ Json term_json(const HeightLossConfig& loss, const fs::path& folder) {
   json["offset"] = loss.offset;
   put(json, "nodata", loss.raster.nodata);
   if (loss.raster.decimal_mark) json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
+  if (loss.raster.array) json["array"] = *loss.raster.array;
+  if (loss.mask) json["mask"] = path_json(*loss.mask, folder);
   json["norm"] = name_in(kNormNames, loss.norm);
   put(json, "delta", loss.delta);
   return json;
@@ -179,6 +176,7 @@ Json export_json(const ExportConfig& exports) {
   Json json = Json::object();
   if (exports.solid) put(json["solid"] = Json::object(), "thickness", exports.solid->thickness);
   if (exports.scene) json["scene"] = true;
+  if (exports.ply) json["ply"] = true;
   if (const auto& map = exports.heightmap) {
     json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
     if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;
@@ -197,6 +195,18 @@ std::string text_of(const Json& json) {
 }
 
 }  // namespace
+
+std::string settings_text(const Config& config) {
+  Json json = {mesh_json(config.mesh, "."), field_json(config.field),
+               optimizer_json(config.optimizer), config.grow ? grow_json(*config.grow) : Json(),
+               export_json({config.exports.solid, {}})};
+  for (const LossConfig& loss : config.losses) json.push_back(loss_json(loss, "."));
+  for (Json& part : json) {
+    if (!part.is_object()) continue;
+    for (const char* path : {"file", "target", "mask"}) part.erase(path);
+  }
+  return text_of(json);
+}
 
 void write_config(const Config& config, const fs::path& folder, OutputFile& out) {
   const auto write_key = [&](const char* key, const Json& value) {

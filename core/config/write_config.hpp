@@ -11,4 +11,8 @@ namespace bumpfit {
 /// written as seen from `folder`, or absolute if only the root lies above both.
 void write_config(const Config& config, const std::filesystem::path& folder, OutputFile& out);
 
+/// All that steers a run, but for the bumps and the files' names. A checkpoint holds its hash, so a
+/// new key must leave it as it is unless that key is set.
+std::string settings_text(const Config& config);
+
 }  // namespace bumpfit

@@ -1,8 +1,10 @@
 // One engine on one device, as the solver sees it.
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "core/engine/polish_memory.hpp"
 #include "core/field/field.hpp"
 #include "core/math/adam.hpp"
 
@@ -41,6 +43,10 @@ class Backend {
   virtual void load(const RunState& state, const Schedule& schedule) = 0;
   virtual RunState save() = 0;
   virtual Progress progress() = 0;
+  /// Empty unless a polish has been loaded, which must have taken a step.
+  virtual std::optional<PolishMemory> save_polish() = 0;
+  /// After a load for a polish.
+  virtual void restore_polish(const PolishMemory& memory) = 0;
 
   /// Takes up to kMostStepsAtOnce steps. Returns, for each, the losses before it.
   virtual std::vector<double> advance(int steps) = 0;

@@ -68,6 +68,11 @@ class Pipeline final : public Backend {
             progress()};
   }
 
+  std::optional<PolishMemory> save_polish() override {
+    return polish_ ? std::optional(polish_->save()) : std::nullopt;
+  }
+  void restore_polish(const PolishMemory& memory) override { polish_.value().restore(memory); }
+
   Progress progress() override { return fetch(control_)[0].progress; }
 
   std::vector<double> advance(int steps) override {

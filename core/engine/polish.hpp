@@ -11,8 +11,7 @@
 namespace bumpfit {
 namespace polish_kernels {
 
-/// Pairs of a move s and the change y of the gradient, in a ring.
-inline constexpr int kPairs = 16;
+inline constexpr int kPairs = PolishMemory::kPairs;
 
 /// One product for each pair, then s . y and y . metric y of the newest.
 struct Dots {
@@ -22,16 +21,6 @@ struct Dots {
     for (std::size_t k = 0; k < at.size(); ++k) at[k] += other.at[k];
     return *this;
   }
-};
-
-struct Verdict {
-  bool accepted = false;  ///< the state just judged becomes the base of the next step
-  bool has_base = false;
-  bool adds_pair = false;
-  int newest = 0;
-  double length = 1;
-  double scale = 0.1;  ///< of the metric
-  double least_energy = 0;
 };
 
 /// A row is a bump, or last the plane. Pair k of row i is element k * rows + i.
@@ -214,14 +203,31 @@ class Polish {
  public:
   Polish(Exec& exec, std::size_t bumps)
       : exec_(exec),
-        verdict_(upload(exec, std::vector<polish_kernels::Verdict>(1))),
+        verdict_(upload(exec, std::vector<Verdict>(1))),
         base_bumps_(allocate<Bump>(exec, bumps)),
         base_plane_(allocate<Plane>(exec, 1)),
-        vectors_(allocate<Coordinates>(exec, (2 * kPairs + 2) * (bumps + 1))),
+        vectors_(allocate<Coordinates>(exec, PolishMemory::kVectorsPerRow * (bumps + 1))),
         metric_(allocate<Metric>(exec, bumps + 1)),
         dots_(allocate<polish_kernels::Dots>(exec, 1)),
-        numbers_(upload(exec, std::vector<double>(kPairs * (kPairs + 2)))) {
+        numbers_(upload(exec, std::vector<double>(PolishMemory::kNumbers))) {
     fill(exec, vectors_.view(), Coordinates{});
+  }
+
+  /// After a step at least.
+  PolishMemory save() {
+    const auto fetch = [&](auto& buffer) { return download(exec_, buffer.view()); };
+    return {fetch(verdict_)[0], fetch(base_bumps_), fetch(base_plane_)[0],
+            fetch(vectors_),    fetch(metric_),     fetch(numbers_)};
+  }
+
+  /// Of as many bumps.
+  void restore(const PolishMemory& memory) {
+    exec_.write(verdict_.view(), &memory.verdict);
+    exec_.write(base_bumps_.view(), memory.base_bumps.data());
+    exec_.write(base_plane_.view(), &memory.base_plane);
+    exec_.write(vectors_.view(), memory.vectors.data());
+    exec_.write(metric_.view(), memory.metric.data());
+    exec_.write(numbers_.view(), memory.numbers.data());
   }
 
   /// Follows the verdict on a state whose moments are at hand.
@@ -257,7 +263,7 @@ class Polish {
   static constexpr std::size_t kPairs = polish_kernels::kPairs;
 
   Exec& exec_;
-  Buffer<Exec, polish_kernels::Verdict> verdict_;
+  Buffer<Exec, Verdict> verdict_;
   Buffer<Exec, Bump> base_bumps_;
   Buffer<Exec, Plane> base_plane_;
   Buffer<Exec, Coordinates> vectors_;

@@ -9,6 +9,7 @@
 #include "core/field/exact_heights.hpp"
 #include "core/field/tile_tree.hpp"
 #include "core/math/pair.hpp"
+#include "core/support/random.hpp"
 
 namespace bumpfit {
 namespace {
@@ -65,8 +66,7 @@ Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_am
     : growth_(growth),
       ground_(problem, growth),
       most_amplitude_(std::max(most_amplitude, std::abs(growth.amplitude.value_or(0)))),
-      peak_(peak_of(problem.shape)),
-      random_(growth.seed) {
+      peak_(peak_of(problem.shape)) {
   const Range amplitudes = growth.amplitude.value_or(0) != 0
                                ? Range{*growth.amplitude, *growth.amplitude}
                                : problem.bounds.amplitude;
@@ -82,7 +82,8 @@ Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_am
 }
 
 std::vector<Proposal> Placer::propose(const Field& field, const std::vector<double>& rise_gradient,
-                                      std::size_t count) {
+                                      std::size_t count, std::size_t turn) {
+  Random random(growth_.seed * 1000003 + turn);
   const ScaleSpace pull(ground_.problem().points, rise_gradient, ground_.rules().extent,
                         ground_.cell());
   std::vector<Proposal> pool = find_peaks(pull);
@@ -91,10 +92,10 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
                          [&](Proposal& proposal) { proposal = best_shape(proposal.blob, pull); });
   keep_best(pool, kWeighedPerBump * count + kSpare);
   // Under a picture alone this costs time and gains nothing.
-  if (ground_.rules().adds_up && ground_.rules().stiffness.height > 0)
+  if (ground_.rules().adds_up && ground_.problem().leading_height_loss() != nullptr)
     favour_new_ground(field, pool);
   // Without this an exchange would offer the very bumps that the last one threw out.
-  for (Proposal& proposal : pool) proposal.gain *= 1 + random_.uniform(-kJitter, kJitter);
+  for (Proposal& proposal : pool) proposal.gain *= 1 + random.uniform(-kJitter, kJitter);
   keep_best(pool, pool.size());
 
   std::vector<Blob> blobs(pool.size());

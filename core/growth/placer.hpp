@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/growth/ground.hpp"
-#include "core/support/random.hpp"
 
 namespace bumpfit {
 
@@ -24,7 +23,7 @@ class Placer {
 
   /// Up to `count` that keep clear of each other; none if nothing would help.
   std::vector<Proposal> propose(const Field& field, const std::vector<double>& rise_gradient,
-                                std::size_t count);
+                                std::size_t count, std::size_t turn);
 
   /// With `share` of the proposed lift.
   [[nodiscard]] Bump bump_of(const Proposal& proposal, double share) const;
@@ -45,7 +44,6 @@ class Placer {
   double peak_;       ///< of the profile
   Range lift_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface
   Range sigmas_;
-  Random random_;
 };
 
 }  // namespace bumpfit

@@ -145,8 +145,10 @@ Config config_with(const Job& job, const Field& field) {
 std::vector<std::filesystem::path> input_files(const Config& config) {
   std::vector<std::filesystem::path> files;
   if (config.mesh.file) files.push_back(*config.mesh.file);
+  if (config.bumps_file) files.push_back(*config.bumps_file);
   for (const LossConfig& loss : config.losses) {
     if (loss.height() != nullptr) files.push_back(loss.height()->target);
+    if (loss.height() != nullptr && loss.height()->mask) files.push_back(*loss.height()->mask);
     if (loss.picture() != nullptr && !loss.picture()->target.empty())
       files.push_back(loss.picture()->target);
   }

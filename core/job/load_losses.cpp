@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/job/load_scenes.hpp"
 #include "core/job/set_up.hpp"
@@ -37,6 +38,7 @@ struct Spread {
 /// A height target, as the field would have to be to meet it.
 struct Goal {
   std::vector<double> heights;
+  std::vector<double> weights;
   Spread spread;
   double deviation = 0;  ///< of the target itself, never 0
 };
@@ -48,10 +50,14 @@ Goal sample_goal(const Job& job, const Target& target, std::size_t index, Notes&
   for (const Index vertex : job.surface.vertices) {
     points.push_back(plane_point(job.mesh.positions[vertex], job.surface.up));
   }
-  Goal goal{sample_target(target, loss, points, job.surface.box, job.surface.up, notes), {}};
+  Goal goal{sample_target(target, loss, points, job.surface.box, job.surface.up, notes),
+            loss.mask ? sample_mask(target, loss, points, job.surface.box, notes)
+                      : std::vector(points.size(), 1.0),
+            {}};
   Spread absolute;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    if (std::isnan(goal.heights[i])) continue;
+    if (std::isnan(goal.heights[i])) goal.weights[i] = 0;
+    if (goal.weights[i] == 0) continue;
     absolute.add(goal.heights[i]);
     goal.spread.add(goal.heights[i] -= job.surface.base[i]);
   }
@@ -59,7 +65,7 @@ Goal sample_goal(const Job& job, const Target& target, std::size_t index, Notes&
     throw InputError(
         job.config.file,
         fmt::format("losses.{}.target: {} has no value at any moving vertex; check that it "
-                    "lies over the mesh, and \"spacing\", \"origin\" and \"nodata\"",
+                    "lies over the mesh, and \"spacing\", \"origin\", \"nodata\" and \"mask\"",
                     index, loss.target.string()));
   }
   if (!is_finite(absolute.squares + goal.spread.squares)) {
@@ -88,13 +94,12 @@ struct Builder {
     const Scales& scales = job.problem.scales;
     HeightLoss loss;
     loss.penalty = {config.norm, config.delta ? *config.delta / goal.deviation : kDefaultHuberDelta,
-                    scales.height / goal.deviation, 1 / static_cast<double>(goal.spread.count)};
+                    scales.height / goal.deviation,
+                    1 / std::accumulate(goal.weights.begin(), goal.weights.end(), 0.0)};
     loss.goal = std::move(goal.heights);
-    loss.counts.reserve(loss.goal.size());
-    for (double& height : loss.goal) {
-      loss.counts.push_back(std::isnan(height) ? 0 : 1);
-      height = std::isnan(height) ? 0 : (height - scales.datum) / scales.height;
-    }
+    loss.counts = std::move(goal.weights);
+    for (std::size_t i = 0; i < loss.goal.size(); ++i)
+      loss.goal[i] = loss.counts[i] == 0 ? 0 : (loss.goal[i] - scales.datum) / scales.height;
     return loss;
   }
 

@@ -7,14 +7,21 @@
 
 #include "core/config/names.hpp"
 #include "core/field/tile_tree.hpp"
-#include "core/mesh/obj_reader.hpp"
+#include "core/mesh/mesh_file.hpp"
 #include "core/mesh/orientation.hpp"
 #include "core/mesh/refine.hpp"
 #include "core/mesh/triangulate.hpp"
+#include "core/support/memory.hpp"
 #include "core/support/text.hpp"
 
 namespace bumpfit {
 namespace {
+
+void require_room(const Config& config, double vertices) {
+  const double bytes_per_vertex = config.has_pictures() ? 450 : 150;
+  require_memory(bytes_per_vertex * vertices,
+                 fmt::format("{}: a mesh of {:.0f} vertices", config.file.string(), vertices));
+}
 
 /// With no mesh given, there is one vertex per sample of the first height target.
 void take_mesh_from_target(Job& job, std::span<const Target> targets) {
@@ -29,10 +36,10 @@ void take_mesh_from_target(Job& job, std::span<const Target> targets) {
   const HeightLossConfig& loss = *first->height();
   const Target& target = targets[first - config.losses.begin()];
   if (const auto* raster = std::get_if<Raster>(&target)) {
-    const Point spacing = loss.spacing.value_or(Point{1, 1});
+    const auto [origin, spacing] = placement_of(*raster, loss, {{}, {1, 1}});
     const Point size{spacing.x * static_cast<double>(raster->columns - 1),
                      spacing.y * static_cast<double>(raster->rows - 1)};
-    config.mesh.grid = Grid{size, loss.origin.value_or(Point{}), raster->columns, raster->rows};
+    config.mesh.grid = Grid{size, origin, raster->columns, raster->rows};
   } else {
     // Adding to the flattened target is the same as replacing its heights.
     config.mesh.file = loss.target;
@@ -43,10 +50,11 @@ void take_mesh_from_target(Job& job, std::span<const Target> targets) {
 
 void load_mesh(Job& job, std::span<const Target> targets, Notes& notes) {
   MeshConfig& config = job.config.mesh;
-  if (config.file) job.mesh = read_obj(*config.file);
+  if (config.file) job.mesh = read_mesh(*config.file, notes);
   if (!config.file && !config.grid) take_mesh_from_target(job, targets);
   if (config.grid) {
     config.up = config.up.value_or(Axis::kZ);
+    require_room(job.config, static_cast<double>(config.grid->columns * config.grid->rows));
     job.mesh = make_grid(*config.grid, *config.up);
     if (config.select == Selection::kAuto) config.select = Selection::kAll;
   }
@@ -101,6 +109,7 @@ void refine_mesh(Job& job, std::vector<bool>& faces) {
                     "{}; use a longer edge",
                     edge, added, kMostVertices));
   }
+  require_room(job.config, added);
   refine(job.mesh, faces, edge);
 }
 
@@ -178,6 +187,9 @@ void load_surface(Job& job, std::span<const Target> targets, Notes& notes) {
     notes.warnings.emplace_back(
         R"(field.mode "replace" on all of a closed mesh leaves it no thickness; set mesh.select to "top")");
   }
+  if (job.config.mesh.file)
+    require_room(job.config,
+                 static_cast<double>(job.mesh.positions.size()) / 2);  // the rest is taken
   std::vector<bool> faces = moving_faces(job);
   if (job.config.mesh.refine_edge) refine_mesh(job, faces);
   for (const Vec3& position : job.mesh.positions) {

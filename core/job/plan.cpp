@@ -9,12 +9,14 @@
 #include "core/job/set_up.hpp"
 #include "core/job/workload.hpp"
 #include "core/scene/light_path.hpp"
+#include "core/support/memory.hpp"
 
 namespace bumpfit {
 namespace {
 
 constexpr int kUsualSteps = 2000;
 constexpr int kPictureSteps = 600;
+constexpr double kBytesPerBump = 1000;
 constexpr Range kGrowingSteps{1600, 12000};
 /// About a second of two cores. A job that takes less gets more steps, for more exchanges.
 constexpr double kCheapPairs = 3e9;
@@ -103,6 +105,8 @@ void settle_plan(Job& job, Purpose purpose, Notes& notes) {
                        "grow.until_rmse: needs a height loss; add one, or remove this");
     }
     const std::size_t most = std::max(job.problem.points.size(), config.bumps.size());
+    require_memory(kBytesPerBump * static_cast<double>(std::min(grow.count, most)),
+                   config.file.string() + ": grow.count");
     if (grow.count > most) {
       notes.warnings.push_back(fmt::format(
           "grow.count: {} is more than the mesh has moving vertices, so growth stops at {}",

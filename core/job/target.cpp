@@ -5,22 +5,28 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/mesh/obj_reader.hpp"
+#include "core/mesh/mesh_file.hpp"
 #include "core/mesh/sampling.hpp"
 #include "core/mesh/triangulate.hpp"
-#include "core/support/input_file.hpp"
 
 namespace bumpfit {
 namespace {
 
+Point cells_of(const Raster& raster) {
+  return {static_cast<double>(raster.columns - 1), static_cast<double>(raster.rows - 1)};
+}
+
+Placement stretched_over(const Raster& raster, const Box& box) {
+  return {box.low, {box.size().x / cells_of(raster).x, box.size().y / cells_of(raster).y}};
+}
+
 std::vector<double> sample_raster(const Raster& raster, const HeightLossConfig& loss,
                                   std::span<const Point> points, const Box& box, Notes& notes) {
   constexpr double kVisibleDistortion = 1.02;
-  const Point fitted{box.size().x / static_cast<double>(raster.columns - 1),
-                     box.size().y / static_cast<double>(raster.rows - 1)};
-  const Placement placement{loss.origin.value_or(box.low), loss.spacing.value_or(fitted)};
+  const Point fitted = stretched_over(raster, box).spacing;
+  const Placement placement = placement_of(raster, loss, stretched_over(raster, box));
   const double distortion = std::max(fitted.x / fitted.y, fitted.y / fitted.x);
-  if (!loss.spacing && distortion > kVisibleDistortion) {
+  if (!loss.spacing && !raster.placement && distortion > kVisibleDistortion) {
     notes.warnings.push_back(fmt::format(
         "{}: its {} x {} samples are stretched {:.3g} to 1 to cover the mesh; give \"spacing\" to "
         "keep their shape",
@@ -54,8 +60,7 @@ std::vector<Target> read_targets(const Config& config, Notes& notes) {
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const HeightLossConfig* loss = config.losses[i].height();
     if (loss == nullptr) continue;
-    const std::string extension = extension_of(loss->target);
-    if (extension != ".obj" && extension != ".stl" && extension != ".ply") {
+    if (!is_mesh_file(loss->target)) {
       targets[i] = read_raster(loss->target, loss->raster, notes);
     } else if (loss->spacing || loss->origin) {
       throw InputError(config.file,
@@ -63,10 +68,42 @@ std::vector<Target> read_targets(const Config& config, Notes& notes) {
                                    "but a mesh has its own coordinates; remove them",
                                    i));
     } else {
-      targets[i] = read_obj(loss->target);
+      targets[i] = read_mesh(loss->target, notes, loss->raster.decimal_mark);
     }
   }
   return targets;
+}
+
+Placement placement_of(const Raster& raster, const HeightLossConfig& loss, const Placement& usual) {
+  const Placement own = raster.placement.value_or(usual);
+  return {loss.origin.value_or(own.origin), loss.spacing.value_or(own.spacing)};
+}
+
+std::vector<double> sample_mask(const Target& target, const HeightLossConfig& loss,
+                                std::span<const Point> points, const Box& box, Notes& notes) {
+  const std::filesystem::path& file = loss.mask.value();
+  Raster mask = read_raster(file, {}, notes);
+  std::ranges::replace_if(
+      mask.values, [](double v) { return std::isnan(v); }, 0);
+  const double most = std::ranges::max(mask.values);
+  if (most == 0 || std::ranges::min(mask.values) < 0)
+    throw InputError(file, "a mask holds weights of 0 or more, and not only 0");
+  Box extent = box;
+  if (const auto* raster = std::get_if<Raster>(&target)) {
+    const auto [origin, spacing] = placement_of(*raster, loss, stretched_over(*raster, box));
+    extent = {origin,
+              origin + Point{spacing.x * cells_of(*raster).x, spacing.y * cells_of(*raster).y}};
+    if (mask.columns != raster->columns || mask.rows != raster->rows) {
+      notes.warnings.push_back(
+          fmt::format("{}: its {} x {} samples are stretched over the target's {} x {}",
+                      file.string(), mask.columns, mask.rows, raster->columns, raster->rows));
+    }
+  }
+  std::vector<double> weights(points.size());
+  std::ranges::transform(points, weights.begin(), [&](Point p) {
+    return std::fmax(sample(mask, stretched_over(mask, extent), p) / most, 0);
+  });
+  return weights;
 }
 
 std::vector<double> sample_target(const Target& target, const HeightLossConfig& loss,

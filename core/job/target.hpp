@@ -15,6 +15,13 @@ using Target = std::variant<std::monostate, Raster, Mesh>;
 /// One per loss.
 std::vector<Target> read_targets(const Config& config, Notes& notes);
 
+/// What the loss says, or else the file, or else `usual`.
+Placement placement_of(const Raster& raster, const HeightLossConfig& loss, const Placement& usual);
+
+/// From 0 to 1. The mask lies as a raster target does, or else over `box`.
+std::vector<double> sample_mask(const Target& target, const HeightLossConfig& loss,
+                                std::span<const Point> points, const Box& box, Notes& notes);
+
 /// Scaled and offset as the loss says; NaN where the target has no value. `points` are in the
 /// plane's own coordinates, and `box` bounds the whole mesh.
 std::vector<double> sample_target(const Target& target, const HeightLossConfig& loss,

@@ -22,19 +22,20 @@ struct HeightPenalty {
   Norm norm = Norm::kL2;
   double delta = 0;      ///< where Huber's turns from square to straight, in target deviations
   double sharpness = 1;  ///< target deviations per unit of rise
-  double share = 0;      ///< 1 / the number of vertices with a target
+  double share = 0;      ///< 1 / the sum of the vertices' weights
 
-  /// `counts` is 1 at a vertex with a target and 0 elsewhere. The value lacks the factor `share`.
+  /// `counts` is the vertex's weight. The value lacks the factor `share`.
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE Penalty<T> at(T rise, T goal, T counts, double weight) const {
-    const T error = (rise - goal) * counts * T(sharpness);
-    const auto chain = T(weight * share * sharpness);
-    if (norm == Norm::kL2) return {error * error, T(2) * error * chain};
+    const T error = (rise - goal) * T(sharpness);
+    const T chain = counts * T(weight * share * sharpness);
+    if (norm == Norm::kL2) return {counts * error * error, T(2) * error * chain};
     if (norm == Norm::kL1) {
-      return {absolute(error), choose(T(0) < error, chain, choose(error < T(0), -chain, T(0)))};
+      return {counts * absolute(error),
+              choose(T(0) < error, chain, choose(error < T(0), -chain, T(0)))};
     }
     const T inner = clamped(error, T(-delta), T(delta));
-    return {inner * (T(2) * error - inner), T(2) * inner * chain};
+    return {counts * inner * (T(2) * error - inner), T(2) * inner * chain};
   }
 };
 
@@ -57,7 +58,7 @@ struct HeightLoss {
 
   HeightPenalty penalty;
   std::vector<double> goal;    ///< the rise that meets the target, or 0 where there is none
-  std::vector<double> counts;  ///< 1 where there is a target, else 0
+  std::vector<double> counts;  ///< weights up to 1; 0 where there is no target
 
   [[nodiscard]] Stiffness stiffness(double) const {
     return {penalty.sharpness * penalty.sharpness};

@@ -12,4 +12,10 @@ LimitForm limit_form(std::size_t gauges, double blur) {
           1 - eased(0.015, 0.225)};
 }
 
+Stiffness limit_stiffness(const Stiffness& per_square) {
+  constexpr double kUsualForce = 0.1;
+  return {kUsualForce * per_square.height, kUsualForce * per_square.slope,
+          kUsualForce * per_square.curvature};
+}
+
 }  // namespace bumpfit

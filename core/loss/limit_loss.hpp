@@ -15,6 +15,9 @@ struct LimitForm {
 /// The sharp form's soft maximum is at most 3% under the true one.
 LimitForm limit_form(std::size_t gauges, double blur);
 
+/// Keeps steps and new bumps from running far into the limit.
+Stiffness limit_stiffness(const Stiffness& per_square);
+
 /// The logarithm of a sum of exponentials, which is peak + log(sum).
 struct SoftMax {
   double peak = 0;
@@ -107,14 +110,18 @@ struct LimitLoss {
   std::vector<Gauge> gauges;
   Groups corners;
 
-  LimitLoss(std::vector<Gauge> all, std::size_t points)
-      : gauges(std::move(all)),
-        corners(group_by(Gauge::kCorners * gauges.size(), points + 1, [&](std::size_t i) {
-          return min_of<std::size_t>(gauges[i / Gauge::kCorners].vertex(i % Gauge::kCorners),
-                                     points);
-        })) {}
+  Stiffness per_square;  ///< of the mean square reading
 
-  [[nodiscard]] static Stiffness stiffness(double) { return {}; }
+  LimitLoss(std::vector<Gauge> all, std::size_t points, Stiffness of_readings)
+      : gauges(std::move(all)),
+        corners(group_by(Gauge::kCorners * gauges.size(), points + 1,
+                         [&](std::size_t i) {
+                           return min_of<std::size_t>(
+                               gauges[i / Gauge::kCorners].vertex(i % Gauge::kCorners), points);
+                         })),
+        per_square(of_readings) {}
+
+  [[nodiscard]] Stiffness stiffness(double) const { return limit_stiffness(per_square); }
 
   template <class Exec, class Real>
   class Stage final : public LossStage<Real> {

@@ -199,12 +199,12 @@ class ObjReader {
 }  // namespace
 
 Mesh read_obj(const std::filesystem::path& file) {
-  const std::string extension = extension_of(file);
-  if (extension == ".stl" || extension == ".ply") {
-    throw InputError(file, "only OBJ meshes can be read; export it as OBJ");
-  }
+  return parse_obj(read_text(file, kMostMeshBytes), file);
+}
+
+Mesh parse_obj(std::string text, const std::filesystem::path& file) {
   Mesh mesh;
-  mesh.source = read_text(file);
+  mesh.source = std::move(text);
   ObjReader(file, mesh).read();
   return mesh;
 }

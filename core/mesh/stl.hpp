@@ -1,4 +1,4 @@
-// Binary STL, which holds floats.
+// STL files.
 #pragma once
 
 #include <filesystem>
@@ -8,10 +8,11 @@
 
 namespace bumpfit {
 
-/// For a mesh of triangles.
+/// Binary. Every face must be a triangle.
 void write_stl(const Mesh& mesh, OutputFile& out);
 
-/// Corners at the same position become one vertex. Throws InputError.
+/// Binary or ASCII. Corners at the same place become one vertex, in the order in which they first
+/// appear. Throws InputError.
 Mesh read_stl(const std::filesystem::path& file);
 
 }  // namespace bumpfit

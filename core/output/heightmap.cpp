@@ -54,8 +54,12 @@ HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing,
     }
   }
   raster.values = sample_surface(points, heights, top_triangles(mesh, up), queries);
-  config.format == HeightmapFormat::kPng ? write_png(raster, scale, out)
-                                         : out.write(encode_npy(raster));
+  raster.placement = scale.placement;
+  if (config.format == HeightmapFormat::kPng) {
+    write_png(raster, scale, out);
+  } else {
+    out.write(config.format == HeightmapFormat::kNpy ? encode_npy(raster) : encode_tiff(raster));
+  }
   return scale;
 }
 

@@ -7,12 +7,15 @@
 #include <map>
 #include <system_error>
 
+#include "core/config/names.hpp"
 #include "core/config/write_config.hpp"
 #include "core/field/exact_heights.hpp"
+#include "core/mesh/materials.hpp"
 #include "core/mesh/normals.hpp"
 #include "core/mesh/obj_reader.hpp"
 #include "core/mesh/obj_writer.hpp"
 #include "core/mesh/orientation.hpp"
+#include "core/mesh/ply.hpp"
 #include "core/mesh/solid.hpp"
 #include "core/mesh/stl.hpp"
 #include "core/output/mitsuba_scene.hpp"
@@ -31,11 +34,10 @@ constexpr const char* kPreview = "preview.png";
 constexpr const char* kReport = "report.json";
 constexpr const char* kSolidStl = "solid.stl";
 constexpr const char* kSolidObj = "solid.obj";
-constexpr const char* kHeightmapPng = "heightmap.png";
-constexpr const char* kHeightmapNpy = "heightmap.npy";
+constexpr const char* kPly = "surface.ply";
 
-const char* heightmap_name(const HeightmapConfig& map) {
-  return map.format == HeightmapFormat::kPng ? kHeightmapPng : kHeightmapNpy;
+std::string heightmap_name(HeightmapFormat format) {
+  return fmt::format("heightmap.{}", name_in(kHeightmapNames, format));
 }
 
 /// The first caustic's files have no number.
@@ -49,7 +51,8 @@ std::vector<std::string> output_names(const Config& config) {
   const ExportConfig& exports = config.exports;
   std::vector<std::string> names = {kSurface, kResult, kHistory, kPreview, kReport};
   if (exports.solid) names.insert(names.end(), {kSolidStl, kSolidObj});
-  if (exports.heightmap) names.emplace_back(heightmap_name(*exports.heightmap));
+  if (exports.heightmap) names.emplace_back(heightmap_name(exports.heightmap->format));
+  if (exports.ply) names.emplace_back(kPly);
   for (std::size_t k = 0; exports.scene && k < config.losses.size(); ++k) {
     const CausticLossConfig* caustic = config.losses[k].caustic();
     if (caustic != nullptr) names.push_back(scene_name(config, k, ".xml"));
@@ -103,19 +106,22 @@ void write_exports(const Job& job, Files& files, Outcome& outcome, Notes& notes)
           "origin for an STL's floats; check solid.obj with bumpfit verify");
     }
   }
+  if (job.config.exports.ply) write_ply(read_obj(files.at(kSurface).draft()), files.at(kPly));
   if (const auto& map = job.config.exports.heightmap) {
     Point spacing{job.surface.spacing, job.surface.spacing};
     if (const auto& grid = job.config.mesh.grid; grid && !job.config.mesh.refine_edge) {
       spacing = {grid->size.x / static_cast<double>(grid->columns - 1),
                  grid->size.y / static_cast<double>(grid->rows - 1)};
     }
-    outcome.heightmap =
-        write_heightmap(job.mesh, job.surface.up, spacing, *map, files.at(heightmap_name(*map)));
+    outcome.heightmap = write_heightmap(job.mesh, job.surface.up, spacing, *map,
+                                        files.at(heightmap_name(map->format)));
   }
 }
 
 void warn_of_stale_exports(const fs::path& folder, const Files& files, Notes& notes) {
-  for (const char* name : {kSolidStl, kSolidObj, kHeightmapPng, kHeightmapNpy, "scene.xml"}) {
+  std::vector<std::string> names = {kSolidStl, kSolidObj, kPly, "scene.xml"};
+  for (const auto& [word, format] : kHeightmapNames) names.push_back(heightmap_name(format));
+  for (const std::string& name : names) {
     std::error_code ignored;
     if (files.contains(name) || !fs::exists(folder / name, ignored)) continue;
     notes.warnings.push_back(fmt::format(
@@ -182,7 +188,9 @@ void prepare_output_folder(const fs::path& folder, const Config& config) {
   }
   try {
     fs::create_directories(folder);
-    const OutputFile probe(folder / kReport);
+    OutputFile probe(folder / kReport);
+    probe.write("\n");
+    probe.finish();
   } catch (const std::system_error& failure) {
     throw InputError(folder, fmt::format("cannot be the output folder ({}); choose another with -o",
                                          failure.code().message()));
@@ -194,6 +202,7 @@ std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, No
   Files files;
   for (const std::string& name : output_names(job.config)) files.try_emplace(name, folder / name);
   warn_of_stale_exports(folder, files, notes);
+  if (job.config.mesh.file) relink_materials(job.mesh, *job.config.mesh.file, folder, notes);
   const auto describe_run = [&] {
     write_config(config_with(job, outcome.solution.field), folder, files.at(kResult));
     write_history(job.problem, outcome.solution, files.at(kHistory));

@@ -9,6 +9,8 @@
 
 namespace bumpfit {
 
+inline constexpr const char* kCheckpointName = "checkpoint.bin";
+
 /// Creates the folder. Throws InputError if it cannot be written, or if an output would take the
 /// place of one of the config's inputs.
 void prepare_output_folder(const std::filesystem::path& folder, const Config& config);

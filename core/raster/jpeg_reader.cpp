@@ -44,9 +44,7 @@ Pixels decode_jpeg(std::string_view bytes, const std::filesystem::path& file) {
   Pixels pixels;
   pixels.columns = reader.image_width;
   pixels.rows = reader.image_height;
-  if (pixels.columns * pixels.rows > kMostSamples) {
-    throw InputError(file, fmt::format("has more than {} pixels", kMostSamples));
-  }
+  check_raster_size(pixels.columns, pixels.rows, file);
   for (const auto* marker = reader.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
     if (data.starts_with(std::string_view("Exif\0\0", 6))) pixels.exif = data.substr(6);

@@ -4,9 +4,11 @@
 
 #include <cmath>
 #include <cstring>
+#include <memory>
 
 #include "core/raster/formats.hpp"
 #include "core/raster/pixels.hpp"
+#include "core/support/memory.hpp"
 
 namespace bumpfit {
 namespace {
@@ -31,9 +33,7 @@ class PngReader {
     Pixels raster;
     raster.columns = png_get_image_width(png_, info_);
     raster.rows = png_get_image_height(png_, info_);
-    if (raster.columns * raster.rows > kMostSamples) {
-      throw InputError(file_, fmt::format("has more than {} pixels", kMostSamples));
-    }
+    check_raster_size(raster.columns, raster.rows, file_);
     if (png_get_rowbytes(png_, info_) * raster.rows > kBestCompression * rest_.size()) {
       png_error(png_, "too short for its size");
     }
@@ -46,7 +46,10 @@ class PngReader {
     png_read_update_info(png_, info_);
 
     const std::size_t row_bytes = png_get_rowbytes(png_, info_);
-    std::vector<png_byte> pixels(row_bytes * raster.rows);
+    require_memory(3 * static_cast<double>(row_bytes * raster.rows), file_.string());
+    // Left untouched, so that a false size costs no memory.
+    const auto pixels =
+        std::make_unique_for_overwrite<png_byte[]>(row_bytes * raster.rows);  // NOLINT(*-c-arrays)
     std::vector<png_bytep> rows(raster.rows);
     for (std::size_t row = 0; row < raster.rows; ++row) rows[row] = &pixels[row * row_bytes];
     png_read_image(png_, rows.data());

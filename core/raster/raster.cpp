@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
+#include <limits>
 
 #include "core/raster/formats.hpp"
+#include "core/raster/text_table.hpp"
 #include "core/support/input_file.hpp"
 
 namespace bumpfit {
@@ -19,37 +20,30 @@ using namespace std::string_view_literals;
 constexpr double kRimTolerance = 1e-3;
 constexpr double kSampleTolerance = 1e-6;
 
-std::string first_bytes(const std::filesystem::path& file) {
-  std::string start(8, '\0');
-  std::ifstream stream(file, std::ios::binary);
-  stream.read(start.data(), static_cast<std::streamsize>(start.size()));
-  start.resize(stream.gcount());
-  return start;
-}
-
 Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
-  constexpr std::array<std::array<std::string_view, 2>, 5> kOthers = {
-      {{"II*\0"sv, "a TIFF"},
-       {"MM\0*"sv, "a TIFF"},
-       {"\xFF\xD8\xFF", "a JPEG"},
-       {"PK\x03\x04", "a ZIP archive"},
-       {"ply", "a PLY"}}};
   const std::string start = first_bytes(file);
+  if (start.starts_with("PK\x03\x04")) return parse_npz(read_bytes(file), file, options.array);
+  if (options.array)
+    throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
   if (start.starts_with("\x89PNG")) return parse_png(read_bytes(file), file, notes);
   if (start.starts_with("\x93NUMPY")) return parse_npy(read_bytes(file), file);
-  for (const auto& [magic, name] : kOthers) {
-    if (!start.starts_with(magic)) continue;
-    throw InputError(file, fmt::format("is {}; save the heights as PNG, NPY, CSV or OBJ", name));
+  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (start.starts_with(magic)) return parse_tiff(read_bytes(file), file, notes);
   }
+  if (start.starts_with("\xFF\xD8\xFF"))
+    throw InputError(
+        file, "is a JPEG, which is too coarse for heights; save them as PNG, TIFF, NPY or CSV");
   const std::string text = read_text(file);
   const std::string extension = extension_of(file);
-  if (extension == ".png" || extension == ".npy") {
-    throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
+  for (const std::string_view binary : {".png", ".npy", ".npz", ".tif", ".tiff"}) {
+    if (extension == binary)
+      throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
   }
-  if (extension == ".xyz") {
-    throw InputError(file, "is a list of points; save it as an OBJ, with \"v \" before each line");
-  }
-  return parse_text_matrix(text, file, options.decimal_mark, notes);
+  if (names_coordinates(text))
+    throw InputError(
+        file, "is a list of points, not a matrix; as a target it needs the extension .xyz or .csv");
+  return is_esri_grid(text) ? parse_esri_grid(text, file, options.decimal_mark)
+                            : parse_text_matrix(text, file, options.decimal_mark, notes);
 }
 
 struct Span {
@@ -68,24 +62,35 @@ std::optional<Span> span_at(double position, std::size_t count) {
 
 }  // namespace
 
+void Raster::mark_missing(double nodata) {
+  // Programs print the lowest float with too few digits, which can round beyond it.
+  constexpr double kMostFloat = std::numeric_limits<float>::max();
+  if (single_precision && is_finite(nodata))
+    nodata = static_cast<float>(std::clamp(nodata, -kMostFloat, kMostFloat));
+  std::ranges::replace(values, nodata, NAN);
+}
+
+void check_raster_size(std::size_t columns, std::size_t rows, const std::filesystem::path& file) {
+  if (columns > 0 && rows > 0 && columns <= kMostSamples / rows) return;
+  throw InputError(file, fmt::format("claims {} x {} samples, but a raster holds 1 to {}", columns,
+                                     rows, kMostSamples));
+}
+
 Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
   Raster raster = parse(file, options, notes);
   if (raster.columns < 2 || raster.rows < 2) {
     throw InputError(file, fmt::format("holds {} x {} values; a height map needs at least 2 x 2",
                                        raster.columns, raster.rows));
   }
-  if (options.nodata) {
-    const double marker =
-        raster.single_precision ? static_cast<float>(*options.nodata) : *options.nodata;
-    std::ranges::replace(raster.values, marker, NAN);
-  }
+  if (options.nodata) raster.mark_missing(*options.nodata);
   const auto infinite = std::ranges::find_if(raster.values, [](double v) { return std::isinf(v); });
   if (infinite != raster.values.end()) {
     const auto at = static_cast<std::size_t>(infinite - raster.values.begin());
     throw InputError(file, fmt::format("row {}, column {} is infinite; mark missing data with NaN",
                                        at / raster.columns + 1, at % raster.columns + 1));
   }
-  for (const double usual : {-9999.0, -32768.0}) {
+  for (const double usual :
+       {-9999.0, -32768.0, static_cast<double>(std::numeric_limits<float>::lowest())}) {
     const bool is_lowest = std::ranges::none_of(raster.values, [&](double v) { return v < usual; });
     if (options.nodata || !is_lowest || std::ranges::count(raster.values, usual) == 0) continue;
     notes.warnings.push_back(

@@ -1,9 +1,12 @@
 #include "core/raster/text_cells.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
 
+#include "core/support/errors.hpp"
 #include "core/support/text.hpp"
 
 namespace bumpfit {
@@ -26,7 +29,39 @@ bool remove_grouping(std::string& number, char mark, char decimal_mark) {
   return true;
 }
 
+/// As #N/A, #DIV/0!, #NAME? and their translations are, and the #### of a narrow column.
+bool starts_with_spreadsheet_error(std::string_view line) {
+  const std::string_view cell = line.substr(0, line.find_first_of(",;|\t \""));
+  const bool is_all_hashes = cell.find_first_not_of('#') == std::string_view::npos;
+  const std::string_view rest = line.substr(cell.size());
+  if (is_all_hashes) return cell.size() > 2 && !rest.empty() && rest[0] != ' ';
+  return std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; }) &&
+         (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("#N/") || cell == "#NV");
+}
+
+bool is_comment(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  if (line.starts_with('#')) return !starts_with_spreadsheet_error(line);
+  return line.starts_with('%') || line.starts_with("//");
+}
+
 }  // namespace
+
+std::vector<Line> content_lines(std::string_view text) {
+  std::vector<Line> lines;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    const bool is_blank = line.find_first_not_of(' ') == std::string_view::npos;
+    if (!is_blank && !is_comment(trimmed(line))) lines.push_back({number, line});
+  }
+  return lines;
+}
+
+Line typical_line(std::span<const Line> lines) {
+  const auto digits = [](const Line& line) { return std::ranges::count_if(line.text, is_digit); };
+  const auto later = lines.subspan(lines.size() / 2);
+  return *std::ranges::max_element(later, {}, digits);
+}
 
 Cells split_cells(std::string_view line, char delimiter) {
   Cells cells;
@@ -85,6 +120,32 @@ std::optional<double> cell_number(std::string_view cell, char decimal_mark) {
 
 bool is_text(std::string_view cell) {
   return !is_missing(cell) && !cell_number(cell, '.') && !cell_number(cell, ',');
+}
+
+bool is_failed_number(std::string_view cell) {
+  const std::string word = lowered(cell.substr(cell.starts_with('-') ? 1 : 0));
+  return word == "inf" || word == "infinity" ||
+         (cell.starts_with('#') && !is_missing(cell) && starts_with_spreadsheet_error(cell));
+}
+
+char find_decimal_mark(std::span<const Line> lines, char delimiter,
+                       const std::filesystem::path& file) {
+  std::optional<Line> doubtful;
+  for (const Line& line : lines) {
+    for (const std::string_view cell : split_cells(line.text, delimiter)) {
+      if (cell.find_first_of(".,") == std::string_view::npos) continue;
+      const bool with_point = cell_number(cell, '.').has_value();
+      if (with_point != cell_number(cell, ',').has_value()) return with_point ? '.' : ',';
+      const bool is_doubtful = delimiter == ';' || cell.find(',') != std::string_view::npos;
+      if (with_point && is_doubtful && !doubtful) doubtful = {line.number, cell};
+    }
+  }
+  if (!doubtful) return '.';
+  throw InputError(
+      file, doubtful->number,
+      fmt::format("{} may have decimals or a thousands separator; say which mark is "
+                  "decimal with \"decimal\": \".\" or \",\" beside the file's name in the config",
+                  in_quotes(doubtful->text)));
 }
 
 }  // namespace bumpfit

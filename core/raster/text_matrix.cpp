@@ -12,37 +12,6 @@
 namespace bumpfit {
 namespace {
 
-struct Line {
-  std::size_t number;
-  std::string_view text;
-};
-
-/// As #N/A, #DIV/0!, #NAME? and their translations are, and the #### of a narrow column.
-bool starts_with_spreadsheet_error(std::string_view line) {
-  const std::string_view cell = line.substr(0, line.find_first_of(",;|\t \""));
-  const bool is_all_hashes = cell.find_first_not_of('#') == std::string_view::npos;
-  const std::string_view rest = line.substr(cell.size());
-  if (is_all_hashes) return cell.size() > 2 && !rest.empty() && rest[0] != ' ';
-  return std::ranges::none_of(cell, [](char c) { return c >= 'a' && c <= 'z'; }) &&
-         (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("#N/") || cell == "#NV");
-}
-
-bool is_comment(std::string_view line) {
-  if (line.starts_with('"')) line.remove_prefix(1);
-  if (line.starts_with('#')) return !starts_with_spreadsheet_error(line);
-  return line.starts_with('%') || line.starts_with("//");
-}
-
-std::vector<Line> content_lines(std::string_view text) {
-  std::vector<Line> lines;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
-    const bool is_blank = line.find_first_not_of(' ') == std::string_view::npos;
-    if (!is_blank && !is_comment(trimmed(line))) lines.push_back({number, line});
-  }
-  return lines;
-}
-
 bool counts_up(std::span<const std::string_view> cells) {
   const double first = cells.size() < 3 ? -1 : parse_number(cells[0]).value_or(-1);
   for (std::size_t k = 0; k < cells.size(); ++k) {
@@ -65,12 +34,6 @@ bool runs_evenly(std::span<const std::string_view> cells) {
   return true;
 }
 
-bool is_failed_number(std::string_view cell) {
-  const std::string word = lowered(cell.substr(cell.starts_with('-') ? 1 : 0));
-  return word == "inf" || word == "infinity" ||
-         (cell.starts_with('#') && !is_missing(cell) && starts_with_spreadsheet_error(cell));
-}
-
 class MatrixReader {
  public:
   MatrixReader(std::string_view text, const std::filesystem::path& file, Notes& notes)
@@ -78,17 +41,12 @@ class MatrixReader {
 
   Raster read(std::optional<char> decimal_mark) {
     if (lines_.empty()) throw InputError(file_, "is empty; a height map has rows of numbers");
-    // Titles are short and rows are long, so the longest line is a row or their header.
-    const auto digits = [](const Line& line) {
-      return std::ranges::count_if(line.text, [](char c) { return c >= '0' && c <= '9'; });
-    };
-    const auto later = std::span(lines_).subspan(lines_.size() / 2);
-    const Line typical = *std::ranges::max_element(later, {}, digits);
+    const Line typical = typical_line(lines_);
     delimiter_ = guess_delimiter(typical.text);
     width_ = cells(typical).size();
     skip_headers();
     find_columns();
-    return read_values(decimal_mark ? *decimal_mark : find_decimal_mark());
+    return read_values(decimal_mark ? *decimal_mark : find_decimal_mark(lines_, delimiter_, file_));
   }
 
  private:
@@ -123,27 +81,13 @@ class MatrixReader {
       }
     }
     if (first == lines_.size()) throw InputError(file_, "has no rows of numbers");
-    for (const Line& line : std::span(lines_).first(first)) refuse_other_layouts(line);
+
     if (first > 0) {
       header_ = cells(lines_[first - 1]);
       notes_.remarks.push_back(fmt::format("{}: the matrix starts on line {}, below a header",
                                            file_.string(), lines_[first].number));
     }
     lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(first));
-  }
-
-  void refuse_other_layouts(const Line& line) const {
-    const Cells row = cells(line);
-    if (lowered(trimmed(line.text)).starts_with("ncols")) {
-      throw InputError(file_, line.number,
-                       "this is an ESRI grid; remove its header, and give its cell size, corner "
-                       "and marker as \"spacing\", \"origin\" and \"nodata\"");
-    }
-    if (row.size() >= 3 && lowered(row[0]) == "x" && lowered(row[1]) == "y") {
-      throw InputError(
-          file_, line.number,
-          "this is a list of points, not a matrix; save it as an OBJ of \"v x y z\" lines");
-    }
   }
 
   /// Leaves out a column of row labels, and the cell after a delimiter that ends every row.
@@ -179,8 +123,8 @@ class MatrixReader {
     const std::size_t columns = end_column_ - first_column_;
     if (columns >= 3 && columns <= 10 && lines_.size() > 8 * columns) {
       notes_.warnings.push_back(
-          fmt::format("{}: is read as a strip of {} x {} heights; if it is a list of points, save "
-                      "it as an OBJ of \"v x y z\" lines",
+          fmt::format("{}: is read as a strip of {} x {} heights; if it is a list of points, give "
+                      "it the header x, y, z or the extension .xyz",
                       file_.string(), columns, lines_.size()));
     }
     for (const Line& line : {lines_.front(), lines_.back()}) {
@@ -197,26 +141,6 @@ class MatrixReader {
   void warn(const Line& line, std::string_view what) {
     notes_.warnings.push_back(
         fmt::format("{}:{}: {}; start it with # to skip it", file_.string(), line.number, what));
-  }
-
-  /// One cell that reads only one way decides. If all read both ways, as 1,234 does, a point
-  /// counts as decimal unless semicolons hint at a locale where it is not.
-  [[nodiscard]] char find_decimal_mark() const {
-    std::optional<Line> doubtful;
-    for (const Line& line : lines_) {
-      for (const std::string_view cell : cells(line)) {
-        if (cell.find_first_of(".,") == std::string_view::npos) continue;
-        const bool with_point = cell_number(cell, '.').has_value();
-        if (with_point != cell_number(cell, ',').has_value()) return with_point ? '.' : ',';
-        const bool is_doubtful = delimiter_ == ';' || cell.find(',') != std::string_view::npos;
-        if (with_point && is_doubtful && !doubtful) doubtful = {line.number, cell};
-      }
-    }
-    if (!doubtful) return '.';
-    throw InputError(file_, doubtful->number,
-                     fmt::format("{} may have decimals or a thousands separator; say which mark is "
-                                 "decimal with \"decimal\": \".\" or \",\" beside \"target\"",
-                                 in_quotes(doubtful->text)));
   }
 
   [[nodiscard]] Raster read_values(char decimal_mark) const {

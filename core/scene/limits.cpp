@@ -10,7 +10,7 @@ LimitLoss<SlopeGauge> make_slope_limit(const LitSurface& surface, double degrees
       *slope = {scale * slope->x, scale * slope->y};
     gauges.push_back({part.facet});
   });
-  return {std::move(gauges), surface.moving_points};
+  return {std::move(gauges), surface.moving_points, {0, std::pow(scale * surface.rise, 2)}};
 }
 
 LimitLoss<DepthGauge> make_depth_limit(const LitSurface& surface, double depth) {
@@ -25,7 +25,7 @@ LimitLoss<DepthGauge> make_depth_limit(const LitSurface& surface, double depth) 
                       static_cast<float>(surface.rise / depth)});
   }
   std::ranges::stable_sort(gauges, {}, &DepthGauge::point);
-  return {std::move(gauges), surface.moving_points};
+  return {std::move(gauges), surface.moving_points, {std::pow(2 * surface.rise / depth, 2)}};
 }
 
 LimitLoss<HollowGauge> make_tool_limit(const LitSurface& surface, double radius) {
@@ -45,7 +45,7 @@ LimitLoss<HollowGauge> make_tool_limit(const LitSurface& surface, double radius)
   for (const BendingElement& element :
        inner_elements(points, base, triangles, radius * surface.rise))
     gauges.push_back({element});
-  return {std::move(gauges), surface.moving_points};
+  return {std::move(gauges), surface.moving_points, {0, 0, std::pow(radius * surface.rise, 2)}};
 }
 
 }  // namespace bumpfit

@@ -45,115 +45,142 @@ class Grower {
         rules_(*options.growth),
         budget_(options.steps, options.polish),
         own_(run.field().bumps.size()),
-        count_(rules_.count),
-        placer_(problem, rules_, run.most_amplitude()) {}
+        at_(run.course()),
+        placer_(problem, rules_, run.most_amplitude()) {
+    at_.count = rules_.count;
+    at_.wanted = own_;
+  }
 
   Solution grow() {
-    run_rounds();
-    for (int k = 0; k < budget_.exchanges && goes_on(); ++k) {
-      // Large exchanges find the layout, whatever they cost; the small, late ones must pay.
-      const double done = static_cast<double>(k) / budget_.exchanges;
-      exchange(0.48 - 0.45 * done);
-      if (rules_.until_rmse) {
-        steer_count();
-      } else if (done >= 0.6 || k + 1 == budget_.exchanges) {
-        run_.return_to_best();
-      }
-    }
-    if (goes_on()) settle(std::max(options_.steps - run_.step(), 0));
-    while (rules_.until_rmse && !enough_ && count_ < rules_.count && !is_on_plateau_ && goes_on()) {
-      steer_count();
-      settle(2 * budget_.exchange_steps);
-    }
+    run_.resume();
+    placer_.set_blur(run_.blur());
+    if (at_.phase != Phase::kStart) review();
+    while (take_stretch()) review();
     return conclude();
   }
 
  private:
+  using Phase = Course::Phase;
+
   [[nodiscard]] std::size_t size() const { return run_.field().bumps.size(); }
 
   [[nodiscard]] bool goes_on() const {
     return !run_.is_over() &&
-           !(enough_ && enough_->field.bumps.size() <= std::max<std::size_t>(own_, 1));
+           !(at_.enough && at_.enough->field.bumps.size() <= std::max<std::size_t>(own_, 1));
   }
 
-  void run_rounds() {
-    follow_blur();
-    descend(Descent::kSteadyAdam,
-            own_ > 0 ? budget_.round_steps : std::min(budget_.round_steps, 1));
-    const bool has_rule = rules_.until_rmse || rules_.plateau;
-    std::size_t wanted = own_;
-    for (int round = 1; wanted < rules_.count && goes_on(); ++round) {
-      if (stops_growing()) {
-        count_ = std::max<std::size_t>(size(), 1);
-        return;
-      }
-      const double share = std::pow(static_cast<double>(round) / kRounds, 1.5);
-      const double grown = has_rule ? kRoundFactor * static_cast<double>(wanted - own_)
-                                    : share * static_cast<double>(rules_.count - own_);
-      wanted = std::clamp(own_ + static_cast<std::size_t>(grown), wanted + 1, rules_.count);
-      resize(wanted);
-      follow_blur();
-      descend(Descent::kSteadyAdam, budget_.round_steps);
+  /// False once there is none left.
+  bool take_stretch() {
+    if (at_.phase == Phase::kStart) {
+      descend(Phase::kRounds, Descent::kSteadyAdam,
+              own_ > 0 ? budget_.round_steps : std::min(budget_.round_steps, 1));
+      return true;
     }
+    if (at_.phase == Phase::kRounds) {
+      if (take_round()) return true;
+      at_.phase = Phase::kExchanges;
+      at_.turn = 0;
+    }
+    if (at_.phase != Phase::kSettling) {
+      if (take_exchange()) return true;
+      if (!goes_on()) return false;
+      settle(std::max(options_.steps - run_.step(), 0));
+      return true;
+    }
+    if (!rules_.until_rmse || at_.enough || at_.count >= rules_.count || at_.is_on_plateau ||
+        !goes_on())
+      return false;
+    steer_count();
+    settle(2 * budget_.exchange_steps);
+    return true;
+  }
+
+  bool take_round() {
+    if (at_.wanted >= rules_.count || !goes_on()) return false;
+    if (stops_growing()) {
+      at_.count = std::max<std::size_t>(size(), 1);
+      return false;
+    }
+    const double share = std::pow(static_cast<double>(++at_.turn) / kRounds, 1.5);
+    const double grown = rules_.until_rmse || rules_.plateau
+                             ? kRoundFactor * static_cast<double>(at_.wanted - own_)
+                             : share * static_cast<double>(rules_.count - own_);
+    at_.wanted = std::clamp(own_ + static_cast<std::size_t>(grown), at_.wanted + 1, rules_.count);
+    resize(at_.wanted);
+    descend(Phase::kRounds, Descent::kSteadyAdam, budget_.round_steps);
+    return true;
   }
 
   bool stops_growing() {
-    if (rules_.until_rmse && rmse_ <= kHopedGain * *rules_.until_rmse) return true;
-    rounds_.push_back({size(), run_.latest().objective});
-    const auto half = std::find_if(rounds_.rbegin(), rounds_.rend(), [&](const Round& round) {
-      return round.bumps > 0 && 2 * round.bumps <= size();
-    });
-    is_on_plateau_ = rules_.plateau && half != rounds_.rend() &&
-                     rounds_.back().objective >= (1 - *rules_.plateau) * half->objective;
-    return is_on_plateau_;
+    if (rules_.until_rmse && at_.rmse <= kHopedGain * *rules_.until_rmse) return true;
+    at_.rounds.push_back({size(), run_.latest().objective});
+    const auto half = std::find_if(
+        at_.rounds.rbegin(), at_.rounds.rend(),
+        [&](const Course::Round& round) { return round.bumps > 0 && 2 * round.bumps <= size(); });
+    at_.is_on_plateau = rules_.plateau && half != at_.rounds.rend() &&
+                        at_.rounds.back().objective >= (1 - *rules_.plateau) * half->objective;
+    return at_.is_on_plateau;
   }
 
-  void exchange(double share) {
+  /// Half of one. Large exchanges find the layout, whatever they cost; the small, late ones must
+  /// pay.
+  bool take_exchange() {
     const Descent descent = options_.polish ? Descent::kPolish : Descent::kSteadyAdam;
-    resize(count_ +
-           static_cast<std::size_t>(std::ceil(share * static_cast<double>(count_ - own_))));
-    follow_blur();
-    descend(descent, budget_.exchange_steps);
-    resize(count_);
-    follow_blur();
-    descend(descent, budget_.exchange_steps);
+    const auto done = [&] { return static_cast<double>(at_.turn) / budget_.exchanges; };
+    if (at_.phase == Phase::kOvergrown) {
+      resize(at_.count);
+      descend(Phase::kThinned, descent, budget_.exchange_steps);
+      return true;
+    }
+    if (at_.phase == Phase::kThinned) {
+      if (rules_.until_rmse) {
+        steer_count();
+      } else if (done() >= 0.6 || at_.turn + 1 == budget_.exchanges) {
+        run_.return_to_best();
+      }
+      ++at_.turn;
+    }
+    if (at_.turn >= budget_.exchanges || !goes_on()) return false;
+    resize(at_.count + static_cast<std::size_t>(std::ceil((0.48 - 0.45 * done()) *
+                                                          static_cast<double>(at_.count - own_))));
+    descend(Phase::kOvergrown, descent, budget_.exchange_steps);
+    return true;
   }
 
   void settle(int steps) {
-    set_blur(0);
-    resize(count_);
-    descend(options_.polish ? Descent::kPolish : Descent::kAdam, steps);
+    resize(at_.count);
+    descend(Phase::kSettling, options_.polish ? Descent::kPolish : Descent::kAdam, steps);
   }
 
   /// The error falls about as the root of the count.
   void steer_count() {
-    const double factor = std::clamp(std::pow(rmse_ / *rules_.until_rmse, 2), 0.7, 1.3);
-    const auto wanted = static_cast<std::size_t>(std::ceil(factor * static_cast<double>(count_)));
-    const std::size_t most = enough_          ? enough_->field.bumps.size() - 1
-                             : is_on_plateau_ ? count_
-                                              : rules_.count;
-    count_ = std::max({std::min(wanted, most), own_, std::size_t{1}});
-  }
-
-  void set_blur(double blur) {
-    run_.set_blur(blur);
-    placer_.set_blur(blur);
+    const double factor = std::clamp(std::pow(at_.rmse / *rules_.until_rmse, 2), 0.7, 1.3);
+    const auto wanted =
+        static_cast<std::size_t>(std::ceil(factor * static_cast<double>(at_.count)));
+    const std::size_t most = at_.enough          ? at_.enough->field.bumps.size() - 1
+                             : at_.is_on_plateau ? at_.count
+                                                 : rules_.count;
+    at_.count = std::max({std::min(wanted, most), own_, std::size_t{1}});
   }
 
   /// The blur fades from an eighth to three quarters of the run.
-  void follow_blur() {
-    set_blur(clamped(1.2 - 1.6 * run_.step() / std::max(options_.steps, 1), 0.0, 1.0));
+  void descend(Phase phase, Descent descent, int steps) {
+    at_.phase = phase;
+    run_.set_blur(phase == Phase::kSettling
+                      ? 0
+                      : clamped(1.2 - 1.6 * run_.step() / std::max(options_.steps, 1), 0.0, 1.0));
+    placer_.set_blur(run_.blur());
+    run_.descend(descent, steps);
   }
 
-  void descend(Descent descent, int steps) {
-    run_.descend(descent, steps);
+  void review() {
     if (!rules_.until_rmse) return;
-    Run::Snapshot latest = run_.latest();
-    rmse_ = summarize(height_errors(problem_, *problem_.leading_height_loss(),
-                                    score(problem_, latest.field).heights))
-                .rmse;
-    const std::size_t most = enough_ ? enough_->field.bumps.size() : rules_.count;
-    if (rmse_ <= *rules_.until_rmse && size() <= most) enough_ = std::move(latest);
+    Snapshot latest = run_.latest();
+    at_.rmse = summarize(height_errors(problem_, *problem_.leading_height_loss(),
+                                       score(problem_, latest.field).heights))
+                   .rmse;
+    const std::size_t most = at_.enough ? at_.enough->field.bumps.size() : rules_.count;
+    if (at_.rmse <= *rules_.until_rmse && size() <= most) at_.enough = std::move(latest);
   }
 
   void resize(std::size_t wanted) {
@@ -165,7 +192,8 @@ class Grower {
       run_.remove_bumps(least_useful(placer_.ground(), run_.field(), own_, size() - wanted));
     }
     for (int k = 0; k < kMostPlacingsPerRound && size() < wanted; ++k) {
-      const auto proposals = placer_.propose(run_.field(), run_.rise_gradient(), wanted - size());
+      const auto proposals =
+          placer_.propose(run_.field(), run_.rise_gradient(), wanted - size(), at_.placings++);
       if (proposals.empty()) break;
       admit(proposals);
     }
@@ -189,35 +217,26 @@ class Grower {
   Solution conclude() {
     const bool ended_early = run_.is_over();
     Solution solution = run_.finish();
-    if (enough_) {
-      solution.field = std::move(enough_->field);
-      solution.best_step = enough_->step;
+    if (at_.enough) {
+      solution.field = std::move(at_.enough->field);
+      solution.best_step = at_.enough->step;
     }
     if (ended_early) return solution;
-    solution.stop_reason = enough_                               ? StopReason::kRmse
-                           : is_on_plateau_                      ? StopReason::kPlateau
+    solution.stop_reason = at_.enough                            ? StopReason::kRmse
+                           : at_.is_on_plateau                   ? StopReason::kPlateau
                            : rules_.until_rmse || rules_.plateau ? StopReason::kCount
                                                                  : StopReason::kSteps;
     return solution;
   }
-
-  struct Round {
-    std::size_t bumps;
-    double objective;
-  };
 
   const Problem& problem_;
   Run& run_;
   const SolverOptions& options_;
   const GrowthRules& rules_;
   Budget budget_;
-  std::size_t own_;    ///< the user's bumps, which come first and stay
-  std::size_t count_;  ///< the present aim
+  std::size_t own_;  ///< the user's bumps, which come first and stay
+  Course& at_;
   Placer placer_;
-  std::vector<Round> rounds_;
-  bool is_on_plateau_ = false;
-  double rmse_ = kInfinity;              ///< after the last stretch, under until_rmse
-  std::optional<Run::Snapshot> enough_;  ///< the smallest state that met until_rmse
 };
 
 }  // namespace

@@ -13,7 +13,11 @@ constexpr double kTallestBump = 1.5;
 }  // namespace
 
 Run::Run(const Problem& problem, const Field& start, Backend& backend, const SolverOptions& options)
-    : problem_(problem), backend_(backend), options_(options), best_{start} {
+    : problem_(problem),
+      backend_(backend),
+      options_(options),
+      next_checkpoint_(options.checkpoint_seconds),
+      best_{start} {
   state_.field = start;
   if (options.polish || options.growth) limit_amplitudes();
 }
@@ -43,8 +47,41 @@ void Run::limit_amplitudes() {
 void Run::descend(Descent descent, int steps) {
   if (is_over()) return;
   state_.progress.best_objective = kInfinity;
-  backend_.load(state_, {rate_share_ * options_.learning_rate, steps, step(), descent, blur_});
-  take_steps(step() + steps);
+  schedule_ = {rate_share_ * options_.learning_rate, steps, step(), descent, blur_};
+  backend_.load(state_, schedule_);
+  end_stretch();
+}
+
+void Run::resume() {
+  if (!options_.resume_from) return;
+  const Checkpoint& from = *options_.resume_from;
+  state_ = from.state;
+  schedule_ = from.schedule;
+  blur_ = from.schedule.blur;
+  course_ = from.course;
+  best_ = from.best;
+  solution_.history = from.history;
+  rate_share_ = from.rate_share;
+  earlier_seconds_ = from.seconds;
+  backend_.load(state_, schedule_);
+  if (from.polish) backend_.restore_polish(*from.polish);
+  end_stretch();
+}
+
+void Run::save_checkpoint() {
+  const Stopwatch timer;
+  RunState state = backend_.save();
+  if (!state.progress.finite || !std::ranges::all_of(state.field.bumps, is_sound)) return;
+  options_.on_checkpoint({std::move(state), backend_.save_polish(), schedule_, course_, best_,
+                          solution_.history, rate_share_, earlier_seconds_ + whole_.seconds()});
+  next_checkpoint_ =
+      whole_.seconds() + (options_.checkpoint_seconds > 0
+                              ? std::max(options_.checkpoint_seconds, 10 * timer.seconds())
+                              : 0);
+}
+
+void Run::end_stretch() {
+  take_steps(schedule_.first_step + schedule_.steps);
   last_losses_ = backend_.settle();
   state_ = backend_.save();
   if (!state_.progress.finite) {
@@ -60,7 +97,7 @@ void Run::descend(Descent descent, int steps) {
       is_finite(state_.progress.best_objective)) {
     best_ = latest();
   }
-  if (descent != Descent::kSteadyAdam) state_.field = state_.best;
+  if (schedule_.descent != Descent::kSteadyAdam) state_.field = state_.best;
 }
 
 /// Batches are sized by the clock, which changes when we look but not what is computed.
@@ -73,17 +110,21 @@ void Run::take_steps(int until) {
     progress = backend_.progress();
     batch_ = timer.seconds() < kSecondsBetweenReports ? 2 * asked : asked / 2;
     batch_ = std::clamp(batch_, 1, Backend::kMostStepsAtOnce);
-    if (rows.empty() || !options_.on_progress) continue;
+    if (rows.empty()) continue;
     const double objective = problem_.objective(std::span(rows).last(problem_.losses.size()));
-    if (!options_.on_progress({progress.step, std::max(options_.steps, until), objective,
-                               state_.field.bumps.size()})) {
+    const bool stops = options_.on_progress &&
+                       !options_.on_progress({progress.step, std::max(options_.steps, until),
+                                              objective, state_.field.bumps.size()});
+    if (options_.on_checkpoint && (stops || whole_.seconds() >= next_checkpoint_))
+      save_checkpoint();
+    if (stops) {
       solution_.stop_reason = StopReason::kInterrupted;
       return;
     }
   }
 }
 
-Run::Snapshot Run::latest() const {
+Snapshot Run::latest() const {
   return {state_.best, state_.progress.best_step, state_.progress.best_objective};
 }
 
@@ -128,7 +169,7 @@ Solution Run::finish() {
   solution_.field = std::move(best_.field);
   solution_.steps = step();
   solution_.best_step = best_.step;
-  solution_.seconds = whole_.seconds();
+  solution_.seconds = earlier_seconds_ + whole_.seconds();
   return std::move(solution_);
 }
 

@@ -8,17 +8,17 @@ namespace bumpfit {
 
 class Run {
  public:
-  struct Snapshot {
-    Field field;
-    int step = 0;
-    double objective = kInfinity;
-  };
-
   Run(const Problem& problem, const Field& start, Backend& backend, const SolverOptions& options);
 
   /// Goes on from the stretch's best state, or under kSteadyAdam from its last. Does nothing once
   /// the run is over.
   void descend(Descent descent, int steps);
+  /// Ends the stretch that the options' checkpoint was taken in, if there is one.
+  void resume();
+  /// The caller's place in its plan, which a checkpoint holds. It must say what follows a stretch
+  /// before that starts.
+  Course& course() { return course_; }
+  [[nodiscard]] double blur() const { return blur_; }
   /// The form of the losses that steers from now on. The best state is judged without it.
   void set_blur(double blur) { blur_ = problem_.can_blur() ? blur : 0; }
   /// It was interrupted, or stopped being finite.
@@ -45,13 +45,19 @@ class Run {
   Solution finish();
 
  private:
+  void end_stretch();
   void take_steps(int until);
+  void save_checkpoint();
   void limit_amplitudes();
 
   const Problem& problem_;
   Backend& backend_;
   const SolverOptions& options_;
   Stopwatch whole_;
+  double earlier_seconds_ = 0;
+  double next_checkpoint_;  ///< on whole_
+  Course course_;
+  Schedule schedule_;
   RunState state_;
   Snapshot best_;
   Solution solution_;

@@ -9,6 +9,7 @@
 #include "core/engine/backend.hpp"
 #include "core/engine/problem.hpp"
 #include "core/growth/growth_rules.hpp"
+#include "core/solver/checkpoint.hpp"
 
 namespace bumpfit {
 
@@ -32,6 +33,10 @@ struct SolverOptions {
   /// Called every few hundredths of a second, or after every step if that is slower.
   /// Returning false interrupts the run.
   std::function<bool(const SolverStatus&)> on_progress;
+  /// Called at an interruption, and this often, or less so if that would take a tenth of the time.
+  std::function<void(Checkpoint)> on_checkpoint;
+  double checkpoint_seconds = 3;
+  std::optional<Checkpoint> resume_from;  ///< of a run with the same problem, start and options
 };
 
 struct Solution {

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "core/support/errors.hpp"
+#include "core/support/memory.hpp"
 #include "core/support/text.hpp"
 
 namespace bumpfit {
@@ -70,7 +71,7 @@ void unify_line_ends(std::string& text) {
 
 }  // namespace
 
-std::string read_bytes(const fs::path& file) {
+std::string read_bytes(const fs::path& file, std::uintmax_t most) {
   std::error_code error;
   if (fs::is_directory(file, error)) throw InputError(file, "is a folder; name a file");
   std::ifstream stream(file, std::ios::binary);
@@ -80,17 +81,42 @@ std::string read_bytes(const fs::path& file) {
                                            : std::generic_category().message(cause));
   }
   std::string bytes;
-  if (const auto size = fs::file_size(file, error); !error) bytes.reserve(size);
+  const auto refuse_length = [&](std::uintmax_t size) {
+    if (size > most)
+      throw InputError(file,
+                       fmt::format("is longer than {} GiB, the limit for its kind", most >> 30U));
+  };
+  if (const auto size = fs::file_size(file, error); !error) {
+    refuse_length(size);
+    require_memory(static_cast<double>(size), file.string());
+    bytes.reserve(size);
+  }
   std::array<char, 1 << 16> block{};
   while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
     bytes.append(block.data(), stream.gcount());
+    refuse_length(bytes.size());
   }
   if (stream.bad()) throw InputError(file, "could not be read to its end");
   return bytes;
 }
 
-std::string read_text(const fs::path& file) {
-  std::string text = read_bytes(file);
+std::string first_bytes(const fs::path& file) {
+  std::error_code error;
+  if (fs::is_fifo(file, error)) return {};
+  std::string start(4096, '\0');
+  std::ifstream stream(file, std::ios::binary);
+  stream.read(start.data(), static_cast<std::streamsize>(start.size()));
+  start.resize(stream.gcount());
+  return start;
+}
+
+std::string read_text(const fs::path& file, std::uintmax_t most) {
+  constexpr const char* kBinary = "is a binary file, but text is needed here";
+  std::error_code error;
+  const bool is_too_long = fs::file_size(file, error) > most && !error;
+  if (!is_too_long && first_bytes(file).find(std::string(4, '\0')) != std::string::npos)
+    throw InputError(file, kBinary);
+  std::string text = read_bytes(file, most);
   if (const char* encoding = utf16_encoding(text)) {
     std::optional<std::string> decoded = to_utf8(text, encoding);
     if (!decoded) throw InputError(file, "is damaged UTF-16; save it again as UTF-8");
@@ -102,13 +128,19 @@ std::string read_text(const fs::path& file) {
   while (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   // DOS ends a text with 0x1A, and ZBrush with one 0. A run of zeros is a file that was cut off.
   if (text.ends_with('\x1A') || text.ends_with('\0')) text.pop_back();
-  if (text.find('\0') != std::string::npos) {
-    throw InputError(file, "is a binary file, but text is needed here");
-  }
+  if (text.find('\0') != std::string::npos) throw InputError(file, kBinary);
   unify_line_ends(text);
   return text;
 }
 
 std::string extension_of(const fs::path& file) { return lowered(file.extension().string()); }
+
+std::string path_from(const fs::path& folder, const fs::path& file) {
+  const fs::path from = fs::weakly_canonical(fs::absolute(folder));
+  const fs::path to = fs::weakly_canonical(fs::absolute(file).parent_path()) / file.filename();
+  const bool related =
+      from.has_relative_path() && *from.relative_path().begin() == *to.relative_path().begin();
+  return (related ? to.lexically_relative(from) : to).generic_string();
+}
 
 }  // namespace bumpfit

@@ -12,7 +12,8 @@ namespace bumpfit {
 
 OutputFile::OutputFile(std::filesystem::path file)
     : file_(std::move(file)),
-      draft_(file_.parent_path() / fmt::format(".{}.{}.part", file_.filename().string(), getpid())),
+      draft_(file_.parent_path() /
+             fmt::format(".{}.{}{}", file_.filename().string(), getpid(), kDraftExtension)),
       descriptor_(open(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail();
 }

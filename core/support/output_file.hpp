@@ -12,6 +12,8 @@ namespace bumpfit {
 /// nothing behind and any earlier file whole. Failures throw std::system_error.
 class OutputFile {
  public:
+  static constexpr const char* kDraftExtension = ".bumpfit-draft";
+
   explicit OutputFile(std::filesystem::path file);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

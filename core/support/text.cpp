@@ -73,14 +73,22 @@ std::optional<long long> parse_integer(std::string_view text) {
   return parse_whole<long long>(text);
 }
 
+std::string plain_text(std::string_view text) {
+  std::string plain(text);
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(plain[i]);
+    const bool is_wide_control = i > 0 && plain[i - 1] == '\xC2' && byte >= 0x80 && byte < 0xA0;
+    if (is_wide_control) plain[i - 1] = '?';
+    if (is_wide_control || byte < ' ' || byte == 0x7F) plain[i] = '?';
+  }
+  return plain;
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongest = 60;
   std::size_t size = std::min(text.size(), kLongest);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // whole letters
-  std::string shown(text.substr(0, size));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return fmt::format("\"{}{}\"", shown, size < text.size() ? "..." : "");
+  return fmt::format("\"{}{}\"", plain_text(text.substr(0, size)), size < text.size() ? "..." : "");
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> choices) {

@@ -24,6 +24,9 @@ std::optional<double> parse_number(std::string_view text);
 /// The whole of `text` as a decimal integer.
 std::optional<long long> parse_integer(std::string_view text);
 
+/// With a question mark for each byte of a control character, so that it cannot steer a terminal.
+std::string plain_text(std::string_view text);
+
 /// In quotes, shortened and without control characters, for a message.
 std::string in_quotes(std::string_view text);
 

@@ -6,12 +6,9 @@
 #include <cmath>
 
 #include "core/job/set_up.hpp"
-#include "core/mesh/obj_reader.hpp"
 #include "core/mesh/sampling.hpp"
-#include "core/mesh/stl.hpp"
 #include "core/scene/light_path.hpp"
 #include "core/solver/scores.hpp"
-#include "core/support/input_file.hpp"
 #include "core/verify/render.hpp"
 
 namespace bumpfit {
@@ -70,10 +67,6 @@ LossCheck check_loss(const Job& job, std::size_t k, const TopSurface& surface,
 }
 
 }  // namespace
-
-Mesh read_export(const std::filesystem::path& file) {
-  return extension_of(file) == ".stl" ? read_stl(file) : read_obj(file);
-}
 
 LossCheck check_caustic(const TopSurface& surface, const CausticScene& scene) {
   TracedCaustic traced = trace_caustic(surface, scene);

@@ -26,9 +26,6 @@ struct Verification {
   double steepest_slope = 0;  ///< in degrees
 };
 
-/// An OBJ, or by its extension a binary STL. Throws InputError.
-Mesh read_export(const std::filesystem::path& file);
-
 /// A mesh does not show the bumps' centers, so a spacing limit takes those given. Adds a warning
 /// for each limit that is broken, and for a part that runs into its optics.
 Verification verify(const Job& job, const TopSurface& surface, std::span<const Point> centers,

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/mesh/mesh_file.hpp"
 #include "core/raster/pixels.hpp"
 
 namespace bumpfit::test {
@@ -53,7 +54,8 @@ nlohmann::json Workshop::run(const std::string& command, const std::string& conf
 
 Verification Workshop::check_export(const std::string& config) {
   const Job job = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
-  return verify(job, TopSurface(read_export(path("o/surface.obj")), job.surface.up), {}, notes);
+  return verify(job, TopSurface(read_mesh(path("o/surface.obj"), notes), job.surface.up), {},
+                notes);
 }
 
 std::string Workshop::refusal(const std::string& config) {

@@ -1,0 +1,80 @@
+// libFuzzer's entry to every reader. BUMPFIT_FUZZ_READER names one, and BUMPFIT_FUZZ_FOLDER a
+// scratch folder. A reader may throw InputError, and nothing else.
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "core/config/read_centers.hpp"
+#include "core/config/read_config.hpp"
+#include "core/mesh/materials.hpp"
+#include "core/mesh/mesh_file.hpp"
+#include "core/mesh/triangulate.hpp"
+#include "core/raster/picture.hpp"
+#include "core/solver/checkpoint.hpp"
+#include "core/support/binary.hpp"
+#include "core/support/hash.hpp"
+
+namespace {
+
+using namespace bumpfit;
+namespace fs = std::filesystem;
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  if (value == nullptr) throw std::invalid_argument(std::string(name) + " is not set");
+  return value;
+}
+
+void mesh(const fs::path& file) {
+  Notes notes;
+  Mesh read = read_mesh(file, notes);
+  if (std::ranges::any_of(read.corners, [&](Index k) { return k >= read.positions.size(); }))
+    std::abort();
+  triangles_of(read, std::vector(read.face_count(), true));
+  relink_materials(read, file, file.parent_path(), notes);
+}
+
+void raster(const fs::path& file) {
+  Notes notes;
+  const Raster read = read_raster(file, {}, notes);
+  if (read.values.size() != read.columns * read.rows) std::abort();
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const std::map<std::string, void (*)(const fs::path&)> readers = {
+      {"obj", mesh},
+      {"stl", mesh},
+      {"ply", mesh},
+      {"xyz", mesh},
+      {"csv", raster},
+      {"asc", raster},
+      {"npy", raster},
+      {"npz", raster},
+      {"tiff", raster},
+      {"centers", [](const fs::path& file) { read_centers(file, {}); }},
+      {"picture", [](const fs::path& file) { read_picture(file, 8, false); }},
+      {"json", [](const fs::path& file) { read_config(file); }},
+      {"checkpoint", [](const fs::path& file) { read_checkpoint(file, 0); }}};
+  static const std::string reader = setting("BUMPFIT_FUZZ_READER");
+  static const fs::path file = fs::path(setting("BUMPFIT_FUZZ_FOLDER")) / ("input." + reader);
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  // A config could name any file, so those that might are left out.
+  if (reader == "json" && bytes.find("file") != std::string_view::npos) return 0;
+  {
+    std::ofstream out(file, std::ios::binary);
+    // No mutation would get past the checksum.
+    if (reader == "checkpoint")
+      out << "bumpfit checkpoint 1\n"
+          << bytes_of(std::uint64_t{0}) << bytes_of(Hash().add(bytes).value());
+    out << bytes;
+  }
+  try {
+    readers.at(reader)(file);
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,56 @@
+"""Writes small valid inputs to <folder>/<reader>/corpus, most of them with bumpfit itself."""
+
+import io
+import json
+import struct
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+PLY = """ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y
+property float z\nproperty float s\nproperty float t\nelement face 1
+property list uchar int vertex_indices\nend_header\n0 0 0 0 0\n1 0 0 1 0\n0 1 0 0 1\n3 0 1 2\n"""
+TEXTS = {
+    "obj": "mtllib a b\ng a\nv 0 0 0 1 1 1\nv 1,5 0 \\\n0\nv 0 1 0\nvt 0 0\nvn 0 0 1\nf 1/1/1 -2 3",
+    "stl": "solid\nfacet\nouter loop\n" + "vertex 0 1 2\n" * 3 + "endloop\nendfacet\nendsolid",
+    "ply": PLY,
+    "xyz": "title\nx y z [mm]\n0 0 1\n1 0 nan\n0 1 2e3\n",
+    "csv": '# c\ntitle\n;a;b;c\nr;1,5;"2";\ns;1.000,5;#N/A;3\n',
+    "asc": "ncols 2\nnrows 2\nxllcorner 0\nyllcenter 0\ncellsize 1\nnodata_value 4\n1 2\n3 4\n",
+    "centers": "name,x,y,amplitude,radius,radius2,angle\na,1,2,,3,4,5\nb,1.5,2\n",
+}
+
+
+def exports(program: str, folder: Path) -> list[tuple[str, bytes]]:
+    config = folder / "c.json"
+    config.write_text(json.dumps({"mesh": {"grid": {"size": 2, "vertices": [3, 3]}}}))
+    for kind in ("png", "npy", "tiff"):
+        export = {"ply": True, "solid": {"thickness": 1}, "heightmap": {"format": kind}}
+        command = [program, "apply", str(config), "-o", str(folder), "--set"]
+        subprocess.run([*command, f"export={json.dumps(export)}"], check=True, capture_output=True)
+    names = {"picture": "heightmap.png", "npy": "heightmap.npy", "tiff": "heightmap.tiff"}
+    names |= {"stl": "solid.stl", "ply": "surface.ply", "json": "result.json"}
+    return [(reader, (folder / name).read_bytes()) for reader, name in names.items()]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        seeds = exports(sys.argv[1], Path(scratch))
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as npz:
+        npz.writestr("a.npy", dict(seeds)["npy"])
+    seeds.append(("npz", archive.getvalue()))
+    seeds += [("checkpoint", struct.pack(f"{n}d", *[0] * n)) for n in range(45, 65)]
+    seeds += [(reader, text.encode()) for reader, text in TEXTS.items()]
+    seeds += [("json", config.read_bytes()) for config in sorted(CONFIGS.glob("*.json"))]
+    for number, (reader, data) in enumerate(seeds):
+        corpus = Path(sys.argv[2], reader, "corpus")
+        corpus.mkdir(parents=True, exist_ok=True)
+        (corpus / f"seed-{number}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    main()

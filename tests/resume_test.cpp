@@ -1,0 +1,129 @@
+// No run is lost.
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "core/job/plan.hpp"
+#include "tests/support/device.hpp"
+#include "tests/support/workshop.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+constexpr const char* kSlowJob =
+    R"({"grow": {"count": 12, "shape": "elliptical"}, "optimizer": {"steps": 3000},
+    "losses": [{"type": "height", "target": "t.csv"}]})";
+
+struct Runs : Workshop {
+  explicit Runs(int side) {
+    write_heights("t.csv", side, side,
+                  [](double x, double y) { return std::sin(x / 2) * std::cos(y / 3); });
+    write_picture("f.png", 16, 16, letter_f);
+    write("c.json", kSlowJob);
+  }
+
+  /// Starts a run into o/, and goes on with `then` once it is paused after a checkpoint. $! is the
+  /// run.
+  ProgramRun during_a_run(const std::string& then) {
+    const std::string script =
+        "rm -rf o; bumpfit optimize c.json -o o --quiet --checkpoint-every 0 &\n"
+        "until [ -e o/checkpoint.bin ] || ! kill -0 $!; do sleep 0.01; done\n"
+        "kill -STOP $!; sleep 0.05; [ -e o/checkpoint.bin -a ! -e o/.surface* -a ! -e "
+        "o/surface.obj ] || { kill -KILL $!; exit 99; }\n" +
+        then;
+    ProgramRun run = shell(script);
+    // On a busy machine the run may end before the shell looks.
+    for (int k = 0; k < 20 && run.status == 99; ++k) run = shell(script);
+    return run;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a run ends on the same bits from a checkpoint anywhere in it" *
+          doctest::test_suite("device")) {
+  Runs runs(9);
+  for (
+      const char* config :
+      {R"({"grow": {"count": 4}, "optimizer": {"steps": 90}, "losses": [{"type": "height", "target": "t.csv"}]})",
+       R"({"grow": {"count": 9, "until_rmse": 0.2}, "optimizer": {"steps": 90}, "losses": [{"type": "height", "target": "t.csv"}]})",
+       R"({"mesh": {"grid": {"size": 8, "vertices": [9, 9]}}, "bumps": [[2, 2], [5, 6]], "optimizer": {"steps": 24, "polish": true},
+               "field": {"profile": "spherical_cap", "reduce": "max", "focal_length": 40},
+               "losses": [{"type": "caustic", "spots": [[1, 1], [-2, 0]], "resolution": 4, "distance": 40}]})"}) {
+    INFO(std::string(config));
+    const Job job = runs.load(config, Purpose::kFit);
+    const auto run = [&](const SolverOptions& options) {
+      return solve(job.problem, job.start, *make_backend(device, EngineKind::kTiled, job.problem),
+                   options);
+    };
+    std::vector<Checkpoint> checkpoints;
+    SolverOptions options = solver_options(job);
+    options.checkpoint_seconds = 0;
+    options.on_checkpoint = [&](Checkpoint checkpoint) {
+      checkpoints.push_back(std::move(checkpoint));
+    };
+    const Solution whole = run(options);
+    REQUIRE(checkpoints.size() >= 5);
+    options.on_checkpoint = {};
+    for (std::size_t k = 0; k < checkpoints.size();
+         k += device == Device::kCudaEmulated ? 1 + checkpoints.size() / 3 : 1) {
+      write_checkpoint(runs.path("checkpoint"), 7, checkpoints[k]);
+      options.resume_from = read_checkpoint(runs.path("checkpoint"), 7);
+      const Solution resumed = run(options);
+      CHECK(resumed.field == whole.field);
+      CHECK(resumed.history == whole.history);
+      CHECK(resumed.stop_reason == whole.stop_reason);
+    }
+  }
+}
+
+TEST_CASE("after a kill or an interrupt, --resume gives the files of an unbroken run") {
+  Runs runs(30);
+  REQUIRE(runs.shell("bumpfit optimize c.json -o whole --resume").status == 0);
+  for (const auto& [signal, status] : {std::pair{"KILL", 137}, {"TERM", 130}, {"INT", 130}}) {
+    CHECK(
+        runs.during_a_run(std::string("kill -") + signal + " $!; kill -CONT $!; wait $!").status ==
+        status);
+    const ProgramRun resumed = runs.shell(
+        "touch o/.x.bumpfit-draft; bumpfit optimize c.json -o o --resume && diff -r -x report.json "
+        "o whole && rm -r o");
+    CHECK_MESSAGE(resumed.status == 0, resumed.out);
+    CHECK_CONTAINS(resumed.err, "going on from step");
+  }
+}
+
+TEST_CASE("a checkpoint that is damaged, newer or of another problem is refused, and stays") {
+  Runs runs(30);
+  runs.during_a_run("kill -KILL $!; wait $!");
+  const std::string bytes = runs.read("o/checkpoint.bin");
+  const auto refusal = [&](const std::string& before, const std::string& options) {
+    const ProgramRun run =
+        runs.shell(before + "; bumpfit optimize c.json -o o --resume " + options);
+    CHECK(run.status == 2);
+    return run.err;
+  };
+  CHECK_CONTAINS(refusal(":", "--set optimizer.seed=1"), "another problem");
+  CHECK_CONTAINS(refusal("sed '1s/^[^,]*/7/' t.csv >u.csv", "--target u.csv"), "another problem");
+  CHECK(runs.read("o/checkpoint.bin") == bytes);
+  CHECK_CONTAINS(refusal("truncate -s -8 o/checkpoint.bin", ""), "damaged");
+  CHECK_CONTAINS(refusal("echo bumpfit checkpoint 2 >o/checkpoint.bin", ""), "newer");
+}
+
+TEST_CASE("two runs cannot write one folder") {
+  const ProgramRun run =
+      Runs(30).during_a_run("bumpfit apply c.json -o o; status=$?; kill -KILL $!; exit $status");
+  CHECK(run.status == 2);
+  CHECK_CONTAINS(run.err, "another bumpfit is writing here");
+}
+
+TEST_CASE("when the disk fills, the earlier outputs stay whole") {
+  Runs runs(30);
+  const ProgramRun run = runs.shell(
+      "bumpfit apply c.json -o o --quiet && cp -r o before; (ulimit -f 20; bumpfit optimize c.json "
+      "-o o --steps 30 --quiet)");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.err, "cannot write");
+  CHECK(runs.shell("diff -r o before").status == 0);
+}
+
+}  // namespace bumpfit::test
