@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "app/commands.hpp"
@@ -16,13 +18,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::atomic<bool> stop_requested = false;  // NOLINT(*-avoid-non-const-global-variables)
+std::atomic<std::time_t> stop_requested_at = 0;  // NOLINT(*-avoid-non-const-global-variables)
 
-/// The first signal ends the run in good order; a second one ends the program.
+/// A signal ends the run in good order, and one that comes seconds later ends the program. A quick
+/// repeat does not count, as `timeout` sends each signal twice.
 void catch_interrupts() {
   struct sigaction action {};
-  action.sa_handler = [](int) { stop_requested = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = [](int) {
+    std::time_t first = 0;
+    const std::time_t now = std::time(nullptr);
+    if (!stop_requested_at.compare_exchange_strong(first, now) && now > first + 1)
+      std::_Exit(kInterrupted);
+  };
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A limit on file sizes is then an error like a full disk, and a closed pipe ends no run.
@@ -65,7 +73,7 @@ Solution optimize(const Options& given, const fs::path& checkpoint, Setup& setup
   keep_checkpoints(given, checkpoint, setup, options);
   options.on_progress = [&](const SolverStatus& status) {
     setup.console.progress(status);
-    return !stop_requested;
+    return stop_requested_at == 0;
   };
   Solution solution = solve(setup.job.problem, setup.job.start, *setup.backend, options);
   setup.console.end_progress();

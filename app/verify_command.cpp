@@ -5,6 +5,7 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/job/set_up.hpp"
 #include "core/mesh/mesh_file.hpp"
 #include "core/mesh/orientation.hpp"
 #include "core/preview/picture_panel.hpp"
@@ -66,6 +67,9 @@ ExitStatus run_verify(const Options& options) {
     throw InputError(options.verified_mesh,
                      "has no faces that light from above could meet; check the file, and mesh.up");
   }
+  if (const auto* optics = job.config.first_caustic();
+      optics != nullptr && !optics->is_mirror && surface.underside)
+    check_underside(mesh, job.surface.up, options.verified_mesh, setup.notes);
   std::vector<Point> centers;
   for (const BumpConfig& bump : job.config.bumps) centers.push_back(bump.center);
   if (job.problem.acts_on_centers() && job.config.grow && job.config.grow->count > centers.size()) {
@@ -116,7 +120,11 @@ ExitStatus run_verify(const Options& options) {
         encode_npy({target->picture.columns, target->picture.rows, checked.losses[k].image}));
   }
   print_result(options.json ? report.dump(2) + "\n" : text);
-  return kDone;
+  return std::ranges::any_of(
+             checked.losses,
+             [](const LossCheck& check) { return check.limit && !check.limit->is_met; })
+             ? kFailed
+             : kDone;
 }
 
 }  // namespace bumpfit

@@ -30,7 +30,7 @@ set(CMAKE_CUDA_STANDARD 20)
 
 # Floats divide and take roots to 2 ulp. Nothing is fused, as in CompileOptions.cmake.
 set(cuda_options --fmad=false --ftz=true --prec-div=false --prec-sqrt=false
-  --expt-relaxed-constexpr -lineinfo --Werror=cross-execution-space-call
+  --expt-relaxed-constexpr -lineinfo -Xfatbin=-compress-all --Werror=cross-execution-space-call
   -Xptxas=--warn-on-spills -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
 if(BUMPFIT_WARNINGS_AS_ERRORS)
   list(APPEND cuda_options --Werror=all-warnings -Xptxas=--warning-as-error)

@@ -1,5 +1,6 @@
 add_library(bumpfit_kernels STATIC
   cpu/cpu_platform.cpp
+  cpu/patch.cpp
   cpu/ray_kernels.cpp
   cpu/simd_engine.cpp
   cpu/tile_kernel.cpp

@@ -118,6 +118,26 @@ TEST_CASE("image losses and limits agree with the reference and with finite diff
   }
 }
 
+TEST_CASE("bumps of every width agree with the reference on many tiles") {
+  for (const ProfileId profile : {kProfileId<Gaussian>, kProfileId<InverseQuadratic>}) {
+    for (const bool smoothness : {false, true}) {
+      const TrialSpec spec{.profile = profile,
+                           .elliptical = true,
+                           .vertices = 9001,
+                           .bumps = device == Device::kCudaEmulated ? 6U : 90U,
+                           .smoothness = smoothness};
+      INFO(describe(spec));
+      Trial trial(spec);
+      for (std::size_t i = 0; i < trial.field.bumps.size(); ++i) {
+        const double factor = std::pow(2, static_cast<int>(i % 7) - 3);
+        trial.field.bumps[i].radius_u *= factor;
+        trial.field.bumps[i].radius_v *= factor;
+      }
+      check_against_reference(trial);
+    }
+  }
+}
+
 TEST_CASE("pairs reach the right vertex at awkward sizes") {
   const std::vector<std::pair<std::size_t, std::size_t>> sizes = {
       {7, 3}, {3, 7}, {1, 1}, {31, 0}, {33, 257}, {256, 31}, {257, 33}, {1009, 600}, {20011, 17}};

@@ -100,6 +100,33 @@ TEST_CASE("verify tells a sound solid from a damaged one, and scores it as it do
   CHECK_CONTAINS(cut.err, "cut.stl");
 }
 
+TEST_CASE("a part that would not do what the report says is refused or warned of") {
+  Workshop shop;
+  shop.write_picture("f.png", 16, 16, letter_f);
+  const std::string faces = "f 4 3 2 1\nf 5 6 7 8\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\nf 4 1 5 8\n";
+  const std::string top = "v 0 0 1\nv 9 0 1\nv 9 9 1\nv 0 9 1\n";
+  shop.write("slab.obj", "v 0 0 0\nv 9 0 0\nv 9 9 0\nv 0 9 0\n" + top + faces);
+  shop.write("wedge.obj", "v 0 0 0\nv 9 0 0.5\nv 9 9 0.5\nv 0 9 0\n" + top + faces);
+  CHECK_CONTAINS(
+      shop.refusal(
+          R"({"mesh": {"file": "wedge.obj"}, "losses": [{"type": "caustic", "target": "f.png", "distance": 80}]})"),
+      "wedge.obj: 100.0% of its underside");
+  CHECK_CONTAINS(
+      shop.run(
+              "apply",
+              R"({"mesh": {"file": "slab.obj"}, "bumps": [{"center": [0, 0], "radius": 2, "amplitude": -3}]})")
+          ["warnings"]
+              .dump(),
+      "sinks 2 below");
+  CHECK_CONTAINS(
+      shop.run(
+              "apply",
+              R"({"mesh": {"grid": {"size": 20, "vertices": [9, 9], "origin": [500000, 5000000]}}, "export": {"solid": {"thickness": 1}}})")
+          ["warnings"]
+              .dump(),
+      "holds floats");
+}
+
 TEST_CASE("a heightmap and its scale give the surface back") {
   Workshop shop;
   for (const auto& [format, tolerance] :

@@ -61,6 +61,7 @@ TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned 
   CHECK(losses[2]["met"] == true);
   CHECK(losses[2]["final"] == 0);
   CHECK_CONTAINS(report["warnings"].dump(), "losses.0: the tool_radius limit of 3 is NOT met");
+  CHECK(shop.shell("bumpfit verify c.json o/surface.obj").status == 1);
   const std::vector<std::uint16_t> colours = decode_png(shop.read("o/preview.png"), "").samples;
   int marked = 0;
   for (std::size_t i = 0; i < colours.size(); i += 3)

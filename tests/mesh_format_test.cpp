@@ -109,7 +109,7 @@ TEST_CASE("a header that claims too much, or a wrong index, is refused") {
 TEST_CASE("a list of points reads by its header or by position, and is resampled as a target") {
   Workshop shop;
   for (const auto& [name, text] : std::vector<std::pair<std::string, std::string>>{
-           {"p.xyz", "//X Y Z\n4\n0 0 .5 9\n2 0 .5 9\n2 2 -1 9\n0 2 .5 9"},
+           {"p.xyz", "//X Y Z Intensity\n4\n0 0 .5 9\n2 0 .5 9\n2 2 -1 9\n0 2 .5 9"},
            {"p.csv",
             "Scan 7;;;\r\n\r\nid;Z "
             "(mm);X;Y\r\na;0,5;0;0\r\nb;0,5;2;0\r\n;;;\r\nc;-1;2;2\r\nd;;1;1\r\ne;0,5;0;2\r\n"}}) {
@@ -130,6 +130,17 @@ TEST_CASE("a list of points reads by its header or by position, and is resampled
                         ["losses"][0];
   CHECK(loss["missing"] == 0);
   CHECK(loss["max_error"] < 1e-5);
+}
+
+TEST_CASE("a list of points has z up whatever its range, and its result runs again") {
+  Workshop shop;
+  shop.write("p.csv", "x;y;z\n0;0;1.500\n2;0;-9999\n2;1;900\n0;1;3\n");
+  CHECK(
+      shop.run(
+          "apply",
+          R"({"losses": [{"type": "height", "target": "p.csv", "decimal": ".", "nodata": -9999}]})")
+          ["losses"][0]["max_error"] == 900);
+  CHECK(shop.shell("bumpfit apply o/result.json -o again").status == 0);
 }
 
 TEST_CASE("the export's material files resolve from its own folder") {

@@ -134,6 +134,28 @@ TEST_CASE("an ESRI grid gives its values, its nodata and its place") {
                  "holds 5");
 }
 
+TEST_CASE("a matrix's axes place it, and what only looks like a header is flagged") {
+  Sandbox box;
+  const auto read = [&](const char* text) {
+    box.notes = {};
+    return read_raster(box.write("t.csv", text), {}, box.notes);
+  };
+  const Raster placed = read(",20,10,0\n5,1,2,3\n7,4,5,6\n9,7,9,8\n");
+  CHECK(placed.values == std::vector<double>{8, 9, 7, 6, 5, 4, 3, 2, 1});
+  CHECK(placed.placement.value().origin == Point{0, 5});
+  CHECK(placed.placement.value().spacing == Point{10, 2});
+  CHECK(read(",0,1,2\n0,1,2,3\n1,4,5,6\n2,7,9,8\n").values[0] == 1);
+  CHECK(read(",2,4,6\n1,3,5,7\n2,4,6,8\n3,5,7,9\n").columns == 4);
+  CHECK_CONTAINS(error_of([&] { read(",0,10,50\n5,1,2,3\n7,4,5,6\n9,7,9,8\n"); }),
+                 "not evenly spaced");
+  for (const char* text : {"0,20,10,0\n5,1,2,3\n7,4,5,6\n9,7,9,8\n", "--,--,4\n5,1,2\n7,4,9\n",
+                           "5,1\n7,4\n\n3,8\n2,9\n"}) {
+    INFO(std::string(text));
+    read(text);
+    CHECK(box.notes.warnings.size() == 1);
+  }
+}
+
 TEST_CASE("a mask leaves vertices out and weighs the rest") {
   Workshop shop;
   shop.write("t.csv", "0,4\n900,900\n");

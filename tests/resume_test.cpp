@@ -81,9 +81,9 @@ TEST_CASE("after a kill or an interrupt, --resume gives the files of an unbroken
   Runs runs(30);
   REQUIRE(runs.shell("bumpfit optimize c.json -o whole --resume").status == 0);
   for (const auto& [signal, status] : {std::pair{"KILL", 137}, {"TERM", 130}, {"INT", 130}}) {
-    CHECK(
-        runs.during_a_run(std::string("kill -") + signal + " $!; kill -CONT $!; wait $!").status ==
-        status);
+    CHECK(runs.during_a_run(std::string("kill -") + signal + " $!; kill -CONT $!; kill -" + signal +
+                            " $!; wait $!")
+              .status == status);
     const ProgramRun resumed = runs.shell(
         "touch o/.x.bumpfit-draft; bumpfit optimize c.json -o o --resume && diff -r -x report.json "
         "o whole && rm -r o");
@@ -107,6 +107,16 @@ TEST_CASE("a checkpoint that is damaged, newer or of another problem is refused,
   CHECK(runs.read("o/checkpoint.bin") == bytes);
   CHECK_CONTAINS(refusal("truncate -s -8 o/checkpoint.bin", ""), "damaged");
   CHECK_CONTAINS(refusal("echo bumpfit checkpoint 2 >o/checkpoint.bin", ""), "newer");
+}
+
+TEST_CASE("a result that is continued in place survives an interrupt") {
+  Runs runs(30);
+  const ProgramRun run = runs.shell(
+      "bumpfit optimize c.json -o o --steps 30 && cp o/result.json before.json\n"
+      "bumpfit optimize o/result.json -o o --steps 90000000 --checkpoint-every 0 &\n"
+      "until [ -e o/checkpoint.bin ] || ! kill -0 $!; do sleep 0.01; done; kill $!; wait $!\n"
+      "cmp o/result.json before.json && bumpfit apply o/result-interrupted.json -o again");
+  CHECK_MESSAGE(run.status == 0, run.err);
 }
 
 TEST_CASE("two runs cannot write one folder") {

@@ -33,6 +33,7 @@ struct MeshConfig {
   bool chose_up = false;  ///< `auto` settled it, and settles it again for another mesh
   bool chose_select = false;
   std::optional<double> refine_edge;
+  std::optional<char> decimal_mark;  ///< of a list of points
 };
 
 struct ProfileConfig {

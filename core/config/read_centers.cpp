@@ -15,8 +15,9 @@ namespace {
 enum Column : std::size_t { kX, kY, kHeight, kFirstRadius, kSecondRadius, kTurn, kFocus, kColumns };
 constexpr std::array<std::string_view, kColumns> kNames = {
     "x", "y", "amplitude", "radius", "radius2", "angle", "focal_length"};
-constexpr auto kLabels = std::to_array<std::string_view>(
-    {"", "id", "index", "no", "name", "label", "note", "notes", "comment"});
+constexpr auto kLabels =
+    std::to_array<std::string_view>({"", "id", "index", "no", "name", "label", "note", "notes",
+                                     "comment", "comments", "remark", "remarks"});
 
 BumpConfig bump_of(const std::array<double, kColumns>& cell, const std::filesystem::path& file,
                    std::size_t line) {

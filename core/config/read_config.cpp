@@ -36,12 +36,13 @@ Grid read_grid(const Node& node) {
 }
 
 MeshConfig read_mesh_keys(const Node& node) {
-  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine"});
+  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal"});
   MeshConfig mesh;
   node.read("file", mesh.file, &Node::path);
   node.read("grid", mesh.grid, read_grid);
   if (mesh.file && mesh.grid) node.fail(R"(has both "file" and "grid"; keep one)");
   node.read("up", mesh.up, kAxisNames);
+  node.read("decimal", mesh.decimal_mark, kDecimalNames);
   if (const auto select = node.find("select"); select && select->is_object()) {
     select->allow_keys({"group"});
     mesh.select = Selection::kGroup;

@@ -47,6 +47,7 @@ Json mesh_json(const MeshConfig& mesh, const fs::path& folder) {
                                                     : Json(name_in(kSelectionNames, mesh.select));
   if (mesh.chose_up) json["chosen"].push_back("up");
   if (mesh.chose_select) json["chosen"].push_back("select");
+  if (mesh.decimal_mark) json["decimal"] = name_in(kDecimalNames, *mesh.decimal_mark);
   if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
   return json;
 }

@@ -45,12 +45,17 @@ void take_mesh_from_target(Job& job, std::span<const Target> targets) {
     config.mesh.file = loss.target;
     config.field.mode = Mode::kReplace;
     job.mesh = std::get<Mesh>(target);
+    config.mesh.decimal_mark = loss.raster.decimal_mark;
+    // A list of points names its heights, and their stored values may span more than x and y do.
+    if (!config.mesh.up && job.mesh.face_count() == 0 &&
+        (job.mesh.source.empty() || loss.raster.nodata || loss.scale != 1))
+      config.mesh.up = Axis::kZ;
   }
 }
 
 void load_mesh(Job& job, std::span<const Target> targets, Notes& notes) {
   MeshConfig& config = job.config.mesh;
-  if (config.file) job.mesh = read_mesh(*config.file, notes);
+  if (config.file) job.mesh = read_mesh(*config.file, notes, config.decimal_mark);
   if (!config.file && !config.grid) take_mesh_from_target(job, targets);
   if (config.grid) {
     config.up = config.up.value_or(Axis::kZ);

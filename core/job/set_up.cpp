@@ -37,7 +37,7 @@ std::optional<double> stated_thickness(const Job& job) {
   return thickness;
 }
 
-void place_part(const Job& job, std::size_t index, CausticScene& scene) {
+void place_part(const Job& job, std::size_t index, CausticScene& scene, Notes& notes) {
   Range heights{kInfinity, -kInfinity};
   for (const Vec3& position : job.mesh.positions) {
     const double height = position[component(job.surface.up)];
@@ -52,6 +52,9 @@ void place_part(const Job& job, std::size_t index, CausticScene& scene) {
     fail_loss(job, index, ".thickness",
               fmt::format("the mesh is a solid {:.6g} thick; remove this", own));
   scene.underside = heights.low;
+  if (!scene.is_mirror)
+    check_underside(job.mesh, job.surface.up, job.config.mesh.file.value_or(job.config.file),
+                    notes);
 }
 
 void place_light(const Job& job, std::size_t index, CausticScene& scene) {
@@ -157,11 +160,21 @@ void fail_loss(const Job& job, std::size_t index, const std::string& key,
 void set_up_optics(const Job& job, std::size_t index, CausticScene& scene, Notes& notes) {
   scene.is_mirror = config_of(job, index).is_mirror;
   scene.ior = config_of(job, index).ior;
-  place_part(job, index, scene);
+  place_part(job, index, scene, notes);
   place_light(job, index, scene);
   place_screen(job, index, scene);
   note_blur(job, index, scene, notes);
   if (scene.is_mirror) warn_of_shade(index, scene, notes);
+}
+
+void check_underside(const Mesh& solid, Axis up, const std::filesystem::path& file, Notes& notes) {
+  const double raised = raised_share_of_underside(solid, up);
+  const std::string problem = fmt::format(
+      "{:.1f}% of its underside is not flat and level, but light is traced as if it were",
+      100 * raised);
+  if (raised > 0.1)
+    throw InputError(file, problem + "; use a slab with a flat underside, or its top alone");
+  if (raised > 1e-3) notes.warnings.push_back(fmt::format("{}: {}", file.string(), problem));
 }
 
 double clearance_of(const Job& job, const CausticScene& scene) {

@@ -14,6 +14,9 @@ namespace bumpfit {
 /// Fills in all of the scene but its picture. Throws InputError.
 void set_up_optics(const Job& job, std::size_t index, CausticScene& scene, Notes& notes);
 
+/// Refuses a lens whose underside is not flat, or warns if only a chamfer's worth of it is not.
+void check_underside(const Mesh& solid, Axis up, const std::filesystem::path& file, Notes& notes);
+
 /// The least thickness that the optimizer leaves above an underside.
 double clearance_of(const Job& job, const CausticScene& scene);
 

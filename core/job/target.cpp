@@ -82,7 +82,7 @@ Placement placement_of(const Raster& raster, const HeightLossConfig& loss, const
 std::vector<double> sample_mask(const Target& target, const HeightLossConfig& loss,
                                 std::span<const Point> points, const Box& box, Notes& notes) {
   const std::filesystem::path& file = loss.mask.value();
-  Raster mask = read_raster(file, {}, notes);
+  Raster mask = read_raster(file, {{}, loss.raster.decimal_mark}, notes);
   std::ranges::replace_if(
       mask.values, [](double v) { return std::isnan(v); }, 0);
   const double most = std::ranges::max(mask.values);

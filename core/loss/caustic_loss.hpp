@@ -58,15 +58,15 @@ struct CausticLoss {
       const CastKernel<Real> cast{setting_, rays_.view(), incidence_.view(), rise};
       const CanvasViews canvas{setting_.columns, setting_.rows, setting_.form.waste, pixels_.view(),
                                spread_.view(),   light_.view(), sum(kLight)};
-      const std::size_t pixels = canvas.pixels.size();
+      const std::size_t count = canvas.pixels.size();
       exec_.splat(cast.rays.size(), cast, canvas.light);
-      exec_.sum(pixels, TotalLightKernel{canvas.light}, sum(kLight));
+      exec_.sum(count, TotalLightKernel{canvas.light}, sum(kLight));
       exec_.sum(
-          pixels,
+          count,
           ResidualKernel{canvas, setting_.form.first_level == 0 ? 1.0 : 0.0, pyramid_.image()},
           sum(kPixelCost));
       pyramid_.weigh(exec_, setting_.form.far_weight, setting_.form.first_level, sum(kFarCost));
-      exec_.sum(pixels, PriceKernel<Real>{canvas, pyramid_.image(), prices_.view()},
+      exec_.sum(count, PriceKernel<Real>{canvas, pyramid_.image(), prices_.view()},
                 sum(kMeanPrice));
       exec_.sum(cast.rays.size(),
                 CastAdjointKernel<Real>{cast, prices_.view(), sum(kMeanPrice), corners_.view()},

@@ -61,12 +61,12 @@ struct ReliefLoss {
   std::vector<ShadedFacet> facets;
   Groups corners;
   ReliefLight<double> light{};
-  double rise = 1;  ///< in the mesh's units
+  double rise_height = 1;  ///< in the mesh's units
 
   [[nodiscard]] Stiffness stiffness(double) const {
     // A light from straight above sees slopes only to second order.
     const double sideways = max_of(light.x * light.x + light.y * light.y, 0.05);
-    return {0, sideways / 2 * light.contrast * light.contrast * rise * rise};
+    return {0, sideways / 2 * light.contrast * light.contrast * rise_height * rise_height};
   }
 
   template <class Exec, class Real>

@@ -22,16 +22,23 @@ BUMPFIT_INLINE LocalBump<T> localize(const BumpFrame& frame, Point origin) {
           T(frame.amplitude), T(frame.bulge)};
 }
 
-/// False only if every point of the box lies at rho >= reach.
-BUMPFIT_INLINE bool may_reach(const BumpFrame& frame, const Box& box, double reach) {
+/// At most the least rho^2 in the box.
+BUMPFIT_INLINE double squared_gap(const BumpFrame& frame, const Box& box) {
   const Point from_center = box.middle() - frame.center;
   const Point half = 0.5 * box.size();
   const auto gap = [&](Point axis) {
     const double extent = absolute(axis.x) * half.x + absolute(axis.y) * half.y;
-    return max_of(absolute(dot(axis, from_center)) - extent, 0.0);
+    // The larger of that and 0, in a form that compiles to no branch.
+    const double beyond = absolute(dot(axis, from_center)) - extent;
+    return (beyond + absolute(beyond)) / 2;
   };
   const Point gaps{gap(frame.u_axis), gap(frame.v_axis)};
-  return dot(gaps, gaps) < reach * reach;
+  return dot(gaps, gaps);
+}
+
+/// False only if every point of the box lies at rho >= reach.
+BUMPFIT_INLINE bool may_reach(const BumpFrame& frame, const Box& box, double reach) {
+  return squared_gap(frame, box) < reach * reach;
 }
 
 template <class T>

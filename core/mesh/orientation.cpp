@@ -87,6 +87,24 @@ bool is_closed(const Mesh& mesh) {
   return !edges.empty();
 }
 
+double raised_share_of_underside(const Mesh& mesh, Axis up) {
+  const std::size_t axis = component(up);
+  const auto [low, high] =
+      std::ranges::minmax(mesh.positions, {}, [&](const Vec3& p) { return p[axis]; });
+  const double level = low[axis] + 1e-4 * (high[axis] - low[axis]);
+  const std::vector<bool> upward = upward_faces(mesh, up, true);
+  double whole = 0;
+  double raised = 0;
+  for (std::size_t f = 0; f < upward.size(); ++f) {
+    const double area = upward[f] ? 0 : std::abs(area_normal(mesh, f)[axis]);
+    whole += area;
+    if (std::ranges::any_of(mesh.face(f),
+                            [&](Index corner) { return mesh.positions[corner][axis] > level; }))
+      raised += area;
+  }
+  return whole > 0 ? raised / whole : 0;
+}
+
 bool is_watertight(const Mesh& mesh) {
   std::vector<Edge> edges = welded_edges(mesh);
   if (edges.size() != mesh.corners.size()) return false;

@@ -24,6 +24,9 @@ std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed);
 /// triangle runs counter-clockwise from there, and none is edge-on.
 std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up);
 
+/// Of a closed mesh: the share of its area, seen from below, that lies above its lowest plane.
+double raised_share_of_underside(const Mesh& mesh, Axis up);
+
 /// True if every edge joins exactly two faces that agree in their winding, and they face outward.
 bool is_watertight(const Mesh& mesh);
 

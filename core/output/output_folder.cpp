@@ -10,6 +10,7 @@
 #include "core/config/names.hpp"
 #include "core/config/write_config.hpp"
 #include "core/field/exact_heights.hpp"
+#include "core/job/set_up.hpp"
 #include "core/mesh/materials.hpp"
 #include "core/mesh/normals.hpp"
 #include "core/mesh/obj_reader.hpp"
@@ -99,6 +100,13 @@ void write_exports(const Job& job, Files& files, Outcome& outcome, Notes& notes)
                       "leaves {:.4g} at the thinnest",
                       outcome.solid_thinnest));
     }
+    double farthest = 0;
+    for (const Vec3& position : job.mesh.positions) farthest = std::max(farthest, length(position));
+    if (farthest * std::numeric_limits<float>::epsilon() > 2e-3 * job.surface.spacing) {
+      notes.warnings.emplace_back(
+          "solid.stl holds floats, which round its facets this far from the origin; use solid.obj, "
+          "or move the mesh nearer");
+    }
     outcome.solid_is_watertight = is_watertight(read_stl(files.at(kSolidStl).draft()));
     if (!*outcome.solid_is_watertight) {
       notes.warnings.emplace_back(
@@ -150,7 +158,22 @@ void renew_cloud_normals(Job& job, const Field& field) {
   }
 }
 
-void write_surface(Job& job, const Outcome& outcome, OutputFile& out) {
+void warn_of_breakthrough(const Job& job, const std::vector<bool>& moved, Notes& notes) {
+  if (job.config.mesh.select != Selection::kTop || underside_of(job)) return;
+  double top = kInfinity;
+  double rest = kInfinity;
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    double& lowest = moved[i] ? top : rest;
+    lowest = std::min(lowest, job.mesh.positions[i][component(job.surface.up)]);
+  }
+  if (is_finite(rest) && top < rest)
+    notes.warnings.push_back(
+        fmt::format("the top sinks {:.4g} below the mesh's underside, so surface.obj cuts through "
+                    "itself; use a thicker slab, or raise field.offset",
+                    rest - top));
+}
+
+void write_surface(Job& job, const Outcome& outcome, OutputFile& out, Notes& notes) {
   Mesh& mesh = job.mesh;
   const Surface& surface = job.surface;
   std::vector<bool> moved(mesh.positions.size());
@@ -159,6 +182,7 @@ void write_surface(Job& job, const Outcome& outcome, OutputFile& out) {
         surface.base[i] + outcome.heights[i];
     moved[surface.vertices[i]] = true;
   }
+  warn_of_breakthrough(job, moved, notes);
   if (!mesh.corner_normals.empty()) {
     renew_face_normals(mesh, moved);
   } else if (mesh.normals.size() == mesh.positions.size()) {
@@ -199,8 +223,14 @@ void prepare_output_folder(const fs::path& folder, const Config& config) {
 
 std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, Notes& notes,
                           const Stopwatch& since_start) {
+  // A result that is continued in place is the config that --resume needs.
+  std::error_code ignored;
+  const bool keeps_config = outcome.solution.stop_reason == StopReason::kInterrupted &&
+                            fs::equivalent(job.config.file, folder / kResult, ignored);
   Files files;
-  for (const std::string& name : output_names(job.config)) files.try_emplace(name, folder / name);
+  for (const std::string& name : output_names(job.config))
+    files.try_emplace(
+        name, folder / (name == kResult && keeps_config ? "result-interrupted.json" : name));
   warn_of_stale_exports(folder, files, notes);
   if (job.config.mesh.file) relink_materials(job.mesh, *job.config.mesh.file, folder, notes);
   const auto describe_run = [&] {
@@ -208,7 +238,7 @@ std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, No
     write_history(job.problem, outcome.solution, files.at(kHistory));
     files.at(kPreview).write(preview_png(job, outcome));
   };
-  const auto write_mesh = [&] { write_surface(job, outcome, files.at(kSurface)); };
+  const auto write_mesh = [&] { write_surface(job, outcome, files.at(kSurface), notes); };
   if (job.config.has_pictures() || job.config.has_limits()) {
     write_mesh();
     const TopSurface exported(read_obj(files.at(kSurface).draft()), job.surface.up);

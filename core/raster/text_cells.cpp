@@ -50,7 +50,9 @@ bool is_comment(std::string_view line) {
 std::vector<Line> content_lines(std::string_view text) {
   std::vector<Line> lines;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
+    std::string_view line = take_line(text);
+    // CloudCompare writes its header as a comment.
+    if (line.size() > 4 && line.starts_with("//X") && line[4] == 'Y') line.remove_prefix(2);
     const bool is_blank = line.find_first_not_of(' ') == std::string_view::npos;
     if (!is_blank && !is_comment(trimmed(line))) lines.push_back({number, line});
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 
 #include "core/raster/formats.hpp"
@@ -20,12 +21,23 @@ bool counts_up(std::span<const std::string_view> cells) {
   return first == 0 || first == 1;
 }
 
+double any_number(std::string_view cell) {
+  return cell_number(cell, '.').value_or(cell_number(cell, ',').value_or(NAN));
+}
+
+bool runs_one_way(std::span<const std::string_view> cells) {
+  if (cells.size() < 3) return false;
+  const double sense = any_number(cells[1]) - any_number(cells[0]);
+  for (std::size_t k = 1; k < cells.size(); ++k) {
+    if (!(sense * (any_number(cells[k]) - any_number(cells[k - 1])) > 0)) return false;
+  }
+  return true;
+}
+
 /// As coordinates do, to the few digits that they are printed with.
 bool runs_evenly(std::span<const std::string_view> cells) {
   if (cells.size() < 3) return false;
-  const auto number = [&](std::size_t k) {
-    return cell_number(cells[k], '.').value_or(cell_number(cells[k], ',').value_or(NAN));
-  };
+  const auto number = [&](std::size_t k) { return any_number(cells[k]); };
   const double step =
       (number(cells.size() - 1) - number(0)) / static_cast<double>(cells.size() - 1);
   for (std::size_t k = 1; k < cells.size(); ++k) {
@@ -46,7 +58,10 @@ class MatrixReader {
     width_ = cells(typical).size();
     skip_headers();
     find_columns();
-    return read_values(decimal_mark ? *decimal_mark : find_decimal_mark(lines_, delimiter_, file_));
+    const char mark = decimal_mark ? *decimal_mark : find_decimal_mark(lines_, delimiter_, file_);
+    Raster raster = read_values(mark);
+    if (has_axes_) place_by_axes(raster, mark);
+    return raster;
   }
 
  private:
@@ -76,7 +91,12 @@ class MatrixReader {
         first = i + 1;
       } else if (!is_empty(row)) {
         // Columns labelled by number or coordinate leave the cell above the row labels empty.
-        if (row[0].empty() && runs_evenly(std::span(row).subspan(1))) first = i + 1;
+        has_axes_ = row[0].empty() && are_axes(i);
+        if (has_axes_) first = i + 1;
+        if (!has_axes_ && looks_like_axes(i))
+          warn(lines_[i],
+               "and the first column look like coordinates, but are read as heights unless the "
+               "corner cell is empty");
         break;
       }
     }
@@ -84,10 +104,77 @@ class MatrixReader {
 
     if (first > 0) {
       header_ = cells(lines_[first - 1]);
+      const auto starts_as_number = [](std::string_view cell) {
+        return !cell.empty() && ((cell[0] >= '0' && cell[0] <= '9') || cell[0] == '-');
+      };
+      if (!has_axes_ && header_.size() == width_ && 2 * filled_cells(header_) > width_ &&
+          std::ranges::any_of(header_, starts_as_number)) {
+        notes_.warnings.push_back(
+            fmt::format("{}:{}: is skipped as a header, though it holds numbers; if it is a row, "
+                        "leave its missing cells empty and remove its units",
+                        file_.string(), lines_[first - 1].number));
+      }
       notes_.remarks.push_back(fmt::format("{}: the matrix starts on line {}, below a header",
                                            file_.string(), lines_[first].number));
     }
     lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(first));
+  }
+
+  /// The cells that follow the corner of line `top`, across and down.
+  [[nodiscard]] std::array<Cells, 2> edges_from(std::size_t top) const {
+    std::array<Cells, 2> edges = {cells(lines_[top]), {}};
+    edges[0].erase(edges[0].begin());
+    if (!edges[0].empty() && edges[0].back().empty()) edges[0].pop_back();
+    for (const Line& line : std::span(lines_).subspan(top + 1)) edges[1].push_back(cells(line)[0]);
+    return edges;
+  }
+
+  /// A slope's last row runs as its first does, which a row of coordinates does not.
+  [[nodiscard]] bool goes_on_as_a_slope(std::size_t top) const {
+    const Cells first = edges_from(top)[0];
+    const Cells last = edges_from(lines_.size() - 1)[0];
+    return first.size() == last.size() && runs_evenly(last) && !counts_up(first) &&
+           std::abs((any_number(last[1]) - any_number(last[0])) /
+                        (any_number(first[1]) - any_number(first[0])) -
+                    1) < 0.02;
+  }
+
+  [[nodiscard]] bool are_axes(std::size_t top) const {
+    const auto [across, down] = edges_from(top);
+    if (!runs_one_way(across) || goes_on_as_a_slope(top)) return false;
+    if (down.size() < 3 || std::ranges::all_of(down, is_text)) return runs_evenly(across);
+    return runs_one_way(down);
+  }
+
+  [[nodiscard]] bool looks_like_axes(std::size_t top) const {
+    const auto [across, down] = edges_from(top);
+    return runs_evenly(across) && runs_evenly(down) &&
+           !runs_evenly(edges_from(lines_.size() - 1)[0]);
+  }
+
+  /// Labels that count up, as a data frame's do, are no coordinates.
+  void place_by_axes(Raster& raster, char decimal_mark) {
+    const Cells across(header_.begin() + 1, header_.begin() + static_cast<std::ptrdiff_t>(std::min(
+                                                                  end_column_, header_.size())));
+    const Cells down = column(0);
+    if (down.size() < 3 || is_text(down[0]) || (counts_up(across) && counts_up(down))) return;
+    const auto number = [&](std::string_view cell) {
+      return cell_number(cell, decimal_mark).value_or(any_number(cell));
+    };
+    if (across.size() != raster.columns || !runs_evenly(across) || !runs_evenly(down))
+      throw InputError(file_,
+                       "its first row and column are coordinates, but not evenly spaced; save it "
+                       "as a list of x, y and z");
+    const Point first{number(across.front()), number(down.front())};
+    const Point last{number(across.back()), number(down.back())};
+    if (last.y > first.y) std::ranges::reverse(raster.values);
+    for (std::size_t row = 0; (last.y > first.y) != (last.x < first.x) && row < raster.rows; ++row)
+      std::ranges::reverse(std::span(raster.values).subspan(row * raster.columns, raster.columns));
+    const Box box = bounding_box(std::array{first, last});
+    raster.placement = {box.low,
+                        {box.size().x / static_cast<double>(raster.columns - 1),
+                         box.size().y / static_cast<double>(raster.rows - 1)}};
+    notes_.remarks.push_back(file_.string() + ": the first row and column place it, as x and y");
   }
 
   /// Leaves out a column of row labels, and the cell after a delimiter that ends every row.
@@ -126,6 +213,16 @@ class MatrixReader {
           fmt::format("{}: is read as a strip of {} x {} heights; if it is a list of points, give "
                       "it the header x, y, z or the extension .xyz",
                       file_.string(), columns, lines_.size()));
+    }
+    const auto is_gap = [](const Line& a, const Line& b) { return b.number > a.number + 1; };
+    const auto gap = std::ranges::adjacent_find(lines_, is_gap);
+    if (gap != lines_.end() &&
+        std::ranges::adjacent_find(lines_, std::not_fn(is_gap)) != lines_.end() &&
+        2 * static_cast<std::size_t>(gap - lines_.begin() + 1) == lines_.size()) {
+      notes_.warnings.push_back(
+          fmt::format("{}:{}: splits the rows into halves, which are read as one matrix; if they "
+                      "are two, save them apart",
+                      file_.string(), gap->number + 1));
     }
     for (const Line& line : {lines_.front(), lines_.back()}) {
       if (is_empty(cells(line))) warn(line, "has only empty cells, and is read as missing heights");
@@ -168,6 +265,7 @@ class MatrixReader {
   Notes& notes_;
   std::vector<Line> lines_;
   Cells header_;
+  bool has_axes_ = false;
   char delimiter_ = ',';
   std::size_t width_ = 0;
   std::size_t first_column_ = 0;

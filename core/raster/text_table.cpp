@@ -51,6 +51,9 @@ TextTable::TextTable(std::string_view text, std::filesystem::path file,
            (row.size() > 1 && numbers > 0 && numbers >= words);
   });
   if (first != rows_.end() && has_coordinates(names_of(cells(*first), delimiter_))) ++first;
+  // Some programs state the number of rows on a line of its own.
+  if (first != rows_.end() && parse_integer(trimmed(first->text)) == rows_.end() - first - 1)
+    first = rows_.erase(first);
   if (first == rows_.end()) throw InputError(file_, "has no rows of numbers");
   if (first != rows_.begin()) {
     const std::vector<std::string> above = names_of(cells(*std::prev(first)), delimiter_);

@@ -154,7 +154,7 @@ ReliefLoss make_relief_loss(const ReliefScene& scene, const LitSurface& surface)
   const double width = scene.brightness.high - scene.brightness.low;
   ReliefLoss loss;
   loss.light = {scene.light[0], scene.light[1], scene.light[2], 1 / width, scene.sway};
-  loss.rise = surface.rise;
+  loss.rise_height = surface.rise;
   double covered = 0;
   const Cutter cutter = cutter_for(surface, target, 1.5 * target.pixel);
   loss.facets.reserve(static_cast<std::size_t>(cutter.count()));

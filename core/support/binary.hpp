@@ -25,7 +25,7 @@ struct NumberType {
     for (std::size_t k = 0; k < size; ++k)
       bits = bits << 8U | static_cast<unsigned char>(bytes[big_endian ? k : size - 1 - k]);
     if (kind == 'i') {
-      const std::size_t unused = 64 - 8 * size;
+      const std::size_t unused = (64 - 8 * size) % 64;
       return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
     }
     if (kind != 'f') return static_cast<double>(bits);

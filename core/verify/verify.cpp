@@ -35,8 +35,11 @@ LossCheck check_loss(const Job& job, std::size_t k, const TopSurface& surface,
                      std::span<const Point> centers) {
   if (const auto* scene = std::get_if<CausticScene>(&job.scenes[k])) {
     LossCheck check = check_caustic(surface, *scene);
+    // A slab's own underside gives way to that of the solid that is exported beside it.
+    const bool is_part =
+        surface.underside && !(job.config.exports.solid && surface.underside == scene->underside);
     const Vec3 foot{scene->anchor[0], scene->anchor[1],
-                    surface.underside.value_or(exported_underside(job, surface))};
+                    is_part ? *surface.underside : exported_underside(job, surface)};
     check.scores.push_back({"underside_to_screen", length(scene->screen.center - foot)});
     if (scene->light.radius > 0) check.scores.push_back({"source_blur", blur_width(*scene)});
     return check;

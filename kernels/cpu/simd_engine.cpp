@@ -4,8 +4,31 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numeric>
+#include <optional>
 
 namespace bumpfit {
+
+namespace {
+
+constexpr std::size_t kFewestTilesOfAPatch = 4;
+
+std::size_t terms_over(const Box& box, Point sharpness, double share = 1) {
+  return terms_for(share * std::max(box.size().x * sharpness.x, box.size().y * sharpness.y) / 2);
+}
+
+/// Along each axis, the inverse standard deviation of a Gaussian that is as hard to interpolate.
+Point sharpness_of(const BumpFrame& frame, const Box& box, bool has_poles) {
+  const Point own{length({frame.u_axis.x, frame.v_axis.x}),
+                  length({frame.u_axis.y, frame.v_axis.y})};
+  return has_poles ? 2.45 / std::sqrt(1 + squared_gap(frame, box)) * own : own;
+}
+
+/// Of a tile's patch, in the time that one bump takes on a tile.
+double cost_of_terms(std::size_t terms) { return static_cast<double>(terms * terms) / 7; }
+
+}  // namespace
 
 SimdEngine::SimdEngine(HostExecutor&, const Problem& problem)
     : problem_(problem),
@@ -13,13 +36,15 @@ SimdEngine::SimdEngine(HostExecutor&, const Problem& problem)
       points_(problem, tree_),
       table_(converted<Cubic<float>>(problem.shape.table)),
       kernel_(tile_kernel(problem.shape.profile)),
+      patches_(patch_kernels()),
       reach_(problem.shape.reach()),
       tiles_per_task_(std::clamp<std::size_t>(tree_.tile_boxes().size() / 128, 2, 8)) {}
 
 void SimdEngine::forward(const Frames& frames, View<float> rise) {
   Walk walk = walk_of(TilePass::kForward, frames);
   walk.rise = rise;
-  std::ignore = visit(walk, TileTree::kRoot, all_bumps_);
+  Branch root;
+  visit(walk, TileTree::kRoot, all_bumps_, {}, root);
 }
 
 void SimdEngine::backward(const Frames& frames, View<const float> rise_gradient,
@@ -38,7 +63,8 @@ SimdEngine::Walk SimdEngine::walk_of(TilePass pass, const Frames& frames) {
 }
 
 TileTotals SimdEngine::differentiate(const Walk& walk, const MomentViews& moments) const {
-  const Branch root = visit(walk, TileTree::kRoot, all_bumps_);
+  Branch root;
+  visit(walk, TileTree::kRoot, all_bumps_, {}, root);
   std::fill_n(moments.bumps.data(), moments.bumps.size(), Moments<double>{});
   for (std::size_t k = 0; k < root.bumps.size(); ++k) {
     moments.bumps.set(root.bumps[k], root.moments[k]);
@@ -56,43 +82,136 @@ void SimdEngine::Branch::absorb(const Branch& part) {
   }
 }
 
-SimdEngine::Branch SimdEngine::visit(const Walk& walk, std::size_t node,
-                                     std::span<const Index> candidates) const {
+void SimdEngine::visit(const Walk& walk, std::size_t node, std::span<const Index> candidates,
+                       const FarField& above, Branch& branch) const {
   const TileTree::Node& here = tree_.node(node);
-  Branch branch{bumps_reaching(here.box, candidates, walk.bumps, reach_), {}, {}};
-  if (here.tiles > tiles_per_task_) {
-    Branch left;
-    Branch right;
-    tbb::parallel_invoke([&] { left = visit(walk, TileTree::left(node), branch.bumps); },
-                         [&] { right = visit(walk, tree_.right(node), branch.bumps); });
-    branch.moments.resize(branch.bumps.size());
-    branch.absorb(left);
-    branch.absorb(right);
-    return branch;
-  }
-
+  const bool descends = walk.pass != TilePass::kBackward;
+  const bool ascends = walk.pass != TilePass::kForward;
+  branch.bumps = bumps_reaching(here.box, candidates, walk.bumps, reach_);
   branch.moments.resize(branch.bumps.size());
-  std::vector<TileBump> near;
-  near.reserve(branch.bumps.size());
-  for (std::size_t tile = here.first_tile; tile < here.first_tile + here.tiles; ++tile) {
-    const Box& box = tree_.tile_boxes()[tile];
-    near.clear();
-    for (std::size_t k = 0; k < branch.bumps.size(); ++k) {
-      const BumpFrame& frame = walk.bumps[branch.bumps[k]];
-      if (!may_reach(frame, box, reach_)) continue;
-      near.push_back({localize<float>(frame, box.middle()), frame.elliptical, &branch.moments[k]});
+  Patch& patch = branch.far.patch;
+  patch.box = here.box;
+  branch.far.sharpness = above.sharpness;
+  std::vector<Index> rest;
+  const std::vector<TileBump> smooth = choose_smooth(walk, here, branch, rest);
+  if (above.patch.terms > 0 || !smooth.empty())
+    patch.terms = terms_over(here.box, branch.far.sharpness);
+  if (descends && above.patch.terms > 0) patches_.inherit(above.patch, patch);
+  if (descends && !smooth.empty()) run_samples(TilePass::kForward, smooth, patch);
+
+  if (here.tiles <= std::min(tiles_per_task_, 2 * kFewestTilesOfAPatch - 1)) {
+    run_tiles(walk, here, rest, branch);
+  } else {
+    for (Index& place : rest) place = branch.bumps[place];
+    std::array<Branch, 2> halves;
+    const auto left = [&] { visit(walk, TileTree::left(node), rest, branch.far, halves[0]); };
+    const auto right = [&] { visit(walk, tree_.right(node), rest, branch.far, halves[1]); };
+    if (here.tiles > tiles_per_task_) {
+      tbb::parallel_invoke(left, right);
+    } else {
+      left();
+      right();
     }
-    branch.totals += run_tile(walk, tile, near);
+    for (const Branch& half : halves) {
+      if (ascends) branch.absorb(half);
+      if (ascends && patch.terms > 0) patches_.pull_to_parent(half.far.patch, patch);
+    }
   }
-  return branch;
+  if (ascends && !smooth.empty()) run_samples(TilePass::kBackward, smooth, patch);
 }
 
-TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile,
-                                std::span<const TileBump> bumps) const {
+std::vector<TileBump> SimdEngine::choose_smooth(const Walk& walk, const TileTree::Node& node,
+                                                Branch& branch, std::vector<Index>& rest) const {
+  constexpr double kCostOfSampling = 3;
+  const bool has_poles = problem_.shape.profile == kProfileId<InverseQuadratic>;
+  const bool can_patch =
+      (has_poles || problem_.shape.profile == kProfileId<Gaussian>)&&problem_.shape.reduce ==
+          Reduce::kSum &&
+      node.tiles >= kFewestTilesOfAPatch;
+  std::vector<TileBump> smooth;
+  Point sharpest = branch.far.sharpness;
+  rest.reserve(branch.bumps.size());
+  for (Index k = 0; can_patch && k < branch.bumps.size(); ++k) {
+    const BumpFrame& frame = walk.bumps[branch.bumps[k]];
+    const Point own = sharpness_of(frame, node.box, has_poles);
+    if (terms_over(node.box, own) > kMostTerms) {
+      rest.push_back(k);
+    } else {
+      smooth.push_back(
+          {localize<float>(frame, node.box.middle()), frame.elliptical, &branch.moments[k]});
+      sharpest = {std::max(sharpest.x, own.x), std::max(sharpest.y, own.y)};
+    }
+  }
+  const auto tiles = static_cast<double>(node.tiles);
+  const auto cost_at_tiles = [&](Point sharpness) {
+    return sharpness == Point{}
+               ? 0
+               : tiles * cost_of_terms(terms_over(node.box, sharpness, 1 / std::sqrt(tiles)));
+  };
+  if (static_cast<double>(smooth.size()) * (tiles - 1) >
+      kCostOfSampling + cost_at_tiles(sharpest) - cost_at_tiles(branch.far.sharpness)) {
+    branch.far.sharpness = sharpest;
+    return smooth;
+  }
+  rest.resize(branch.bumps.size());
+  std::iota(rest.begin(), rest.end(), 0);
+  return {};
+}
+
+void SimdEngine::run_samples(TilePass pass, std::span<const TileBump> bumps, Patch& patch) const {
+  alignas(64) PatchMatrix x{};
+  alignas(64) PatchMatrix y{};
+  alignas(64) PatchMatrix values{};
+  const auto& places = sample_places();
+  for (std::size_t i = 0; i < kTileSize; ++i) {
+    x[i] = static_cast<float>(patch.box.size().x / 2) * places[i % kMostTerms];
+    y[i] = static_cast<float>(patch.box.size().y / 2) * places[i / kMostTerms];
+  }
+  if (pass == TilePass::kBackward) patches_.pull_to_samples(patch, values.data());
+  kernel_({pass,
+           Reduce::kSum,
+           {},
+           bumps,
+           x.data(),
+           y.data(),
+           {},
+           values.data(),
+           nullptr,
+           nullptr,
+           {},
+           0});
+  if (pass == TilePass::kForward) patches_.fit_samples(values.data(), patch);
+}
+
+void SimdEngine::run_tiles(const Walk& walk, const TileTree::Node& node,
+                           std::span<const Index> places, Branch& branch) const {
+  std::vector<Index> reaching(places.size());
+  std::vector<TileBump> near;
+  near.reserve(places.size());
+  for (std::size_t tile = node.first_tile; tile < node.first_tile + node.tiles; ++tile) {
+    const Box box = tree_.tile_boxes()[tile];
+    // Counted without a branch, which could not be predicted.
+    std::size_t count = 0;
+    for (const Index place : places) {
+      reaching[count] = place;
+      count += may_reach(walk.bumps[branch.bumps[place]], box, reach_) ? 1 : 0;
+    }
+    near.clear();
+    for (const Index place : std::span(reaching).first(count)) {
+      const BumpFrame& frame = walk.bumps[branch.bumps[place]];
+      near.push_back(
+          {localize<float>(frame, box.middle()), frame.elliptical, &branch.moments[place]});
+    }
+    branch.totals += run_tile(walk, tile, near, branch.far);
+  }
+}
+
+TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile, std::span<const TileBump> bumps,
+                                FarField& above) const {
   const Point origin = tree_.tile_boxes()[tile].middle();
   const std::size_t first = tile * kTileSize;
   const std::size_t count = std::min(kTileSize, problem_.points.size() - first);
-  std::array<float, kTileSize> values{};
+  alignas(64) std::array<float, kTileSize> values{};
 
   TileWork work{};
   work.pass = walk.pass;
@@ -112,7 +231,19 @@ TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile,
     std::copy_n(walk.rise_gradient.slice(first, count).data(), count, values.begin());
   }
 
+  std::optional<Patch> patch;
+  if (above.patch.terms > 0)
+    patch.emplace(
+        Patch{tree_.tile_boxes()[tile], terms_over(tree_.tile_boxes()[tile], above.sharpness)});
+  if (patch && walk.pass != TilePass::kBackward) {
+    patches_.inherit(above.patch, *patch);
+    patches_.evaluate(*patch, work.x, work.y, values.data());
+  }
   const VertexSums<float> sums = kernel_(work);
+  if (patch && walk.pass != TilePass::kForward) {
+    patches_.pull_from_points(work.x, work.y, values.data(), *patch);
+    patches_.pull_to_parent(*patch, above.patch);
+  }
   if (walk.pass == TilePass::kForward) {
     std::copy_n(values.begin(), count, walk.rise.slice(first, count).data());
   }

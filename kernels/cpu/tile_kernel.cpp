@@ -37,8 +37,12 @@ class TileRun {
   explicit TileRun(const TileWork& work) : work_(work), sign_(contest_sign(work.reduce)) {}
 
   HWY_FLATTEN VertexSums<float> run() {
-    reduced_.fill(0);
-    if constexpr (kContest) ties_.fill(1);
+    if constexpr (kContest) {
+      reduced_.fill(0);
+      ties_.fill(1);
+    } else {
+      std::copy_n(work_.values, kTileSize, reduced_.begin());
+    }
     // A sum's backward pass needs no rises.
     const bool reduces = kContest || work_.pass != TilePass::kBackward;
     kept_count_ = reduces && work_.pass != TilePass::kForward ? kKeptBumps : 0;
@@ -111,6 +115,7 @@ class TileRun {
             work_.penalty.at(rise(i), load(work_.goal + i), load(work_.counts + i), work_.weight);
         sums.penalty = sums.penalty + penalty.value;
         gradient = penalty.slope;
+        store(gradient, work_.values + i);
       } else {
         gradient = load(work_.values + i);
       }

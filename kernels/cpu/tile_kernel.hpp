@@ -25,7 +25,9 @@ struct TileWork {
   const float* x;
   const float* y;
   PlaneFrame plane;  ///< for the tile's own coordinates
-  float* values;     ///< kForward writes rises; kBackward reads their gradient
+  /// kBackward reads the rises' gradient. Under `sum` the others add the bumps to what is here;
+  /// kForward then leaves the rises, and kFit their gradient.
+  float* values;
 
   // For kFit:
   const float* goal;

@@ -1,0 +1,47 @@
+// A polynomial over a box, which stands for all the bumps that are smooth across it.
+#pragma once
+
+#include <array>
+
+#include "core/field/tile_tree.hpp"
+
+namespace bumpfit {
+
+inline constexpr std::size_t kMostTerms = 16;
+static_assert(kMostTerms * kMostTerms == kTileSize, "a box's samples are evaluated as one tile");
+
+/// Row by row.
+using PatchMatrix = std::array<float, kTileSize>;
+
+/// Element (j, i) of `rise` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and `pull`
+/// is its gradient. Only the first `terms` rows and columns count; that is 0, or even and at
+/// least 4.
+struct Patch {
+  Box box;
+  std::size_t terms = 0;
+  alignas(64) PatchMatrix rise{};
+  alignas(64) PatchMatrix pull{};
+};
+
+/// A patch's samples lie at these shares of its half size, along each axis.
+const std::array<float, kMostTerms>& sample_places();
+
+/// The terms that leave an error of about 5e-7 in a Gaussian whose standard deviation goes this
+/// many times into the box's half size. More than kMostTerms if it cannot be done.
+std::size_t terms_for(double half_in_sigmas);
+
+/// Each adds to its output, and is followed by its adjoint.
+struct PatchKernels {
+  void (*inherit)(const Patch& parent, Patch& child);
+  void (*pull_to_parent)(const Patch& child, Patch& parent);
+  void (*fit_samples)(const float* samples, Patch& patch);
+  void (*pull_to_samples)(const Patch& patch, float* samples);
+  /// A tile's points, from the middle of the patch's box.
+  void (*evaluate)(const Patch& patch, const float* x, const float* y, float* rises);
+  void (*pull_from_points)(const float* x, const float* y, const float* gradient, Patch& patch);
+};
+
+/// For the best instruction set that this CPU has.
+PatchKernels patch_kernels();
+
+}  // namespace bumpfit
