@@ -8,8 +8,8 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/job/lenslets.hpp"
 #include "core/job/plan.hpp"
-#include "core/job/set_up.hpp"
 #include "core/output/output_folder.hpp"
 #include "core/support/folder_lock.hpp"
 

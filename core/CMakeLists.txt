@@ -22,6 +22,7 @@ add_library(bumpfit_core STATIC
   growth/scale_space.cpp
   job/fingerprint.cpp
   job/job.cpp
+  job/lenslets.cpp
   job/load_losses.cpp
   job/load_scenes.cpp
   job/load_surface.cpp
@@ -49,11 +50,13 @@ add_library(bumpfit_core STATIC
   mesh/solid.cpp
   mesh/stl.cpp
   mesh/triangulate.cpp
+  output/exports.cpp
   output/heightmap.cpp
   output/mitsuba_scene.cpp
   output/outcome.cpp
   output/output_folder.cpp
   output/report.cpp
+  output/surface_file.cpp
   preview/canvas.cpp
   preview/loss_chart.cpp
   preview/map_panel.cpp
@@ -62,6 +65,7 @@ add_library(bumpfit_core STATIC
   primitives/checks.cpp
   raster/esri_grid.cpp
   raster/jpeg_reader.cpp
+  raster/matrix_edges.cpp
   raster/npy.cpp
   raster/npz_reader.cpp
   raster/picture.cpp

@@ -1,6 +1,7 @@
 add_library(bumpfit_kernels STATIC
   cpu/cpu_platform.cpp
   cpu/patch.cpp
+  cpu/patch_grid.cpp
   cpu/ray_kernels.cpp
   cpu/simd_engine.cpp
   cpu/tile_kernel.cpp

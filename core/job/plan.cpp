@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/job/set_up.hpp"
+#include "core/job/lenslets.hpp"
 #include "core/job/workload.hpp"
 #include "core/scene/light_path.hpp"
 #include "core/support/memory.hpp"

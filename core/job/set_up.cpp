@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/mesh/orientation.hpp"
 #include "core/scene/light_path.hpp"
@@ -14,13 +13,6 @@ namespace {
 
 const CausticLossConfig& config_of(const Job& job, std::size_t index) {
   return *job.config.losses[index].caustic();
-}
-
-const CausticScene* first_caustic(const Job& job) {
-  for (const Scene& scene : job.scenes) {
-    if (const auto* caustic = std::get_if<CausticScene>(&scene)) return caustic;
-  }
-  return nullptr;
 }
 
 /// All entries describe one part, so any of them may state its thickness.
@@ -157,6 +149,13 @@ void fail_loss(const Job& job, std::size_t index, const std::string& key,
   throw InputError(job.config.file, fmt::format("losses.{}{}: {}", index, key, problem));
 }
 
+const CausticScene* first_caustic(const Job& job) {
+  for (const Scene& scene : job.scenes) {
+    if (const auto* caustic = std::get_if<CausticScene>(&scene)) return caustic;
+  }
+  return nullptr;
+}
+
 void set_up_optics(const Job& job, std::size_t index, CausticScene& scene, Notes& notes) {
   scene.is_mirror = config_of(job, index).is_mirror;
   scene.ior = config_of(job, index).ior;
@@ -221,37 +220,6 @@ std::optional<std::string> collision(const Job& job, std::span<const Vec3> top) 
 Point aiming_tilt(const Job& job) {
   return first_caustic(job) != nullptr ? aiming_slope(*first_caustic(job)).value_or(Point{})
                                        : Point{};
-}
-
-const CausticScene* lenslet_scene(const Job& job) {
-  const CausticScene* scene = first_caustic(job);
-  return scene != nullptr && !scene->spots.empty() && job.problem.shape.reduce != Reduce::kSum
-             ? scene
-             : nullptr;
-}
-
-void check_diffraction(const Job& job, const Field& field, Notes& notes) {
-  constexpr double kGreen = 550e-9;
-  constexpr double kLeastFresnelNumber = 10;
-  const std::map<std::string, double> metres = {{"m", 1},     {"cm", 1e-2}, {"mm", 1e-3},
-                                                {"um", 1e-6}, {"µm", 1e-6}, {"in", 0.0254}};
-  if (!job.problem.rules().is_cap || field.bumps.empty()) return;
-  const bool is_known = metres.contains(job.config.units);
-  // Neighbours cut a cap down to its share of the plate.
-  double aperture = job.surface.area / kPi / static_cast<double>(field.bumps.size());
-  for (const Bump& bump : field.bumps) aperture = std::min(aperture, bump.radius_u * bump.radius_u);
-  for (std::size_t k = 0; k < job.scenes.size(); ++k) {
-    const auto* scene = std::get_if<CausticScene>(&job.scenes[k]);
-    if (scene == nullptr) continue;
-    const double number =
-        aperture * metres.at(is_known ? job.config.units : "mm") / (kGreen * scene->distance());
-    if (number >= kLeastFresnelNumber) continue;
-    notes.warnings.push_back(
-        fmt::format("losses.{}: the smallest lenslet has a Fresnel number of {:.2g} in green "
-                    "light{}, so diffraction will widen its spot beyond what "
-                    "ray optics shows; use larger lenslets or a nearer screen",
-                    k, number, is_known ? "" : ", if lengths are in mm"));
-  }
 }
 
 }  // namespace bumpfit

@@ -11,6 +11,9 @@ namespace bumpfit {
 [[noreturn]] void fail_loss(const Job& job, std::size_t index, const std::string& key,
                             const std::string& problem);
 
+/// Null if there is none.
+const CausticScene* first_caustic(const Job& job);
+
 /// Fills in all of the scene but its picture. Throws InputError.
 void set_up_optics(const Job& job, std::size_t index, CausticScene& scene, Notes& notes);
 
@@ -31,11 +34,5 @@ std::optional<std::string> collision(const Job& job, std::span<const Vec3> top);
 
 /// The tilt that sends the first caustic's light to the middle of its screen; 0 without one.
 Point aiming_tilt(const Job& job);
-
-/// The first caustic, if it has spots and the bumps are lenslets; else null.
-const CausticScene* lenslet_scene(const Job& job);
-
-/// Adds a warning if spherical caps are small enough to diffract.
-void check_diffraction(const Job& job, const Field& field, Notes& notes);
 
 }  // namespace bumpfit

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/field/exact_heights.hpp"
+#include "core/job/lenslets.hpp"
 #include "core/job/set_up.hpp"
 #include "core/math/pair.hpp"
 #include "core/math/plane_fit.hpp"
@@ -40,7 +41,7 @@ class Starter {
   Field start(Purpose purpose) {
     copy_config();
     choose_radii();
-    focus_caps();
+    focus_caps(job_, field_);
     check_caps();
     const bool fits =
         purpose != Purpose::kApply && (job_.config.optimizer.steps > 0 || job_.config.grow);
@@ -92,56 +93,6 @@ class Starter {
       if (lenslet_scene(job_) != nullptr) radius *= 2;
       if (problem_.rules().is_cap) radius = std::max(radius, std::abs(bump.amplitude));
       bump.radius_u = bump.radius_v = problem_.bounds.radius.clamp(radius);
-    }
-  }
-
-  /// A positive focal length gathers light: a cap on a lens, or a dimple in a mirror.
-  void focus_caps() {
-    const CausticLossConfig* optics = job_.config.first_caustic();
-    const double sphere_per_length = optics == nullptr   ? CausticLossConfig::kUsualIor - 1
-                                     : optics->is_mirror ? -2
-                                                         : optics->ior - 1;
-    for (std::size_t i = 0; i < field_.bumps.size(); ++i) {
-      const BumpConfig& given = job_.config.bumps[i];
-      const std::optional<double> length = job_.config.focal_length_of(given);
-      if (!length) continue;
-      const auto refuse = [&](const std::string& problem) {
-        throw InputError(
-            job_.config.file,
-            fmt::format("{}.focal_length: {}",
-                        given.focal_length ? fmt::format("bumps.{}", i) : "field", problem));
-      };
-      if (!problem_.rules().is_cap) refuse(R"(needs the profile "spherical_cap")");
-      Bump& bump = field_.bumps[i];
-      // A result has both, and keeps its shape whatever becomes of the optics.
-      if (given.amplitude) {
-        if (bump.amplitude != 0)
-          hold_sphere(bump, (bump.radius_u * bump.radius_u / bump.amplitude + bump.amplitude) / 2);
-        continue;
-      }
-      const double sphere = sphere_per_length * *length;
-      if (problem_.shape.reduce != Reduce::kSum &&
-          sphere * contest_sign(problem_.shape.reduce) < 0) {
-        refuse(fmt::format(
-            R"(makes a {}, which vanishes under this "reduce"; use "{}", or the other sign)",
-            sphere > 0 ? "cap" : "dimple", sphere > 0 ? "max" : "min"));
-      }
-      if (!given.radius && !config_.radius)
-        bump.radius_u = bump.radius_v = std::min(bump.radius_u, std::abs(sphere));
-      if (bump.radius_u > std::abs(sphere))
-        refuse(fmt::format(
-            "needs a sphere of radius {:.4g}, which is less than the cap's; use a longer one",
-            std::abs(sphere)));
-      bump.amplitude = cap_height(bump.radius_u, sphere);
-      hold_sphere(bump, sphere);
-    }
-  }
-
-  static void hold_sphere(Bump& bump, double sphere) {
-    if (bump.moves(kAmplitude) && bump.moves(kRadius)) {
-      bump.limits.sphere = sphere;
-    } else {
-      bump.fixed |= kAmplitude | kRadius;
     }
   }
 

@@ -7,44 +7,11 @@
 #include <span>
 
 #include "core/raster/formats.hpp"
-#include "core/raster/text_cells.hpp"
+#include "core/raster/matrix_edges.hpp"
 #include "core/support/text.hpp"
 
 namespace bumpfit {
 namespace {
-
-bool counts_up(std::span<const std::string_view> cells) {
-  const double first = cells.size() < 3 ? -1 : parse_number(cells[0]).value_or(-1);
-  for (std::size_t k = 0; k < cells.size(); ++k) {
-    if (parse_number(cells[k]) != first + static_cast<double>(k)) return false;
-  }
-  return first == 0 || first == 1;
-}
-
-double any_number(std::string_view cell) {
-  return cell_number(cell, '.').value_or(cell_number(cell, ',').value_or(NAN));
-}
-
-bool runs_one_way(std::span<const std::string_view> cells) {
-  if (cells.size() < 3) return false;
-  const double sense = any_number(cells[1]) - any_number(cells[0]);
-  for (std::size_t k = 1; k < cells.size(); ++k) {
-    if (!(sense * (any_number(cells[k]) - any_number(cells[k - 1])) > 0)) return false;
-  }
-  return true;
-}
-
-/// As coordinates do, to the few digits that they are printed with.
-bool runs_evenly(std::span<const std::string_view> cells) {
-  if (cells.size() < 3) return false;
-  const auto number = [&](std::size_t k) { return any_number(cells[k]); };
-  const double step =
-      (number(cells.size() - 1) - number(0)) / static_cast<double>(cells.size() - 1);
-  for (std::size_t k = 1; k < cells.size(); ++k) {
-    if (!(std::abs(number(k) - number(k - 1) - step) < 0.02 * std::abs(step))) return false;
-  }
-  return true;
-}
 
 class MatrixReader {
  public:
@@ -60,7 +27,8 @@ class MatrixReader {
     find_columns();
     const char mark = decimal_mark ? *decimal_mark : find_decimal_mark(lines_, delimiter_, file_);
     Raster raster = read_values(mark);
-    if (has_axes_) place_by_axes(raster, mark);
+    if (axes_ && axes_->place(raster, mark, file_))
+      notes_.remarks.push_back(file_.string() + ": the first row and column place it, as x and y");
     return raster;
   }
 
@@ -91,9 +59,10 @@ class MatrixReader {
         first = i + 1;
       } else if (!is_empty(row)) {
         // Columns labelled by number or coordinate leave the cell above the row labels empty.
-        has_axes_ = row[0].empty() && are_axes(i);
-        if (has_axes_) first = i + 1;
-        if (!has_axes_ && looks_like_axes(i))
+        const MatrixEdges edges{std::span(lines_).subspan(i), delimiter_};
+        if (row[0].empty() && edges.are_axes()) axes_ = edges;
+        if (axes_) first = i + 1;
+        if (!axes_ && edges.look_like_axes())
           warn(lines_[i],
                "and the first column look like coordinates, but are read as heights unless the "
                "corner cell is empty");
@@ -107,7 +76,7 @@ class MatrixReader {
       const auto starts_as_number = [](std::string_view cell) {
         return !cell.empty() && ((cell[0] >= '0' && cell[0] <= '9') || cell[0] == '-');
       };
-      if (!has_axes_ && header_.size() == width_ && 2 * filled_cells(header_) > width_ &&
+      if (!axes_ && header_.size() == width_ && 2 * filled_cells(header_) > width_ &&
           std::ranges::any_of(header_, starts_as_number)) {
         notes_.warnings.push_back(
             fmt::format("{}:{}: is skipped as a header, though it holds numbers; if it is a row, "
@@ -118,63 +87,6 @@ class MatrixReader {
                                            file_.string(), lines_[first].number));
     }
     lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(first));
-  }
-
-  /// The cells that follow the corner of line `top`, across and down.
-  [[nodiscard]] std::array<Cells, 2> edges_from(std::size_t top) const {
-    std::array<Cells, 2> edges = {cells(lines_[top]), {}};
-    edges[0].erase(edges[0].begin());
-    if (!edges[0].empty() && edges[0].back().empty()) edges[0].pop_back();
-    for (const Line& line : std::span(lines_).subspan(top + 1)) edges[1].push_back(cells(line)[0]);
-    return edges;
-  }
-
-  /// A slope's last row runs as its first does, which a row of coordinates does not.
-  [[nodiscard]] bool goes_on_as_a_slope(std::size_t top) const {
-    const Cells first = edges_from(top)[0];
-    const Cells last = edges_from(lines_.size() - 1)[0];
-    return first.size() == last.size() && runs_evenly(last) && !counts_up(first) &&
-           std::abs((any_number(last[1]) - any_number(last[0])) /
-                        (any_number(first[1]) - any_number(first[0])) -
-                    1) < 0.02;
-  }
-
-  [[nodiscard]] bool are_axes(std::size_t top) const {
-    const auto [across, down] = edges_from(top);
-    if (!runs_one_way(across) || goes_on_as_a_slope(top)) return false;
-    if (down.size() < 3 || std::ranges::all_of(down, is_text)) return runs_evenly(across);
-    return runs_one_way(down);
-  }
-
-  [[nodiscard]] bool looks_like_axes(std::size_t top) const {
-    const auto [across, down] = edges_from(top);
-    return runs_evenly(across) && runs_evenly(down) &&
-           !runs_evenly(edges_from(lines_.size() - 1)[0]);
-  }
-
-  /// Labels that count up, as a data frame's do, are no coordinates.
-  void place_by_axes(Raster& raster, char decimal_mark) {
-    const Cells across(header_.begin() + 1, header_.begin() + static_cast<std::ptrdiff_t>(std::min(
-                                                                  end_column_, header_.size())));
-    const Cells down = column(0);
-    if (down.size() < 3 || is_text(down[0]) || (counts_up(across) && counts_up(down))) return;
-    const auto number = [&](std::string_view cell) {
-      return cell_number(cell, decimal_mark).value_or(any_number(cell));
-    };
-    if (across.size() != raster.columns || !runs_evenly(across) || !runs_evenly(down))
-      throw InputError(file_,
-                       "its first row and column are coordinates, but not evenly spaced; save it "
-                       "as a list of x, y and z");
-    const Point first{number(across.front()), number(down.front())};
-    const Point last{number(across.back()), number(down.back())};
-    if (last.y > first.y) std::ranges::reverse(raster.values);
-    for (std::size_t row = 0; (last.y > first.y) != (last.x < first.x) && row < raster.rows; ++row)
-      std::ranges::reverse(std::span(raster.values).subspan(row * raster.columns, raster.columns));
-    const Box box = bounding_box(std::array{first, last});
-    raster.placement = {box.low,
-                        {box.size().x / static_cast<double>(raster.columns - 1),
-                         box.size().y / static_cast<double>(raster.rows - 1)}};
-    notes_.remarks.push_back(file_.string() + ": the first row and column place it, as x and y");
   }
 
   /// Leaves out a column of row labels, and the cell after a delimiter that ends every row.
@@ -265,7 +177,7 @@ class MatrixReader {
   Notes& notes_;
   std::vector<Line> lines_;
   Cells header_;
-  bool has_axes_ = false;
+  std::optional<MatrixEdges> axes_;
   char delimiter_ = ',';
   std::size_t width_ = 0;
   std::size_t first_column_ = 0;

@@ -21,7 +21,7 @@ constexpr PatchMatrix kZero{};
 // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
 
 /// The first `rows` rows of out = start + a b, over `inner` terms. `rows` is even.
-template <bool kTransposeA>
+
 HWY_INLINE void multiply(const float* a, const float* b, std::size_t rows, std::size_t inner,
                          const float* start, float* out) {
   for (std::size_t row = 0; row < rows; row += 2) {
@@ -30,9 +30,9 @@ HWY_INLINE void multiply(const float* a, const float* b, std::size_t rows, std::
       Lanes second = load(start + (row + 1) * kSide + i);
       for (std::size_t k = 0; k < inner; ++k) {
         const Lanes line = load(b + k * kSide + i);
-        const float* factor = kTransposeA ? a + k * kSide + row : a + row * kSide + k;
+        const float* factor = a + row * kSide + k;
         first = mul_add(Lanes(factor[0]), line, first);
-        second = mul_add(Lanes(factor[kTransposeA ? 1 : kSide]), line, second);
+        second = mul_add(Lanes(factor[kSide]), line, second);
       }
       store(first, out + row * kSide + i);
       store(second, out + (row + 1) * kSide + i);
@@ -57,71 +57,48 @@ const float* cosine_transform() {
   return matrix.data();
 }
 
-inline double per_half(double size) { return size > 0 ? 2 / size : 0; }
-
-/// Row k gets the child's coefficients of the parent's T_k, along one axis.
-HWY_INLINE void restriction(const Patch& parent, const Patch& child, double Point::*axis,
-                            float* rows) {
-  const double scale = per_half(parent.box.size().*axis);
-  const Lanes shrink(child.box.size().*axis / 2 * scale);
-  const Lanes shift((child.box.middle() - parent.box.middle()).*axis * scale);
-  alignas(64) PatchMatrix values;
-  for (std::size_t i = 0; i < kSide; i += kLanes) {
-    const Lanes t = mul_add(shrink, load(&sample_places()[i]), shift);
-    Lanes before = t;
-    Lanes now(1.0);
-    for (std::size_t k = 0; k < parent.terms; ++k) {
-      store(now, &values[k * kSide + i]);
-      const Lanes next = mul_add(t + t, now, -before);
-      before = now;
-      now = next;
-    }
+/// From a tile's coordinate to the patch's, which runs from -1 to 1.
+class AxisMap {
+ public:
+  AxisMap(const Patch& patch, Point origin, double Point::*axis) {
+    const double scale = patch.box.size().*axis > 0 ? 2 / patch.box.size().*axis : 0;
+    scale_ = Lanes(scale);
+    shift_ = Lanes(scale * ((origin - patch.box.middle()).*axis));
   }
-  multiply<false>(values.data(), cosine_transform<true>(), parent.terms, kSide, kZero.data(), rows);
-  // The constant is the largest term, and passes without rounding.
-  std::fill_n(rows, kSide, 0.0F);
-  rows[0] = 1;
-}
+  Lanes operator()(const float* at) const { return mul_add(scale_, load(at), shift_); }
+
+ private:
+  Lanes scale_, shift_;
+};
 
 HWY_FLATTEN void inherit(const Patch& parent, Patch& child) {
-  alignas(64) PatchMatrix map;
   alignas(64) PatchMatrix half_done;
-  restriction(parent, child, &Point::x, map.data());
-  multiply<false>(parent.rise.data(), map.data(), parent.terms, parent.terms, kZero.data(),
-                  half_done.data());
-  restriction(parent, child, &Point::y, map.data());
-  multiply<true>(map.data(), half_done.data(), child.terms, parent.terms, child.rise.data(),
-                 child.rise.data());
+  multiply(child.restrictions[1]->columns.data(), parent.rise.data(), child.terms, parent.terms,
+           kZero.data(), half_done.data());
+  multiply(half_done.data(), child.restrictions[0]->rows.data(), child.terms, parent.terms,
+           child.rise.data(), child.rise.data());
 }
 
 HWY_FLATTEN void pull_to_parent(const Patch& child, Patch& parent) {
-  alignas(64) PatchMatrix map;
   alignas(64) PatchMatrix half_done;
-  alignas(64) PatchMatrix transposed{};
-  restriction(parent, child, &Point::x, map.data());
-  for (std::size_t k = 0; k < parent.terms; ++k) {
-    for (std::size_t i = 0; i < child.terms; ++i) transposed[i * kSide + k] = map[k * kSide + i];
-  }
-  restriction(parent, child, &Point::y, map.data());
-  multiply<false>(child.pull.data(), transposed.data(), child.terms, child.terms, kZero.data(),
-                  half_done.data());
-  multiply<false>(map.data(), half_done.data(), parent.terms, child.terms, parent.pull.data(),
-                  parent.pull.data());
+  multiply(child.pull.data(), child.restrictions[0]->columns.data(), child.terms, child.terms,
+           kZero.data(), half_done.data());
+  multiply(child.restrictions[1]->rows.data(), half_done.data(), parent.terms, child.terms,
+           parent.pull.data(), parent.pull.data());
 }
 
 HWY_FLATTEN void fit_samples(const float* samples, Patch& patch) {
   alignas(64) PatchMatrix half_done;
-  multiply<false>(cosine_transform<false>(), samples, patch.terms, kSide, kZero.data(),
-                  half_done.data());
-  multiply<false>(half_done.data(), cosine_transform<true>(), patch.terms, kSide, patch.rise.data(),
-                  patch.rise.data());
+  multiply(cosine_transform<false>(), samples, patch.terms, kSide, kZero.data(), half_done.data());
+  multiply(half_done.data(), cosine_transform<true>(), patch.terms, kSide, patch.rise.data(),
+           patch.rise.data());
 }
 
 HWY_FLATTEN void pull_to_samples(const Patch& patch, float* samples) {
   alignas(64) PatchMatrix half_done;
-  multiply<false>(patch.pull.data(), cosine_transform<false>(), patch.terms, patch.terms,
-                  kZero.data(), half_done.data());
-  multiply<true>(cosine_transform<false>(), half_done.data(), kSide, patch.terms, samples, samples);
+  multiply(patch.pull.data(), cosine_transform<false>(), patch.terms, patch.terms, kZero.data(),
+           half_done.data());
+  multiply(cosine_transform<true>(), half_done.data(), kSide, patch.terms, samples, samples);
 }
 
 /// `first` times T_0(t), T_1(t), ...
@@ -135,12 +112,12 @@ HWY_INLINE std::array<Lanes, kTerms> chebyshev(Lanes t, Lanes first) {
 }
 
 template <std::size_t kTerms>
-HWY_FLATTEN void evaluate_terms(const Patch& patch, const float* x, const float* y, float* rises) {
-  const Lanes scale_x(per_half(patch.box.size().x));
-  const Lanes scale_y(per_half(patch.box.size().y));
+HWY_FLATTEN void evaluate_terms(const Patch& patch, const TilePlaces& points, float* rises) {
+  const AxisMap map_x(patch, points.origin, &Point::x);
+  const AxisMap map_y(patch, points.origin, &Point::y);
   for (std::size_t at = 0; at < kTileSize; at += kLanes) {
-    const auto across = chebyshev<kTerms>(scale_x * load(x + at), Lanes(1.0));
-    const Lanes t = scale_y * load(y + at);
+    const auto across = chebyshev<kTerms>(map_x(points.x + at), Lanes(1.0));
+    const Lanes t = map_y(points.y + at);
     // Clenshaw's recurrence, which adds the small terms first.
     Lanes later;
     Lanes latest;
@@ -159,15 +136,14 @@ HWY_FLATTEN void evaluate_terms(const Patch& patch, const float* x, const float*
 }
 
 template <std::size_t kTerms>
-HWY_FLATTEN void pull_terms(const float* x, const float* y, const float* gradient, Patch& patch) {
+HWY_FLATTEN void pull_terms(const TilePlaces& points, const float* gradient, Patch& patch) {
   alignas(64) std::array<std::array<float, kTerms * kLanes>, kTileSize / kLanes> across;
   alignas(64) decltype(across) up;
-  const Lanes scale_x(per_half(patch.box.size().x));
-  const Lanes scale_y(per_half(patch.box.size().y));
+  const AxisMap map_x(patch, points.origin, &Point::x);
+  const AxisMap map_y(patch, points.origin, &Point::y);
   for (std::size_t v = 0; v < across.size(); ++v) {
-    const auto by_x = chebyshev<kTerms>(scale_x * load(x + v * kLanes), Lanes(1.0));
-    const auto by_y =
-        chebyshev<kTerms>(scale_y * load(y + v * kLanes), load(gradient + v * kLanes));
+    const auto by_x = chebyshev<kTerms>(map_x(points.x + v * kLanes), Lanes(1.0));
+    const auto by_y = chebyshev<kTerms>(map_y(points.y + v * kLanes), load(gradient + v * kLanes));
     for (std::size_t k = 0; k < kTerms; ++k) {
       store(by_x[k], &across[v][k * kLanes]);
       store(by_y[k], &up[v][k * kLanes]);
@@ -188,17 +164,17 @@ HWY_FLATTEN void pull_terms(const float* x, const float* y, const float* gradien
 
 // NOLINTEND(cppcoreguidelines-pro-type-member-init)
 
-void evaluate(const Patch& patch, const float* x, const float* y, float* rises) {
+void evaluate(const Patch& patch, const TilePlaces& points, float* rises) {
   constexpr std::array kForms = {evaluate_terms<4>,  evaluate_terms<6>,  evaluate_terms<8>,
                                  evaluate_terms<10>, evaluate_terms<12>, evaluate_terms<14>,
                                  evaluate_terms<16>};
-  kForms.at(patch.terms / 2 - 2)(patch, x, y, rises);
+  kForms.at(patch.terms / 2 - 2)(patch, points, rises);
 }
 
-void pull_from_points(const float* x, const float* y, const float* gradient, Patch& patch) {
+void pull_from_points(const TilePlaces& points, const float* gradient, Patch& patch) {
   constexpr std::array kForms = {pull_terms<4>,  pull_terms<6>,  pull_terms<8>, pull_terms<10>,
                                  pull_terms<12>, pull_terms<14>, pull_terms<16>};
-  kForms.at(patch.terms / 2 - 2)(x, y, gradient, patch);
+  kForms.at(patch.terms / 2 - 2)(points, gradient, patch);
 }
 
 }  // namespace
@@ -216,24 +192,6 @@ namespace bumpfit {
 HWY_EXPORT(kernels_for_target);
 
 PatchKernels patch_kernels() { return HWY_DYNAMIC_DISPATCH(kernels_for_target)(); }
-
-const std::array<float, kMostTerms>& sample_places() {
-  static const std::array<float, kMostTerms> places = [] {
-    std::array<float, kMostTerms> cosines{};
-    for (std::size_t i = 0; i < kMostTerms; ++i)
-      cosines[i] = static_cast<float>(std::cos(kPi * (static_cast<double>(i) + 0.5) / kMostTerms));
-    return cosines;
-  }();
-  return places;
-}
-
-/// The first term that is left out, n, weighs about 1.2 (half / 2)^n / sqrt(n!).
-std::size_t terms_for(double half_in_sigmas) {
-  std::size_t terms = 4;
-  for (const double most : {0.075, 0.3, 0.62, 0.98, 1.35, 1.75, 2.2})
-    terms += half_in_sigmas <= most ? 0 : 2;
-  return terms;
-}
 
 }  // namespace bumpfit
 #endif

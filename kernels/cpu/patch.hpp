@@ -10,8 +10,16 @@ namespace bumpfit {
 inline constexpr std::size_t kMostTerms = 16;
 static_assert(kMostTerms * kMostTerms == kTileSize, "a box's samples are evaluated as one tile");
 
+inline constexpr double kWidestHalf = 2.2;
+
 /// Row by row.
 using PatchMatrix = std::array<float, kTileSize>;
+
+/// Row k holds the coefficients of an interval's T_k on a part of that interval.
+struct Restriction {
+  alignas(64) PatchMatrix rows{};
+  alignas(64) PatchMatrix columns{};  ///< transposed
+};
 
 /// Element (j, i) of `rise` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and `pull`
 /// is its gradient. Only the first `terms` rows and columns count; that is 0, or even and at
@@ -19,16 +27,28 @@ using PatchMatrix = std::array<float, kTileSize>;
 struct Patch {
   Box box;
   std::size_t terms = 0;
+  /// Along x and y, which part of its parent's box it is.
+  std::array<const Restriction*, 2> restrictions{};
   alignas(64) PatchMatrix rise{};
   alignas(64) PatchMatrix pull{};
 };
+
+/// Makes the child's box cover `box`. Its sides fall on a grid in the parent's, so that a few
+/// restrictions serve any mesh.
+void nest(const Patch& parent, const Box& box, Patch& child);
 
 /// A patch's samples lie at these shares of its half size, along each axis.
 const std::array<float, kMostTerms>& sample_places();
 
 /// The terms that leave an error of about 5e-7 in a Gaussian whose standard deviation goes this
-/// many times into the box's half size. More than kMostTerms if it cannot be done.
+/// many times into the box's half size, up to kWidestHalf.
 std::size_t terms_for(double half_in_sigmas);
+
+struct TilePlaces {
+  Point origin;
+  const float* x;
+  const float* y;
+};
 
 /// Each adds to its output, and is followed by its adjoint.
 struct PatchKernels {
@@ -36,9 +56,8 @@ struct PatchKernels {
   void (*pull_to_parent)(const Patch& child, Patch& parent);
   void (*fit_samples)(const float* samples, Patch& patch);
   void (*pull_to_samples)(const Patch& patch, float* samples);
-  /// A tile's points, from the middle of the patch's box.
-  void (*evaluate)(const Patch& patch, const float* x, const float* y, float* rises);
-  void (*pull_from_points)(const float* x, const float* y, const float* gradient, Patch& patch);
+  void (*evaluate)(const Patch& patch, const TilePlaces& points, float* rises);
+  void (*pull_from_points)(const TilePlaces& points, const float* gradient, Patch& patch);
 };
 
 /// For the best instruction set that this CPU has.

@@ -18,11 +18,12 @@ std::size_t terms_over(const Box& box, Point sharpness, double share = 1) {
   return terms_for(share * std::max(box.size().x * sharpness.x, box.size().y * sharpness.y) / 2);
 }
 
-/// Along each axis, the inverse standard deviation of a Gaussian that is as hard to interpolate.
-Point sharpness_of(const BumpFrame& frame, const Box& box, bool has_poles) {
-  const Point own{length({frame.u_axis.x, frame.v_axis.x}),
-                  length({frame.u_axis.y, frame.v_axis.y})};
-  return has_poles ? 2.45 / std::sqrt(1 + squared_gap(frame, box)) * own : own;
+/// Along each axis, the inverse variance of a Gaussian that is as hard to interpolate.
+Point squared_sharpness(const BumpFrame& frame, const Box& box, bool has_poles) {
+  const Point u = frame.u_axis;
+  const Point v = frame.v_axis;
+  const Point own{u.x * u.x + v.x * v.x, u.y * u.y + v.y * v.y};
+  return has_poles ? 6 / (1 + squared_gap(frame, box)) * own : own;
 }
 
 /// Of a tile's patch, in the time that one bump takes on a tile.
@@ -91,11 +92,12 @@ void SimdEngine::visit(const Walk& walk, std::size_t node, std::span<const Index
   branch.moments.resize(branch.bumps.size());
   Patch& patch = branch.far.patch;
   patch.box = here.box;
+  if (above.patch.terms > 0) nest(above.patch, here.box, patch);
   branch.far.sharpness = above.sharpness;
   std::vector<Index> rest;
   const std::vector<TileBump> smooth = choose_smooth(walk, here, branch, rest);
   if (above.patch.terms > 0 || !smooth.empty())
-    patch.terms = terms_over(here.box, branch.far.sharpness);
+    patch.terms = terms_over(patch.box, branch.far.sharpness);
   if (descends && above.patch.terms > 0) patches_.inherit(above.patch, patch);
   if (descends && !smooth.empty()) run_samples(TilePass::kForward, smooth, patch);
 
@@ -129,24 +131,28 @@ std::vector<TileBump> SimdEngine::choose_smooth(const Walk& walk, const TileTree
           Reduce::kSum &&
       node.tiles >= kFewestTilesOfAPatch;
   std::vector<TileBump> smooth;
-  Point sharpest = branch.far.sharpness;
+  const Box box = branch.far.patch.box;
+  const Point half = 0.5 * box.size();
+  Point sharpest;
   rest.reserve(branch.bumps.size());
   for (Index k = 0; can_patch && k < branch.bumps.size(); ++k) {
     const BumpFrame& frame = walk.bumps[branch.bumps[k]];
-    const Point own = sharpness_of(frame, node.box, has_poles);
-    if (terms_over(node.box, own) > kMostTerms) {
+    const Point own = squared_sharpness(frame, box, has_poles);
+    if (std::max(own.x * half.x * half.x, own.y * half.y * half.y) > kWidestHalf * kWidestHalf) {
       rest.push_back(k);
     } else {
       smooth.push_back(
-          {localize<float>(frame, node.box.middle()), frame.elliptical, &branch.moments[k]});
+          {localize<float>(frame, box.middle()), frame.elliptical, &branch.moments[k]});
       sharpest = {std::max(sharpest.x, own.x), std::max(sharpest.y, own.y)};
     }
   }
+  sharpest = {std::max(std::sqrt(sharpest.x), branch.far.sharpness.x),
+              std::max(std::sqrt(sharpest.y), branch.far.sharpness.y)};
   const auto tiles = static_cast<double>(node.tiles);
   const auto cost_at_tiles = [&](Point sharpness) {
     return sharpness == Point{}
                ? 0
-               : tiles * cost_of_terms(terms_over(node.box, sharpness, 1 / std::sqrt(tiles)));
+               : tiles * cost_of_terms(terms_over(box, sharpness, 1 / std::sqrt(tiles)));
   };
   if (static_cast<double>(smooth.size()) * (tiles - 1) >
       kCostOfSampling + cost_at_tiles(sharpest) - cost_at_tiles(branch.far.sharpness)) {
@@ -232,16 +238,17 @@ TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile, std::span<co
   }
 
   std::optional<Patch> patch;
-  if (above.patch.terms > 0)
-    patch.emplace(
-        Patch{tree_.tile_boxes()[tile], terms_over(tree_.tile_boxes()[tile], above.sharpness)});
+  if (above.patch.terms > 0) {
+    nest(above.patch, tree_.tile_boxes()[tile], patch.emplace());
+    patch->terms = terms_over(patch->box, above.sharpness);
+  }
   if (patch && walk.pass != TilePass::kBackward) {
     patches_.inherit(above.patch, *patch);
-    patches_.evaluate(*patch, work.x, work.y, values.data());
+    patches_.evaluate(*patch, {origin, work.x, work.y}, values.data());
   }
   const VertexSums<float> sums = kernel_(work);
   if (patch && walk.pass != TilePass::kForward) {
-    patches_.pull_from_points(work.x, work.y, values.data(), *patch);
+    patches_.pull_from_points({origin, work.x, work.y}, values.data(), *patch);
     patches_.pull_to_parent(*patch, above.patch);
   }
   if (walk.pass == TilePass::kForward) {
