@@ -7,6 +7,7 @@ add_executable(bumpfit_tests
   emulator_test.cpp
   engine_test.cpp
   export_test.cpp
+  format_test.cpp
   gpu_test.cpp
   growth_test.cpp
   limit_test.cpp
@@ -31,6 +32,8 @@ target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest JPE
   TIFF::TIFF ${ZIP_LIBRARY})
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+set_source_files_properties(format_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_dependencies(bumpfit_tests bumpfit)
