@@ -67,6 +67,7 @@ void add_choice(CLI::App& app, const char* name, Choice& target, const std::vect
     }
     target = choices[found - names.begin()];
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees it
   app.add_option_function<std::string>(name, store, help)->type_name(shown);
 }
 

@@ -71,6 +71,7 @@ ExitStatus run_verify(const Options& options) {
       optics != nullptr && !optics->is_mirror && surface.underside)
     check_underside(mesh, job.surface.up, options.verified_mesh, setup.notes);
   std::vector<Point> centers;
+  centers.reserve(job.config.bumps.size());
   for (const BumpConfig& bump : job.config.bumps) centers.push_back(bump.center);
   if (job.problem.acts_on_centers() && job.config.grow && job.config.grow->count > centers.size()) {
     throw InputError(job.config.file,

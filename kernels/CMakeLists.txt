@@ -21,6 +21,14 @@ target_compile_definitions(bumpfit_kernels PUBLIC
 set_source_files_properties(cpu/ray_kernels.cpp cpu/tile_kernel.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
+if(BUMPFIT_SANITIZE)
+  # These checks pin every inlined vector to the stack, and one file then compiles for over ten
+  # minutes. Memory accesses and arithmetic stay checked.
+  set_property(SOURCE cpu/patch.cpp cpu/ray_kernels.cpp cpu/tile_kernel.cpp APPEND PROPERTY
+    COMPILE_OPTIONS -fno-sanitize-address-use-after-scope
+    -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+endif()
+
 if(BUMPFIT_HAS_CUDA)
   target_sources(bumpfit_kernels PRIVATE cuda/cuda_platform.cu cuda/cuda_stream.cpp)
   # The static runtime looks for the driver only when it is first called.

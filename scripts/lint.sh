@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/install-deps.sh clang-format clang-tidy git python3-venv shellcheck
+# Before release 22 clang-tidy also walks the system headers, which takes five times as long.
+scripts/install-deps.sh clang-format clang-tidy-22 git python3-venv shellcheck
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
@@ -17,4 +18,4 @@ files '*.py' | xargs -0 $tools/bin/mypy
 
 # Without nvcc there are no CUDA headers for the one file that needs them.
 grep -q cuda_stream build/release/compile_commands.json || unbuilt=':!kernels/cuda/cuda_stream.cpp'
-files '*.cpp' ${unbuilt:+"$unbuilt"} | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/release --quiet 2> >(grep -v 'warnings generated' >&2)
+files '*.cpp' ${unbuilt:+"$unbuilt"} | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/release --quiet 2> >(grep -v 'warnings generated' >&2)

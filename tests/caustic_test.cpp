@@ -136,9 +136,9 @@ TEST_CASE("a lens is sharpest at its own distance") {
     const auto sweep =
         nlohmann::json::parse(shop.shell("bumpfit verify c.json o/surface.obj --sweep --json -o o")
                                   .out)["losses"][0]["sweep"];
-    const auto best = std::min_element(
-        sweep.begin(), sweep.end(),
-        [](const auto& a, const auto& b) { return a["relative_error"] < b["relative_error"]; });
+    const auto best = std::ranges::min_element(sweep, [](const auto& a, const auto& b) {
+      return a["relative_error"] < b["relative_error"];
+    });
     CHECK((*best)["distance"] == distance);
     CHECK(shop.read("o/sweep.png").starts_with("\x89PNG"));
   }

@@ -9,7 +9,7 @@
 namespace bumpfit::test {
 namespace {
 
-const std::vector<Vec3> kSquare = {{0, 0, 0.5}, {2, 0, 0.5}, {2, 2, -1}, {0, 2, 0.5}};
+std::vector<Vec3> square() { return {{0, 0, 0.5}, {2, 0, 0.5}, {2, 2, -1}, {0, 2, 0.5}}; }
 
 std::string binary_stl() {
   std::string bytes = "solid, but binary";
@@ -18,7 +18,8 @@ std::string binary_stl() {
   for (const Triangle& t : {Triangle{0, 1, 2}, Triangle{0, 2, 3}}) {
     bytes.append(12, '\0');
     for (const Index corner : t) {
-      for (const double value : kSquare[corner]) bytes += bytes_of(static_cast<float>(value));
+      for (const Vec3 point = square()[corner]; const double value : point)
+        bytes += bytes_of(static_cast<float>(value));
     }
     bytes.append(2, '\0');
   }
@@ -43,7 +44,7 @@ std::string ply(const std::string& format) {
     if (format == "binary_big_endian") std::ranges::reverse(part);
     bytes += format == "ascii" ? fmt::format("{} ", value) : part;
   };
-  for (const Vec3& p : kSquare) {
+  for (const Vec3& p : square()) {
     put(static_cast<float>(p[2]));
     put(static_cast<std::int16_t>(p[0]));
     put(p[1]);
@@ -68,7 +69,7 @@ TEST_CASE("STL and PLY in every encoding give the same mesh, and a cut-off one g
                                                         {"m.ply", ply("binary_little_endian")},
                                                         {"m.ply", ply("binary_big_endian")}}) {
     const Mesh mesh = read_mesh(box.write(file.first, file.second), box.notes);
-    CHECK(mesh.positions == kSquare);
+    CHECK(mesh.positions == square());
     CHECK(mesh.corners == std::vector<Index>{0, 1, 2, 0, 2, 3});
     const auto cut = box.write(file.first, file.second.substr(0, file.second.size() - 12));
     CHECK_CONTAINS(error_of([&] { read_mesh(cut, box.notes); }), file.first);
@@ -113,7 +114,7 @@ TEST_CASE("a list of points reads by its header or by position, and is resampled
            {"p.csv",
             "Scan 7;;;\r\n\r\nid;Z "
             "(mm);X;Y\r\na;0,5;0;0\r\nb;0,5;2;0\r\n;;;\r\nc;-1;2;2\r\nd;;1;1\r\ne;0,5;0;2\r\n"}}) {
-    CHECK(read_mesh(shop.write(name, text), shop.notes).positions == kSquare);
+    CHECK(read_mesh(shop.write(name, text), shop.notes).positions == square());
   }
   CHECK_CONTAINS(
       error_of([&] { read_mesh(shop.write("p.xyz", "0 0 1\n1 0\n1 1 1\n"), shop.notes); }),

@@ -132,6 +132,7 @@ Trial::Trial(const TrialSpec& spec) {
   problem.losses.push_back({make_target(problem.points, spec.norm), 0.7});
   if (spec.smoothness) {
     std::vector<double> base;
+    base.reserve(problem.points.size());
     for (const Point p : problem.points) base.push_back(0.05 * p.x * p.y);
     problem.losses.push_back({make_smoothness_loss(problem.points, base, triangles, 0.4), 0.3});
   }

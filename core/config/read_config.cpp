@@ -238,7 +238,7 @@ void apply_overrides(JsonSource& source, const Overrides& overrides) {
       const nlohmann::json chosen = root.contains("mesh") && root["mesh"].is_object()
                                         ? root["mesh"].value("chosen", nlohmann::json())
                                         : nlohmann::json();
-      if (was_grid || std::find(chosen.begin(), chosen.end(), key) != chosen.end())
+      if (was_grid || std::ranges::find(chosen, nlohmann::json(key)) != chosen.end())
         source.set("mesh." + key, nullptr);
     }
     source.set("mesh.file", *overrides.mesh);

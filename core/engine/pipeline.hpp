@@ -138,6 +138,7 @@ class Pipeline final : public Backend {
 
   static std::vector<double> loss_weights(const Problem& problem) {
     std::vector<double> weights;
+    weights.reserve(problem.losses.size());
     for (const Loss& loss : problem.losses) weights.push_back(loss.weight);
     return weights;
   }

@@ -87,6 +87,7 @@ std::vector<bool> moving_faces(const Job& job) {
     for (const Index face : group->second) moving[face] = true;
   } else {
     std::vector<std::string_view> names;
+    names.reserve(mesh.groups.size());
     for (const auto& entry : mesh.groups) names.emplace_back(entry.first);
     throw InputError(
         job.config.file,

@@ -57,6 +57,7 @@ void add_layout(Job& job, Layout layout) {
   };
   const Box extent = bounding_box(job.problem.points);
   std::vector<Point> taken;
+  taken.reserve(config.bumps.size());
   for (const BumpConfig& bump : config.bumps) taken.push_back(bump.center - origin);
   for (const Point site :
        lay_out(layout, config.grow->count - taken.size(), job.problem.points, job.surface.spacing,

@@ -79,6 +79,7 @@ class Starter {
   void choose_radii() {
     if (open_radii_.empty()) return;
     std::vector<Point> centers;
+    centers.reserve(field_.bumps.size());
     for (const Bump& bump : field_.bumps) centers.push_back(bump.center);
     const Neighbours neighbours(centers);
     const double even = std::sqrt(job_.surface.area /

@@ -131,7 +131,7 @@ class PlyReader {
       return value.value_or(NAN);
     }
     if (rest_.size() < type.size) fail_cut_off();
-    const double value = type.decode(rest_.data());
+    const double value = type.decode(&rest_.front());
     rest_.remove_prefix(type.size);
     return value;
   }

@@ -93,7 +93,7 @@ class Refiner {
       }
     }
     if (longest == t.size()) return void(pieces.insert(pieces.end(), t.begin(), t.end()));
-    std::rotate(t.begin(), t.begin() + longest, t.end());
+    std::ranges::rotate(t, t.begin() + longest);
     const Corner middle{middle_vertex(t[0].vertex, t[1].vertex),
                         midpoint(t[0].texture, t[1].texture, mesh_.textures, textures_),
                         midpoint(t[0].normal, t[1].normal, mesh_.normals, normals_)};

@@ -92,8 +92,8 @@ Mesh read_ascii(const std::filesystem::path& file) {
           throw InputError(file, line, "a vertex needs three finite numbers");
       }
     } else if (keyword == "endfacet" || keyword == "endsolid") {
-      if (corners.size() != (closed += keyword == "endfacet" ? 3 : 0))
-        throw InputError(file, line, "a facet needs three vertices");
+      if (keyword == "endfacet") closed += 3;
+      if (corners.size() != closed) throw InputError(file, line, "a facet needs three vertices");
     } else if (keyword != "solid" && keyword != "facet" && keyword != "outer" &&
                keyword != "endloop") {
       throw InputError(file, line, fmt::format("{} is not a word of an STL", in_quotes(words[0])));

@@ -61,6 +61,7 @@ class SceneWriter {
   [[nodiscard]] std::string mask_png() const {
     constexpr std::size_t kSide = 1536;
     std::vector<Point> entries;
+    entries.reserve(surface_.points.size());
     for (std::size_t i = 0; i < surface_.points.size(); ++i)
       entries.push_back(
           entry_point(scene_, {surface_.points[i].x, surface_.points[i].y, surface_.heights[i]}));

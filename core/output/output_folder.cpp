@@ -80,6 +80,7 @@ std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, No
     write_mesh();
     const TopSurface exported(read_obj(files.at(kSurface).draft()), job.surface.up);
     std::vector<Point> centers;
+    centers.reserve(outcome.solution.field.bumps.size());
     for (const Bump& bump : outcome.solution.field.bumps) centers.push_back(bump.center);
     outcome.verification = verify(job, exported, centers, notes);
     describe_run();

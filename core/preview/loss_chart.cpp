@@ -26,7 +26,7 @@ void draw_loss_chart(Canvas& canvas, const Box& frame, std::span<const double> o
   const auto [lowest, highest] = std::ranges::minmax(objectives);
   const auto bottom = static_cast<int>(std::floor(decades(lowest)));
   const int top = std::max(static_cast<int>(std::ceil(decades(highest))), bottom + 1);
-  const double steps = std::max(static_cast<double>(objectives.size() - 1), 1.0);
+  const int steps = std::max(static_cast<int>(objectives.size()) - 1, 1);
   const auto place = [&](double step, double level) {
     return Point{plot.low.x + step / steps * plot.size().x,
                  plot.high.y - (level - bottom) / (top - bottom) * plot.size().y};

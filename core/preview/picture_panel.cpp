@@ -65,8 +65,8 @@ std::string sweep_png(const Job& job, std::span<const SweepStop> stops) {
   constexpr double kSide = 256;
   constexpr double kGap = 14;
   constexpr double kLabel = 26;
-  const auto columns =
-      static_cast<std::size_t>(std::ranges::count(stops, stops.front().loss, &SweepStop::loss));
+  const std::size_t columns =
+      1 + std::ranges::count(stops.subspan(1), stops.front().loss, &SweepStop::loss);
   const auto corner_of = [&](std::size_t column, std::size_t row) {
     return Point{kGap + static_cast<double>(column) * (kSide + kGap),
                  kLabel + kGap + static_cast<double>(row) * (kSide + kLabel + kGap)};

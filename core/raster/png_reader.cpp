@@ -60,6 +60,7 @@ class PngReader {
     raster.samples.resize(raster.columns * raster.rows * raster.channels);
     for (std::size_t i = 0; i < raster.samples.size(); ++i) {
       raster.samples[i] = static_cast<std::uint16_t>(
+          // NOLINTNEXTLINE(clang-analyzer-core.Undefined*): libpng has filled them
           depth == 16 ? pixels[2 * i] * 256 + pixels[2 * i + 1] : pixels[i] / stretch);
     }
     png_uint_32 exif_size = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/growth/placer.hpp"
 #include "core/growth/pruning.hpp"
@@ -114,8 +115,8 @@ class Grower {
   bool stops_growing() {
     if (rules_.until_rmse && at_.rmse <= kHopedGain * *rules_.until_rmse) return true;
     at_.rounds.push_back({size(), run_.latest().objective});
-    const auto half = std::find_if(
-        at_.rounds.rbegin(), at_.rounds.rend(),
+    const auto half = std::ranges::find_if(
+        std::views::reverse(at_.rounds),
         [&](const Course::Round& round) { return round.bumps > 0 && 2 * round.bumps <= size(); });
     at_.is_on_plateau = rules_.plateau && half != at_.rounds.rend() &&
                         at_.rounds.back().objective >= (1 - *rules_.plateau) * half->objective;

@@ -9,6 +9,7 @@ SpotScores measure_spots(const CausticScene& scene, std::span<const double> imag
   constexpr double kReach = 4;  // pixels
   const PlacedPicture& target = scene.target;
   std::vector<Point> places;
+  places.reserve(scene.spots.size());
   for (const Spot& spot : scene.spots) places.push_back(spot.place);
   const Neighbours neighbours(places);
   std::vector<double> light(places.size());

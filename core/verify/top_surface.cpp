@@ -61,7 +61,7 @@ bool Footprint::covers(Point p) const {
 std::vector<double> trace_facets(const TopSurface& surface, double rays, std::size_t bins,
                                  const FacetTracer& trace) {
   constexpr double kMostRaysAtOnce = 65536;
-  const std::size_t parts = clamped<std::size_t>((std::size_t{1} << 22) / bins, 2, 16);
+  const auto parts = clamped<std::size_t>((std::size_t{1} << 22) / bins, 2, 16);
   double twice_area = 0;
   for (const Triangle& t : surface.triangles) twice_area += surface.normal(t)[2];
   std::vector<std::vector<double>> sums(parts, std::vector<double>(bins));

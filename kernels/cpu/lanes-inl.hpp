@@ -73,7 +73,7 @@ inline Lanes bell(Lanes q) {
   Lanes p = mul_add(Lanes(0.0013264727), f, Lanes(0.0096715129));
   p = mul_add(p, f, Lanes(0.0555073375));
   p = mul_add(p, f, Lanes(0.2402224208));
-  p = mul_add(p, f, Lanes(0.6931469776));
+  p = mul_add(p, f, Lanes(0.6931469776));  // NOLINT(*-std-numbers): fitted, not ln 2
   p = mul_add(p, f, Lanes(1.0));
   const auto exponent = hn::ShiftLeft<23>(hn::BitCast(IntTag(), shifted.raw));
   return p * Lanes(hn::BitCast(FloatTag(), exponent));

@@ -177,12 +177,11 @@ void pull_from_points(const TilePlaces& points, const float* gradient, Patch& pa
   kForms.at(patch.terms / 2 - 2)(points, gradient, patch);
 }
 
-}  // namespace
-
 PatchKernels kernels_for_target() {
   return {inherit, pull_to_parent, fit_samples, pull_to_samples, evaluate, pull_from_points};
 }
 
+}  // namespace
 }  // namespace bumpfit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -70,8 +70,6 @@ inline hn::Vec<IntTag> first_pixel(const CausticOptics<Lanes>::Landing& at, int 
                  hn::ConvertTo(IntTag(), at.across.first.raw));
 }
 
-}  // namespace
-
 HWY_FLATTEN void cast_on_target(const CastKernel<float>& kernel, std::size_t first, std::size_t end,
                                 std::int64_t* canvas) {
   const CausticOptics<Lanes> optics(kernel.setting);
@@ -133,6 +131,7 @@ HWY_FLATTEN double pull_on_target(const CastAdjointKernel<float>& kernel, std::s
   return cost;
 }
 
+}  // namespace
 }  // namespace bumpfit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -178,11 +178,10 @@ TileKernel kernel_among(ProfileList<Profile...>, ProfileId id) {
   return kKernels.at(id);
 }
 
-}  // namespace
-
 TileKernel kernel_for_target(ProfileId profile) { return kernel_among(Profiles{}, profile); }
 const char* name_of_target() { return hwy::TargetName(HWY_TARGET); }
 
+}  // namespace
 }  // namespace bumpfit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -61,7 +61,8 @@ ProgramRun Sandbox::shell(const std::string& command) {
                                root_.string(), command));
   const std::string call =
       fmt::format("bash '{0}/.script' >'{0}/.out' 2>'{0}/.err'", root_.string());
-  const int status = std::system(call.c_str());  // NOLINT(concurrency-mt-unsafe)
+  const int status =
+      std::system(call.c_str());  // NOLINT(concurrency-mt-unsafe,*-command-processor)
   return {WEXITSTATUS(status), read(".out"), read(".err")};
 }
 
