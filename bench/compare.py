@@ -1,65 +1,83 @@
-"""Times bumpfit's step beside Dr.Jit's in one run, and measures a large job's memory."""
+"""Times bumpfit's step beside those of Dr.Jit, JAX and PyTorch, in turns, in one run."""
 
 import argparse
 import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-import peer_drjit
-from timing import require_same_loss, run_json, spread
-from workloads import Workload, make_workload, write_config
+import numpy as np
+from peers import Peer, seconds_of, start_peers
+from timing import require_same_loss, run_json, run_measured, spread
+from workloads import Workload, write_config
 
 ROUNDS = 5
+WORKLOADS = {
+    "seed": Workload(512, 64),
+    "scattered": Workload(512, 64, scattered=True),
+    "elliptical": Workload(512, 64, elliptical=True),
+    "max": Workload(512, 64, "wendland", "max"),
+    "inverse_quadratic": Workload(512, 64, "inverse_quadratic"),
+    "large": Workload(1024, 4096),
+    "huge": Workload(4096, 2**20),
+    "tiny": Workload(128, 64),
+}
+# The least that a pair costs if it is evaluated: 4 forward and 6 backward, the profile aside.
+MULTIPLY_ADDS_PER_PAIR = 10
 
 
-def milliseconds(step: Callable[[], float]) -> float:
-    start = time.perf_counter()
-    step()
-    return 1e3 * (time.perf_counter() - start)
+def peak_multiply_adds() -> float:
+    """A second, on the CPU, in the fastest of some products of float matrices."""
+    matrix = np.ones((2048, 2048), np.float32)
+    return len(matrix) ** 3 / min(seconds_of(lambda: matrix @ matrix) for _ in range(8))
 
 
-def compare(program: Path, name: str, workload: Workload, folder: Path) -> None:
-    bench = (program, "bench", write_config(workload, folder), "--device", "cpu")
-    our_error = run_json(*bench)["loss"] * workload.target.var()
-    steps = {form: peer_drjit.make_step(workload, form) for form in peer_drjit.FORMS}
-    for form, step in steps.items():
-        require_same_loss(form, our_error, step())
-        step()  # the second step compiles kernels of its own
-
-    ours: list[float] = []
-    theirs: dict[str, list[float]] = {form: [] for form in steps}
-    for _ in range(ROUNDS):  # taking turns evens out a noisy machine
-        ours.append(run_json(*bench)["milliseconds"]["step"]["median"])
-        for form, step in steps.items():
-            theirs[form].append(statistics.median(milliseconds(step) for _ in range(3)))
-    ratio = min(map(statistics.median, theirs.values())) / statistics.median(ours)
-    cells = [name, f"{our_error:.6g}", spread(ours), *map(spread, theirs.values()), f"{ratio:.0f}"]
+def show(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def measure_large(program: Path, folder: Path) -> None:
-    config = write_config(make_workload(1024, 4096), folder)
-    step = run_json(program, "bench", config, "--device", "cpu")["milliseconds"]["step"]["median"]
-    peak = folder / "peak"
-    whole_job = (program, "optimize", config, "--device", "cpu", "--steps", "100", "-o", folder)
-    run_json("/usr/bin/time", "--format=%M", f"--output={peak}", *whole_job)
-    megabytes = int(peak.read_text()) * 1024 / 1e6
-    print(f"\n1024² × 4,096: {step:.4g} ms a step; a whole job peaks at {megabytes:.0f} MB")
+def compare(program: Path, device: str, name: str, peak: float | None, folder: Path) -> None:
+    workload = WORKLOADS[name]
+    bench = (program, "bench", write_config(workload, folder), "--device", device)
+    # A host that has only the GPU pack may lack GNU time.
+    report, megabytes = run_measured(*bench) if device == "cpu" else (run_json(*bench), None)
+    peers, refusals = start_peers(workload, on_gpu=device == "cuda")
+    for peer in peers:
+        require_same_loss(peer.name, report["loss"] * workload.samples[2].var(), peer.first_error)
+
+    ours: list[float] = []
+    theirs: dict[Peer, list[float]] = {peer: [] for peer in peers}
+    for _ in range(ROUNDS):  # taking turns evens out a noisy machine
+        ours.append(run_json(*bench)["milliseconds"]["step"]["median"])
+        for peer in peers:
+            theirs[peer].append(peer.time_step())
+
+    step = statistics.median(ours)
+    rate = 1e3 * workload.pairs_within_reach() / step
+    remark = f"{report['hardware']}; {rate / 1e9:.3g} G pairs within reach a second"
+    if peak:
+        remark += f", worth {MULTIPLY_ADDS_PER_PAIR * rate / peak:.0%} of the peak"
+    show(name, "bumpfit", spread(ours), "1", f"{megabytes:.0f}" if megabytes else "", remark)
+    for peer, times in theirs.items():
+        ratio = f"{statistics.median(times) / step:.1f}"
+        show("", peer.name, spread(times), ratio, f"{peer.finish():.0f}", "")
+    for peer_name, reason in refusals:
+        show("", peer_name, "", "", "", f"cannot run: {reason}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the bumpfit to time")
-    program = parser.parse_args().program
-    forms = " | ".join(f"{peer_drjit.NAME} {form}, ms" for form in peer_drjit.FORMS)
-    print(f"| workload | MSE | bumpfit, ms | {forms} | times faster |")
-    print("|---" * (4 + len(peer_drjit.FORMS)) + "|")
-    with tempfile.TemporaryDirectory() as name:
-        compare(program, "seed", make_workload(512, 64), Path(name))
-        compare(program, "seed, scattered", make_workload(512, 64, scattered=True), Path(name))
-        measure_large(program, Path(name))
+    parser.add_argument("--device", default="cpu", help="under any but cuda the peers use the CPU")
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS)[:-1])
+    arguments = parser.parse_args()
+    peak = peak_multiply_adds() if arguments.device == "cpu" else None
+    if peak:
+        print(f"The peak is {peak / 1e9:.0f} G multiply-adds a second.\n")
+    show("workload", "program", "ms a step", "times ours", "host memory, MB", "remarks")
+    show(*["---"] * 6)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.workloads:
+            compare(arguments.program, arguments.device, name, peak, Path(folder))
 
 
 if __name__ == "__main__":

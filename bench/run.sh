@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds bumpfit, installs the peer into a throwaway environment and prints a table: of steps,
-# or with `lens PICTURE` of a whole lens beside Mitsuba, which takes half an hour.
+# Builds bumpfit, installs the peers into a throwaway environment and prints a table: of steps,
+# or with `lens PICTURE` of a whole lens beside Mitsuba, which takes over a processor hour.
 set -euo pipefail
 picture=${2:+$(realpath "$2")}
 cd "$(dirname "$0")/.."
@@ -15,5 +15,5 @@ if [[ ${1:-} == lens ]]; then
   "$peers/bin/python" bench/lens.py build/release/bin/bumpfit "$picture"
   exit
 fi
-"$peers/bin/pip" install -q drjit numpy
+"$peers/bin/pip" install -q drjit jax numpy torch
 "$peers/bin/python" bench/compare.py build/release/bin/bumpfit

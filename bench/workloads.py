@@ -1,60 +1,124 @@
 """The benchmark's inputs, as arrays for a peer and as files for bumpfit."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
+TOO_SLOW = "left out, as it has too many pairs to wait for"
+
+# In radii. A Gaussian ends where it falls under 1e-6.
+REACH = {"gaussian": float(np.sqrt(2 * np.log(1e6))), "wendland": 1.0, "inverse_quadratic": np.inf}
+
 
 @dataclass(frozen=True)
 class Workload:
-    """Round Gaussians at random centers over the unit square, and a smooth target."""
+    """Bumps at random centers over the unit square, and a smooth target."""
 
     side: int
-    scattered: bool
-    points: Array
-    target: Array
-    centers: Array
-    amplitudes: Array
-    radius: float
+    bumps: int
+    profile: str = "gaussian"
+    reduce: str = "sum"
+    elliptical: bool = False
+    scattered: bool = False
 
+    @property
+    def vertices(self) -> int:
+        return self.side**2
 
-def make_workload(side: int, bumps: int, scattered: bool = False) -> Workload:
-    random = np.random.default_rng(0)
-    centers = random.random((bumps, 2))
-    amplitudes = random.normal(0, 0.05, bumps)
-    x, y = np.meshgrid(np.linspace(0, 1, side), np.linspace(0, 1, side))
-    points = np.column_stack([x.ravel(), y.ravel()])
-    if scattered:
-        jitter = random.uniform(-0.5, 0.5, points.shape) / (side - 1)
-        points = random.permutation(points + jitter)
-    target = 0.1 * np.sin(7 * points[:, 0]) * np.cos(5 * points[:, 1])
-    return Workload(side, scattered, points, target, centers, amplitudes, 0.5 / bumps**0.5)
+    @property
+    def radius(self) -> float:
+        return float(0.5 / self.bumps**0.5)
+
+    @cached_property
+    def parameters(self) -> Array:
+        """Rows of x, y, amplitude and radius; for ellipses also the second radius and the angle."""
+        random = np.random.default_rng(0)
+        rows = [*random.random((self.bumps, 2)).T, random.normal(0, 0.05, self.bumps)]
+        if not self.elliptical:
+            return np.array([*rows, np.full(self.bumps, self.radius)])
+        stretch, angle = random.uniform(1, 1.5, self.bumps), random.uniform(0, np.pi, self.bumps)
+        return np.array([*rows, self.radius * stretch, self.radius / stretch, angle])
+
+    @cached_property
+    def samples(self) -> Array:
+        """Rows of x, y and the target."""
+        along = np.linspace(0, 1, self.side)
+        points = np.reshape(np.meshgrid(along, along), (2, -1))
+        if self.scattered:
+            random = np.random.default_rng(1)
+            jitter = random.uniform(-0.5, 0.5, points.shape) / (self.side - 1)
+            points = random.permutation(points + jitter, axis=1)
+        x, y = points
+        return np.array([x, y, 0.1 * np.sin(7 * x) * np.cos(5 * y)])
+
+    def chunk(self, on_gpu: bool) -> int:
+        """The vertices that a peer takes at once, so that their pairs fit in memory."""
+        pairs = 2**28 if on_gpu else 2**24
+        if self.vertices * self.bumps > 16 * pairs:
+            raise NotImplementedError(TOO_SLOW)
+        return min(self.vertices, pairs // self.bumps)
+
+    def factors(self, library: Any, parameters: Any) -> Sequence[Any]:
+        """What `heights` needs of each bump, so that no peer repeats it for every pair."""
+        x, y, amplitude, radius, *ellipse = parameters
+        if not self.elliptical:
+            return x, y, amplitude, 1 / (radius * radius)
+        second, angle = ellipse
+        cos, sin = library.cos(angle), library.sin(angle)
+        return x, y, amplitude, cos / radius, sin / radius, cos / second, sin / second
+
+    def squared_distances(self, x: Any, y: Any, factors: Sequence[Any]) -> Any:
+        dx, dy = x - factors[0], y - factors[1]
+        if not self.elliptical:
+            return (dx * dx + dy * dy) * factors[3]
+        u, v = dx * factors[3] + dy * factors[4], dy * factors[5] - dx * factors[6]
+        return u * u + v * v
+
+    def heights(self, library: Any, x: Any, y: Any, factors: Sequence[Any]) -> Any:
+        """Of pairs, before their reduction. `library` has exp, sqrt and clip."""
+        squared, amplitude = self.squared_distances(x, y, factors), factors[2]
+        if self.profile == "gaussian":
+            return amplitude * library.exp(-0.5 * squared)
+        if self.profile == "inverse_quadratic":
+            return amplitude / (1 + squared)
+        rho = library.sqrt(library.clip(squared, 1e-20, 1))
+        square = (1 - rho) * (1 - rho)
+        return amplitude * square * square * (4 * rho + 1)
+
+    def pairs_within_reach(self) -> float:
+        """Estimated from 256 vertices."""
+        chosen = np.random.default_rng(2).integers(self.vertices, size=256)
+        factors, limit = self.factors(np, self.parameters), REACH[self.profile] ** 2
+        counts = [
+            np.count_nonzero(self.squared_distances(x, y, factors) < limit)
+            for x, y, _ in self.samples[:, chosen].T
+        ]
+        return self.vertices * float(np.mean(counts))
 
 
 def write_config(workload: Workload, folder: Path) -> Path:
-    """Writes the config and its target. The mesh is the target's own samples."""
+    """Writes the config, its bumps and its target. The mesh is the target's own samples."""
     loss: dict[str, object] = {"type": "height"}
     if workload.scattered:
-        cloud = np.column_stack([workload.points, workload.target])
-        np.savetxt(folder / "target.obj", cloud, fmt="v %.17g %.17g %.17g")
+        np.savetxt(folder / "target.obj", workload.samples.T, fmt="v %.17g %.17g %.17g")
         loss["target"] = "target.obj"
     else:
-        np.save(folder / "target.npy", workload.target.reshape(workload.side, -1)[::-1])
+        np.save(folder / "target.npy", workload.samples[2].reshape(workload.side, -1)[::-1])
         loss |= {"target": "target.npy", "spacing": 1 / (workload.side - 1)}
-    config = {
-        "mesh": {"up": "z"},
-        "field": {"radius": workload.radius, "fixed": ["offset", "tilt"]},
-        "bumps": [
-            {"center": center.tolist(), "amplitude": float(amplitude)}
-            for center, amplitude in zip(workload.centers, workload.amplitudes, strict=True)
-        ],
-        "losses": [loss],
-    }
+    table = workload.parameters.T.copy()
+    table[:, 5:] = np.degrees(table[:, 5:])
+    columns = ",".join(["x", "y", "amplitude", "radius", "radius2", "angle"][: table.shape[1]])
+    np.savetxt(folder / "bumps.csv", table, delimiter=",", header=columns, comments="")
+    field = {"profile": workload.profile, "reduce": workload.reduce, "fixed": ["offset", "tilt"]}
+    config = {"mesh": {"up": "z"}, "field": field, "bumps": {"file": "bumps.csv"}, "losses": [loss]}
     path = folder / "workload.json"
     path.write_text(json.dumps(config))
     return path

@@ -39,7 +39,10 @@ sanitize() {
 if stage selfcheck 30 "$pack/bin/bumpfit" selfcheck --device "$device"; then
   stage tests 100 "$pack/bin/bumpfit_tests" --test-suite=device --device="$device"
   if python3 -c 'import numpy' 2>/dev/null; then
-    stage benchmark 180 python3 -u "$pack/bench/compare_gpu.py" "$pack/bin/bumpfit" --device "$device"
+    workloads=(tiny)
+    [[ $device != cuda ]] || workloads=(seed large)
+    stage benchmark 180 python3 -u "$pack/bench/compare.py" "$pack/bin/bumpfit" --device "$device" \
+      --workloads "${workloads[@]}"
   else
     note "peers" "skipped: no Python with NumPy"
     stage benchmark 30 "$pack/bin/bumpfit" bench "$pack/share/bumpfit/configs/island.json" \
