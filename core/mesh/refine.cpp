@@ -93,7 +93,8 @@ class Refiner {
       }
     }
     if (longest == t.size()) return void(pieces.insert(pieces.end(), t.begin(), t.end()));
-    std::ranges::rotate(t, t.begin() + longest);
+    // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile that form
+    std::rotate(t.begin(), t.begin() + longest, t.end());
     const Corner middle{middle_vertex(t[0].vertex, t[1].vertex),
                         midpoint(t[0].texture, t[1].texture, mesh_.textures, textures_),
                         midpoint(t[0].normal, t[1].normal, mesh_.normals, normals_)};

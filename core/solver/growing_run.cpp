@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "core/growth/placer.hpp"
 #include "core/growth/pruning.hpp"
@@ -116,7 +115,7 @@ class Grower {
     if (rules_.until_rmse && at_.rmse <= kHopedGain * *rules_.until_rmse) return true;
     at_.rounds.push_back({size(), run_.latest().objective});
     const auto half = std::ranges::find_if(
-        std::views::reverse(at_.rounds),
+        at_.rounds.rbegin(), at_.rounds.rend(),
         [&](const Course::Round& round) { return round.bumps > 0 && 2 * round.bumps <= size(); });
     at_.is_on_plateau = rules_.plateau && half != at_.rounds.rend() &&
                         at_.rounds.back().objective >= (1 - *rules_.plateau) * half->objective;
