@@ -11,9 +11,11 @@ add_library(bumpfit_core STATIC
   config/write_config.cpp
   engine/problem.cpp
   field/exact_heights.cpp
+  field/lattice.cpp
   field/profile_table.cpp
   field/tile_tree.cpp
   growth/blob.cpp
+  growth/blob_sum.cpp
   growth/ground.cpp
   growth/layout.cpp
   growth/placer.cpp
@@ -102,7 +104,11 @@ target_include_directories(bumpfit_core SYSTEM PRIVATE
 target_compile_definitions(bumpfit_core PRIVATE
   TINYOBJLOADER_USE_DOUBLE BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_core
-  PUBLIC bumpfit_options fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
+  PUBLIC bumpfit_options fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb
   PRIVATE Eigen3::Eigen JPEG::JPEG muparser::muparser PNG::PNG TIFF::TIFF ZLIB::ZLIB
     ${ZIP_LIBRARY})
 target_include_directories(bumpfit_core SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
+# Lanes is a struct, which cannot hold a vector whose size is unknown at compile time. A CPU with
+# SSSE3 but not SSE4 is too rare to pay for in build time.
+target_compile_definitions(bumpfit_core PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")

@@ -1,21 +1,25 @@
 add_library(bumpfit_kernels STATIC
+  cpu/cpu_engine.cpp
   cpu/cpu_platform.cpp
+  cpu/lattice_sweeper.cpp
+  cpu/level.cpp
+  cpu/level_kernels.cpp
   cpu/patch.cpp
   cpu/patch_grid.cpp
+  cpu/ray_bundle.cpp
   cpu/ray_kernels.cpp
-  cpu/simd_engine.cpp
+  cpu/simd_executor.cpp
+  cpu/strip_kernels.cpp
   cpu/tile_kernel.cpp
+  cpu/tree_sweeper.cpp
   cuda/gpu_facts.cpp
   devices.cpp
   emulated/emulated_platform.cpp
   emulated/emulated_runtime.cpp
   emulated/shadow_memory.cpp
   gpu/cull_plan.cpp)
-target_link_libraries(bumpfit_kernels PUBLIC bumpfit_core hwy::hwy)
-# Lanes is a struct, which cannot hold a vector whose size is unknown at compile time.
-target_compile_definitions(bumpfit_kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
-  BUMPFIT_HAS_CUDA=$<BOOL:${BUMPFIT_HAS_CUDA}>)
+target_link_libraries(bumpfit_kernels PUBLIC bumpfit_core)
+target_compile_definitions(bumpfit_kernels PUBLIC BUMPFIT_HAS_CUDA=$<BOOL:${BUMPFIT_HAS_CUDA}>)
 
 # GCC interleaves independent chains of operations only if asked to schedule.
 set_source_files_properties(cpu/ray_kernels.cpp cpu/tile_kernel.cpp PROPERTIES

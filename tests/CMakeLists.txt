@@ -10,6 +10,7 @@ add_executable(bumpfit_tests
   format_test.cpp
   gpu_test.cpp
   growth_test.cpp
+  lattice_test.cpp
   limit_test.cpp
   loss_test.cpp
   mesh_format_test.cpp

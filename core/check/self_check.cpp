@@ -21,6 +21,7 @@ std::vector<TrialSpec> all_trials() {
   for (const TrialOptics optics : {TrialOptics::kUpright, TrialOptics::kLamp, TrialOptics::kMirror})
     specs.push_back({.elliptical = true, .caustic_gap = 5, .optics = optics});
   specs.push_back({.elliptical = true, .vertices = 20011, .bumps = 9});
+  specs.push_back({.elliptical = true, .vertices = 20011, .bumps = 9, .on_lattice = true});
   specs.push_back({.elliptical = true, .vertices = 257, .bumps = 601});
   return specs;
 }

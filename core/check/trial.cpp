@@ -18,13 +18,17 @@ namespace {
 constexpr Scales kScales{{5000, -300}, 10, 2, 0.5};
 
 /// Returns the triangles.
-std::vector<Triangle> make_sheet(std::size_t count, Random& random, std::vector<Point>& ordered) {
+std::vector<Triangle> make_sheet(const TrialSpec& spec, Random& random,
+                                 std::vector<Point>& ordered) {
+  const std::size_t count = spec.vertices;
   const auto side = static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(count))));
   std::vector<Point> points;
   std::vector<Triangle> triangles;
   for (Index i = 0; i < count; ++i) {
     const Index row = i / side;
-    const Point cell{i % side + random.uniform(0.3, 0.7), row + random.uniform(0.3, 0.7)};
+    const Point cell = spec.on_lattice ? Point{i % side + 0.5, 0.8 * row}
+                                       : Point{i % side + random.uniform(0.3, 0.7),
+                                               row + random.uniform(0.3, 0.7)};
     points.push_back(kScales.length * (1.0 / side * cell - Point{0.5, 0.5}));
     if (row == 0 || i % side == 0) continue;
     triangles.push_back({i - side - 1, i - side, i});
@@ -128,7 +132,7 @@ Trial::Trial(const TrialSpec& spec) {
     problem.shape.table = spline_table({1, 0.8, 0.1, -0.2, 0.1, 0});
     problem.shape.stretch = 1.5;
   }
-  const std::vector<Triangle> triangles = make_sheet(spec.vertices, random, problem.points);
+  const std::vector<Triangle> triangles = make_sheet(spec, random, problem.points);
   problem.losses.push_back({make_target(problem.points, spec.norm), 0.7});
   if (spec.smoothness) {
     std::vector<double> base;
@@ -157,10 +161,11 @@ std::vector<TrialSpec> field_trials() {
 
 std::string describe(const TrialSpec& spec) {
   constexpr std::array kOptics = {" + lens", " + lens under a lamp", " + mirror"};
-  return fmt::format("{} {} {}, {} x {}, {}{}{}{}{}", name_in(kProfileNames, spec.profile),
+  return fmt::format("{} {} {}, {}{} x {}, {}{}{}{}{}", name_in(kProfileNames, spec.profile),
                      name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
-                     spec.vertices, spec.bumps, name_in(kNormNames, spec.norm),
-                     spec.smoothness ? " + smoothness" : "", spec.relief ? " + relief" : "",
+                     spec.vertices, spec.on_lattice ? " on a lattice" : "", spec.bumps,
+                     name_in(kNormNames, spec.norm), spec.smoothness ? " + smoothness" : "",
+                     spec.relief ? " + relief" : "",
                      spec.caustic_gap > 0 ? kOptics[static_cast<std::size_t>(spec.optics)] : "",
                      spec.limits ? " + limits" : "");
 }

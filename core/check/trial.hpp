@@ -23,7 +23,8 @@ struct TrialSpec {
   double caustic_gap = 0;   ///< if above 0, a caustic loss with its screen this far away
   TrialOptics optics = TrialOptics::kUpright;
   bool relief = false;
-  bool limits = false;  ///< all four, and all broken
+  bool limits = false;      ///< all four, and all broken
+  bool on_lattice = false;  ///< of unequal steps, and not jittered
   std::uint64_t seed = 1;
 };
 

@@ -72,7 +72,9 @@ class HostExecutor {
   /// As for_each, and total[0] becomes the sum of what the items return, in a fixed order.
   template <class Total, class Kernel>
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
-    total.set(0, sum_runs<Total>(count, [&](std::size_t first, std::size_t end) {
+    // A total this large means items that are worth a thread sooner.
+    const std::size_t grain = sizeof(Total) > 64 ? kGrain : kSumGrain;
+    total.set(0, sum_runs<Total>(count, grain, [&](std::size_t first, std::size_t end) {
                 Total partial{};
                 for (std::size_t i = first; i < end; ++i) partial += kernel(i);
                 return partial;
@@ -83,13 +85,14 @@ class HostExecutor {
   /// same bits in any order.
   template <class Kernel>
   void splat(std::size_t count, const Kernel& kernel, View<std::int64_t> canvas) {
-    splat_runs(count, canvas, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
-      const auto add = [draft, size = canvas.size()](std::size_t k, std::int64_t amount) {
-        if (k >= size) fail_out_of_bounds(k, size);
-        draft[k] += amount;
-      };
-      for (std::size_t i = first; i < end; ++i) kernel(i, add);
-    });
+    splat_runs(
+        count, kSumGrain, canvas, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
+          const auto add = [draft, size = canvas.size()](std::size_t k, std::int64_t amount) {
+            if (k >= size) fail_out_of_bounds(k, size);
+            draft[k] += amount;
+          };
+          for (std::size_t i = first; i < end; ++i) kernel(i, add);
+        });
   }
 
   /// Calls launches() `count` times. A device may record the launches once and replay them, so
@@ -101,22 +104,22 @@ class HostExecutor {
 
   void forget_recording() {}
 
- protected:
   /// The sum of run(first, end) over runs of items that depend only on their count.
   template <class Total, class Run>
-  static Total sum_runs(std::size_t count, const Run& run) {
+  static Total sum_runs(std::size_t count, std::size_t grain, const Run& run) {
     const auto add = [&](const Items& items, Total partial) {
       return partial += run(items.begin(), items.end());
     };
     const auto join = [](Total left, const Total& right) { return left += right; };
-    return tbb::parallel_deterministic_reduce(Items(0, count, kSumGrain), Total{}, add, join);
+    return tbb::parallel_deterministic_reduce(Items(0, count, grain), Total{}, add, join);
   }
 
   /// run(first, end, draft) adds to its thread's own canvas.
   template <class Run>
-  static void splat_runs(std::size_t count, View<std::int64_t> canvas, const Run& run) {
+  static void splat_runs(std::size_t count, std::size_t grain, View<std::int64_t> canvas,
+                         const Run& run) {
     tbb::enumerable_thread_specific<std::vector<std::int64_t>> drafts(canvas.size(), 0);
-    tbb::parallel_for(Items(0, count, kSumGrain), [&](const Items& items) {
+    tbb::parallel_for(Items(0, count, grain), [&](const Items& items) {
       run(items.begin(), items.end(), drafts.local().data());
     });
     for (const std::vector<std::int64_t>& draft : drafts) {

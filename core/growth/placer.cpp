@@ -19,8 +19,6 @@ constexpr std::size_t kShapedPerBump = 8;
 constexpr std::size_t kWeighedPerBump = 4;
 constexpr std::size_t kSpare = 10;
 constexpr double kMostOverlap = 0.3;
-/// Of a blob's spring on solid ground. It keeps a blob from feeding on its tail alone.
-constexpr double kLeastSupport = 0.02;
 constexpr double kJitter = 0.1;
 
 void keep_best(std::vector<Proposal>& proposals, std::size_t count) {
@@ -31,6 +29,11 @@ void keep_best(std::vector<Proposal>& proposals, std::size_t count) {
 }
 
 bool is_peak(const ScaleSpace::Grid& grid, int x, int y) {
+  // Most nodes fail this, and it has no branch to mispredict.
+  const float beside =
+      max_of(max_of(grid.at(std::max(x - 1, 0), y), grid.at(x + 1, y)),
+             max_of(grid.at(x, std::max(y - 1, 0)), grid.at(x, std::min(y + 1, grid.rows - 1))));
+  if (beside > grid.at(x, y)) return false;
   for (int j = std::max(y - 1, 0); j <= std::min(y + 1, grid.rows - 1); ++j) {
     for (int i = std::max(x - 1, 0); i <= std::min(x + 1, grid.columns - 1); ++i) {
       if (grid.at(i, j) > grid.at(x, y)) return false;
@@ -79,6 +82,10 @@ Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_am
   sigmas_ = {unit * radii.clamp(0.8 * ground_.cell() / unit), unit * radii.clamp(widest / unit)};
   if (growth.radii)
     sigmas_.low = sigmas_.high = unit * std::sqrt(growth.radii->x * growth.radii->y);
+  for (double sigma = sigmas_.clamp(1.2 * ground_.cell());; sigma *= std::numbers::sqrt2) {
+    scales_.push_back({sigma, ground_.shares().against_all(sigma / std::numbers::sqrt2, sigma)});
+    if (!(sigma < sigmas_.high / 3)) break;
+  }
 }
 
 std::vector<Proposal> Placer::propose(const Field& field, const std::vector<double>& rise_gradient,
@@ -109,17 +116,21 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
 }
 
 std::vector<Proposal> Placer::find_peaks(const ScaleSpace& pull) const {
-  std::vector<double> sigmas = {sigmas_.clamp(1.2 * ground_.cell())};
-  while (sigmas.back() < sigmas_.high / 3) sigmas.push_back(std::numbers::sqrt2 * sigmas.back());
-  std::vector<std::vector<Proposal>> found(sigmas.size());
-  tbb::parallel_for(std::size_t{0}, sigmas.size(), [&](std::size_t k) {
-    const double sigma = sigmas[k];
-    const double response = ground_.rules().stiffness.to_gaussian(sigma, sigma).value;
-    const ScaleSpace::Grid pulls = pull.against_all(sigma, sigma);
-    ScaleSpace::Grid gains = ground_.shares().against_all(sigma / std::numbers::sqrt2, sigma);
-    for (std::size_t i = 0; i < gains.values.size(); ++i) {
-      gains.values[i] = rate({{}, sigma, sigma}, pulls.values[i], response * gains.values[i]).gain;
-    }
+  std::vector<std::vector<Proposal>> found(scales_.size());
+  tbb::parallel_for(std::size_t{0}, scales_.size(), [&](std::size_t k) {
+    const double sigma = scales_[k].sigma;
+    const auto response =
+        static_cast<float>(ground_.rules().stiffness.to_gaussian(sigma, sigma).value);
+    const auto least = static_cast<float>(least_spring({{}, sigma, sigma}));
+    const Range pulls{lift_signs_.high > 0 ? -kInfinity : 0, lift_signs_.low < 0 ? kInfinity : 0};
+    ScaleSpace::Grid gains = pull.against_all(sigma, sigma);
+    // As rate() has it, in a form that vectorizes.
+    std::ranges::transform(gains.values, scales_[k].shares.values, gains.values.begin(),
+                           [=, low = static_cast<float>(pulls.low),
+                            high = static_cast<float>(pulls.high)](float value, float share) {
+                             const float usable = clamped(value, low, high);
+                             return usable * usable / (4 * (response * share + least));
+                           });
     for (int y = 0; y < gains.rows; ++y) {
       for (int x = 0; x < gains.columns; ++x) {
         if (is_peak(gains, x, y))
@@ -133,10 +144,15 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& pull) const {
   return peaks;
 }
 
+double Placer::least_spring(const Blob& blob) const {
+  constexpr double kLeastSupport = 0.02;
+  return kLeastSupport * kPi * blob.sigma_u * blob.sigma_v / growth_.area *
+         ground_.rules().stiffness.to_gaussian(blob.sigma_u, blob.sigma_v).value;
+}
+
 Proposal Placer::rate(const Blob& blob, double pull, double spring) const {
   const StepRules& rules = ground_.rules();
-  spring += kLeastSupport * kPi * blob.sigma_u * blob.sigma_v / growth_.area *
-            rules.stiffness.to_gaussian(blob.sigma_u, blob.sigma_v).value;
+  spring += least_spring(blob);
   const double rise = -pull / (2 * spring);
   if (rise * lift_signs_.clamp(rise) <= 0) return {blob};
   return {blob, spring * rise * rise, rise * rules.bump.scales.height};

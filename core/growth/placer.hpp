@@ -32,7 +32,15 @@ class Placer {
   [[nodiscard]] Bump limited(Bump bump) const;
 
  private:
+  /// A width at which peaks are sought, and the shares under the square of a blob of it.
+  struct Scale {
+    double sigma;
+    ScaleSpace::Grid shares;
+  };
+
   [[nodiscard]] std::vector<Proposal> find_peaks(const ScaleSpace& pull) const;
+  /// Of a blob's spring on solid ground. It keeps a blob from feeding on its tail alone.
+  [[nodiscard]] double least_spring(const Blob& blob) const;
   [[nodiscard]] Proposal rate(const Blob& blob, double pull, double spring) const;
   [[nodiscard]] Proposal best_shape(const Blob& start, const ScaleSpace& pull) const;
   void favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const;
@@ -44,6 +52,7 @@ class Placer {
   double peak_;       ///< of the profile
   Range lift_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface
   Range sigmas_;
+  std::vector<Scale> scales_;
 };
 
 }  // namespace bumpfit

@@ -1,6 +1,6 @@
 #include "core/growth/pruning.hpp"
 
-#include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,18 +14,35 @@ namespace {
 
 constexpr double kMostOverlap = 0.3;
 
+struct Appraisal {
+  double worth = 0;               ///< in proportion to the objective's rise without the bump
+  std::vector<Index> neighbours;  ///< on which that rests
+};
+
 class Appraiser {
  public:
   Appraiser(const Ground& ground, const Field& field)
-      : ground_(ground), bumps_(field.bumps), blobs_(blobs_of(ground, field)), index_(blobs_) {}
+      : ground_(ground),
+        bumps_(field.bumps),
+        blobs_(blobs_of(ground, field)),
+        index_(blobs_),
+        is_gone_(blobs_.size()) {}
 
   [[nodiscard]] const BlobIndex& index() const { return index_; }
 
-  /// In proportion to the objective's rise without this bump.
-  [[nodiscard]] double worth(Index k) const {
+  void remove(Index k) { is_gone_[k] = true; }
+  [[nodiscard]] bool is_gone(Index k) const { return is_gone_[k]; }
+
+  [[nodiscard]] Appraisal appraise(Index k) const {
+    constexpr std::size_t kMostStandIns = 8;
     const bool adds = ground_.problem().shape.reduce == Reduce::kSum;
-    return ground_.spring(blobs_[k]) * bumps_[k].amplitude * bumps_[k].amplitude *
-           (adds ? irreplaceable_share(k) : showing_share(k));
+    std::vector<Index> near = index_.overlapping(blobs_[k], adds ? 0.05 : 0.01);
+    std::erase_if(near,
+                  [&](Index i) { return i == k || is_gone_[i] || (adds && strength(i) == 0); });
+    if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
+    const double share = adds ? irreplaceable_share(k, near) : showing_share(k, near);
+    return {ground_.spring(blobs_[k]) * bumps_[k].amplitude * bumps_[k].amplitude * share,
+            std::move(near)};
   }
 
  private:
@@ -36,15 +53,14 @@ class Appraiser {
     return blobs;
   }
 
-  [[nodiscard]] double irreplaceable_share(Index k) const {
-    constexpr std::size_t kNeighbours = 8;
+  [[nodiscard]] double strength(Index i) const { return bumps_[i].amplitude * blobs_[i].sigma(); }
+
+  [[nodiscard]] double irreplaceable_share(Index k, std::span<const Index> neighbours) const {
     // A faint neighbour would have to change beyond recognition to take over a strong bump.
     constexpr double kReluctance = 0.1;
-    const auto strength = [&](Index i) { return bumps_[i].amplitude * blobs_[i].sigma(); };
     std::vector<Blob> near;
     std::vector<double> reluctance;
-    for (const Index i : index_.overlapping(blobs_[k], 0.05)) {
-      if (i == k || near.size() == kNeighbours || strength(i) == 0) continue;
+    for (const Index i : neighbours) {
       near.push_back(blobs_[i]);
       reluctance.push_back(kReluctance * std::pow(strength(k) / strength(i), 2));
     }
@@ -52,7 +68,7 @@ class Appraiser {
   }
 
   /// Under max and min: how much of the bump stands out from the others. A buried one has none.
-  [[nodiscard]] double showing_share(Index k) const {
+  [[nodiscard]] double showing_share(Index k, std::span<const Index> neighbours) const {
     constexpr int kSide = 4;
     const Problem& problem = ground_.problem();
     const Blob& blob = blobs_[k];
@@ -65,9 +81,7 @@ class Appraiser {
       }
     }
     Field others;
-    for (const Index i : index_.overlapping(blob, 0.01)) {
-      if (i != k) others.bumps.push_back(bumps_[i]);
-    }
+    for (const Index i : neighbours) others.bumps.push_back(bumps_[i]);
     const auto own = exact_heights(problem.shape, {{bumps_[k]}, {}}, problem.scales.origin, points);
     const auto rest = exact_heights(problem.shape, others, problem.scales.origin, points);
     double whole = 0;
@@ -83,22 +97,37 @@ class Appraiser {
   const std::vector<Bump>& bumps_;
   std::vector<Blob> blobs_;
   BlobIndex index_;
+  std::vector<bool> is_gone_;
 };
 
 }  // namespace
 
 std::vector<Index> least_useful(const Ground& ground, const Field& field, std::size_t first,
                                 std::size_t count) {
-  const Appraiser appraiser(ground, field);
-  std::vector<double> worths(field.bumps.size());
-  tbb::parallel_for(first, worths.size(),
-                    [&](std::size_t k) { worths[k] = appraiser.worth(static_cast<Index>(k)); });
-  std::vector<Index> order = all_indices(worths.size());
+  Appraiser appraiser(ground, field);
+  std::vector<Appraisal> appraisals(field.bumps.size());
+  std::vector<Index> order = all_indices(appraisals.size());
   order.erase(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(first));
-  std::ranges::stable_sort(order, {}, [&](Index k) { return worths[k]; });
-  // Rather than reach for a useful bump, the caller asks again.
-  order.resize(std::min(order.size(), count + count / 4));
-  return appraiser.index().take_apart(order, count, kMostOverlap);
+  const auto is_gone = [&](Index k) { return appraiser.is_gone(k); };
+  std::vector<Index> doomed;
+  for (std::vector<Index> stale = order; doomed.size() < count && !order.empty();) {
+    tbb::parallel_for_each(stale, [&](Index k) { appraisals[k] = appraiser.appraise(k); });
+    std::ranges::stable_sort(order, {}, [&](Index k) { return appraisals[k].worth; });
+    // Rather than reach for a useful bump, a round leaves the rest to the next.
+    const std::size_t wanted = count - doomed.size();
+    const std::span<const Index> lowest(order.data(), std::min(order.size(), wanted + wanted / 4));
+    // A bump only gains in worth when a neighbour goes, so the others can wait.
+    stale.assign(lowest.begin(), lowest.end());
+    std::erase_if(stale,
+                  [&](Index k) { return std::ranges::none_of(appraisals[k].neighbours, is_gone); });
+    if (!stale.empty()) continue;
+    for (const Index k : appraiser.index().take_apart(lowest, wanted, kMostOverlap)) {
+      appraiser.remove(k);
+      doomed.push_back(k);
+    }
+    std::erase_if(order, is_gone);
+  }
+  return doomed;
 }
 
 }  // namespace bumpfit

@@ -5,8 +5,8 @@
 
 namespace bumpfit {
 
-/// Between one and `count` of the bumps from `first` on. No two of them overlap much, since each
-/// may be useless only while the other is there.
+/// `count` of the bumps from `first` on. They are chosen in rounds, and no two of a round overlap
+/// much, since each may be useless only while the other is there.
 std::vector<Index> least_useful(const Ground& ground, const Field& field, std::size_t first,
                                 std::size_t count);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/growth/blob.hpp"
+#include "core/growth/blob_sum.hpp"
 
 namespace bumpfit {
 
@@ -12,21 +13,23 @@ namespace bumpfit {
 /// a second difference, which cancels only against something smooth.
 class ScaleSpace {
  public:
-  struct Grid {
+  template <class T>
+  struct GridOf {
     Point origin;
     double cell = 0;
     int columns = 0;
     int rows = 0;
-    std::vector<double> values;
+    std::vector<T> values = std::vector<T>(place(0, rows));  ///< as in PaddedGrid
 
-    [[nodiscard]] double at(int x, int y) const { return values[place(x, y)]; }
+    [[nodiscard]] T at(int x, int y) const { return values[place(x, y)]; }
     [[nodiscard]] std::size_t place(int x, int y) const {
-      return static_cast<std::size_t>(y) * columns + x;
+      return static_cast<std::size_t>(y) * (columns + PaddedGrid::kPadding) + x;
     }
     [[nodiscard]] Point point(int x, int y) const {
       return origin + cell * Point{1.0 * x, 1.0 * y};
     }
   };
+  using Grid = GridOf<float>;
 
   ScaleSpace(std::span<const Point> points, std::span<const double> values, const Box& extent,
              double cell);

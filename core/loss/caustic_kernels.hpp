@@ -6,15 +6,18 @@
 namespace bumpfit {
 
 /// A facet's light, from its middle. The facet's share is of the light.
-struct Ray {
-  Facet facet;
-  float x, y, gap;      ///< as in Beam
-  float second, third;  ///< the middle's barycentric coordinates
+template <class F>
+struct RayOf {
+  FacetOf<F> facet;
+  F x, y, gap;      ///< as in Beam
+  F second, third;  ///< the middle's barycentric coordinates
 };
+using Ray = RayOf<float>;
 
-template <class T, class Rises>
-BUMPFIT_INLINE Beam<T> beam_of(const Ray& ray, const Incidence<float>& light, Rises rise) {
-  const std::array<T, 3> h = ray.facet.rises<T>(rise);
+/// `h` is what the facet's rises() gives.
+template <class T, class F>
+BUMPFIT_INLINE Beam<T> beam_of(const RayOf<F>& ray, const Incidence<F>& light,
+                               const std::array<T, 3>& h) {
   return {ray.x,
           ray.y,
           ray.gap,
@@ -24,8 +27,8 @@ BUMPFIT_INLINE Beam<T> beam_of(const Ray& ray, const Incidence<float>& light, Ri
           {{light.slant.x, light.slant.y}, light.narrowing, light.dimming}};
 }
 
-template <class T>
-BUMPFIT_INLINE std::array<T, 3> beam_adjoint(const Ray& ray, const BeamPull<T>& pull) {
+template <class T, class F>
+BUMPFIT_INLINE std::array<T, 3> beam_adjoint(const RayOf<F>& ray, const BeamPull<T>& pull) {
   return ray.facet.pull_back(pull.slope,
                              {pull.rise, pull.rise * ray.second, pull.rise * ray.third});
 }
@@ -39,7 +42,8 @@ struct CastKernel {
   CausticOptics<T> optics{setting};
 
   [[nodiscard]] BUMPFIT_INLINE Beam<T> beam(std::size_t i) const {
-    return beam_of<T>(rays[i], incidence[min_of(i, incidence.size() - 1)], rise);
+    const Ray ray = rays[i];
+    return beam_of(ray, incidence[min_of(i, incidence.size() - 1)], ray.facet.rises<T>(rise));
   }
 
   template <class Add>
@@ -78,6 +82,7 @@ struct CanvasViews {
   /// The sum of share * value(the pixel that lies `sign` times the tap's shift from pixel i).
   template <class Value>
   [[nodiscard]] BUMPFIT_INLINE double gather(std::size_t i, int sign, const Value& value) const {
+    if (spread.size() == 1) return value(i);
     double sum = 0;
     for (std::size_t k = 0; k < spread.size(); ++k) {
       const SpreadTap tap = spread[k];
@@ -131,12 +136,17 @@ struct PriceKernel {
   }
 };
 
+template <class T>
+struct RayPrices {
+  View<const T> of_pixels;
+  View<const double> mean;
+};
+
 /// Returns a ray's own cost, and stores its whole gradient.
 template <class T>
 struct CastAdjointKernel {
   CastKernel<T> cast;
-  View<const T> prices;
-  View<const double> mean_price;
+  RayPrices<T> prices;
   View<T> corners;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
@@ -144,9 +154,10 @@ struct CastAdjointKernel {
     const auto at = cast.optics.land(beam);
     const Quad<std::size_t> p =
         cast.setting.pixels_from(static_cast<int>(at.across.first), static_cast<int>(at.up.first));
-    const Quad<T> own = {prices[p[0]], prices[p[1]], prices[p[2]], prices[p[3]]};
+    const View<const T> all = prices.of_pixels;
+    const Quad<T> own = {all[p[0]], all[p[1]], all[p[2]], all[p[3]]};
     store_corners(corners, i,
-                  beam_adjoint(cast.rays[i], cast.optics.pull(beam, at, own, T(mean_price[0]))));
+                  beam_adjoint(cast.rays[i], cast.optics.pull(beam, at, own, T(prices.mean[0]))));
     return cast.optics.own_cost(beam, at);
   }
 };

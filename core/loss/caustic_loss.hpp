@@ -11,6 +11,9 @@
 
 namespace bumpfit {
 
+template <class Exec, class Real>
+class RayCaster;
+
 struct CausticLoss {
   static constexpr std::string_view kType = "caustic";
 
@@ -37,16 +40,14 @@ struct CausticLoss {
         : exec_(exec),
           loss_(loss),
           setting_(loss.setting),
-          rays_(upload(exec, loss.rays)),
-          incidence_(upload(exec, loss.incidence)),
+          rays_(exec, loss),
           pixels_(upload(exec, loss.pixels)),
           spread_(upload(exec, loss.spread)),
           floor_(upload(exec, loss.floor)),
           light_(upload(exec, std::vector<std::int64_t>(loss.pixels.size()))),
           prices_(allocate<Real>(exec, loss.pixels.size())),
           sums_(upload(exec, std::vector<double>(kSums))),
-          pyramid_(exec, setting_.columns, setting_.rows),
-          corners_(exec, loss.corners) {
+          pyramid_(exec, setting_.columns, setting_.rows) {
       setting_.weight = weight;
       setting_.form = loss.form(0);
     }
@@ -55,11 +56,10 @@ struct CausticLoss {
 
     void run(View<const Real> rise, View<Real> gradient, View<double> value) override {
       const auto sum = [&](Sum which) { return sums_.view().slice(which, 1); };
-      const CastKernel<Real> cast{setting_, rays_.view(), incidence_.view(), rise};
       const CanvasViews canvas{setting_.columns, setting_.rows, setting_.form.waste, pixels_.view(),
                                spread_.view(),   light_.view(), sum(kLight)};
       const std::size_t count = canvas.pixels.size();
-      exec_.splat(cast.rays.size(), cast, canvas.light);
+      rays_.cast(setting_, rise, canvas.light);
       exec_.sum(count, TotalLightKernel{canvas.light}, sum(kLight));
       exec_.sum(
           count,
@@ -68,10 +68,7 @@ struct CausticLoss {
       pyramid_.weigh(exec_, setting_.form.far_weight, setting_.form.first_level, sum(kFarCost));
       exec_.sum(count, PriceKernel<Real>{canvas, pyramid_.image(), prices_.view()},
                 sum(kMeanPrice));
-      exec_.sum(cast.rays.size(),
-                CastAdjointKernel<Real>{cast, prices_.view(), sum(kMeanPrice), corners_.view()},
-                sum(kRayCost));
-      corners_.add_to(exec_, gradient);
+      rays_.pull(setting_, {prices_.view(), sum(kMeanPrice)}, rise, gradient, sum(kRayCost));
       if (!loss_.floor.empty()) {
         exec_.sum(rise.size(),
                   ClearanceKernel<Real>{floor_.view(), loss_.floor_stiffness, setting_.weight, rise,
@@ -96,8 +93,7 @@ struct CausticLoss {
     Exec& exec_;
     const CausticLoss& loss_;
     CausticSetting setting_;
-    Buffer<Exec, Ray> rays_;
-    Buffer<Exec, Incidence<float>> incidence_;
+    RayCaster<Exec, Real> rays_;
     Buffer<Exec, CanvasPixel> pixels_;
     Buffer<Exec, SpreadTap> spread_;
     Buffer<Exec, float> floor_;
@@ -105,8 +101,41 @@ struct CausticLoss {
     Buffer<Exec, Real> prices_;
     Buffer<Exec, double> sums_;
     Pyramid<Exec> pyramid_;
-    CornerGradient<Exec, Real> corners_;
   };
+};
+
+/// The work that is done per ray. An executor may specialise it.
+template <class Exec, class Real>
+class RayCaster {
+ public:
+  RayCaster(Exec& exec, const CausticLoss& loss)
+      : exec_(exec),
+        rays_(upload(exec, loss.rays)),
+        incidence_(upload(exec, loss.incidence)),
+        corners_(exec, loss.corners) {}
+
+  /// Adds to the light.
+  void cast(const CausticSetting& setting, View<const Real> rise, View<std::int64_t> light) {
+    exec_.splat(rays_.view().size(), kernel(setting, rise), light);
+  }
+
+  /// Follows cast(). Adds to the gradient, and sets the rays' own cost.
+  void pull(const CausticSetting& setting, const RayPrices<Real>& prices, View<const Real> rise,
+            View<Real> gradient, View<double> cost) {
+    exec_.sum(rays_.view().size(),
+              CastAdjointKernel<Real>{kernel(setting, rise), prices, corners_.view()}, cost);
+    corners_.add_to(exec_, gradient);
+  }
+
+ private:
+  CastKernel<Real> kernel(const CausticSetting& setting, View<const Real> rise) {
+    return {setting, rays_.view(), incidence_.view(), rise};
+  }
+
+  Exec& exec_;
+  Buffer<Exec, Ray> rays_;
+  Buffer<Exec, Incidence<float>> incidence_;
+  CornerGradient<Exec, Real> corners_;
 };
 
 }  // namespace bumpfit

@@ -12,14 +12,15 @@ struct Slope {
   T x, y;
 };
 
-struct Facet {
+template <class F>
+struct FacetOf {
   static constexpr Index kStill = ~Index{0};  ///< a corner that does not move
 
   std::array<Index, 3> corner;
-  Slope<float> base;       ///< at rise 0
-  Slope<float> to_second;  ///< per unit by which corner 1 rises above corner 0
-  Slope<float> to_third;
-  float share;  ///< of the area seen from above, or of the light
+  Slope<F> base;       ///< at rise 0
+  Slope<F> to_second;  ///< per unit by which corner 1 rises above corner 0
+  Slope<F> to_third;
+  F share;  ///< of the area seen from above, or of the light
 
   template <class T, class Rises>
   [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> rises(Rises rise) const {
@@ -45,6 +46,8 @@ struct Facet {
     return {direct[0] - second - third, second, third};
   }
 };
+
+using Facet = FacetOf<float>;
 
 template <class T>
 BUMPFIT_INLINE void store_corners(View<T> corners, std::size_t facet,

@@ -61,6 +61,11 @@ BUMPFIT_INLINE T whole_part(T x) {
   return static_cast<T>(static_cast<int>(x));
 }
 
+/// Rounded down, and held to bounds that are not negative. A NaN gives `low`.
+BUMPFIT_INLINE int floor_within(double value, int low, int high) {
+  return static_cast<int>(min_of<double>(max_of<double>(low, value), high));
+}
+
 template <std::floating_point T>
 BUMPFIT_INLINE T square_root(T x) {
   return std::sqrt(x);

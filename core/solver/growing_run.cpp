@@ -188,7 +188,7 @@ class Grower {
     std::vector<Bump> bumps = run_.field().bumps;
     for (std::size_t i = own_; i < bumps.size(); ++i) bumps[i] = placer_.limited(bumps[i]);
     run_.set_bumps(std::move(bumps));
-    while (size() > wanted) {
+    if (size() > wanted) {
       run_.remove_bumps(least_useful(placer_.ground(), run_.field(), own_, size() - wanted));
     }
     for (int k = 0; k < kMostPlacingsPerRound && size() < wanted; ++k) {

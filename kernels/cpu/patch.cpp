@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/cpu/lanes-inl.hpp"
+#include "core/math/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {

@@ -1,134 +1,131 @@
-// Rays go in batches through three loops: gather each on its own, do the optics in lanes, and
-// scatter each on its own.
+// The optics run in lanes. What lies scattered in memory is gathered and scattered a ray at a time,
+// in loops of their own, which beats the gather instructions.
 #include <algorithm>
 #include <array>
+#include <cstring>
 
-#include "kernels/cpu/simd_executor.hpp"
+#include "kernels/cpu/flush_denormals.hpp"
+#include "kernels/cpu/ray_bundle.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/ray_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/cpu/lanes-inl.hpp"
+#include "core/math/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t kBatch = 128;
-using Column = std::array<float, kBatch>;
+using Column = RayColumn<float>;
+using Corners = std::array<Column, 3>;
+using Optics = CausticOptics<Lanes>;
 
-/// Lanes beyond the count carry no light.
-class Beams {
- public:
-  void gather(const CastKernel<float>& kernel, std::size_t first, std::size_t count) {
-    const Ray* rays = kernel.rays.slice(first, count).data();
-    const bool is_parallel = kernel.incidence.size() == 1;
-    for (std::size_t k = 0; k < count; ++k) {
-      const Beam<float> beam = beam_of<float>(rays[k], {}, kernel.rise.data());
-      x_[k] = beam.x;
-      y_[k] = beam.y;
-      gap_[k] = beam.gap;
-      rise_[k] = beam.rise;
-      share_[k] = beam.share;
-      slope_x_[k] = beam.slope.x;
-      slope_y_[k] = beam.slope.y;
-    }
-    std::fill(share_.begin() + static_cast<std::ptrdiff_t>(count), share_.end(), 0.0F);
-    // The first batch is the longest.
-    if (is_parallel && has_incidence_) return;
-    has_incidence_ = true;
-    const Incidence<float>* lights = kernel.incidence.data();
-    for (std::size_t k = 0; k < count; ++k) {
-      const Incidence<float>& light = lights[is_parallel ? 0 : first + k];
-      slant_x_[k] = light.slant.x;
-      slant_y_[k] = light.slant.y;
-      narrowing_[k] = light.narrowing;
-      dimming_[k] = light.dimming;
-    }
+inline void gather(const RayBatch& batch, const float* rises, Corners& corners) {
+  for (std::size_t c = 0; c < corners.size(); ++c) {
+    const std::uint16_t* slots = batch.corners[c]->data();
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < kRaysPerBatch; ++k) corners[c][k] = rises[slots[k]];
   }
-
-  [[nodiscard]] Beam<Lanes> at(std::size_t k) const {
-    return {load(&x_[k]),
-            load(&y_[k]),
-            load(&gap_[k]),
-            load(&rise_[k]),
-            load(&share_[k]),
-            {load(&slope_x_[k]), load(&slope_y_[k])},
-            {{load(&slant_x_[k]), load(&slant_y_[k])}, load(&narrowing_[k]), load(&dimming_[k])}};
-  }
-
- private:
-  Column x_{}, y_{}, gap_{}, rise_{}, share_{}, slope_x_{}, slope_y_{};
-  Column slant_x_{}, slant_y_{}, narrowing_{}, dimming_{};
-  bool has_incidence_ = false;
-};
-
-inline hn::Vec<IntTag> first_pixel(const CausticOptics<Lanes>::Landing& at, int columns) {
-  return hn::Add(hn::Mul(hn::ConvertTo(IntTag(), at.up.first.raw), hn::Set(IntTag(), columns)),
-                 hn::ConvertTo(IntTag(), at.across.first.raw));
 }
 
-HWY_FLATTEN void cast_on_target(const CastKernel<float>& kernel, std::size_t first, std::size_t end,
-                                std::int64_t* canvas) {
-  const CausticOptics<Lanes> optics(kernel.setting);
-  const Quad<std::size_t> offsets = kernel.setting.pixels_from(0, 0);
-  Beams beams;
+inline Lanes at(const Column* column, std::size_t k) { return load(&(*column)[k]); }
+inline Slope<Lanes> at(const Slope<const Column*>& slope, std::size_t k) {
+  return {at(slope.x, k), at(slope.y, k)};
+}
+
+inline RayOf<Lanes> rays_at(const RayBatch& batch, std::size_t k) {
+  const RayOf<const Column*>& r = batch.rays;
+  return {{{},
+           at(r.facet.base, k),
+           at(r.facet.to_second, k),
+           at(r.facet.to_third, k),
+           at(r.facet.share, k)},
+          at(r.x, k),
+          at(r.y, k),
+          at(r.gap, k),
+          at(r.second, k),
+          at(r.third, k)};
+}
+
+inline Beam<Lanes> beams_at(const RayBatch& batch, const Corners& corners, std::size_t k) {
+  const Incidence<const Column*>& light = batch.incidence;
+  const Lanes first = load(&corners[0][k]);
+  return beam_of<Lanes>(rays_at(batch, k),
+                        {at(light.slant, k), at(light.narrowing, k), at(light.dimming, k)},
+                        {first, load(&corners[1][k]) - first, load(&corners[2][k]) - first});
+}
+
+inline void store_first_pixel(const Optics::Landing& at, int columns, std::int32_t* to) {
+  hn::StoreU(hn::Add(hn::Mul(hn::ConvertTo(IntTag(), at.up.first.raw), hn::Set(IntTag(), columns)),
+                     hn::ConvertTo(IntTag(), at.across.first.raw)),
+             IntTag(), to);
+}
+
+HWY_FLATTEN void cast_on_target(const CausticSetting& setting, const RayBundle& bundle,
+                                const float* rises, std::int64_t* canvas) {
+  const FlushDenormals flush;
+  const Optics optics(setting);
+  const Quad<std::size_t> offsets = setting.pixels_from(0, 0);
+  Corners corners{};
   Quad<Column> portions{};
-  std::array<std::int32_t, kBatch> pixels{};
-  for (; first < end; first += kBatch) {
-    const std::size_t count = std::min(kBatch, end - first);
-    beams.gather(kernel, first, count);
-    for (std::size_t k = 0; k < count; k += kLanes) {
-      const auto at = optics.land(beams.at(k));
-      const Quad<Lanes> parts = CausticOptics<Lanes>::portions(at);
+  RayColumn<std::int32_t> pixels{};
+  for (const RayBatch& batch : bundle.batches) {
+    gather(batch, rises, corners);
+    for (std::size_t k = 0; k < kRaysPerBatch; k += kLanes) {
+      const auto at = optics.land(beams_at(batch, corners, k));
+      const Quad<Lanes> parts = Optics::portions(at);
       for (std::size_t j = 0; j < parts.size(); ++j) store(parts[j], &portions[j][k]);
-      hn::StoreU(first_pixel(at, kernel.setting.columns), IntTag(), &pixels[k]);
+      store_first_pixel(at, setting.columns, &pixels[k]);
     }
-    for (std::size_t k = 0; k < count; ++k) {
+    for (std::size_t k = 0; k < kRaysPerBatch; ++k) {
       for (std::size_t j = 0; j < offsets.size(); ++j)
         canvas[pixels[k] + offsets[j]] += static_cast<std::int64_t>(portions[j][k]);
     }
   }
 }
 
-HWY_FLATTEN double pull_on_target(const CastAdjointKernel<float>& kernel, std::size_t first,
-                                  std::size_t end) {
-  const CausticSetting& setting = kernel.cast.setting;
-  const CausticOptics<Lanes> optics(setting);
-  const Quad<std::size_t> offsets = setting.pixels_from(0, 0);
-  const Lanes mean_price(kernel.mean_price[0]);
-  Beams beams;
-  std::array<Column, 3> pulls{};
-  double cost = 0;
-  for (; first < end; first += kBatch) {
-    const std::size_t count = std::min(kBatch, end - first);
-    beams.gather(kernel.cast, first, count);
-    Lanes costs;
-    for (std::size_t k = 0; k < count; k += kLanes) {
-      const Beam<Lanes> beam = beams.at(k);
-      const auto at = optics.land(beam);
-      const auto pixel = first_pixel(at, setting.columns);
-      Quad<Lanes> prices;
-      for (std::size_t j = 0; j < prices.size(); ++j)
-        prices[j] = Lanes(hn::GatherIndex(FloatTag(), kernel.prices.data() + offsets[j], pixel));
-      const BeamPull<Lanes> pull = optics.pull(beam, at, prices, mean_price);
-      store(pull.slope.x, &pulls[0][k]);
-      store(pull.slope.y, &pulls[1][k]);
-      store(pull.rise, &pulls[2][k]);
-      costs = costs + optics.own_cost(beam, at);
+HWY_FLATTEN double pull_on_target(const CausticSetting& setting, const RayBundle& bundle,
+                                  const float* rises, const float* prices, double mean_price,
+                                  float* gradient) {
+  const FlushDenormals flush;
+  const Optics optics(setting);
+  Corners corners{};
+  RayColumn<std::int32_t> pixels{};
+  std::array<Beam<Lanes>, kRaysPerBatch / kLanes> beams;
+  std::array<Optics::Landing, kRaysPerBatch / kLanes> landings;
+  alignas(64) std::array<std::array<float, 2 * kRaysPerBatch>, 2> price_pairs{};  // lower, upper
+  Lanes costs;
+  for (const RayBatch& batch : bundle.batches) {
+    gather(batch, rises, corners);
+    for (std::size_t v = 0; v < beams.size(); ++v) {
+      beams[v] = beams_at(batch, corners, v * kLanes);
+      landings[v] = optics.land(beams[v]);
+      store_first_pixel(landings[v], setting.columns, &pixels[v * kLanes]);
     }
-    cost += lane_sum(costs);
-    const Ray* rays = kernel.cast.rays.slice(first, count).data();
-    float* corners = kernel.corners.slice(3 * first, 3 * count).data();
-    for (std::size_t k = 0; k < count; ++k) {
-      const std::array<float, 3> values =
-          beam_adjoint<float>(rays[k], {{pulls[0][k], pulls[1][k]}, pulls[2][k]});
-      for (std::size_t j = 0; j < values.size(); ++j) corners[3 * k + j] = values[j];
+    const float* upper_prices = prices + setting.columns;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < kRaysPerBatch; ++k) {
+      std::memcpy(&price_pairs[0][2 * k], prices + pixels[k], 2 * sizeof(float));
+      std::memcpy(&price_pairs[1][2 * k], upper_prices + pixels[k], 2 * sizeof(float));
+    }
+    for (std::size_t v = 0, k = 0; v < beams.size(); ++v, k += kLanes) {
+      const auto low = unzip(load(&price_pairs[0][2 * k]), load(&price_pairs[0][2 * k + kLanes]));
+      const auto high = unzip(load(&price_pairs[1][2 * k]), load(&price_pairs[1][2 * k + kLanes]));
+      const std::array<Lanes, 3> pulls = beam_adjoint(
+          rays_at(batch, k), optics.pull(beams[v], landings[v], {low[0], low[1], high[0], high[1]},
+                                         Lanes(mean_price)));
+      for (std::size_t c = 0; c < corners.size(); ++c) store(pulls[c], &corners[c][k]);
+      costs = costs + optics.own_cost(beams[v], landings[v]);
+    }
+    for (std::size_t c = 0; c < corners.size(); ++c) {
+      const std::uint16_t* slots = batch.corners[c]->data();
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < kRaysPerBatch; ++k) gradient[slots[k]] += corners[c][k];
     }
   }
-  return cost;
+  return lane_sum(costs);
 }
 
 }  // namespace
@@ -141,13 +138,14 @@ namespace bumpfit {
 HWY_EXPORT(cast_on_target);
 HWY_EXPORT(pull_on_target);
 
-void cast_rays(const CastKernel<float>& kernel, std::size_t first, std::size_t end,
+void cast_rays(const CausticSetting& setting, const RayBundle& bundle, const float* rises,
                std::int64_t* canvas) {
-  HWY_DYNAMIC_DISPATCH(cast_on_target)(kernel, first, end, canvas);
+  HWY_DYNAMIC_DISPATCH(cast_on_target)(setting, bundle, rises, canvas);
 }
 
-double pull_rays(const CastAdjointKernel<float>& kernel, std::size_t first, std::size_t end) {
-  return HWY_DYNAMIC_DISPATCH(pull_on_target)(kernel, first, end);
+double pull_rays(const CausticSetting& setting, const RayBundle& bundle, const float* rises,
+                 const float* prices, double mean_price, float* gradient) {
+  return HWY_DYNAMIC_DISPATCH(pull_on_target)(setting, bundle, rises, prices, mean_price, gradient);
 }
 
 }  // namespace bumpfit

@@ -1,32 +1,34 @@
-// The host's executor, with SIMD forms of the kernels that are worth it.
+// The host's executor, with a SIMD form of the caustic's rays.
 #pragma once
 
 #include "core/exec/host_executor.hpp"
-#include "core/loss/caustic_kernels.hpp"
+#include "kernels/cpu/ray_bundle.hpp"
 
 namespace bumpfit {
 
-/// The kernel's items from `first` to `end`, on the best instruction set that this CPU has.
-void cast_rays(const CastKernel<float>& kernel, std::size_t first, std::size_t end,
-               std::int64_t* canvas);
-double pull_rays(const CastAdjointKernel<float>& kernel, std::size_t first, std::size_t end);
-
 class SimdExecutor : public HostExecutor {
  public:
-  using HostExecutor::splat;
-  using HostExecutor::sum;
+  using HostExecutor::for_each;
 
-  static void splat(std::size_t count, const CastKernel<float>& kernel, View<std::int64_t> canvas) {
-    splat_runs(count, canvas, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
-      cast_rays(kernel, first, end, draft);
-    });
+  template <class T>
+  static void for_each(std::size_t count, const layout_kernels::Fill<T>& fill) {
+    std::fill_n(fill.output.first(count).data(), count, fill.value);
   }
+};
 
-  static void sum(std::size_t count, const CastAdjointKernel<float>& kernel, View<double> total) {
-    total.set(0, sum_runs<double>(count, [&](std::size_t first, std::size_t end) {
-                return pull_rays(kernel, first, end);
-              }));
-  }
+template <>
+class RayCaster<SimdExecutor, float> {
+ public:
+  RayCaster(SimdExecutor& exec, const CausticLoss& loss);
+
+  void cast(const CausticSetting& setting, View<const float> rise, View<std::int64_t> light);
+  void pull(const CausticSetting& setting, const RayPrices<float>& prices, View<const float> rise,
+            View<float> gradient, View<double> cost);
+
+ private:
+  RayBundles bundles_;
+  /// Per bundle and slot: the rises from cast() until pull(), and then their gradient.
+  std::vector<std::vector<float>> slots_;
 };
 
 }  // namespace bumpfit

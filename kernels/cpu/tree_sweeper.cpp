@@ -1,4 +1,4 @@
-#include "kernels/cpu/simd_engine.hpp"
+#include "kernels/cpu/tree_sweeper.hpp"
 
 #include <tbb/parallel_invoke.h>
 
@@ -31,7 +31,7 @@ double cost_of_terms(std::size_t terms) { return static_cast<double>(terms * ter
 
 }  // namespace
 
-SimdEngine::SimdEngine(HostExecutor&, const Problem& problem)
+TreeSweeper::TreeSweeper(const Problem& problem)
     : problem_(problem),
       tree_(problem.points),
       points_(problem, tree_),
@@ -41,40 +41,17 @@ SimdEngine::SimdEngine(HostExecutor&, const Problem& problem)
       reach_(problem.shape.reach()),
       tiles_per_task_(std::clamp<std::size_t>(tree_.tile_boxes().size() / 128, 2, 8)) {}
 
-void SimdEngine::forward(const Frames& frames, View<float> rise) {
-  Walk walk = walk_of(TilePass::kForward, frames);
-  walk.rise = rise;
+TileTotals TreeSweeper::run(const Sweep& sweep) {
   Branch root;
-  visit(walk, TileTree::kRoot, all_bumps_, {}, root);
-}
-
-void SimdEngine::backward(const Frames& frames, View<const float> rise_gradient,
-                          const MomentViews& moments) {
-  Walk walk = walk_of(TilePass::kBackward, frames);
-  walk.rise_gradient = rise_gradient;
-  differentiate(walk, moments);
-}
-
-void SimdEngine::fit(const Frames& frames, const MomentViews& moments, View<double> loss) {
-  loss.set(0, differentiate(walk_of(TilePass::kFit, frames), moments).loss);
-}
-
-SimdEngine::Walk SimdEngine::walk_of(TilePass pass, const Frames& frames) {
-  return {pass, {frames.bumps.data(), frames.bumps.size()}, frames.plane[0], {}, {}};
-}
-
-TileTotals SimdEngine::differentiate(const Walk& walk, const MomentViews& moments) const {
-  Branch root;
-  visit(walk, TileTree::kRoot, all_bumps_, {}, root);
-  std::fill_n(moments.bumps.data(), moments.bumps.size(), Moments<double>{});
-  for (std::size_t k = 0; k < root.bumps.size(); ++k) {
-    moments.bumps.set(root.bumps[k], root.moments[k]);
-  }
-  moments.plane.set(0, root.totals.plane);
+  visit(sweep, TileTree::kRoot, all_indices(sweep.bumps.size()), {}, root);
+  if (sweep.pass == TilePass::kForward) return {};
+  std::fill_n(sweep.moments.data(), sweep.moments.size(), Moments<double>{});
+  for (std::size_t k = 0; k < root.bumps.size(); ++k)
+    sweep.moments.set(root.bumps[k], root.moments[k]);
   return root.totals;
 }
 
-void SimdEngine::Branch::absorb(const Branch& part) {
+void TreeSweeper::Branch::absorb(const Branch& part) {
   totals += part.totals;
   std::size_t own = 0;
   for (std::size_t k = 0; k < part.bumps.size(); ++k) {
@@ -83,31 +60,31 @@ void SimdEngine::Branch::absorb(const Branch& part) {
   }
 }
 
-void SimdEngine::visit(const Walk& walk, std::size_t node, std::span<const Index> candidates,
-                       const FarField& above, Branch& branch) const {
+void TreeSweeper::visit(const Sweep& sweep, std::size_t node, std::span<const Index> candidates,
+                        const FarField& above, Branch& branch) const {
   const TileTree::Node& here = tree_.node(node);
-  const bool descends = walk.pass != TilePass::kBackward;
-  const bool ascends = walk.pass != TilePass::kForward;
-  branch.bumps = bumps_reaching(here.box, candidates, walk.bumps, reach_);
+  const bool descends = sweep.pass != TilePass::kBackward;
+  const bool ascends = sweep.pass != TilePass::kForward;
+  branch.bumps = bumps_reaching(here.box, candidates, sweep.bumps, reach_);
   branch.moments.resize(branch.bumps.size());
   Patch& patch = branch.far.patch;
   patch.box = here.box;
   if (above.patch.terms > 0) nest(above.patch, here.box, patch);
   branch.far.sharpness = above.sharpness;
   std::vector<Index> rest;
-  const std::vector<TileBump> smooth = choose_smooth(walk, here, branch, rest);
+  const std::vector<TileBump> smooth = choose_smooth(sweep, here, branch, rest);
   if (above.patch.terms > 0 || !smooth.empty())
     patch.terms = terms_over(patch.box, branch.far.sharpness);
   if (descends && above.patch.terms > 0) patches_.inherit(above.patch, patch);
   if (descends && !smooth.empty()) run_samples(TilePass::kForward, smooth, patch);
 
   if (here.tiles <= std::min(tiles_per_task_, 2 * kFewestTilesOfAPatch - 1)) {
-    run_tiles(walk, here, rest, branch);
+    run_tiles(sweep, here, rest, branch);
   } else {
     for (Index& place : rest) place = branch.bumps[place];
     std::array<Branch, 2> halves;
-    const auto left = [&] { visit(walk, TileTree::left(node), rest, branch.far, halves[0]); };
-    const auto right = [&] { visit(walk, tree_.right(node), rest, branch.far, halves[1]); };
+    const auto left = [&] { visit(sweep, TileTree::left(node), rest, branch.far, halves[0]); };
+    const auto right = [&] { visit(sweep, tree_.right(node), rest, branch.far, halves[1]); };
     if (here.tiles > tiles_per_task_) {
       tbb::parallel_invoke(left, right);
     } else {
@@ -122,8 +99,8 @@ void SimdEngine::visit(const Walk& walk, std::size_t node, std::span<const Index
   if (ascends && !smooth.empty()) run_samples(TilePass::kBackward, smooth, patch);
 }
 
-std::vector<TileBump> SimdEngine::choose_smooth(const Walk& walk, const TileTree::Node& node,
-                                                Branch& branch, std::vector<Index>& rest) const {
+std::vector<TileBump> TreeSweeper::choose_smooth(const Sweep& sweep, const TileTree::Node& node,
+                                                 Branch& branch, std::vector<Index>& rest) const {
   constexpr double kCostOfSampling = 3;
   const bool has_poles = problem_.shape.profile == kProfileId<InverseQuadratic>;
   const bool can_patch =
@@ -136,7 +113,7 @@ std::vector<TileBump> SimdEngine::choose_smooth(const Walk& walk, const TileTree
   Point sharpest;
   rest.reserve(branch.bumps.size());
   for (Index k = 0; can_patch && k < branch.bumps.size(); ++k) {
-    const BumpFrame& frame = walk.bumps[branch.bumps[k]];
+    const BumpFrame& frame = sweep.bumps[branch.bumps[k]];
     const Point own = squared_sharpness(frame, box, has_poles);
     if (std::max(own.x * half.x * half.x, own.y * half.y * half.y) > kWidestHalf * kWidestHalf) {
       rest.push_back(k);
@@ -164,7 +141,7 @@ std::vector<TileBump> SimdEngine::choose_smooth(const Walk& walk, const TileTree
   return {};
 }
 
-void SimdEngine::run_samples(TilePass pass, std::span<const TileBump> bumps, Patch& patch) const {
+void TreeSweeper::run_samples(TilePass pass, std::span<const TileBump> bumps, Patch& patch) const {
   alignas(64) PatchMatrix x{};
   alignas(64) PatchMatrix y{};
   alignas(64) PatchMatrix values{};
@@ -189,8 +166,8 @@ void SimdEngine::run_samples(TilePass pass, std::span<const TileBump> bumps, Pat
   if (pass == TilePass::kForward) patches_.fit_samples(values.data(), patch);
 }
 
-void SimdEngine::run_tiles(const Walk& walk, const TileTree::Node& node,
-                           std::span<const Index> places, Branch& branch) const {
+void TreeSweeper::run_tiles(const Sweep& sweep, const TileTree::Node& node,
+                            std::span<const Index> places, Branch& branch) const {
   std::vector<Index> reaching(places.size());
   std::vector<TileBump> near;
   near.reserve(places.size());
@@ -200,41 +177,41 @@ void SimdEngine::run_tiles(const Walk& walk, const TileTree::Node& node,
     std::size_t count = 0;
     for (const Index place : places) {
       reaching[count] = place;
-      count += may_reach(walk.bumps[branch.bumps[place]], box, reach_) ? 1 : 0;
+      count += may_reach(sweep.bumps[branch.bumps[place]], box, reach_) ? 1 : 0;
     }
     near.clear();
     for (const Index place : std::span(reaching).first(count)) {
-      const BumpFrame& frame = walk.bumps[branch.bumps[place]];
+      const BumpFrame& frame = sweep.bumps[branch.bumps[place]];
       near.push_back(
           {localize<float>(frame, box.middle()), frame.elliptical, &branch.moments[place]});
     }
-    branch.totals += run_tile(walk, tile, near, branch.far);
+    branch.totals += run_tile(sweep, tile, near, branch.far);
   }
 }
 
-TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile, std::span<const TileBump> bumps,
-                                FarField& above) const {
+TileTotals TreeSweeper::run_tile(const Sweep& sweep, std::size_t tile,
+                                 std::span<const TileBump> bumps, FarField& above) const {
   const Point origin = tree_.tile_boxes()[tile].middle();
   const std::size_t first = tile * kTileSize;
   const std::size_t count = std::min(kTileSize, problem_.points.size() - first);
   alignas(64) std::array<float, kTileSize> values{};
 
   TileWork work{};
-  work.pass = walk.pass;
+  work.pass = sweep.pass;
   work.reduce = problem_.shape.reduce;
   work.table = {table_.data(), table_.size()};
   work.bumps = bumps;
   work.x = &points_.x[first];
   work.y = &points_.y[first];
-  work.plane = localize(walk.plane, origin);
+  work.plane = localize(sweep.plane, origin);
   work.values = values.data();
-  if (walk.pass == TilePass::kFit) {
+  if (sweep.pass == TilePass::kFit) {
     work.goal = &points_.goal[first];
     work.counts = &points_.counts[first];
     work.penalty = problem_.losses[0].height()->penalty;
     work.weight = problem_.losses[0].weight;
-  } else if (walk.pass == TilePass::kBackward) {
-    std::copy_n(walk.rise_gradient.slice(first, count).data(), count, values.begin());
+  } else if (sweep.pass == TilePass::kBackward) {
+    std::copy_n(sweep.rise_gradient.slice(first, count).data(), count, values.begin());
   }
 
   std::optional<Patch> patch;
@@ -242,17 +219,17 @@ TileTotals SimdEngine::run_tile(const Walk& walk, std::size_t tile, std::span<co
     nest(above.patch, tree_.tile_boxes()[tile], patch.emplace());
     patch->terms = terms_over(patch->box, above.sharpness);
   }
-  if (patch && walk.pass != TilePass::kBackward) {
+  if (patch && sweep.pass != TilePass::kBackward) {
     patches_.inherit(above.patch, *patch);
     patches_.evaluate(*patch, {origin, work.x, work.y}, values.data());
   }
   const VertexSums<float> sums = kernel_(work);
-  if (patch && walk.pass != TilePass::kForward) {
+  if (patch && sweep.pass != TilePass::kForward) {
     patches_.pull_from_points({origin, work.x, work.y}, values.data(), *patch);
     patches_.pull_to_parent(*patch, above.patch);
   }
-  if (walk.pass == TilePass::kForward) {
-    std::copy_n(values.begin(), count, walk.rise.slice(first, count).data());
+  if (sweep.pass == TilePass::kForward) {
+    std::copy_n(values.begin(), count, sweep.rise.slice(first, count).data());
   }
   return totals_of(sums, origin, work.penalty.share);
 }

@@ -1,12 +1,11 @@
-// The tiled engine on the CPU.
+// Any profile and reduction over any points.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "core/engine/engine_io.hpp"
 #include "core/engine/tile_points.hpp"
-#include "core/exec/host_executor.hpp"
+#include "kernels/cpu/cpu_engine.hpp"
 #include "kernels/cpu/patch.hpp"
 #include "kernels/cpu/tile_kernel.hpp"
 
@@ -19,26 +18,13 @@ namespace bumpfit {
 /// Under `sum`, a bump that is smooth across a branch goes no further: it is evaluated at 256
 /// samples there and joins a Patch, which is handed down instead. A wide bump then costs as much as
 /// a narrow one.
-class SimdEngine {
+class TreeSweeper final : public Sweeper {
  public:
-  using Real = float;
+  explicit TreeSweeper(const Problem& problem);
 
-  SimdEngine(HostExecutor& exec, const Problem& problem);
-
-  void resize(std::size_t bumps) { all_bumps_ = all_indices(bumps); }
-  void forward(const Frames& frames, View<float> rise);
-  void backward(const Frames& frames, View<const float> rise_gradient, const MomentViews& moments);
-  void fit(const Frames& frames, const MomentViews& moments, View<double> loss);
+  TileTotals run(const Sweep& sweep) override;
 
  private:
-  struct Walk {
-    TilePass pass;
-    std::span<const BumpFrame> bumps;
-    PlaneFrame plane;
-    View<float> rise;
-    View<const float> rise_gradient;
-  };
-
   /// A patch, and along each axis the inverse of the narrowest standard deviation in it.
   struct FarField {
     Patch patch;
@@ -55,18 +41,15 @@ class SimdEngine {
     void absorb(const Branch& part);
   };
 
-  static Walk walk_of(TilePass pass, const Frames& frames);
-  // NOLINTNEXTLINE(modernize-use-nodiscard): backward() has no use for the loss
-  TileTotals differentiate(const Walk& walk, const MomentViews& moments) const;
-  void visit(const Walk& walk, std::size_t node, std::span<const Index> candidates,
+  void visit(const Sweep& sweep, std::size_t node, std::span<const Index> candidates,
              const FarField& above, Branch& branch) const;
   /// Returns the bumps that join the branch's patch, and leaves the places of the others in `rest`.
-  std::vector<TileBump> choose_smooth(const Walk& walk, const TileTree::Node& node, Branch& branch,
-                                      std::vector<Index>& rest) const;
+  std::vector<TileBump> choose_smooth(const Sweep& sweep, const TileTree::Node& node,
+                                      Branch& branch, std::vector<Index>& rest) const;
   void run_samples(TilePass pass, std::span<const TileBump> bumps, Patch& patch) const;
-  void run_tiles(const Walk& walk, const TileTree::Node& node, std::span<const Index> places,
+  void run_tiles(const Sweep& sweep, const TileTree::Node& node, std::span<const Index> places,
                  Branch& branch) const;
-  [[nodiscard]] TileTotals run_tile(const Walk& walk, std::size_t tile,
+  [[nodiscard]] TileTotals run_tile(const Sweep& sweep, std::size_t tile,
                                     std::span<const TileBump> bumps, FarField& above) const;
 
   const Problem& problem_;
@@ -77,7 +60,6 @@ class SimdEngine {
   PatchKernels patches_;
   double reach_;
   std::size_t tiles_per_task_;
-  std::vector<Index> all_bumps_;
 };
 
 }  // namespace bumpfit

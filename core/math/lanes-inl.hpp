@@ -13,6 +13,8 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <array>
+
 #include "core/math/profiles.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -36,8 +38,24 @@ struct LaneMask {
 };
 
 inline Lanes load(const float* from) { return Lanes(hn::LoadU(FloatTag(), from)); }
+inline Lanes broadcast(float value) { return Lanes(hn::Set(FloatTag(), value)); }
+inline Lanes counting_from(float first) {
+  static constexpr std::array<float, 16> kCounts = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                    8, 9, 10, 11, 12, 13, 14, 15};
+  static_assert(kLanes <= kCounts.size());
+  return Lanes(hn::Add(load(kCounts.data()).raw, broadcast(first).raw));
+}
 inline void store(Lanes value, float* to) { hn::StoreU(value.raw, FloatTag(), to); }
 inline float lane_sum(Lanes a) { return hn::GetLane(hn::SumOfLanes(FloatTag(), a.raw)); }
+/// The even elements of the two in a row, and the odd ones.
+inline std::array<Lanes, 2> unzip(Lanes low, Lanes high) {
+#if HWY_TARGET == HWY_SCALAR
+  return {low, high};
+#else
+  return {Lanes(hn::ConcatEven(FloatTag(), high.raw, low.raw)),
+          Lanes(hn::ConcatOdd(FloatTag(), high.raw, low.raw))};
+#endif
+}
 inline bool none(LaneMask mask) { return hn::AllFalse(FloatTag(), mask.raw); }
 
 inline Lanes operator+(Lanes a, Lanes b) { return Lanes(hn::Add(a.raw, b.raw)); }
@@ -49,6 +67,7 @@ inline LaneMask operator<(Lanes a, Lanes b) { return {hn::Lt(a.raw, b.raw)}; }
 inline LaneMask operator==(Lanes a, Lanes b) { return {hn::Eq(a.raw, b.raw)}; }
 
 inline Lanes mul_add(Lanes a, Lanes b, Lanes c) { return Lanes(hn::MulAdd(a.raw, b.raw, c.raw)); }
+inline Lanes mul_sub(Lanes a, Lanes b, Lanes c) { return Lanes(hn::MulSub(a.raw, b.raw, c.raw)); }
 inline Lanes choose(LaneMask mask, Lanes yes, Lanes no) {
   return Lanes(hn::IfThenElse(mask.raw, yes.raw, no.raw));
 }
@@ -62,12 +81,12 @@ inline Lanes square_root(Lanes a) { return Lanes(hn::Sqrt(a.raw)); }
 inline Lanes sine(Lanes a) { return Lanes(hn::Sin(FloatTag(), a.raw)); }
 inline Lanes cosine(Lanes a) { return Lanes(hn::Cos(FloatTag(), a.raw)); }
 
-/// exp(-q / 2) to 2e-7, at half the cost of a general exp. It stops falling at 2^-50, so that no
-/// later product is denormal.
-inline Lanes bell(Lanes q) {
+/// exp(-q / 2) to 2e-7, at half the cost of a general exp. It stops falling at q = `deepest`: as a
+/// rule at 2^-50, so that no later product is denormal. |q| may be up to 170.
+inline Lanes bell(Lanes q, double deepest = 69) {
   const Lanes to_power(-0.5 * std::numbers::log2e);
   const Lanes rounder(12582912.0 + 127);  // 1.5 * 2^23 leaves an integer in the low bits
-  q = min_of(q, Lanes(69.0));
+  q = min_of(q, Lanes(deepest));
   const Lanes shifted = mul_add(q, to_power, rounder);
   const Lanes f = mul_add(q, to_power, rounder - shifted);  // in [-0.5, 0.5]
   Lanes p = mul_add(Lanes(0.0013264727), f, Lanes(0.0096715129));

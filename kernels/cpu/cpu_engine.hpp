@@ -1,0 +1,44 @@
+// The tiled engine on the CPU, in whichever of its two forms suits the problem.
+#pragma once
+
+#include <memory>
+
+#include "core/engine/engine_io.hpp"
+#include "core/engine/problem.hpp"
+#include "core/engine/tile_math.hpp"
+#include "core/exec/host_executor.hpp"
+
+namespace bumpfit {
+
+/// One pass between the bumps and the vertices.
+struct Sweep {
+  TilePass pass;
+  std::span<const BumpFrame> bumps;
+  PlaneFrame plane;
+  View<float> rise;                 ///< for kForward
+  View<const float> rise_gradient;  ///< for kBackward
+  View<Moments<double>> moments;    ///< for kBackward and kFit
+};
+
+class Sweeper {
+ public:
+  virtual ~Sweeper() = default;
+  virtual TileTotals run(const Sweep& sweep) = 0;
+};
+
+class CpuEngine {
+ public:
+  using Real = float;
+
+  CpuEngine(HostExecutor& exec, const Problem& problem);
+
+  void resize(std::size_t) {}
+  void forward(const Frames& frames, View<float> rise);
+  void backward(const Frames& frames, View<const float> rise_gradient, const MomentViews& moments);
+  void fit(const Frames& frames, const MomentViews& moments, View<double> loss);
+
+ private:
+  std::unique_ptr<Sweeper> sweeper_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,214 @@
+#include "kernels/cpu/lattice_sweeper.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace bumpfit {
+namespace {
+
+/// use(first, end), on several threads if there are more than `grain` items.
+template <class Use>
+void in_runs(std::size_t first, std::size_t end, std::size_t grain, const Use& use) {
+  if (end <= first + grain) return use(first, end);
+  tbb::parallel_for(tbb::blocked_range(first, end, grain),
+                    [&](const auto& items) { use(items.begin(), items.end()); });
+}
+
+template <class Use>
+void for_each(std::size_t first, std::size_t end, std::size_t grain, const Use& use) {
+  in_runs(first, end, grain, [&](std::size_t from, std::size_t to) {
+    for (std::size_t i = from; i < to; ++i) use(i);
+  });
+}
+
+/// use(the node's value, its point)
+template <class Use>
+void for_each_node(const Level& level, const Window& window, const Index* points, const Use& use) {
+  const int columns = window.columns();
+  for (int y = window.low.y; y < window.high.y; ++y, points += columns) {
+    float* values = level.row(y) + window.low.x;
+    for (int x = 0; x < columns; ++x) use(values[x], points[x]);
+  }
+}
+
+}  // namespace
+
+LatticeSweeper::LatticeSweeper(const Problem& problem, const Lattice& lattice)
+    : problem_(problem), levels_(levels_over(lattice)) {
+  cut_into_blocks();
+  attach_points();
+}
+
+void LatticeSweeper::cut_into_blocks() {
+  for (std::size_t level = 0; level < levels_.size(); ++level) {
+    // A coarse level has few nodes to a bump, so it takes smaller blocks to occupy every thread.
+    const int columns = level == 0 ? kMostWindowColumns : kMostWindowColumns / 2;
+    const Site size = levels_[level].size();
+    tilings_.push_back({blocks_.size(), divide_up(size.x, columns),
+                        std::countr_zero(static_cast<unsigned>(columns))});
+    for (int y = 0; y < size.y; y += kMostWindowRows) {
+      for (int x = 0; x < size.x; x += columns) {
+        const Site end{std::min(x + columns, size.x), std::min(y + kMostWindowRows, size.y)};
+        blocks_.push_back({level, {{x, y}, end}, {}, {}, {}});
+      }
+    }
+  }
+  tilings_.push_back({blocks_.size(), 0, 0});
+}
+
+void LatticeSweeper::attach_points() {
+  const std::span finest = std::span(blocks_).first(tilings_[1].first);
+  for (Block& block : finest)
+    block.points.resize(static_cast<std::size_t>(block.window.columns()) * block.window.rows(),
+                        kNoPoint);
+  for (Index i = 0; i < problem_.points.size(); ++i) {
+    const Site node = levels_[0].lattice().node(problem_.points[i]);
+    Block& block = finest[tilings_[0].block_at(node)];
+    const Window& window = block.window;
+    block.points[(node.y - window.low.y) * window.columns() + node.x - window.low.x] = i;
+  }
+  if (!problem_.has_one_height_loss()) return;
+  const HeightLoss& loss = *problem_.losses[0].height();
+  for (Block& block : finest) {
+    const auto at_nodes = [&](const std::vector<double>& values) {
+      std::vector<float> result(block.points.size());
+      std::ranges::transform(block.points, result.begin(), [&](Index point) {
+        return point == kNoPoint ? 0 : static_cast<float>(values[point]);
+      });
+      return result;
+    };
+    block.goal = at_nodes(loss.goal);
+    std::vector<float> counts = at_nodes(loss.counts);
+    if (std::ranges::min(counts) < 1) block.counts = std::move(counts);
+  }
+}
+
+TileTotals LatticeSweeper::run(const Sweep& sweep) {
+  place_bumps(sweep);
+  list_bumps();
+  if (sweep.pass != TilePass::kBackward) raise_coarse_levels();
+  std::vector<TileTotals> parts(tilings_[1].first);
+  for_each(0, parts.size(), 2, [&](std::size_t block) { parts[block] = run_finest(sweep, block); });
+  if (sweep.pass != TilePass::kForward) pull_back(sweep.moments);
+  TileTotals totals;
+  for (const TileTotals& part : parts) totals += part;
+  return totals;
+}
+
+void LatticeSweeper::place_bumps(const Sweep& sweep) {
+  stamps_.resize(sweep.bumps.size());
+  for_each(0, stamps_.size(), 256, [&](std::size_t i) {
+    stamps_[i] = stamp_of(sweep.bumps[i], levels_);
+    if (sweep.pass != TilePass::kForward && stamps_[i].window.is_empty()) sweep.moments.set(i, {});
+  });
+}
+
+void LatticeSweeper::list_bumps() {
+  const auto for_each_block = [&](const auto& use) {
+    for (Index i = 0; i < stamps_.size(); ++i) {
+      const Window& window = stamps_[i].window;
+      if (window.is_empty()) continue;
+      const Tiling& tiling = tilings_[stamps_[i].level];
+      const std::size_t first = tiling.block_at(window.low);
+      const std::size_t last = tiling.block_at({window.low.x, window.high.y - 1});
+      const std::size_t beside = tiling.block_at({window.high.x - 1, window.low.y}) - first;
+      for (std::size_t row = first; row <= last; row += tiling.across) {
+        for (std::size_t block = row; block <= row + beside; ++block) use(i, block, block == first);
+      }
+    }
+  };
+  std::vector<Index>& next = reaching_.first;
+  std::vector<Index> next_near(blocks_.size() + 1);
+  next.assign(blocks_.size() + 2, 0);
+  used_levels_ = 1;
+  for_each_block([&](Index i, std::size_t block, bool is_first) {
+    ++next[block + 2];
+    next_near[block + 1] += is_first ? 1 : 0;
+    used_levels_ = std::max<std::size_t>(used_levels_, stamps_[i].level + 1);
+  });
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::partial_sum(next_near.begin(), next_near.end(), next_near.begin());
+  reaching_.places.resize(next.back());
+  near_.resize(next_near.back());
+  // Filling a block's list moves its mark to the start of the next one's.
+  for_each_block([&](Index i, std::size_t block, bool is_first) {
+    reaching_.places[next[block + 1]++] = i;
+    if (is_first) near_[next_near[block]++] = i;
+  });
+}
+
+void LatticeSweeper::splat(std::size_t block) const {
+  const Index first = reaching_.first[block];
+  strips_.splat(levels_[blocks_[block].level], blocks_[block].window, stamps_,
+                std::span(reaching_.places).subspan(first, reaching_.first[block + 1] - first));
+}
+
+void LatticeSweeper::refine(std::size_t block) const {
+  const std::size_t level = blocks_[block].level;
+  if (level + 1 < used_levels_)
+    kernels_.refine(levels_[level + 1], levels_[level], blocks_[block].window);
+}
+
+void LatticeSweeper::raise_coarse_levels() const {
+  const std::size_t first = tilings_[1].first;
+  const std::size_t end = tilings_[used_levels_].first;
+  for_each(first, end, 1, [&](std::size_t block) { splat(block); });
+  for (std::size_t level = used_levels_ - 1; level-- > 1;) {
+    for_each(tilings_[level].first, tilings_[level + 1].first, 4,
+             [&](std::size_t block) { refine(block); });
+  }
+}
+
+TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) const {
+  const Level& level = levels_[0];
+  const Block& block = blocks_[number];
+  const Window& window = block.window;
+  const Site middle{window.low.x + window.columns() / 2, window.low.y + window.rows() / 2};
+  const Point origin = level.lattice().point(middle.x, middle.y);
+  RiseWork work{sweep.pass,
+                window,
+                localize(sweep.plane, origin),
+                block.goal.data(),
+                block.counts.empty() ? nullptr : block.counts.data(),
+                {},
+                0};
+  if (sweep.pass == TilePass::kFit) {
+    work.penalty = problem_.losses[0].height()->penalty;
+    work.weight = problem_.losses[0].weight;
+  }
+  if (sweep.pass == TilePass::kBackward) {
+    const float* gradient = sweep.rise_gradient.first(problem_.points.size()).data();
+    for_each_node(level, window, block.points.data(), [gradient](float& value, Index point) {
+      value = point == kNoPoint ? 0 : gradient[point];
+    });
+  } else {
+    splat(number);
+    refine(number);
+  }
+  const VertexSums<float> sums = kernels_.finish(level, work);
+  if (sweep.pass == TilePass::kForward) {
+    float* rise = sweep.rise.first(problem_.points.size()).data();
+    for_each_node(level, window, block.points.data(), [rise](float value, Index point) {
+      if (point != kNoPoint) rise[point] = value;
+    });
+  }
+  return totals_of(sums, origin, work.penalty.share);
+}
+
+void LatticeSweeper::pull_back(View<Moments<double>> moments) const {
+  constexpr std::size_t kNodesPerTask = 8192;
+  for (std::size_t level = 1; level < used_levels_; ++level) {
+    const Site size = levels_[level].size();
+    in_runs(0, size.y, divide_up(kNodesPerTask, size.x), [&](std::size_t first, std::size_t end) {
+      kernels_.coarsen(levels_[level - 1], levels_[level], static_cast<int>(first),
+                       static_cast<int>(end));
+    });
+  }
+  in_runs(0, near_.size(), 32, [&](std::size_t first, std::size_t end) {
+    strips_.pull(levels_, stamps_, std::span(near_).subspan(first, end - first),
+                 moments.first(stamps_.size()).data());
+  });
+}
+
+}  // namespace bumpfit

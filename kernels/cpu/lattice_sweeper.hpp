@@ -1,0 +1,67 @@
+// A sum of Gaussians over points of a lattice.
+#pragma once
+
+#include <vector>
+
+#include "core/support/groups.hpp"
+#include "kernels/cpu/cpu_engine.hpp"
+#include "kernels/cpu/level_kernels.hpp"
+
+namespace bumpfit {
+
+/// Each bump is evaluated on the coarsest level that resolves it, and each level is interpolated
+/// into the next finer one, so that a wide bump costs as much as a narrow one. Forward, a thread
+/// owns a block of nodes and adds its bumps in their order. Backward, it owns a bump. So the thread
+/// count changes no bit.
+class LatticeSweeper final : public Sweeper {
+ public:
+  LatticeSweeper(const Problem& problem, const Lattice& lattice);
+
+  TileTotals run(const Sweep& sweep) override;
+
+ private:
+  static constexpr Index kNoPoint = ~Index{0};
+
+  /// A level's part of `blocks_`, row by row.
+  struct Tiling {
+    std::size_t first, across;
+    int column_shift;  ///< a block is 2 to this power wide
+
+    [[nodiscard]] std::size_t block_at(Site node) const {
+      return first + node.y / kMostWindowRows * across + (node.x >> column_shift);
+    }
+  };
+
+  struct Block {
+    std::size_t level;
+    Window window;
+    // On the finest level, row by row:
+    std::vector<Index> points;
+    std::vector<float> goal, counts;  ///< of the one height loss; no counts if all are 1
+  };
+
+  void cut_into_blocks();
+  void attach_points();
+  void place_bumps(const Sweep& sweep);
+  void list_bumps();
+  void splat(std::size_t block) const;
+  void refine(std::size_t block) const;
+  void raise_coarse_levels() const;
+  [[nodiscard]] TileTotals run_finest(const Sweep& sweep, std::size_t number) const;
+  void pull_back(View<Moments<double>> moments) const;
+
+  const Problem& problem_;
+  StripKernels strips_ = strip_kernels();
+  LevelKernels kernels_ = level_kernels();
+  std::vector<Level> levels_;
+  std::vector<Tiling> tilings_;  ///< and one that marks the end
+  std::vector<Block> blocks_;
+
+  // Renewed by every sweep:
+  std::vector<Stamp> stamps_;
+  std::size_t used_levels_ = 0;
+  Groups reaching_;          ///< bumps by block
+  std::vector<Index> near_;  ///< the bumps that reach any, neighbours together
+};
+
+}  // namespace bumpfit

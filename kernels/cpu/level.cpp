@@ -1,0 +1,66 @@
+#include "kernels/cpu/level.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <new>
+
+#include "core/math/profiles.hpp"
+
+namespace bumpfit {
+namespace {
+
+int round_up(int count, int step) { return (count + step - 1) / step * step; }
+
+}  // namespace
+
+Level::Level(const Lattice& lattice)
+    : lattice_(lattice),
+      size_{round_up(lattice.columns, kColumnMultiple), round_up(lattice.rows, 2)},
+      values_(hwy::AllocateAligned<float>(size_.y * stride())) {
+  if (!values_) throw std::bad_alloc();
+  std::fill(row(0), row(size_.y), 0.0F);
+}
+
+std::vector<Level> levels_over(Lattice lattice) {
+  std::vector<Level> levels;
+  levels.emplace_back(lattice);
+  while (std::max(lattice.columns, lattice.rows) > kColumnMultiple) {
+    lattice = {lattice.point(-2 * kMargin, -2 * kMargin), 2 * lattice.step,
+               (lattice.columns + 1) / 2 + kTaps - 1, (lattice.rows + 1) / 2 + kTaps - 1};
+    levels.emplace_back(lattice);
+  }
+  return levels;
+}
+
+Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
+  const auto per_step = [](Point axis, const Lattice& lattice) {
+    return Point{axis.x * lattice.step.x, axis.y * lattice.step.y};
+  };
+  // The inverse variances of the bump's cuts along a row and along a column.
+  const auto sharpness_on = [&](const Level& level) {
+    const Point u = per_step(frame.u_axis, level.lattice());
+    const Point v = per_step(frame.v_axis, level.lattice());
+    return Point{u.x * u.x + v.x * v.x, u.y * u.y + v.y * v.y};
+  };
+  const Point finest = sharpness_on(levels[0]);
+  const double spare = 1 / (kLeastSigma * kLeastSigma * std::max(finest.x, finest.y));
+  const int number = std::clamp(std::ilogb(spare) / 2, 0, static_cast<int>(levels.size()) - 1);
+  const Lattice& lattice = levels[number].lattice();
+  const Point sharpness = sharpness_on(levels[number]);
+  const Point u = per_step(frame.u_axis, lattice);
+  const Point v = per_step(frame.v_axis, lattice);
+  const Point from_corner = frame.center - lattice.origin;
+  const Point center{from_corner.x / lattice.step.x, from_corner.y / lattice.step.y};
+  const Point half = Gaussian::kReach / std::abs(cross(u, v)) *
+                     Point{std::sqrt(sharpness.y), std::sqrt(sharpness.x)};
+  // A bump so wide that its axes underflow reaches everything.
+  const auto first = [](double at, int count) { return floor_within(at + 1, 0, count); };
+  const auto end = [](double at, int count) { return count - floor_within(count - at, 0, count); };
+  Window window{{first(center.x - half.x, lattice.columns), first(center.y - half.y, lattice.rows)},
+                {end(center.x + half.x, lattice.columns), end(center.y + half.y, lattice.rows)}};
+  if (!window.is_empty())
+    window = {{window.low.x, window.low.y / 2 * 2}, {window.high.x, round_up(window.high.y, 2)}};
+  return {center, u, v, window, number, static_cast<float>(frame.amplitude), frame.elliptical};
+}
+
+}  // namespace bumpfit

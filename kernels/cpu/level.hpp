@@ -1,0 +1,71 @@
+// A pyramid of lattices, each half as fine as the one before, and a Gaussian's place in it.
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "core/field/lattice.hpp"
+#include "core/math/frame.hpp"
+
+namespace bumpfit {
+
+/// Weigh the nodes on either side of a midpoint, the nearest first. Among the filters that keep
+/// cubics exact, this one has the least worst error on Gaussians of kLeastSigma steps and wider:
+/// 4e-7 of the peak.
+inline constexpr std::array<float, 6> kMidpointTaps = {
+    0.6159943211F, -0.1571936284F, 0.0541280608F, -0.0158147074F, 0.0032183236F, -0.0003323697F};
+inline constexpr double kLeastSigma = 2.4;
+inline constexpr int kTaps = 2 * kMidpointTaps.size();
+/// Site 2 j of a level lies on node j + kMargin of the next.
+inline constexpr int kMargin = kTaps / 2 - 1;
+
+/// Two vectors of the widest instruction set.
+inline constexpr int kColumnMultiple = 32;
+inline constexpr int kMostWindowColumns = 128;
+inline constexpr int kMostWindowRows = 64;
+
+/// Nodes from `low` up to but not including `high`.
+struct Window {
+  Site low, high;
+
+  [[nodiscard]] int columns() const { return high.x - low.x; }
+  [[nodiscard]] int rows() const { return high.y - low.y; }
+  [[nodiscard]] bool is_empty() const { return columns() <= 0 || rows() <= 0; }
+};
+
+/// Holds rises on the way to the mesh, and their gradient on the way back.
+class Level {
+ public:
+  explicit Level(const Lattice& lattice);
+
+  [[nodiscard]] const Lattice& lattice() const { return lattice_; }
+  /// Padded to kColumnMultiple, and to an even number of rows.
+  [[nodiscard]] Site size() const { return size_; }
+  [[nodiscard]] std::ptrdiff_t stride() const { return size_.x + kColumnMultiple / 2; }
+  /// Aligned, and followed by half a kColumnMultiple of zeros.
+  [[nodiscard]] float* row(int y) const { return values_.get() + y * stride(); }
+
+ private:
+  Lattice lattice_;
+  Site size_;
+  hwy::AlignedFreeUniquePtr<float[]> values_;  // NOLINT(*-avoid-c-arrays): the library's type
+};
+
+/// The first is the lattice itself.
+std::vector<Level> levels_over(Lattice lattice);
+
+/// A Gaussian on the coarsest level that resolves it, in that level's steps.
+struct Stamp {
+  Point center, u_axis, v_axis;
+  Window window;  ///< the nodes within reach, with even rows; may be empty
+  int level;
+  float amplitude;
+  bool elliptical;
+};
+
+Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels);
+
+}  // namespace bumpfit

@@ -1,0 +1,49 @@
+// The SIMD work on the levels of a lattice, behind run-time dispatch.
+#pragma once
+
+#include <span>
+
+#include "core/engine/tile_math.hpp"
+#include "core/loss/height_loss.hpp"
+#include "kernels/cpu/level.hpp"
+
+namespace bumpfit {
+
+/// Windows start on multiples of kColumnMultiple and of kMostWindowRows.
+struct StripKernels {
+  /// Overwrites the window with the sum of the chosen bumps.
+  void (*splat)(const Level& level, const Window& window, std::span<const Stamp> bumps,
+                std::span<const Index> chosen);
+  /// Overwrites the chosen bumps' moments.
+  void (*pull)(std::span<const Level> levels, std::span<const Stamp> bumps,
+               std::span<const Index> chosen, Moments<double>* moments);
+};
+
+/// What is done where the finest level meets the mesh. The arrays hold the window row by row.
+struct RiseWork {
+  TilePass pass;
+  Window window;
+  PlaneFrame plane;  ///< from the window's middle
+
+  // For kFit:
+  const float* goal;
+  const float* counts;  ///< null if all are 1
+  HeightPenalty penalty;
+  double weight;
+};
+
+struct LevelKernels {
+  /// Adds the coarse level, interpolated, to a window of the fine one.
+  void (*refine)(const Level& coarse, const Level& fine, const Window& window);
+  /// The adjoint, which overwrites some rows of the coarse level.
+  void (*coarsen)(const Level& fine, const Level& coarse, int first_row, int end_row);
+  /// kForward adds the plane, and kFit then turns the rises into their gradient. The sums are from
+  /// the window's middle.
+  VertexSums<float> (*finish)(const Level& finest, const RiseWork& work);
+};
+
+/// For the best instruction set that this CPU has.
+StripKernels strip_kernels();
+LevelKernels level_kernels();
+
+}  // namespace bumpfit

@@ -1,0 +1,113 @@
+#include "kernels/cpu/ray_bundle.hpp"
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+
+namespace bumpfit {
+namespace {
+
+constexpr std::size_t kRaysPerBundle = 32 * kRaysPerBatch;
+static_assert(3 * kRaysPerBundle < UINT16_MAX);
+
+template <class T>
+class ColumnStore {
+ public:
+  explicit ColumnStore(std::deque<RayColumn<T>>& columns) : columns_(columns) {}
+
+  const RayColumn<T>* keep(const RayColumn<T>& column) {
+    if (const auto known = by_bytes_.find(bytes_of(column)); known != by_bytes_.end())
+      return known->second;
+    const RayColumn<T>& kept = columns_.emplace_back(column);
+    return by_bytes_[bytes_of(kept)] = &kept;
+  }
+
+ private:
+  static std::string_view bytes_of(const RayColumn<T>& column) {
+    return {reinterpret_cast<const char*>(column.data()), sizeof(T) * column.size()};
+  }
+
+  std::deque<RayColumn<T>>& columns_;
+  std::unordered_map<std::string_view, const RayColumn<T>*> by_bytes_;
+};
+
+/// use(a member of a, the same of b)
+template <class A, class B, class Use>
+void for_each_number(RayOf<A>& a, const RayOf<B>& b, const Use& use) {
+  const auto both = [&](Slope<A>& to, const Slope<B>& from) {
+    use(to.x, from.x);
+    use(to.y, from.y);
+  };
+  both(a.facet.base, b.facet.base);
+  both(a.facet.to_second, b.facet.to_second);
+  both(a.facet.to_third, b.facet.to_third);
+  use(a.facet.share, b.facet.share);
+  use(a.x, b.x);
+  use(a.y, b.y);
+  use(a.gap, b.gap);
+  use(a.second, b.second);
+  use(a.third, b.third);
+}
+
+template <class A, class B, class Use>
+void for_each_number(Incidence<A>& a, const Incidence<B>& b, const Use& use) {
+  use(a.slant.x, b.slant.x);
+  use(a.slant.y, b.slant.y);
+  use(a.narrowing, b.narrowing);
+  use(a.dimming, b.dimming);
+}
+
+/// Fills in the bundle's points, and their entries in `slot_of`. Other entries are not cleared.
+void assign_slots(std::span<const Ray> rays, std::vector<Index>& slot_of, RayBundle& bundle) {
+  for (const bool takes_owned : {true, false}) {
+    for (const Ray& ray : rays) {
+      for (const Index point : ray.facet.corner) {
+        if (point == Facet::kStill) continue;
+        Index& slot = slot_of[point];
+        const bool has_slot = slot < bundle.points.size() && bundle.points[slot] == point;
+        if (has_slot || (takes_owned && slot != Facet::kStill)) continue;
+        slot = static_cast<Index>(bundle.points.size());
+        bundle.points.push_back(point);
+      }
+    }
+    if (takes_owned) bundle.owned = bundle.points.size();
+  }
+}
+
+}  // namespace
+
+RayBundles::RayBundles(const CausticLoss& loss)
+    : bundles_(divide_up(loss.rays.size(), kRaysPerBundle)) {
+  ColumnStore numbers(numbers_);
+  ColumnStore slots(slots_);
+  std::vector<Index> slot_of(loss.corners.first.size(), Facet::kStill);
+  for (std::size_t first = 0; first < loss.rays.size(); first += kRaysPerBundle) {
+    RayBundle& bundle = bundles_[first / kRaysPerBundle];
+    const std::size_t count = std::min(kRaysPerBundle, loss.rays.size() - first);
+    assign_slots(std::span(loss.rays).subspan(first, count), slot_of, bundle);
+    bundle.batches.resize(divide_up(count, kRaysPerBatch));
+    std::size_t start = first;
+    for (RayBatch& batch : bundle.batches) {
+      RayOf<RayColumn<float>> rays{};
+      Incidence<RayColumn<float>> incidence{};
+      std::array<RayColumn<std::uint16_t>, 3> corners{};
+      for (auto& column : corners) column.fill(static_cast<std::uint16_t>(bundle.points.size()));
+      for (std::size_t k = 0, i = start++; i < first + count; ++k, i += bundle.batches.size()) {
+        const auto enter = [k](RayColumn<float>& column, float value) { column[k] = value; };
+        for_each_number(rays, loss.rays[i], enter);
+        for_each_number(incidence, loss.incidence[std::min(i, loss.incidence.size() - 1)], enter);
+        for (std::size_t c = 0; c < corners.size(); ++c) {
+          const Index point = loss.rays[i].facet.corner[c];
+          if (point != Facet::kStill) corners[c][k] = static_cast<std::uint16_t>(slot_of[point]);
+        }
+      }
+      const auto keep = [&](auto& kept, const auto& column) { kept = numbers.keep(column); };
+      for_each_number(batch.rays, rays, keep);
+      for_each_number(batch.incidence, incidence, keep);
+      batch.corners = {slots.keep(corners[0]), slots.keep(corners[1]), slots.keep(corners[2])};
+    }
+  }
+}
+
+}  // namespace bumpfit

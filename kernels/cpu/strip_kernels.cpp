@@ -1,0 +1,235 @@
+// A Gaussian on a level, in upright strips one vector wide.
+//
+// t rows from a strip's middle it is start * ratio^t * exp(-c t^2 / 2). The first two factors
+// differ from lane to lane and the last does not, so a node costs two operations forward and four
+// back, where the profile alone would cost eleven.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "kernels/cpu/flush_denormals.hpp"
+#include "kernels/cpu/level_kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/strip_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "core/math/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bumpfit::HWY_NAMESPACE {
+namespace {
+
+constexpr int kWidth = kLanes;
+constexpr double kMiddleLane = (kWidth - 1) / 2.0;
+constexpr int kMostPairs = kMostWindowRows / 2;
+/// Down to 2^-120, since the other factors may make up for much of that.
+constexpr double kDeepest = 166;
+
+/// Rows are taken in pairs, outwards from the middle.
+struct Strip {
+  float* above;  ///< the first row above the middle
+  int pairs;
+  Pair<Lanes> middle;
+};
+
+/// The lane factors of a pair of rows, and what takes them to the next pair.
+struct Chains {
+  Lanes above, below, upwards, downwards;
+
+  void advance() {
+    above = above * upwards;
+    below = below * downwards;
+  }
+};
+
+class Walker {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the tables are written before use
+  Walker(const Level& level, const Stamp& bump)
+      : level_(level), bump_(bump), uy_(bump.u_axis.y), vy_(bump.v_axis.y) {
+    const Point u = bump.u_axis;
+    const Point v = bump.v_axis;
+    const double mixed = u.x * u.y + v.x * v.y;
+    sharpness_ = u.y * u.y + v.y * v.y;
+    const double variance = 1 / sharpness_;
+    lean_ = -mixed * variance;
+    squared_height_ = Gaussian::kReach * Gaussian::kReach * variance;
+    narrowing_ = cross(u, v) * variance * cross(u, v) * variance;
+    // Beyond these a factor could leave the range of a float.
+    constexpr double kSharpest = 1.6;
+    constexpr double kMostSigmasOfLean = 5;
+    recurs_ = sharpness_ <= kSharpest &&
+              -mixed * lean_ * kMiddleLane * kMiddleLane <= kMostSigmasOfLean * kMostSigmasOfLean;
+  }
+
+  void splat(const Window& window) {
+    const Lanes amplitude(bump_.amplitude);
+    const std::ptrdiff_t stride = level_.stride();
+    const auto add = [](float* at, Lanes a, Lanes b) { store(mul_add(a, b, load(at)), at); };
+    tabulate<false>(window);
+    for_each_strip(window, [&](const Strip& strip) {
+      if (!recurs_) {
+        return for_each_row(
+            strip, [&](float* at, const Pair<Lanes>& pair) { add(at, amplitude, bell(pair.q)); });
+      }
+      Chains chains = chains_of(strip, amplitude);
+      for (int k = 0; k < strip.pairs; ++k, chains.advance()) {
+        const Lanes factor = broadcast(factors_[k]);
+        add(strip.above + k * stride, factor, chains.above);
+        add(strip.above - (k + 1) * stride, factor, chains.below);
+      }
+    });
+  }
+
+  Moments<double> pull() {
+    Window window = bump_.window;
+    tabulate<true>(window);
+    Moments<Lanes> sums;
+    for (; window.low.y < bump_.window.high.y; window.low.y += kMostWindowRows) {
+      window.high.y = std::min(window.low.y + kMostWindowRows, bump_.window.high.y);
+      for_each_strip(window, [&](const Strip& strip) {
+        if (recurs_) return pull_by_chains(strip, sums);
+        for_each_row(strip, [&](const float* at, const Pair<Lanes>& pair) {
+          pair_adjoint<Gaussian, true>(pair, bell(pair.q), load(at), {}, sums);
+        });
+      });
+    }
+    return {lane_sum(sums.value), lane_sum(sums.u),
+            lane_sum(sums.v),     lane_sum(bump_.elliptical ? sums.uu : sums.uu + sums.vv),
+            lane_sum(sums.uv),    lane_sum(sums.vv)};
+  }
+
+ private:
+  using Table = std::array<float, kMostPairs>;
+
+  template <bool kWithPowers>
+  void tabulate(const Window& window) {
+    for (int k = 0; k < std::min(window.rows() / 2, kMostPairs); k += kWidth) {
+      const Lanes t = counting_from(static_cast<float>(k) + 0.5F);
+      const Lanes factor = bell(Lanes(sharpness_) * t * t, kDeepest);
+      store(factor, &factors_[k]);
+      if constexpr (kWithPowers) {
+        store(factor * t, &by_t_[k]);
+        store(factor * t * t, &by_t_squared_[k]);
+      }
+    }
+  }
+
+  template <class Use>
+  void for_each_strip(const Window& window, const Use& use) const {
+    const Point u = bump_.u_axis;
+    const Point v = bump_.v_axis;
+    const Lanes offsets = counting_from(static_cast<float>(-kMiddleLane));
+    const double slant = std::abs(lean_) * kMiddleLane;
+    for (int x = window.low.x / kWidth * kWidth; x < window.high.x; x += kWidth) {
+      const double dx = x + kMiddleLane - bump_.center.x;
+      const double gap = std::max(0.0, std::abs(dx) - kMiddleLane);
+      const double half =
+          slant + std::sqrt(std::max(0.0, squared_height_ - narrowing_ * gap * gap));
+      const double ridge = bump_.center.y + lean_ * dx;
+      const int low = floor_within(ridge - half + 1, window.low.y, window.high.y) / 2;
+      const int high =
+          (window.high.y - floor_within(window.high.y - ridge - half, 0, window.rows()) + 1) / 2;
+      if (low >= high) continue;
+      const Point d{dx, low + high - 0.5 - bump_.center.y};
+      const Lanes at_u = mul_add(Lanes(u.x), offsets, Lanes(dot(u, d)));
+      const Lanes at_v = mul_add(Lanes(v.x), offsets, Lanes(dot(v, d)));
+      use(Strip{
+          level_.row(low + high) + x, high - low, {at_u, at_v, mul_add(at_u, at_u, at_v * at_v)}});
+    }
+  }
+
+  template <class Use>
+  void for_each_row(const Strip& strip, const Use& use) const {
+    Lanes t(0.5 - strip.pairs);
+    for (int k = -strip.pairs; k < strip.pairs; ++k, t = t + Lanes(1.0)) {
+      const Lanes u = mul_add(uy_, t, strip.middle.u);
+      const Lanes v = mul_add(vy_, t, strip.middle.v);
+      use(strip.above + k * level_.stride(), Pair<Lanes>{u, v, mul_add(u, u, v * v)});
+    }
+  }
+
+  [[nodiscard]] Chains chains_of(const Strip& strip, Lanes scale) const {
+    const Lanes growth = mul_add(strip.middle.u, uy_, strip.middle.v * vy_);  // of q, per half row
+    const Lanes above = scale * bell(strip.middle.q + growth, kDeepest);
+    const Lanes upwards = bell(growth + growth, kDeepest);
+    const Lanes downwards = Lanes(1.0) / upwards;
+    return {above, above * downwards, upwards, downwards};
+  }
+
+  void pull_by_chains(const Strip& strip, Moments<Lanes>& sums) const {
+    const std::ptrdiff_t stride = level_.stride();
+    Chains chains = chains_of(strip, Lanes(-0.5));
+    Lanes s;
+    Lanes st;
+    Lanes stt;
+    for (int k = 0; k < strip.pairs; ++k, chains.advance()) {
+      const Lanes gradient = load(strip.above + k * stride);
+      const Lanes below = load(strip.above - (k + 1) * stride) * chains.below;
+      const Lanes both = mul_add(gradient, chains.above, below);
+      s = mul_add(both, broadcast(factors_[k]), s);
+      st = mul_add(mul_sub(gradient, chains.above, below), broadcast(by_t_[k]), st);
+      stt = mul_add(both, broadcast(by_t_squared_[k]), stt);
+    }
+    const Lanes u = strip.middle.u;
+    const Lanes v = strip.middle.v;
+    const Lanes su = mul_add(u, s, uy_ * st);
+    const Lanes sv = mul_add(v, s, vy_ * st);
+    const Lanes sut = mul_add(u, st, uy_ * stt);
+    const Lanes svt = mul_add(v, st, vy_ * stt);
+    sums.value = mul_add(Lanes(-2.0), s, sums.value);
+    sums.u = sums.u + su;
+    sums.v = sums.v + sv;
+    sums.uu = mul_add(u, su, mul_add(uy_, sut, sums.uu));
+    sums.uv = mul_add(v, su, mul_add(vy_, sut, sums.uv));
+    sums.vv = mul_add(v, sv, mul_add(vy_, svt, sums.vv));
+  }
+
+  const Level& level_;
+  const Stamp& bump_;
+  Lanes uy_, vy_;
+  double sharpness_;       ///< c
+  double lean_;            ///< of the line through the columns' peaks, in rows per column
+  double squared_height_;  ///< of the reach above that line, at the center
+  double narrowing_;       ///< by which that square falls, per squared column
+  bool recurs_;
+  alignas(64) Table factors_, by_t_, by_t_squared_;
+};
+
+HWY_FLATTEN void splat(const Level& level, const Window& window, std::span<const Stamp> bumps,
+                       std::span<const Index> chosen) {
+  const FlushDenormals flush;
+  for (int y = window.low.y; y < window.high.y; ++y) {
+    for (int x = window.low.x; x < window.high.x; x += kWidth) store(Lanes(), level.row(y) + x);
+  }
+  for (const Index i : chosen) {
+    const Window& own = bumps[i].window;
+    Walker(level, bumps[i])
+        .splat({{std::max(own.low.x, window.low.x), std::max(own.low.y, window.low.y)},
+                {std::min(own.high.x, window.high.x), std::min(own.high.y, window.high.y)}});
+  }
+}
+
+HWY_FLATTEN void pull(std::span<const Level> levels, std::span<const Stamp> bumps,
+                      std::span<const Index> chosen, Moments<double>* moments) {
+  const FlushDenormals flush;
+  for (const Index i : chosen) moments[i] = Walker(levels[bumps[i].level], bumps[i]).pull();
+}
+
+StripKernels strips_for_target() { return {splat, pull}; }
+
+}  // namespace
+}  // namespace bumpfit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bumpfit {
+
+HWY_EXPORT(strips_for_target);
+
+StripKernels strip_kernels() { return HWY_DYNAMIC_DISPATCH(strips_for_target)(); }
+
+}  // namespace bumpfit
+#endif

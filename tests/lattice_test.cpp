@@ -1,0 +1,126 @@
+#include "core/field/lattice.hpp"
+
+#include <doctest/doctest.h>
+#include <tbb/global_control.h>
+
+#include <cmath>
+
+#include "core/check/trial.hpp"
+#include "tests/support/device.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+std::vector<Point> grid_points(int columns, int rows) {
+  std::vector<Point> points;
+  for (int y = rows; y-- > 0;) {
+    for (int x = 0; x < columns; ++x) points.push_back({0.1 * x - 3, 0.7 * y + 500});
+  }
+  return points;
+}
+
+void check_tiled(const Trial& trial) {
+  REQUIRE(lattice_of(trial.problem.points));
+  const auto reference = reference_for(trial.problem);
+  for_each_engine([&](EngineKind engine) {
+    if (engine != EngineKind::kTiled) return;
+    const Discrepancy gap =
+        compare(*make_backend(device, engine, trial.problem), *reference, trial.field);
+    CHECK(gap.heights < kFloatTolerance.heights);
+    CHECK(gap.losses < kFloatTolerance.losses);
+    CHECK(gap.gradient < kFloatTolerance.gradient);
+  });
+}
+
+}  // namespace
+
+TEST_CASE("a lattice is found in any order and with holes, and only where there is one") {
+  std::vector<Point> points = grid_points(40, 9);
+  points.erase(points.begin() + 50, points.begin() + 170);
+  const Lattice lattice = lattice_of(points).value_or(Lattice{});
+  CHECK(lattice.columns == 40);
+  CHECK(lattice.rows == 9);
+  CHECK(length(lattice.point(39, 8) - Point{0.9, 505.6}) < 1e-12);
+
+  SUBCASE("a point is a little off") { points[7].x += 1e-6; }
+  SUBCASE("two share a node") { points.push_back(points[7]); }
+  SUBCASE("one lies far away") { points.push_back({-3, 570}); }
+  SUBCASE("they form one line") { points = grid_points(40, 1); }
+  SUBCASE("there is only one") { points.resize(1); }
+  CHECK_FALSE(lattice_of(points));
+}
+
+TEST_CASE("threads change no bit on a lattice") {
+  const Trial trial(
+      {.elliptical = true, .vertices = 40000, .bumps = 600, .caustic_gap = 5, .on_lattice = true});
+  const auto course = [&](std::size_t threads) {
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+    const auto backend = make_backend(Device::kCpu, EngineKind::kTiled, trial.problem);
+    backend->load_field(trial.field, {0.02, 3});
+    backend->advance(3);
+    return backend->save().field;
+  };
+  CHECK(course(1) == course(4));
+}
+
+TEST_SUITE_BEGIN("device");
+
+TEST_CASE("Gaussians on a lattice agree with the reference at awkward sizes") {
+  for (const std::size_t vertices : {3, 31, 1024, 1089, 4226, 16700}) {
+    for (const Norm norm : {Norm::kL2, Norm::kHuber}) {
+      const TrialSpec spec{.elliptical = true,
+                           .vertices = vertices,
+                           .bumps = 7,
+                           .norm = norm,
+                           .smoothness = norm == Norm::kHuber && vertices > 3,
+                           .on_lattice = true};
+      INFO(describe(spec));
+      check_tiled(Trial(spec));
+    }
+  }
+}
+
+TEST_CASE("a lone Gaussian of any width and slant on a lattice agrees with the reference") {
+  const bool is_slow = device == Device::kCudaEmulated;
+  Trial trial({.vertices = is_slow ? 700U : 9000U, .on_lattice = true});
+  const double step = trial.problem.scales.length / std::sqrt(trial.problem.points.size());
+  const Point origin = trial.problem.scales.origin;
+  trial.field.plane = {trial.problem.scales.datum, {}};
+  int turn = 0;
+  for (const double width : {0.4, 0.8, 1.1, 2.0, 4.7, 4.9, 9.7, 20.0, 1e4}) {
+    for (const double length : {1.0, 3.0, 40.0}) {
+      const double angle = 37 * ++turn % 180;
+      const Point center{5 * std::sin(turn), 4 * std::cos(2 * turn) - 1};
+      trial.field.bumps = {
+          {origin + center, 1, width * length * step, width * step, angle, 0, length > 1}};
+      INFO(width, " by ", width * length, " steps at ", angle, " degrees");
+      check_tiled(trial);
+    }
+  }
+}
+
+TEST_CASE("a Gaussian beside a lattice has no gradient") {
+  Trial trial({.bumps = 2, .on_lattice = true});
+  const auto backend = make_backend(device, EngineKind::kTiled, trial.problem);
+  for (const double away : {1e3, -1e30}) {
+    trial.field.bumps[1].center.x = away;
+    backend->load_field(trial.field);
+    const Evaluation result = backend->evaluate();
+    CHECK(result.bumps[0].amplitude != 0);
+    CHECK(result.bumps[1].amplitude == 0);
+  }
+}
+
+TEST_CASE("caustics on a lattice of several bundles of rays agree with the reference") {
+  for (const TrialOptics optics : {TrialOptics::kUpright, TrialOptics::kLamp}) {
+    check_tiled(Trial({.elliptical = true,
+                       .vertices = 4500,
+                       .caustic_gap = 8,
+                       .optics = optics,
+                       .on_lattice = true}));
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace bumpfit::test
