@@ -10,6 +10,9 @@ add_executable(bumpfit
   setup.cpp
   verify_command.cpp)
 target_link_libraries(bumpfit PRIVATE bumpfit_kernels CLI11::CLI11)
+bumpfit_compile_by_folder(bumpfit options.cpp)
+# CLI11 takes three times as long to compile if it is optimized.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # `bumpfit init` and the tests look for the examples here, relative to the program.
 file(GLOB examples RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS

@@ -37,7 +37,7 @@ void Setup::open_device(const Options& options) {
 void Setup::announce(const Options& options) {
   console.show(notes);
   const std::size_t moving = job.problem.points.size();
-  const std::size_t all = job.mesh.positions.size();
+  const std::size_t all = job.surface.is_deferred ? moving : job.mesh.positions.size();
   const std::size_t given = job.start.bumps.size();
   const bool grows =
       options.command == Command::kOptimize && job.config.grow && job.config.grow->count > given;

@@ -16,8 +16,10 @@ if(NOT nvcc_version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
 endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # Code for 8.0 also runs on 8.6 and 8.9. Later GPUs compile the PTX.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 90-virtual)
+  set(CMAKE_CUDA_ARCHITECTURES OFF)
+  # One PTX serves all, which halves the compile time. Code for 8.0 also runs on 8.6 and 8.9, and
+  # later GPUs compile the PTX.
+  set(cuda_targets -arch=compute_75 -code=sm_75,sm_80,sm_90,compute_75)
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
@@ -29,7 +31,7 @@ set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
 
 # Floats divide and take roots to 2 ulp. Nothing is fused, as in CompileOptions.cmake.
-set(cuda_options --fmad=false --ftz=true --prec-div=false --prec-sqrt=false
+set(cuda_options ${cuda_targets} --fmad=false --ftz=true --prec-div=false --prec-sqrt=false
   --expt-relaxed-constexpr -lineinfo -Xfatbin=-compress-all --Werror=cross-execution-space-call
   -Xptxas=--warn-on-spills -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
 if(BUMPFIT_WARNINGS_AS_ERRORS)

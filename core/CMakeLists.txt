@@ -112,3 +112,5 @@ target_include_directories(bumpfit_core SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 # SSSE3 but not SSE4 is too rare to pay for in build time.
 target_compile_definitions(bumpfit_core PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+# Highway includes a source once for each instruction set.
+bumpfit_compile_by_folder(bumpfit_core growth/blob_sum.cpp)

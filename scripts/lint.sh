@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Format and static checks. Needs a configured build/release.
+# Format and static checks.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,6 +16,8 @@ $tools/bin/ruff check
 $tools/bin/ruff format --check
 files '*.py' | xargs -0 $tools/bin/mypy
 
+# clang-tidy needs a compile command for each source.
+cmake --preset release -B build/lint -DBUMPFIT_UNITY=OFF --log-level=WARNING >/dev/null
 # Without nvcc there are no CUDA headers for the one file that needs them.
-grep -q cuda_stream build/release/compile_commands.json || unbuilt=':!kernels/cuda/cuda_stream.cpp'
-files '*.cpp' ${unbuilt:+"$unbuilt"} | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/release --quiet 2> >(grep -v 'warnings generated' >&2)
+grep -q cuda_stream build/lint/compile_commands.json || unbuilt=':!kernels/cuda/cuda_stream.cpp'
+files '*.cpp' ${unbuilt:+"$unbuilt"} | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet 2> >(grep -v 'warnings generated' >&2)

@@ -32,9 +32,9 @@ add_executable(bumpfit_tests
 target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest JPEG::JPEG PNG::PNG
   TIFF::TIFF ${ZIP_LIBRARY})
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
-target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-set_source_files_properties(format_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+bumpfit_compile_by_folder(bumpfit_tests support/main.cpp)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_dependencies(bumpfit_tests bumpfit)

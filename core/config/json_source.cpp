@@ -13,12 +13,10 @@
 namespace bumpfit {
 namespace {
 
-using nlohmann::json;
-
 constexpr std::size_t kDeepest = 32;
 
 /// Finds what the library's parser lets through or reports without a place.
-class Checker final : public nlohmann::json_sax<json> {
+class Checker final : public nlohmann::json_sax<nlohmann::json> {
  public:
   std::string problem;
   std::optional<std::size_t> position;  ///< bytes read, for a syntax error
@@ -47,7 +45,8 @@ class Checker final : public nlohmann::json_sax<json> {
     return false;
   }
 
-  bool parse_error(std::size_t at, const std::string&, const json::exception& error) override {
+  bool parse_error(std::size_t at, const std::string&,
+                   const nlohmann::json::exception& error) override {
     const std::string_view message = error.what();
     const std::size_t dash = message.find(" - ");
     problem = message.substr(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
@@ -88,8 +87,9 @@ std::string_view cure_for(std::string_view problem) {
   return "names go in straight double quotes, and numbers look like -0.5 or 1e-3";
 }
 
-json& child_of(json& parent, const std::string& name, const std::string& key) {
-  if (parent.is_null()) parent = parse_integer(name) ? json::array() : json::object();
+nlohmann::json& child_of(nlohmann::json& parent, const std::string& name, const std::string& key) {
+  if (parent.is_null())
+    parent = parse_integer(name) ? nlohmann::json::array() : nlohmann::json::object();
   if (parent.is_object()) return parent[name];
   const long long index = parse_integer(name).value_or(-1);
   if (parent.is_array() && index >= 0 && static_cast<std::size_t>(index) <= parent.size()) {
@@ -109,22 +109,23 @@ JsonSource::JsonSource(const std::filesystem::path& file) : file_(file) {
     throw InputError(file, "is empty; `bumpfit init height` prints a config to start from");
   }
   Checker checker;
-  if (!json::sax_parse(text, &checker, json::input_format_t::json, true, true)) {
+  if (!nlohmann::json::sax_parse(text, &checker, nlohmann::json::input_format_t::json, true,
+                                 true)) {
     if (!checker.position) throw InputError(file, checker.problem);
     const std::size_t end = std::clamp<std::size_t>(*checker.position, 1, text.size()) - 1;
     throw InputError(
         file, 1 + std::ranges::count(std::string_view(text).substr(0, end), '\n'),
         fmt::format("broken JSON ({}); {}", checker.problem, cure_for(checker.problem)));
   }
-  root_ = json::parse(text, nullptr, true, true);
+  root_ = nlohmann::json::parse(text, nullptr, true, true);
   if (!root_.is_object()) {
     throw InputError(file, R"(must be an object such as {"bumps": [...], "losses": [...]})");
   }
 }
 
-void JsonSource::set(const std::string& key, const json& value) {
-  json* parent = nullptr;
-  json* node = &root_;
+void JsonSource::set(const std::string& key, const nlohmann::json& value) {
+  nlohmann::json* parent = nullptr;
+  nlohmann::json* node = &root_;
   std::string name;
   for (std::size_t start = 0; start <= key.size(); start += name.size() + 1) {
     name = key.substr(start, key.find('.', start) - start);
@@ -151,7 +152,7 @@ void JsonSource::assign(const std::string& assignment) {
     throw InputError(fmt::format("--set {}: is nested too deep", in_quotes(key)));
   }
   Checker checker;
-  if (json::sax_parse(text, &checker)) return set(key, json::parse(text));
+  if (nlohmann::json::sax_parse(text, &checker)) return set(key, nlohmann::json::parse(text));
   if (text.find_first_of("[{\"") != std::string::npos) {
     throw InputError(
         fmt::format("--set {}: broken JSON ({}); put the whole argument in single quotes", key,

@@ -65,6 +65,7 @@ std::vector<BumpConfig> read_centers(const std::filesystem::path& file,
     meanings.push_back(known - kNames.begin());
   }
   std::vector<BumpConfig> bumps;
+  bumps.reserve(table.rows().size());
   for (const Line& row : table.rows()) {
     std::array<double, kColumns> cells{};
     cells.fill(NAN);

@@ -37,16 +37,16 @@ class Pipeline final : public Backend {
     const std::size_t count = state.field.bumps.size();
     const Field& best = is_finite(state.progress.best_objective) ? state.best : state.field;
     if (best.bumps.size() != count) throw std::logic_error("the best state has other bumps");
-    std::vector<AdamState> memory = state.bump_memory;
-    memory.resize(count);
-
     exec_.forget_recording();
     rules_.stiffness = problem_.stiffness(schedule.blur);
     for (const auto& stage : stages_) stage->set_blur(schedule.blur);
     engine_.resize(count);
     bumps_ = upload(exec_, state.field.bumps);
     best_bumps_ = upload(exec_, best.bumps);
-    bump_memory_ = upload(exec_, memory);
+    bump_memory_ = allocate<AdamState>(exec_, count);
+    fill(exec_, bump_memory_.view(), AdamState{});
+    exec_.write(bump_memory_.view().first(min_of(count, state.bump_memory.size())),
+                state.bump_memory.data());
     bump_frames_ = allocate<BumpFrame>(exec_, count);
     bump_moments_ = allocate<Moments<double>>(exec_, count);
     center_gradient_ = allocate<Point>(exec_, problem_.acts_on_centers() ? count : 0);

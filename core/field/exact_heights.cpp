@@ -13,6 +13,8 @@ constexpr double kTailFactor = std::numbers::sqrt2;
 
 template <class Profile>
 struct Evaluator {
+  static constexpr double kReach = Profile::kReach * (Profile::kCompact ? 1 : kTailFactor);
+
   const FieldShape& shape;
   std::span<const BumpFrame> frames;
   std::span<const Point> points;
@@ -20,8 +22,7 @@ struct Evaluator {
   std::span<double> heights;
 
   void visit(std::size_t node, std::span<const Index> candidates) const {
-    const double reach = Profile::kReach * (Profile::kCompact ? 1 : kTailFactor);
-    const auto bumps = bumps_reaching(tree.node(node).box, candidates, frames, reach);
+    const auto bumps = bumps_reaching(tree.node(node).box, candidates, frames, kReach);
     if (tree.node(node).tiles > 1) {
       tbb::parallel_invoke([&] { visit(TileTree::left(node), bumps); },
                            [&] { visit(tree.right(node), bumps); });
@@ -37,8 +38,9 @@ struct Evaluator {
     const ProfileArgs<double> args{frame.bulge, {shape.table.data(), shape.table.size()}};
     for (std::size_t i = first; i < end; ++i) {
       const Point d = points[i] - frame.center;
-      const double height =
-          frame.amplitude * profile_value<Profile>(pair_at<true>(bump, d.x, d.y).q, args);
+      const double q = pair_at<true>(bump, d.x, d.y).q;
+      if (q > kReach * kReach) continue;
+      const double height = frame.amplitude * profile_value<Profile>(q, args);
       heights[i] = shape.reduce == Reduce::kSum   ? heights[i] + height
                    : shape.reduce == Reduce::kMax ? max_of(heights[i], height)
                                                   : min_of(heights[i], height);

@@ -23,6 +23,9 @@ struct Blob {
 /// The cosine between the two as functions: 1 for equal blobs, near 0 for distant or unlike ones.
 double overlap(const Blob& a, const Blob& b);
 
+/// Of two bumps that are added, or removed, in one round.
+inline constexpr double kMostOverlap = 0.3;
+
 /// The share of a blob's square integral that its neighbours cannot take over by changing their
 /// six parameters. `reluctance[i]` damps the change of neighbour i's shape and place.
 double own_share(const Blob& blob, std::span<const Blob> neighbours,

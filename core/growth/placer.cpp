@@ -18,7 +18,6 @@ namespace {
 constexpr std::size_t kShapedPerBump = 8;
 constexpr std::size_t kWeighedPerBump = 4;
 constexpr std::size_t kSpare = 10;
-constexpr double kMostOverlap = 0.3;
 constexpr double kJitter = 0.1;
 
 void keep_best(std::vector<Proposal>& proposals, std::size_t count) {

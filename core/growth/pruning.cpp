@@ -12,8 +12,6 @@
 namespace bumpfit {
 namespace {
 
-constexpr double kMostOverlap = 0.3;
-
 struct Appraisal {
   double worth = 0;               ///< in proportion to the objective's rise without the bump
   std::vector<Index> neighbours;  ///< on which that rests

@@ -105,8 +105,9 @@ Job load_job(Config config, Purpose purpose, Notes& notes) {
   job.problem.bounds = job.config.field.bounds;
   {
     const std::vector<Target> targets = read_targets(job.config, notes);
-    load_surface(job, targets, notes);
+    load_surface(job, targets, purpose, notes);
     load_losses(job, targets, notes);
+    release_grid(job);
   }
   if (purpose == Purpose::kVerify) return job;
   settle_plan(job, purpose, notes);

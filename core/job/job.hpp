@@ -21,6 +21,9 @@ struct Surface {
   std::vector<Triangle> triangles;  ///< of points; none for a cloud
   double area = 0;                  ///< seen from above
   double spacing = 0;               ///< between neighbouring vertices, on average
+  /// A fit of heights alone needs nothing of a generated rectangle but its points. Job::mesh,
+  /// `base` and `triangles`, which would double its memory, are then empty until restore_grid().
+  bool is_deferred = false;
 };
 
 struct Job {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/config/names.hpp"
 #include "core/field/tile_tree.hpp"
@@ -53,15 +54,22 @@ void take_mesh_from_target(Job& job, std::span<const Target> targets) {
   }
 }
 
-void load_mesh(Job& job, std::span<const Target> targets, Notes& notes) {
+bool needs_only_points(const Config& config, Purpose purpose) {
+  return (purpose == Purpose::kFit || purpose == Purpose::kProbe) && !config.mesh.grid->is_disc &&
+         !config.mesh.refine_edge && config.mesh.select == Selection::kAll &&
+         !config.exports.solid && std::ranges::all_of(config.losses, &LossConfig::height);
+}
+
+void load_mesh(Job& job, std::span<const Target> targets, Purpose purpose, Notes& notes) {
   MeshConfig& config = job.config.mesh;
   if (config.file) job.mesh = read_mesh(*config.file, notes, config.decimal_mark);
   if (!config.file && !config.grid) take_mesh_from_target(job, targets);
   if (config.grid) {
     config.up = config.up.value_or(Axis::kZ);
     require_room(job.config, static_cast<double>(config.grid->columns * config.grid->rows));
-    job.mesh = make_grid(*config.grid, *config.up);
     if (config.select == Selection::kAuto) config.select = Selection::kAll;
+    job.surface.is_deferred = needs_only_points(job.config, purpose);
+    job.mesh = make_grid(*config.grid, *config.up, !job.surface.is_deferred);
   }
   if (config.up && config.select != Selection::kAuto) return;
   const bool closed = is_closed(job.mesh);
@@ -135,25 +143,29 @@ std::vector<Index> moving_vertices(const Job& job, const std::vector<bool>& face
   return vertices;
 }
 
-void order_points(Job& job, const std::vector<Index>& vertices, const std::vector<bool>& faces) {
+void list_triangles(Job& job, const std::vector<bool>& faces) {
+  Surface& surface = job.surface;
+  std::vector<Index> point_of(job.mesh.positions.size());
+  for (Index i = 0; i < surface.vertices.size(); ++i) point_of[surface.vertices[i]] = i;
+  surface.triangles = triangles_of(job.mesh, faces);
+  for (Triangle& t : surface.triangles) t = {point_of[t[0]], point_of[t[1]], point_of[t[2]]};
+}
+
+void order_points(Job& job, const std::vector<Index>& vertices) {
   Surface& surface = job.surface;
   std::vector<Point> points(vertices.size());
   std::ranges::transform(vertices, points.begin(), [&](Index vertex) {
     return plane_point(job.mesh.positions[vertex], surface.up) - job.problem.scales.origin;
   });
   const bool adds = job.config.field.mode == Mode::kAdd;
-  std::vector<Index> point_of(job.mesh.positions.size());
   surface.vertices.reserve(points.size());
   surface.base.reserve(points.size());
   job.problem.points.reserve(points.size());
   for (const Index k : tile_order(points)) {
-    point_of[vertices[k]] = static_cast<Index>(surface.vertices.size());
     surface.vertices.push_back(vertices[k]);
     surface.base.push_back(adds ? job.mesh.positions[vertices[k]][component(surface.up)] : 0);
     job.problem.points.push_back(points[k]);
   }
-  surface.triangles = triangles_of(job.mesh, faces);
-  for (Triangle& t : surface.triangles) t = {point_of[t[0]], point_of[t[1]], point_of[t[2]]};
 }
 
 void measure(Job& job) {
@@ -163,20 +175,24 @@ void measure(Job& job) {
     surface.area += std::abs(cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]])) / 2;
   }
   const Box box = bounding_box(points);
+  auto cells = static_cast<double>(surface.triangles.size()) / 2;
+  if (const auto& grid = job.config.mesh.grid; surface.is_deferred) {
+    cells = static_cast<double>((grid->columns - 1) * (grid->rows - 1));
+    surface.area = box.size().x * box.size().y;
+  }
   const double side = box.longer_side();
   if (!is_finite(side * side)) {
     throw InputError(job.config.file,
                      "mesh: its coordinates are too large to square; scale it down");
   }
-  if (side == 0 || (!surface.triangles.empty() && surface.area <= 1e-12 * side * side)) {
+  if (side == 0 || (cells > 0 && surface.area <= 1e-12 * side * side)) {
     throw InputError(
         job.config.file,
         fmt::format("mesh: it has no extent when seen along {}; check the mesh, or set "
                     "mesh.up to another axis",
                     name_in(kAxisNames, surface.up)));
   }
-  auto cells = static_cast<double>(surface.triangles.size()) / 2;
-  if (surface.triangles.empty()) {
+  if (cells == 0) {
     cells = static_cast<double>(points.size());
     surface.area = std::max(box.size().x * box.size().y, side * side / cells);
   }
@@ -185,8 +201,8 @@ void measure(Job& job) {
 
 }  // namespace
 
-void load_surface(Job& job, std::span<const Target> targets, Notes& notes) {
-  load_mesh(job, targets, notes);
+void load_surface(Job& job, std::span<const Target> targets, Purpose purpose, Notes& notes) {
+  load_mesh(job, targets, purpose, notes);
   job.surface.up = *job.config.mesh.up;
   if (job.config.mesh.file && job.config.mesh.select == Selection::kAll &&
       job.config.field.mode == Mode::kReplace && is_closed(job.mesh)) {
@@ -203,8 +219,22 @@ void load_surface(Job& job, std::span<const Target> targets, Notes& notes) {
   }
   job.problem.scales.origin = job.surface.box.middle();
   job.problem.scales.length = job.surface.box.longer_side();
-  order_points(job, moving_vertices(job, faces), faces);
+  order_points(job, moving_vertices(job, faces));
+  list_triangles(job, faces);
   measure(job);
+}
+
+void release_grid(Job& job) {
+  if (!job.surface.is_deferred) return;
+  job.mesh = Mesh();
+  job.surface.base = std::vector<double>();
+}
+
+void restore_grid(Job& job) {
+  if (!std::exchange(job.surface.is_deferred, false)) return;
+  job.mesh = make_grid(*job.config.mesh.grid, job.surface.up);
+  job.surface.base.resize(job.surface.vertices.size());
+  list_triangles(job, std::vector(job.mesh.face_count(), true));
 }
 
 }  // namespace bumpfit

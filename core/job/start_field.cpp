@@ -56,11 +56,12 @@ class Starter {
     if (lenslet_scene(job_) != nullptr) field_.plane.fixed |= kTilt;
     choose_amplitudes();
     enforce_bounds();
-    return field_;
+    return std::move(field_);
   }
 
  private:
   void copy_config() {
+    field_.bumps.reserve(job_.config.bumps.size());
     KindSet all_fixed = config_.fixed | (target_ == nullptr ? KindSet{kOffset} : 0);
     for (const BumpConfig& given : job_.config.bumps) {
       const std::optional<Radii> radii = given.radius ? given.radius : config_.radius;

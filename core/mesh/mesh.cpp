@@ -17,14 +17,14 @@ Point onto_disc(Point p) {
 
 }  // namespace
 
-Mesh make_grid(const Grid& grid, Axis up) {
+Mesh make_grid(const Grid& grid, Axis up, bool with_faces) {
   const auto along = [](std::size_t i, std::size_t count, double size) {
     return i + 1 == count ? size : size * static_cast<double>(i) / static_cast<double>(count - 1);
   };
   Mesh mesh;
   mesh.positions.reserve(grid.columns * grid.rows);
-  mesh.corners.reserve(6 * grid.columns * grid.rows);
-  mesh.face_starts.reserve(2 * grid.columns * grid.rows);
+  mesh.corners.reserve(with_faces ? 6 * grid.columns * grid.rows : 0);
+  mesh.face_starts.reserve(with_faces ? 2 * grid.columns * grid.rows : 0);
   for (std::size_t row = 0; row < grid.rows; ++row) {
     for (std::size_t column = 0; column < grid.columns; ++column) {
       Point step{along(column, grid.columns, grid.size.x), along(row, grid.rows, grid.size.y)};
@@ -34,7 +34,7 @@ Mesh make_grid(const Grid& grid, Axis up) {
         step = {grid.size.x * (bent.x + 1) / 2, grid.size.y * (bent.y + 1) / 2};
       }
       mesh.positions.push_back(space_point(grid.origin + step, 0, up));
-      if (row == 0 || column == 0) continue;
+      if (!with_faces || row == 0 || column == 0) continue;
       const auto top_right = static_cast<Index>(row * grid.columns + column);
       const auto bottom_right = static_cast<Index>(top_right - grid.columns);
       // A disc's diagonals point outward, or the square's corners would become slivers.

@@ -91,7 +91,7 @@ struct Grid {
 
 /// Flat triangles at height 0, facing up. x varies fastest, then y, both rising. A disc is the
 /// same grid with each square ring bent to an ellipse, which keeps the cells' areas even.
-Mesh make_grid(const Grid& grid, Axis up);
+Mesh make_grid(const Grid& grid, Axis up, bool with_faces = true);
 
 /// The face's normal, as long as twice its area.
 Vec3 area_normal(const Mesh& mesh, std::size_t face);

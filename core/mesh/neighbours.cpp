@@ -3,25 +3,21 @@
 #include <nanoflann.hpp>
 
 namespace bumpfit {
-namespace {
-
-/// The data set as nanoflann wants it.
-struct Cloud {
-  std::span<const Point> points;
-
-  [[nodiscard]] std::size_t kdtree_get_point_count() const { return points.size(); }
-  [[nodiscard]] double kdtree_get_pt(std::size_t i, std::size_t axis) const {
-    return axis == 0 ? points[i].x : points[i].y;
-  }
-  template <class Bounds>
-  bool kdtree_get_bbox(Bounds&) const {
-    return false;
-  }
-};
-
-}  // namespace
-
 struct Neighbours::Tree {
+  /// The data set as nanoflann wants it.
+  struct Cloud {
+    std::span<const Point> points;
+
+    [[nodiscard]] std::size_t kdtree_get_point_count() const { return points.size(); }
+    [[nodiscard]] double kdtree_get_pt(std::size_t i, std::size_t axis) const {
+      return axis == 0 ? points[i].x : points[i].y;
+    }
+    template <class Bounds>
+    bool kdtree_get_bbox(Bounds&) const {
+      return false;
+    }
+  };
+
   Cloud cloud;
   nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 2, Index>
       index;

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "core/config/write_config.hpp"
+#include "core/job/load_surface.hpp"
 #include "core/mesh/materials.hpp"
 #include "core/mesh/obj_reader.hpp"
 #include "core/output/exports.hpp"
@@ -27,6 +28,15 @@ std::vector<std::string> output_names(const Config& config) {
   std::vector<std::string> names = export_names(config);
   names.insert(names.end(), {kSurface, kResult, kHistory, kPreview, kReport});
   return names;
+}
+
+Verification verify_surface(const Job& job, const Field& field, const fs::path& file,
+                            Notes& notes) {
+  const TopSurface exported(read_obj(file), job.surface.up);
+  std::vector<Point> centers;
+  centers.reserve(field.bumps.size());
+  for (const Bump& bump : field.bumps) centers.push_back(bump.center);
+  return verify(job, exported, centers, notes);
 }
 
 }  // namespace
@@ -60,6 +70,7 @@ void prepare_output_folder(const fs::path& folder, const Config& config) {
 
 std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, Notes& notes,
                           const Stopwatch& since_start) {
+  restore_grid(job);
   // A result that is continued in place is the config that --resume needs.
   std::error_code ignored;
   const bool keeps_config = outcome.solution.stop_reason == StopReason::kInterrupted &&
@@ -76,18 +87,26 @@ std::string write_outputs(const fs::path& folder, Job& job, Outcome& outcome, No
     files.at(kPreview).write(preview_png(job, outcome));
   };
   const auto write_mesh = [&] { write_surface(job, outcome, files.at(kSurface), notes); };
+  Notes export_notes;
+  const auto write_others = [&] {
+    write_exports(job, files.at(kSurface).draft(), files, outcome, export_notes);
+  };
   if (job.config.has_pictures() || job.config.has_limits()) {
     write_mesh();
-    const TopSurface exported(read_obj(files.at(kSurface).draft()), job.surface.up);
-    std::vector<Point> centers;
-    centers.reserve(outcome.solution.field.bumps.size());
-    for (const Bump& bump : outcome.solution.field.bumps) centers.push_back(bump.center);
-    outcome.verification = verify(job, exported, centers, notes);
-    describe_run();
+    tbb::parallel_invoke(write_others, [&] {
+      outcome.verification =
+          verify_surface(job, outcome.solution.field, files.at(kSurface).draft(), notes);
+      describe_run();
+    });
   } else {
-    tbb::parallel_invoke(write_mesh, describe_run);
+    tbb::parallel_invoke(
+        [&] {
+          write_mesh();
+          write_others();
+        },
+        describe_run);
   }
-  write_exports(job, files.at(kSurface).draft(), files, outcome, notes);
+  std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
   std::string text = report_json(job, outcome, notes, since_start.seconds());
   files.at(kReport).write(text);
   for (auto& [name, file] : files) file.finish();

@@ -138,25 +138,21 @@ void LatticeSweeper::list_bumps() {
   });
 }
 
-void LatticeSweeper::splat(std::size_t block) const {
+void LatticeSweeper::splat(std::size_t block, bool clears) const {
   const Index first = reaching_.first[block];
   strips_.splat(levels_[blocks_[block].level], blocks_[block].window, stamps_,
-                std::span(reaching_.places).subspan(first, reaching_.first[block + 1] - first));
-}
-
-void LatticeSweeper::refine(std::size_t block) const {
-  const std::size_t level = blocks_[block].level;
-  if (level + 1 < used_levels_)
-    kernels_.refine(levels_[level + 1], levels_[level], blocks_[block].window);
+                std::span(reaching_.places).subspan(first, reaching_.first[block + 1] - first),
+                clears);
 }
 
 void LatticeSweeper::raise_coarse_levels() const {
   const std::size_t first = tilings_[1].first;
   const std::size_t end = tilings_[used_levels_].first;
-  for_each(first, end, 1, [&](std::size_t block) { splat(block); });
+  for_each(first, end, 1, [&](std::size_t block) { splat(block, true); });
   for (std::size_t level = used_levels_ - 1; level-- > 1;) {
-    for_each(tilings_[level].first, tilings_[level + 1].first, 4,
-             [&](std::size_t block) { refine(block); });
+    for_each(tilings_[level].first, tilings_[level + 1].first, 4, [&](std::size_t block) {
+      kernels_.refine(levels_[level + 1], levels_[level], blocks_[block].window, false);
+    });
   }
 }
 
@@ -183,8 +179,8 @@ TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) co
       value = point == kNoPoint ? 0 : gradient[point];
     });
   } else {
-    splat(number);
-    refine(number);
+    if (used_levels_ > 1) kernels_.refine(levels_[1], level, window, true);
+    splat(number, used_levels_ == 1);
   }
   const VertexSums<float> sums = kernels_.finish(level, work);
   if (sweep.pass == TilePass::kForward) {
@@ -197,13 +193,14 @@ TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) co
 }
 
 void LatticeSweeper::pull_back(View<Moments<double>> moments) const {
-  constexpr std::size_t kNodesPerTask = 8192;
+  constexpr std::size_t kNodesPerTask = 16384;
   for (std::size_t level = 1; level < used_levels_; ++level) {
     const Site size = levels_[level].size();
-    in_runs(0, size.y, divide_up(kNodesPerTask, size.x), [&](std::size_t first, std::size_t end) {
-      kernels_.coarsen(levels_[level - 1], levels_[level], static_cast<int>(first),
-                       static_cast<int>(end));
-    });
+    in_runs(0, size.y / 2, std::max<std::size_t>(kNodesPerTask / 2 / size.x, 8),
+            [&](std::size_t first, std::size_t end) {
+              kernels_.coarsen(levels_[level - 1], levels_[level], static_cast<int>(first),
+                               static_cast<int>(end));
+            });
   }
   in_runs(0, near_.size(), 32, [&](std::size_t first, std::size_t end) {
     strips_.pull(levels_, stamps_, std::span(near_).subspan(first, end - first),

@@ -44,8 +44,7 @@ class LatticeSweeper final : public Sweeper {
   void attach_points();
   void place_bumps(const Sweep& sweep);
   void list_bumps();
-  void splat(std::size_t block) const;
-  void refine(std::size_t block) const;
+  void splat(std::size_t block, bool clears) const;
   void raise_coarse_levels() const;
   [[nodiscard]] TileTotals run_finest(const Sweep& sweep, std::size_t number) const;
   void pull_back(View<Moments<double>> moments) const;

@@ -15,10 +15,10 @@ int round_up(int count, int step) { return (count + step - 1) / step * step; }
 
 Level::Level(const Lattice& lattice)
     : lattice_(lattice),
-      size_{round_up(lattice.columns, kColumnMultiple), round_up(lattice.rows, 2)},
-      values_(hwy::AllocateAligned<float>(size_.y * stride())) {
+      size_{round_up(lattice.columns, kColumnMultiple), round_up(lattice.rows, kRowMultiple)},
+      values_(hwy::AllocateAligned<float>((size_.y + kRowMultiple / 2) * stride())) {
   if (!values_) throw std::bad_alloc();
-  std::fill(row(0), row(size_.y), 0.0F);
+  std::fill(row(0), row(size_.y + kRowMultiple / 2), 0.0F);
 }
 
 std::vector<Level> levels_over(Lattice lattice) {
@@ -60,7 +60,17 @@ Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
                 {end(center.x + half.x, lattice.columns), end(center.y + half.y, lattice.rows)}};
   if (!window.is_empty())
     window = {{window.low.x, window.low.y / 2 * 2}, {window.high.x, round_up(window.high.y, 2)}};
-  return {center, u, v, window, number, static_cast<float>(frame.amplitude), frame.elliptical};
+  const double variance = 1 / sharpness.y;
+  return {center,
+          u,
+          v,
+          window,
+          static_cast<float>(sharpness.y),
+          static_cast<float>(-(u.x * u.y + v.x * v.y) * variance),
+          static_cast<float>(cross(u, v) * variance * cross(u, v) * variance),
+          number,
+          static_cast<float>(frame.amplitude),
+          frame.elliptical};
 }
 
 }  // namespace bumpfit

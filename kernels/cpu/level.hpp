@@ -24,6 +24,7 @@ inline constexpr int kMargin = kTaps / 2 - 1;
 
 /// Two vectors of the widest instruction set.
 inline constexpr int kColumnMultiple = 32;
+inline constexpr int kRowMultiple = 8;
 inline constexpr int kMostWindowColumns = 128;
 inline constexpr int kMostWindowRows = 64;
 
@@ -42,10 +43,10 @@ class Level {
   explicit Level(const Lattice& lattice);
 
   [[nodiscard]] const Lattice& lattice() const { return lattice_; }
-  /// Padded to kColumnMultiple, and to an even number of rows.
+  /// Padded to kColumnMultiple and kRowMultiple.
   [[nodiscard]] Site size() const { return size_; }
   [[nodiscard]] std::ptrdiff_t stride() const { return size_.x + kColumnMultiple / 2; }
-  /// Aligned, and followed by half a kColumnMultiple of zeros.
+  /// Aligned. Half a multiple of zeros follows each row, and the last of them.
   [[nodiscard]] float* row(int y) const { return values_.get() + y * stride(); }
 
  private:
@@ -60,7 +61,10 @@ std::vector<Level> levels_over(Lattice lattice);
 /// A Gaussian on the coarsest level that resolves it, in that level's steps.
 struct Stamp {
   Point center, u_axis, v_axis;
-  Window window;  ///< the nodes within reach, with even rows; may be empty
+  Window window;    ///< the nodes within reach, with even rows; may be empty
+  float sharpness;  ///< the inverse variance of a column
+  float lean;       ///< of the line through the columns' peaks, in rows per column
+  float narrowing;  ///< by which the square of the reach above that line falls, per squared column
   int level;
   float amplitude;
   bool elliptical;

@@ -32,7 +32,16 @@ HWY_INLINE Lanes midpoint(const At& at) {
   return sum;
 }
 
-HWY_FLATTEN void refine(const Level& coarse, const Level& fine, const Window& window) {
+template <int kCount, class At>
+HWY_INLINE std::array<Lanes, kCount> load_column(const At& at) {
+  std::array<Lanes, kCount> column;
+#pragma GCC unroll 16
+  for (int k = 0; k < kCount; ++k) column[k] = load(at(k));
+  return column;
+}
+
+template <bool kClears>
+HWY_FLATTEN void refine_window(const Level& coarse, const Level& fine, const Window& window) {
   const FlushDenormals flush;
   alignas(64) std::array<std::array<float, kMostWindowColumns>, kMostWindowRows / 2 + kTaps> lines;
   const int pairs = window.rows() / 2;
@@ -46,55 +55,77 @@ HWY_FLATTEN void refine(const Level& coarse, const Level& fine, const Window& wi
     }
   }
   const std::ptrdiff_t stride = fine.stride();
-  for (int j = 0; j < pairs; ++j) {
+  const auto put = [](Lanes value, float* to) { store(kClears ? value : load(to) + value, to); };
+  constexpr int kTogether = kRowMultiple / 2;  // pairs of rows that share their loads
+  for (int j = 0; j < pairs; j += kTogether) {
     float* to = fine.row(window.low.y + 2 * j) + window.low.x;
     for (int x = 0; x < columns; x += kWidth, to += kWidth) {
-      const auto at = [&](int k) { return load(&lines[j + k][x]); };
-      store(load(to) + at(kMargin), to);
-      store(load(to + stride) + midpoint(at), to + stride);
+      const auto column =
+          load_column<kTaps + kTogether - 1>([&](int k) { return &lines[j + k][x]; });
+#pragma GCC unroll 4
+      for (int i = 0; i < kTogether; ++i) {
+        put(column[i + kMargin], to + stride * 2 * i);
+        put(midpoint([&](int k) { return column[i + k]; }), to + stride * (2 * i + 1));
+      }
     }
   }
 }
 
 /// Coarse node j gathers the even fine node 2 (j - kMargin) and the odd ones 2 (j - k) + 1.
-HWY_FLATTEN void coarsen(const Level& fine, const Level& coarse, int first_row, int end_row) {
-  constexpr int kStretch = 512;  // coarse columns
+HWY_FLATTEN void coarsen(const Level& fine, const Level& coarse, int first_pair, int end_pair) {
+  constexpr int kStretch = 160;  // coarse columns, so that the fine rows stay in the first cache
   constexpr int kLead = kColumnMultiple / 2;
-  alignas(64) static constexpr std::array<float, std::size_t{2} * (kLead + kStretch)> kZeros{};
-  alignas(64) std::array<float, kLead + kStretch> even;
-  alignas(64) std::array<float, kLead + kStretch> odd;
+  using Line = std::array<float, kLead + kStretch>;
+  alignas(64) static constexpr std::array<float, 2 * std::tuple_size_v<Line>> kZeros{};
   const FlushDenormals flush;
   const Site size = fine.size();
+  const std::ptrdiff_t stride = fine.stride();
   for (int left = 0; left < coarse.size().x; left += kStretch) {
     const int right = std::min(left + kStretch, coarse.size().x);
     const int first = std::max(left - kLead, 0);
     const int end = std::min(right, size.x / 2);
-    even.fill(0);
-    odd.fill(0);
-    for (int j = first_row; j < end_row; ++j) {
-      const auto row = [&](int y) -> const float* {
-        return y >= 0 && y < size.y ? fine.row(y) + std::ptrdiff_t{2} * first : kZeros.data();
+    const float* start = fine.row(0) + std::min(2 * first, size.x);
+    const auto row = [&](int y) {
+      return y >= 0 && y < size.y ? start + y * stride : kZeros.data();
+    };
+    alignas(64) std::array<Line, 2> even{};
+    alignas(64) std::array<Line, 2> odd{};
+    for (int j = 2 * first_pair; j < 2 * end_pair; j += 2) {
+      const std::array<const float*, 2> own = {row(2 * (j - kMargin)), row(2 * (j + 1 - kMargin))};
+      std::array<const float*, kTaps + 1> near;
+      for (int k = 0; k <= kTaps; ++k) near[k] = row(2 * (j + k - kTaps) + 3);
+      const auto gathered = [&](int x) -> std::array<Lanes, 2> {
+        const auto column = load_column<kTaps + 1>([&](int k) { return near[k] + x; });
+        return {load(own[0] + x) + midpoint([&](int k) { return column[k]; }),
+                load(own[1] + x) + midpoint([&](int k) { return column[k + 1]; })};
       };
-      const float* own = row(2 * (j - kMargin));
-      std::array<const float*, kTaps> near;
-      for (int k = 0; k < kTaps; ++k) near[k] = row(2 * (j - k) + 1);
       for (int i = first, x = 0; i < end; i += kWidth, x += 2 * kWidth) {
-        const auto gathered = [&](int at) {
-          return load(own + at) + midpoint([&](int k) { return load(near[k] + at); });
-        };
-        const std::array<Lanes, 2> halves = unzip(gathered(x), gathered(x + kWidth));
-        store(halves[0], &even[kLead + i - left]);
-        store(halves[1], &odd[kLead + i - left]);
+        const std::array<Lanes, 2> low = gathered(x);
+        const std::array<Lanes, 2> high = gathered(x + kWidth);
+        for (int r = 0; r < 2; ++r) {
+          const std::array<Lanes, 2> halves = unzip(low[r], high[r]);
+          store(halves[0], &even[r][kLead + i - left]);
+          store(halves[1], &odd[r][kLead + i - left]);
+        }
       }
-      float* to = coarse.row(j) + left;
-      for (int i = kLead; i < kLead + right - left; i += kWidth, to += kWidth)
-        store(load(&even[i - kMargin]) + midpoint([&](int k) { return load(&odd[i - k]); }), to);
+      for (int r = 0; r < 2; ++r) {
+        float* to = coarse.row(j + r) + left;
+        for (int i = kLead; i < kLead + right - left; i += kWidth, to += kWidth) {
+          store(load(&even[r][i - kMargin]) + midpoint([&](int k) { return load(&odd[r][i] - k); }),
+                to);
+        }
+      }
     }
   }
 }
 
-template <TilePass kPass>
-HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, const RiseWork work) {
+/// `kPlain` is for the usual fit, of squares without weights.
+template <TilePass kPass, bool kPlain = false>
+HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
+  if constexpr (kPlain) {
+    work.penalty.norm = Norm::kL2;
+    work.counts = nullptr;
+  }
   const Window& window = work.window;
   const Point step = level.lattice().step;
   const int columns = window.columns();
@@ -128,7 +159,13 @@ HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, const RiseWork wor
 
 // NOLINTEND(cppcoreguidelines-pro-type-member-init)
 
+void refine(const Level& coarse, const Level& fine, const Window& window, bool clears) {
+  (clears ? refine_window<true> : refine_window<false>)(coarse, fine, window);
+}
+
 VertexSums<float> finish(const Level& level, const RiseWork& work) {
+  if (work.pass == TilePass::kFit && work.penalty.norm == Norm::kL2 && work.counts == nullptr)
+    return finish_pass<TilePass::kFit, true>(level, work);
   if (work.pass == TilePass::kFit) return finish_pass<TilePass::kFit>(level, work);
   if (work.pass == TilePass::kForward) return finish_pass<TilePass::kForward>(level, work);
   return finish_pass<TilePass::kBackward>(level, work);

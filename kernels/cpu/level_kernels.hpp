@@ -9,11 +9,12 @@
 
 namespace bumpfit {
 
-/// Windows start on multiples of kColumnMultiple and of kMostWindowRows.
+/// Windows start on multiples of kColumnMultiple and of kMostWindowRows. `clears` empties one
+/// first.
 struct StripKernels {
-  /// Overwrites the window with the sum of the chosen bumps.
+  /// Adds the chosen bumps to the window.
   void (*splat)(const Level& level, const Window& window, std::span<const Stamp> bumps,
-                std::span<const Index> chosen);
+                std::span<const Index> chosen, bool clears);
   /// Overwrites the chosen bumps' moments.
   void (*pull)(std::span<const Level> levels, std::span<const Stamp> bumps,
                std::span<const Index> chosen, Moments<double>* moments);
@@ -34,9 +35,9 @@ struct RiseWork {
 
 struct LevelKernels {
   /// Adds the coarse level, interpolated, to a window of the fine one.
-  void (*refine)(const Level& coarse, const Level& fine, const Window& window);
-  /// The adjoint, which overwrites some rows of the coarse level.
-  void (*coarsen)(const Level& fine, const Level& coarse, int first_row, int end_row);
+  void (*refine)(const Level& coarse, const Level& fine, const Window& window, bool clears);
+  /// The adjoint, which overwrites some pairs of rows of the coarse level.
+  void (*coarsen)(const Level& fine, const Level& coarse, int first_pair, int end_pair);
   /// kForward adds the plane, and kFit then turns the rises into their gradient. The sums are from
   /// the window's middle.
   VertexSums<float> (*finish)(const Level& finest, const RiseWork& work);

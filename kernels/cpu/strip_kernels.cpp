@@ -3,6 +3,8 @@
 // t rows from a strip's middle it is start * ratio^t * exp(-c t^2 / 2). The first two factors
 // differ from lane to lane and the last does not, so a node costs two operations forward and four
 // back, where the profile alone would cost eleven.
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -49,19 +51,12 @@ class Walker {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the tables are written before use
   Walker(const Level& level, const Stamp& bump)
       : level_(level), bump_(bump), uy_(bump.u_axis.y), vy_(bump.v_axis.y) {
-    const Point u = bump.u_axis;
-    const Point v = bump.v_axis;
-    const double mixed = u.x * u.y + v.x * v.y;
-    sharpness_ = u.y * u.y + v.y * v.y;
-    const double variance = 1 / sharpness_;
-    lean_ = -mixed * variance;
-    squared_height_ = Gaussian::kReach * Gaussian::kReach * variance;
-    narrowing_ = cross(u, v) * variance * cross(u, v) * variance;
     // Beyond these a factor could leave the range of a float.
-    constexpr double kSharpest = 1.6;
-    constexpr double kMostSigmasOfLean = 5;
-    recurs_ = sharpness_ <= kSharpest &&
-              -mixed * lean_ * kMiddleLane * kMiddleLane <= kMostSigmasOfLean * kMostSigmasOfLean;
+    constexpr float kSharpest = 1.6F;
+    constexpr float kMostSigmasOfLean = 5;
+    const float slant = bump.lean * static_cast<float>(kMiddleLane);
+    recurs_ = bump.sharpness <= kSharpest &&
+              slant * slant * bump.sharpness <= kMostSigmasOfLean * kMostSigmasOfLean;
   }
 
   void splat(const Window& window) {
@@ -103,12 +98,13 @@ class Walker {
 
  private:
   using Table = std::array<float, kMostPairs>;
+  using PerStrip = std::array<std::int32_t, kWidth>;
 
   template <bool kWithPowers>
   void tabulate(const Window& window) {
     for (int k = 0; k < std::min(window.rows() / 2, kMostPairs); k += kWidth) {
       const Lanes t = counting_from(static_cast<float>(k) + 0.5F);
-      const Lanes factor = bell(Lanes(sharpness_) * t * t, kDeepest);
+      const Lanes factor = bell(broadcast(bump_.sharpness) * t * t, kDeepest);
       store(factor, &factors_[k]);
       if constexpr (kWithPowers) {
         store(factor * t, &by_t_[k]);
@@ -117,27 +113,46 @@ class Walker {
     }
   }
 
+  /// A lane for each strip from column x on: the pairs of the window's rows that are within reach.
+  void find_rows(const Window& window, int x, PerStrip& first, PerStrip& end) const {
+    const Lanes dx =
+        mul_add(counting_from(0), Lanes(kWidth), Lanes(x + kMiddleLane - bump_.center.x));
+    const Lanes gap = max_of(absolute(dx) - Lanes(kMiddleLane), Lanes());
+    const Lanes squared =
+        broadcast(static_cast<float>(Gaussian::kReach * Gaussian::kReach) / bump_.sharpness) -
+        broadcast(bump_.narrowing) * gap * gap;
+    const Lanes lean = broadcast(bump_.lean);
+    const Lanes half =
+        mul_add(absolute(lean), Lanes(kMiddleLane), square_root(max_of(squared, Lanes())));
+    const Lanes ridge = mul_add(lean, dx, Lanes(bump_.center.y - window.low.y));
+    const Lanes low = mul_add(ridge - half, Lanes(0.5), Lanes(0.5));
+    const Lanes high = mul_add(ridge + half, Lanes(0.5), Lanes(1.0));
+    const Lanes pairs(window.rows() / 2.0);
+    // Written so that an overflow gives all rows.
+    hn::StoreU(hn::ConvertTo(IntTag(), choose(Lanes() < low, min_of(low, pairs), Lanes()).raw),
+               IntTag(), first.data());
+    hn::StoreU(hn::ConvertTo(IntTag(), choose(high < pairs, max_of(high, Lanes()), pairs).raw),
+               IntTag(), end.data());
+  }
+
   template <class Use>
   void for_each_strip(const Window& window, const Use& use) const {
     const Point u = bump_.u_axis;
     const Point v = bump_.v_axis;
     const Lanes offsets = counting_from(static_cast<float>(-kMiddleLane));
-    const double slant = std::abs(lean_) * kMiddleLane;
-    for (int x = window.low.x / kWidth * kWidth; x < window.high.x; x += kWidth) {
-      const double dx = x + kMiddleLane - bump_.center.x;
-      const double gap = std::max(0.0, std::abs(dx) - kMiddleLane);
-      const double half =
-          slant + std::sqrt(std::max(0.0, squared_height_ - narrowing_ * gap * gap));
-      const double ridge = bump_.center.y + lean_ * dx;
-      const int low = floor_within(ridge - half + 1, window.low.y, window.high.y) / 2;
-      const int high =
-          (window.high.y - floor_within(window.high.y - ridge - half, 0, window.rows()) + 1) / 2;
-      if (low >= high) continue;
-      const Point d{dx, low + high - 0.5 - bump_.center.y};
+    PerStrip first{};
+    PerStrip end{};
+    for (int x = window.low.x & -kWidth, k = 0; x < window.high.x;
+         x += kWidth, k = (k + 1) & (kWidth - 1)) {
+      if (k == 0) find_rows(window, x, first, end);
+      if (first[k] >= end[k]) continue;
+      const int above = window.low.y + first[k] + end[k];
+      const Point d = Point{x + kMiddleLane, above - 0.5} - bump_.center;
       const Lanes at_u = mul_add(Lanes(u.x), offsets, Lanes(dot(u, d)));
       const Lanes at_v = mul_add(Lanes(v.x), offsets, Lanes(dot(v, d)));
-      use(Strip{
-          level_.row(low + high) + x, high - low, {at_u, at_v, mul_add(at_u, at_u, at_v * at_v)}});
+      use(Strip{level_.row(above) + x,
+                end[k] - first[k],
+                {at_u, at_v, mul_add(at_u, at_u, at_v * at_v)}});
     }
   }
 
@@ -190,21 +205,29 @@ class Walker {
   const Level& level_;
   const Stamp& bump_;
   Lanes uy_, vy_;
-  double sharpness_;       ///< c
-  double lean_;            ///< of the line through the columns' peaks, in rows per column
-  double squared_height_;  ///< of the reach above that line, at the center
-  double narrowing_;       ///< by which that square falls, per squared column
   bool recurs_;
   alignas(64) Table factors_, by_t_, by_t_squared_;
 };
 
+/// Bumps lie in memory in no order of place.
+inline Index take(std::span<const Stamp> bumps, std::span<const Index> chosen, std::size_t k) {
+  const Stamp& later = bumps[chosen[std::min(k + 2, chosen.size() - 1)]];
+  hwy::Prefetch(&later.center);
+  hwy::Prefetch(&later.window);
+  hwy::Prefetch(&later.elliptical);
+  return chosen[k];
+}
+
 HWY_FLATTEN void splat(const Level& level, const Window& window, std::span<const Stamp> bumps,
-                       std::span<const Index> chosen) {
+                       std::span<const Index> chosen, bool clears) {
   const FlushDenormals flush;
-  for (int y = window.low.y; y < window.high.y; ++y) {
-    for (int x = window.low.x; x < window.high.x; x += kWidth) store(Lanes(), level.row(y) + x);
+  for (int y = window.low.y, end = clears ? window.high.y : y, columns = window.columns(); y < end;
+       ++y) {
+    float* row = level.row(y) + window.low.x;
+    for (int x = 0; x < columns; x += kWidth) store(Lanes(), row + x);
   }
-  for (const Index i : chosen) {
+  for (std::size_t k = 0; k < chosen.size(); ++k) {
+    const Index i = take(bumps, chosen, k);
     const Window& own = bumps[i].window;
     Walker(level, bumps[i])
         .splat({{std::max(own.low.x, window.low.x), std::max(own.low.y, window.low.y)},
@@ -215,7 +238,10 @@ HWY_FLATTEN void splat(const Level& level, const Window& window, std::span<const
 HWY_FLATTEN void pull(std::span<const Level> levels, std::span<const Stamp> bumps,
                       std::span<const Index> chosen, Moments<double>* moments) {
   const FlushDenormals flush;
-  for (const Index i : chosen) moments[i] = Walker(levels[bumps[i].level], bumps[i]).pull();
+  for (std::size_t k = 0; k < chosen.size(); ++k) {
+    const Index i = take(bumps, chosen, k);
+    moments[i] = Walker(levels[bumps[i].level], bumps[i]).pull();
+  }
 }
 
 StripKernels strips_for_target() { return {splat, pull}; }
