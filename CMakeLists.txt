@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(bumpfit VERSION 0.1.0 LANGUAGES CXX)
+project(bumpfit VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Height field optimizer for scans, caustic lenses and reliefs")
 
 option(BUMPFIT_BUILD_TESTS "Build the tests" ON)
 option(BUMPFIT_CUDA "Build the CUDA back end if nvcc is found" ON)
@@ -16,7 +17,15 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# For the shared library.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# An installation keeps finding libraries that are not the system's.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
 include(cmake/Cuda.cmake)
@@ -25,7 +34,9 @@ include(cmake/Unity.cmake)
 add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(app)
+add_subdirectory(library)
 if(BUMPFIT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/Install.cmake)

@@ -21,3 +21,5 @@ foreach(example IN LISTS examples)
   configure_file(${PROJECT_SOURCE_DIR}/${example}
     ${PROJECT_BINARY_DIR}/share/bumpfit/${example} COPYONLY)
 endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/packaging/config.schema.json
+  ${PROJECT_BINARY_DIR}/share/bumpfit/config.schema.json COPYONLY)

@@ -1,6 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kHeightTemplate =
     R"(// Fits bumps to a height map. Run it with: bumpfit optimize THIS_FILE
 {{
+  "$schema": "{schema}",
   "version": 1,
   // "units": "mm",
 
@@ -49,6 +51,7 @@ constexpr std::string_view kHeightTemplate =
 constexpr std::string_view kPictureTemplate =
     R"(// {purpose} Run it with: bumpfit optimize THIS_FILE
 {{
+  "$schema": "{schema}",
   "version": 1,
   "units": "mm",
 
@@ -86,6 +89,7 @@ constexpr std::string_view kReliefKeys = R"(
 constexpr std::string_view kLensletTemplate =
     R"(// An array of lenslets whose foci draw a pattern. Run it with: bumpfit optimize THIS_FILE
 {{
+  "$schema": "{schema}",
   "version": 1,
   "units": "mm",
   "mesh": {{"grid": {{"size": [100, 100], "vertices": [256, 256]}}}},
@@ -108,10 +112,22 @@ constexpr std::string_view kLensletTemplate =
 }}
 )";
 
-/// The build puts the examples where an installation would, beside the program's folder.
+/// The build puts this where an installation would, beside the program's folder.
+fs::path data_folder() {
+  return fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/bumpfit";
+}
+
 fs::path example_target(const std::string& kind) {
-  return fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/bumpfit/assets" /
-         (kind == "height" ? "island.png" : "lighthouse.png");
+  return data_folder() / "assets" / (kind == "height" ? "island.png" : "lighthouse.png");
+}
+
+std::string schema_address() {
+  std::string address = "file://";
+  for (const unsigned char c : (data_folder() / "config.schema.json").string()) {
+    const bool is_plain = std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
+    address += is_plain ? fmt::format("{:c}", static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  }
+  return address;
 }
 
 /// Absolute, because nothing says where the config will be saved.
@@ -125,7 +141,7 @@ std::string picture_config(const std::string& kind, const fs::path& target) {
   const Raster picture = read_picture(target, kResolution, false);
   const bool is_caustic = kind == "caustic";
   return fmt::format(
-      kPictureTemplate,
+      kPictureTemplate, fmt::arg("schema", schema_address()),
       fmt::arg("purpose", is_caustic
                               ? "A lens that throws a picture on a screen under parallel light."
                               : "A matte plate whose shading shows a picture."),
@@ -155,7 +171,8 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
     target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
                          quoted_path(*picture));
   }
-  return fmt::format(kLensletTemplate, fmt::arg("count", picture ? kForAPicture : kSpots),
+  return fmt::format(kLensletTemplate, fmt::arg("schema", schema_address()),
+                     fmt::arg("count", picture ? kForAPicture : kSpots),
                      fmt::arg("target", target));
 }
 
@@ -185,7 +202,8 @@ ExitStatus run_init(const Options& options) {
   Notes notes;
   const Job job = load_job(config, Purpose::kApply, notes);
   Console(false).show(notes);
-  print_result(fmt::format(kHeightTemplate, fmt::arg("count", suggested_count(job)),
+  print_result(fmt::format(kHeightTemplate, fmt::arg("schema", schema_address()),
+                           fmt::arg("count", suggested_count(job)),
                            fmt::arg("target", quoted_path(target))));
   return kDone;
 }

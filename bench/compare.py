@@ -7,20 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from peers import Peer, seconds_of, start_peers
-from timing import require_same_loss, run_json, run_measured, spread
-from workloads import Workload, write_config
+from timing import require_same_loss, run_json, run_measured, show, spread
+from workloads import WORKLOADS, write_config
 
 ROUNDS = 5
-WORKLOADS = {
-    "seed": Workload(512, 64),
-    "scattered": Workload(512, 64, scattered=True),
-    "elliptical": Workload(512, 64, elliptical=True),
-    "max": Workload(512, 64, "wendland", "max"),
-    "inverse_quadratic": Workload(512, 64, "inverse_quadratic"),
-    "large": Workload(1024, 4096),
-    "huge": Workload(4096, 2**20),
-    "tiny": Workload(128, 64),
-}
 # The least that a pair costs if it is evaluated: 4 forward and 6 backward, the profile aside.
 MULTIPLY_ADDS_PER_PAIR = 10
 
@@ -29,10 +19,6 @@ def peak_multiply_adds() -> float:
     """A second, on the CPU, in the fastest of some products of float matrices."""
     matrix = np.ones((2048, 2048), np.float32)
     return len(matrix) ** 3 / min(seconds_of(lambda: matrix @ matrix) for _ in range(8))
-
-
-def show(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def compare(program: Path, device: str, name: str, peak: float | None, folder: Path) -> None:
@@ -56,6 +42,8 @@ def compare(program: Path, device: str, name: str, peak: float | None, folder: P
     remark = f"{report['hardware']}; {rate / 1e9:.3g} G pairs within reach a second"
     if peak:
         remark += f", worth {MULTIPLY_ADDS_PER_PAIR * rate / peak:.0%} of the peak"
+    if device == "cpu" and (pairs := workload.pairs_on_levels()):
+        remark += f"; {pairs / step / 1e6:.3g} G of them evaluated"
     show(name, "bumpfit", spread(ours), "1", f"{megabytes:.0f}" if megabytes else "", remark)
     for peer, times in theirs.items():
         ratio = f"{statistics.median(times) / step:.1f}"

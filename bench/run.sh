@@ -17,3 +17,4 @@ if [[ ${1:-} == lens ]]; then
 fi
 "$peers/bin/pip" install -q drjit jax numpy torch
 "$peers/bin/python" bench/compare.py build/release/bin/bumpfit
+"$peers/bin/python" bench/machine.py build/release/bin/bumpfit

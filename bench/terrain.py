@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from timing import run_json
+from timing import run_json, show
 from workloads import Array
 
 NUMBERS_PER_BUMP = 6
@@ -77,7 +77,7 @@ def main() -> None:
             f"{dct_rmse(heights, NUMBERS_PER_BUMP * int(count)):.4g}",
             f"{np.median(seconds):.1f}",
         ]
-        print("|", " | ".join(cells), "|", flush=True)
+        show(*cells)
 
 
 if __name__ == "__main__":

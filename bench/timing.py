@@ -30,3 +30,7 @@ def require_same_loss(peer: str, ours: float, theirs: float) -> None:
 def spread(times: list[float]) -> str:
     median, low, high = (float(f"{f(times):.3g}") for f in (statistics.median, min, max))
     return f"{median:g} ({low:g} to {high:g})"
+
+
+def show(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)

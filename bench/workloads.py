@@ -16,6 +16,7 @@ TOO_SLOW = "left out, as it has too many pairs to wait for"
 
 # In radii. A Gaussian ends where it falls under 1e-6.
 REACH = {"gaussian": float(np.sqrt(2 * np.log(1e6))), "wendland": 1.0, "inverse_quadratic": np.inf}
+LEAST_SIGMA = 2.4  # steps of a level
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,25 @@ class Workload:
             for x, y, _ in self.samples[:, chosen].T
         ]
         return self.vertices * float(np.mean(counts))
+
+    def pairs_on_levels(self) -> float | None:
+        """What the CPU evaluates of round Gaussians on a grid; see kernels/cpu/level.hpp."""
+        if self != Workload(self.side, self.bumps):
+            return None
+        level = max(int(np.log2(self.radius * (self.side - 1) / LEAST_SIGMA)), 0)
+        return self.pairs_within_reach() / (1 << 2 * level)
+
+
+WORKLOADS = {
+    "seed": Workload(512, 64),
+    "scattered": Workload(512, 64, scattered=True),
+    "elliptical": Workload(512, 64, elliptical=True),
+    "max": Workload(512, 64, "wendland", "max"),
+    "inverse_quadratic": Workload(512, 64, "inverse_quadratic"),
+    "large": Workload(1024, 4096),
+    "huge": Workload(4096, 2**20),
+    "tiny": Workload(128, 64),
+}
 
 
 def write_config(workload: Workload, folder: Path) -> Path:

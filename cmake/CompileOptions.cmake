@@ -1,6 +1,7 @@
 # Settings that every target of the project shares.
 add_library(bumpfit_options INTERFACE)
-target_include_directories(bumpfit_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(bumpfit_options INTERFACE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(bumpfit_options INTERFACE BUMPFIT_VERSION="${PROJECT_VERSION}")
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -15,6 +16,9 @@ endif()
 # a multiplication and an addition in one place and not in another.
 target_compile_options(bumpfit_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffp-contract=off;-fno-math-errno>")
+
+# Every View reads a thread-local, which must not cost a call.
+target_compile_options(bumpfit_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ftls-model=initial-exec>)
 
 if(BUMPFIT_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

@@ -1,7 +1,12 @@
-# Everything comes from the system; scripts/install-deps.sh lists Debian's packages.
+# scripts/install-deps.sh lists Debian's packages for these, and environment.yml conda-forge's.
+if(DEFINED ENV{CONDA_PREFIX} AND EXISTS $ENV{CONDA_PREFIX}/include/hwy)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Freetype REQUIRED)
 find_package(hwy REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(muparser REQUIRED)
@@ -15,9 +20,8 @@ find_package(ZLIB REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 
-# Single headers, compiled in core/libraries.cpp with the options that we need.
+# Single headers.
 find_path(TINYOBJLOADER_INCLUDE_DIR tiny_obj_loader.h REQUIRED)
-find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
 find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
 
 find_file(BUMPFIT_FONT DejaVuSans.ttf

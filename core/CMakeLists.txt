@@ -6,7 +6,7 @@ add_library(bumpfit_core STATIC
   config/node.cpp
   config/read_centers.cpp
   config/read_config.cpp
-  config/read_loss.cpp
+  config/loss_keys.cpp
   config/strict_json.cpp
   config/write_config.cpp
   engine/problem.cpp
@@ -33,7 +33,6 @@ add_library(bumpfit_core STATIC
   job/start_field.cpp
   job/target.cpp
   job/workload.cpp
-  libraries.cpp
   loss/caustic_loss.cpp
   loss/limit_loss.cpp
   loss/smoothness_loss.cpp
@@ -51,6 +50,7 @@ add_library(bumpfit_core STATIC
   mesh/sampling.cpp
   mesh/solid.cpp
   mesh/stl.cpp
+  mesh/tinyobjloader.cpp
   mesh/triangulate.cpp
   output/exports.cpp
   output/heightmap.cpp
@@ -60,6 +60,7 @@ add_library(bumpfit_core STATIC
   output/report.cpp
   output/surface_file.cpp
   preview/canvas.cpp
+  preview/font.cpp
   preview/loss_chart.cpp
   preview/map_panel.cpp
   preview/picture_panel.cpp
@@ -100,17 +101,17 @@ add_library(bumpfit_core STATIC
   verify/trace_caustic.cpp
   verify/verify.cpp)
 target_include_directories(bumpfit_core SYSTEM PRIVATE
-  ${TINYOBJLOADER_INCLUDE_DIR} ${STB_INCLUDE_DIR} ${NANOFLANN_INCLUDE_DIR})
+  ${TINYOBJLOADER_INCLUDE_DIR} ${NANOFLANN_INCLUDE_DIR})
 target_compile_definitions(bumpfit_core PRIVATE
   TINYOBJLOADER_USE_DOUBLE BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_core
   PUBLIC bumpfit_options fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb
-  PRIVATE Eigen3::Eigen JPEG::JPEG muparser::muparser PNG::PNG TIFF::TIFF ZLIB::ZLIB
-    ${ZIP_LIBRARY})
+  PRIVATE Eigen3::Eigen Freetype::Freetype JPEG::JPEG muparser::muparser PNG::PNG TIFF::TIFF
+    ZLIB::ZLIB ${ZIP_LIBRARY})
 target_include_directories(bumpfit_core SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 # Lanes is a struct, which cannot hold a vector whose size is unknown at compile time. A CPU with
 # SSSE3 but not SSE4 is too rare to pay for in build time.
 target_compile_definitions(bumpfit_core PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
 # Highway includes a source once for each instruction set.
-bumpfit_compile_by_folder(bumpfit_core growth/blob_sum.cpp)
+bumpfit_compile_by_folder(bumpfit_core growth/blob_sum.cpp mesh/tinyobjloader.cpp)

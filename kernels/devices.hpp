@@ -4,10 +4,10 @@
 #include <memory>
 #include <string>
 
+#include "bumpfit/primitives.hpp"
 #include "core/engine/backend.hpp"
 #include "core/engine/problem.hpp"
 #include "core/job/workload.hpp"
-#include "core/primitives/primitives.hpp"
 
 namespace bumpfit {
 

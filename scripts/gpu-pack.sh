@@ -30,7 +30,7 @@ WRAPPER
   chmod +x "$pack/bin/$program"
 done
 
-ldd "$pack"/libexec/* | awk '$2 == "=>" { print $3 }' | sort -u | xargs cp -L -t "$pack/lib"
+ldd build/release/bin/bumpfit{,_tests} | awk '$2 == "=>" { print $3 }' | sort -u | xargs cp -L -t "$pack/lib"
 glibc=$(dirname "$(ldd "$pack/libexec/bumpfit" | awk '$1 == "libc.so.6" { print $3 }')")
 # The driver needs the last three, and they must be of the same release as the first.
 for library in libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1; do

@@ -4,8 +4,8 @@ set -euo pipefail
 
 packages=(
   g++ cmake ninja-build
-  doctest-dev fonts-dejavu-core libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libjpeg-dev
-  libmuparser-dev libnanoflann-dev libpng-dev libstb-dev libtbb-dev libtiff-dev
+  doctest-dev fonts-dejavu-core libcli11-dev libeigen3-dev libfmt-dev libfreetype-dev libhwy-dev
+  libjpeg-dev libmuparser-dev libnanoflann-dev libpng-dev libtbb-dev libtiff-dev
   libtinyobjloader-dev libzip-dev nlohmann-json3-dev zlib1g-dev
   "$@"
 )

@@ -8,7 +8,7 @@ scripts/install-deps.sh clang-format clang-tidy-22 git python3-venv shellcheck
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
-files '*.sh' .ci/run | xargs -0 shellcheck
+files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 
 tools=build/lint-venv
 [[ -x $tools/bin/mypy ]] || { python3 -m venv $tools && $tools/bin/pip install -q 'ruff==0.14.*' 'mypy==1.18.*' 'numpy==2.3.*' pillow; }

@@ -11,6 +11,7 @@ add_executable(bumpfit_tests
   gpu_test.cpp
   growth_test.cpp
   lattice_test.cpp
+  library_test.cpp
   limit_test.cpp
   loss_test.cpp
   mesh_format_test.cpp
@@ -24,16 +25,18 @@ add_executable(bumpfit_tests
   raster_test.cpp
   relief_test.cpp
   resume_test.cpp
+  schema_test.cpp
   solver_test.cpp
   typed_config_test.cpp
   support/main.cpp
   support/sandbox.cpp
   support/workshop.cpp)
-target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels doctest::doctest JPEG::JPEG PNG::PNG
-  TIFF::TIFF ${ZIP_LIBRARY})
+target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels bumpfit::core doctest::doctest
+  JPEG::JPEG PNG::PNG TIFF::TIFF ${ZIP_LIBRARY})
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-  BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
+  BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")
 bumpfit_compile_by_folder(bumpfit_tests support/main.cpp)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

@@ -1,7 +1,7 @@
 // Lenses under parallel light. `final` comes from the optimizer's renderer and the scores from
 // verify's, so most cases hold both to physics.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

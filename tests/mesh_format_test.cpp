@@ -1,6 +1,6 @@
 // STL, PLY and lists of points, and an OBJ's materials.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/mesh/mesh_file.hpp"
 #include "core/support/binary.hpp"

@@ -1,6 +1,6 @@
 // Real lights, mirrors, tilted screens and lenslets.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

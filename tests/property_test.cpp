@@ -1,6 +1,6 @@
 // What must hold for any mesh and any bumps, on seeded random ones.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/growth/layout.hpp"
-#include "core/loss/height_loss.hpp"
+#include "core/loss/loss.hpp"
 #include "core/math/bump.hpp"
 #include "core/math/profiles.hpp"
 #include "core/mesh/mesh.hpp"
@@ -92,8 +92,6 @@ struct HeightLossConfig {
   std::optional<double> delta;  ///< in the mesh's units
 };
 
-struct SmoothnessLossConfig {};
-
 struct PictureConfig {
   std::filesystem::path target;  ///< empty under spots
   std::size_t resolution = 128;
@@ -149,9 +147,7 @@ struct ReliefLossConfig {
 };
 
 struct LossConfig {
-  std::variant<HeightLossConfig, SmoothnessLossConfig, CausticLossConfig, ReliefLossConfig,
-               LimitConfig>
-      term;
+  PlainLosses::SettingsOr<HeightLossConfig, CausticLossConfig, ReliefLossConfig, LimitConfig> term;
   double weight = 1;
 
   [[nodiscard]] const HeightLossConfig* height() const {

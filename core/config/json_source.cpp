@@ -1,6 +1,6 @@
 #include "core/config/json_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,11 +1,11 @@
 #include "core/config/read_config.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "core/config/loss_keys.hpp"
 #include "core/config/read_centers.hpp"
-#include "core/config/read_loss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -262,10 +262,12 @@ Config read_config(const std::filesystem::path& file, const Overrides& overrides
     version->fail(fmt::format(
         "is newer than {}, the latest that this bumpfit reads; update bumpfit", kFormatVersion));
   }
-  root.allow_keys(
-      {"version", "units", "mesh", "field", "bumps", "grow", "losses", "optimizer", "export"});
+  root.allow_keys({"$schema", "version", "units", "mesh", "field", "bumps", "grow", "losses",
+                   "optimizer", "export"});
   Config config;
   config.file = file;
+  std::string for_editors;
+  root.read("$schema", for_editors, &Node::text);
   root.read("units", config.units, &Node::text);
   root.read("mesh", config.mesh, read_mesh_keys);
   root.read("field", config.field, read_field);

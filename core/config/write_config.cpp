@@ -1,27 +1,14 @@
 #include "core/config/write_config.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "core/config/json_values.hpp"
+#include "core/config/loss_keys.hpp"
 #include "core/config/names.hpp"
-#include "core/support/input_file.hpp"
 
 namespace bumpfit {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
-
-Json to_json(double number) { return number; }
-Json to_json(Point p) { return {p.x, p.y}; }
-Json to_json(const Vec3& v) { return v; }
-Json to_json(const Radii& radii) {
-  return radii.elliptical ? Json{radii.u, radii.v} : Json(radii.u);
-}
-
-template <class Value>
-void put(Json& object, const char* key, const std::optional<Value>& value) {
-  if (value) object[key] = to_json(*value);
-}
+using Json = WrittenJson;
 
 Json kinds_json(KindSet kinds) {
   Json list = Json::array();
@@ -31,15 +18,13 @@ Json kinds_json(KindSet kinds) {
   return list;
 }
 
-Json path_json(const fs::path& file, const fs::path& folder) { return path_from(folder, file); }
-
 Json mesh_json(const MeshConfig& mesh, const fs::path& folder) {
   Json json;
-  if (mesh.file) json["file"] = path_json(*mesh.file, folder);
+  if (mesh.file) json["file"] = path_from(folder, *mesh.file);
   if (mesh.grid) {
-    json["grid"] = {{"size", to_json(mesh.grid->size)},
+    json["grid"] = {{"size", json_of(mesh.grid->size)},
                     {"vertices", {mesh.grid->columns, mesh.grid->rows}},
-                    {"origin", to_json(mesh.grid->origin)},
+                    {"origin", json_of(mesh.grid->origin)},
                     {"outline", name_in(kOutlineNames, mesh.grid->is_disc)}};
   }
   json["up"] = name_in(kAxisNames, mesh.up);
@@ -81,7 +66,7 @@ Json field_json(const FieldConfig& field) {
 }
 
 Json bump_json(const BumpConfig& bump) {
-  Json json = {{"center", to_json(bump.center)}};
+  Json json = {{"center", json_of(bump.center)}};
   put(json, "amplitude", bump.amplitude);
   put(json, "focal_length", bump.focal_length);
   put(json, "radius", bump.radius);
@@ -105,74 +90,6 @@ Json optimizer_json(const OptimizerConfig& optimizer) {
   return json;
 }
 
-Json term_json(const HeightLossConfig& loss, const fs::path& folder) {
-  Json json = {{"type", "height"}, {"target", path_json(loss.target, folder)}};
-  put(json, "spacing", loss.spacing);
-  put(json, "origin", loss.origin);
-  json["scale"] = loss.scale;
-  json["offset"] = loss.offset;
-  put(json, "nodata", loss.raster.nodata);
-  if (loss.raster.decimal_mark) json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
-  if (loss.raster.array) json["array"] = *loss.raster.array;
-  if (loss.mask) json["mask"] = path_json(*loss.mask, folder);
-  json["norm"] = name_in(kNormNames, loss.norm);
-  put(json, "delta", loss.delta);
-  return json;
-}
-
-Json term_json(const SmoothnessLossConfig&, const fs::path&) { return {{"type", "smoothness"}}; }
-
-Json picture_json(const char* type, const PictureConfig& picture, const fs::path& folder) {
-  Json json = {{"type", type}, {"resolution", picture.resolution}};
-  if (!picture.target.empty()) {
-    json["target"] = path_json(picture.target, folder);
-    json["invert"] = picture.invert;
-  }
-  put(json, "size", picture.size);
-  put(json, "center", picture.center);
-  return json;
-}
-
-Json light_json(const LightConfig& light) {
-  if (light.position) return {{"position", *light.position}, {"diameter", light.diameter}};
-  Json json = {{"angle", light.angle}};
-  put(json, "direction", light.direction);
-  return json;
-}
-
-Json term_json(const LimitConfig& limit, const fs::path&) {
-  return {{"type", name_in(kLimitNames, limit.kind)}, {limit.key(), limit.bound}};
-}
-
-Json term_json(const CausticLossConfig& loss, const fs::path& folder) {
-  Json json = picture_json("caustic", loss.picture, folder);
-  for (const Spot& spot : loss.spots)
-    json["spots"].push_back({spot.place.x, spot.place.y, spot.weight});
-  if (loss.screen) {
-    json.erase("size");
-    json["screen"] = {{"center", loss.screen->center}, {"normal", loss.screen->normal}};
-    put(json["screen"], "up", loss.screen->up);
-    put(json["screen"], "size", loss.picture.size);
-  } else {
-    json["distance"] = loss.distance;
-  }
-  json["surface"] = name_in(kSurfaceNames, loss.is_mirror);
-  json["light"] = light_json(loss.light);
-  put(json, "thickness", loss.thickness);
-  json["ior"] = loss.ior;
-  json["view"] = name_in(kViewNames, loss.is_seen_from_front);
-  return json;
-}
-
-Json term_json(const ReliefLossConfig& loss, const fs::path& folder) {
-  Json json = picture_json("relief", loss.picture, folder);
-  json["azimuth"] = loss.azimuth;
-  json["elevation"] = loss.elevation;
-  if (loss.range) json["range"] = {loss.range->low, loss.range->high};
-  put(json, "sway", loss.sway);
-  return json;
-}
-
 Json export_json(const ExportConfig& exports) {
   Json json = Json::object();
   if (exports.solid) put(json["solid"] = Json::object(), "thickness", exports.solid->thickness);
@@ -182,12 +99,6 @@ Json export_json(const ExportConfig& exports) {
     json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
     if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;
   }
-  return json;
-}
-
-Json loss_json(const LossConfig& loss, const fs::path& folder) {
-  Json json = std::visit([&](const auto& term) { return term_json(term, folder); }, loss.term);
-  json["weight"] = loss.weight;
   return json;
 }
 

@@ -55,6 +55,8 @@ class Backend {
 
   /// The losses and the objective's gradient, computed as a step computes them.
   virtual Evaluation evaluate() = 0;
+  /// As evaluate(), for a caller's own gradient of the rises, and with no losses.
+  virtual Evaluation pull_back(const std::vector<double>& rise_gradient) = 0;
   /// Per point of the problem.
   virtual std::vector<double> rises() = 0;
   /// Of the objective, per point.

@@ -99,16 +99,15 @@ class Pipeline final : public Backend {
 
   Evaluation evaluate() override {
     differentiate();
-    const BumpRules& rules = rules_.bump;
-    Evaluation result{fetch(losses_), {}, frame_adjoint(fetch(plane_moments_)[0], rules.scales)};
-    const auto bumps = fetch(bumps_);
-    auto sums = fetch(bump_moments_);
-    const auto centers = fetch(center_gradient_);
-    const MomentViews fetched{{sums.data(), sums.size()}, {}, {centers.data(), centers.size()}};
-    for (std::size_t i = 0; i < bumps.size(); ++i) {
-      result.bumps.push_back(fetched.gradient(i, bumps[i], frame_of(bumps[i], rules), rules));
-    }
-    return result;
+    return gradients(fetch(losses_));
+  }
+
+  Evaluation pull_back(const std::vector<double>& rise_gradient) override {
+    exec_.write(rise_gradient_.view().first(rise_gradient.size()),
+                converted<Real>(rise_gradient).data());
+    fill(exec_, center_gradient_.view(), Point{});
+    backward();
+    return gradients({});
   }
 
   std::vector<double> rises() override {
@@ -154,6 +153,19 @@ class Pipeline final : public Backend {
   ParameterViews parameters() {
     return {bumps_.view(), best_bumps_.view(), bump_memory_.view(),  bump_frames_.view(),
             plane_.view(), best_plane_.view(), plane_memory_.view(), plane_frame_.view()};
+  }
+
+  Evaluation gradients(std::vector<double> losses) {
+    const BumpRules& rules = rules_.bump;
+    Evaluation result{std::move(losses), {}, frame_adjoint(fetch(plane_moments_)[0], rules.scales)};
+    const auto bumps = fetch(bumps_);
+    auto sums = fetch(bump_moments_);
+    const auto centers = fetch(center_gradient_);
+    const MomentViews fetched{{sums.data(), sums.size()}, {}, {centers.data(), centers.size()}};
+    for (std::size_t i = 0; i < bumps.size(); ++i) {
+      result.bumps.push_back(fetched.gradient(i, bumps[i], frame_of(bumps[i], rules), rules));
+    }
+    return result;
   }
 
   void run_losses() {

@@ -1,6 +1,6 @@
 #include "core/field/profile_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <muParser.h>
 
 #include <algorithm>

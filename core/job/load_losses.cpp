@@ -1,6 +1,6 @@
 #include "core/job/load_losses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,8 +13,7 @@
 namespace bumpfit {
 namespace {
 
-/// A share of the mesh's longer side. It is the height scale where no target gives one, and the
-/// length that makes the bending energy unit-free.
+/// A share of the mesh's longer side. It is the height scale where no target gives one.
 constexpr double kSmallShare = 0.01;
 constexpr double kDefaultHuberDelta = 0.1;  // target deviations
 
@@ -134,17 +133,14 @@ struct Builder {
     return loss;
   }
 
-  SmoothnessLoss operator()(const SmoothnessLossConfig&) const {
-    if (job.surface.triangles.empty()) {
-      throw InputError(job.config.file,
-                       fmt::format("losses.{}: smoothness needs a mesh with faces, but "
-                                   "this is a point cloud; remove the entry",
-                                   index));
+  template <class Settings>
+  decltype(Loss::term) operator()(const Settings& settings) const {
+    try {
+      return settings.make(
+          {job.problem.points, job.surface.base, job.surface.triangles, job.problem.scales});
+    } catch (const std::invalid_argument& error) {
+      fail_loss(job, index, "", error.what());
     }
-    std::vector<double> base = job.surface.base;
-    for (double& height : base) height /= job.problem.scales.height;
-    return make_smoothness_loss(job.problem.points, base, job.surface.triangles,
-                                kSmallShare * job.problem.scales.length);
   }
 };
 

@@ -1,6 +1,6 @@
 #include "core/job/set_up.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

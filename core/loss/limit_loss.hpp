@@ -106,6 +106,7 @@ struct LimitKernels {
 template <class Gauge>
 struct LimitLoss {
   static constexpr std::string_view kType = Gauge::kType;
+  static constexpr bool kIsLimit = true;
 
   std::vector<Gauge> gauges;
   Groups corners;

@@ -14,9 +14,21 @@
 
 namespace bumpfit {
 
+template <class... Plain>
+struct LossList {
+  template <class... Others>
+  using Or = std::variant<Others..., Plain...>;
+  template <class... Others>
+  using SettingsOr = std::variant<Others..., typename Plain::Settings...>;
+};
+
+/// The losses that need no file. Each has `Settings`, whose make(const Sheet&) gives the loss or
+/// throws std::invalid_argument.
+using PlainLosses = LossList<SmoothnessLoss>;
+
 struct Loss {
-  std::variant<HeightLoss, SmoothnessLoss, CausticLoss, ReliefLoss, LimitLoss<SlopeGauge>,
-               LimitLoss<DepthGauge>, LimitLoss<HollowGauge>, SpacingLoss>
+  PlainLosses::Or<HeightLoss, CausticLoss, ReliefLoss, LimitLoss<SlopeGauge>, LimitLoss<DepthGauge>,
+                  LimitLoss<HollowGauge>, SpacingLoss>
       term;
   double weight = 1;
 
@@ -25,7 +37,11 @@ struct Loss {
   }
   [[nodiscard]] const HeightLoss* height() const { return std::get_if<HeightLoss>(&term); }
   [[nodiscard]] bool is_limit() const {
-    return height() == nullptr && !shows_picture() && !std::holds_alternative<SmoothnessLoss>(term);
+    return std::visit(
+        [](const auto& loss) {
+          return requires { loss.kIsLimit; };
+        },
+        term);
   }
   [[nodiscard]] bool shows_picture() const {
     return std::holds_alternative<CausticLoss>(term) || std::holds_alternative<ReliefLoss>(term);

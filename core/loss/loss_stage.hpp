@@ -1,11 +1,22 @@
 // What every loss looks like to the pipeline.
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "core/exec/view.hpp"
 #include "core/math/frame.hpp"
 #include "core/math/stiffness.hpp"
 
 namespace bumpfit {
+
+/// The moving part of the mesh, in the mesh's units.
+struct Sheet {
+  std::span<const Point> points;
+  std::span<const double> base;                     ///< the height that the field is added to
+  std::span<const std::array<Index, 3>> triangles;  ///< none for a cloud
+  Scales scales;
+};
 
 /// A loss with its data in an executor's memory. Most see only the rise of each vertex.
 template <class Real>

@@ -129,4 +129,15 @@ SmoothnessLoss make_smoothness_loss(std::span<const Point> points, std::span<con
   return loss;
 }
 
+SmoothnessLoss SmoothnessLoss::Settings::make(const Sheet& sheet) {
+  constexpr double kLengthShare = 0.01;  // of the longer side; it makes the energy unit-free
+  if (sheet.triangles.empty())
+    throw std::invalid_argument(
+        "smoothness needs a mesh with faces, but this is a point cloud; remove the entry");
+  std::vector<double> base(sheet.base.begin(), sheet.base.end());
+  for (double& height : base) height /= sheet.scales.height;
+  return make_smoothness_loss(sheet.points, base, sheet.triangles,
+                              kLengthShare * sheet.scales.length);
+}
+
 }  // namespace bumpfit

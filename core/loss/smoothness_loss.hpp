@@ -67,6 +67,10 @@ struct BendKernel {
 struct SmoothnessLoss {
   static constexpr std::string_view kType = "smoothness";
 
+  struct Settings {
+    [[nodiscard]] static SmoothnessLoss make(const Sheet& sheet);
+  };
+
   std::vector<BendingElement> elements;
   Groups corners;  ///< element * 6 + k
   double length = 1;

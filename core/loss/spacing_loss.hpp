@@ -34,6 +34,7 @@ struct SpacingKernel {
 
 struct SpacingLoss {
   static constexpr std::string_view kType = "spacing";
+  static constexpr bool kIsLimit = true;
 
   double least = 0;
 

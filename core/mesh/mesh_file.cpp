@@ -1,6 +1,6 @@
 #include "core/mesh/mesh_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

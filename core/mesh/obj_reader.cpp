@@ -2,7 +2,7 @@
 // statement is checked and cleaned here before it is handed over.
 #include "core/mesh/obj_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tiny_obj_loader.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "core/mesh/stl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>

@@ -1,31 +1,13 @@
 #include "core/preview/canvas.hpp"
 
-#include <stb_truetype.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <stdexcept>
 
 #include "core/raster/pixels.hpp"
 
-// The font is part of the program, so that a preview looks the same on every machine.
-asm(".pushsection .rodata\n.balign 16\nbumpfit_font_data:\n.incbin \"" BUMPFIT_FONT_FILE
-    "\"\n.popsection");
-extern "C" const unsigned char bumpfit_font_data[];  // NOLINT(modernize-avoid-c-arrays)
-
 namespace bumpfit {
 namespace {
-
-const stbtt_fontinfo& font() {
-  static const stbtt_fontinfo kFont = [] {
-    stbtt_fontinfo info{};
-    if (stbtt_InitFont(&info, bumpfit_font_data, 0) == 0)
-      throw std::logic_error("the built-in font is damaged");
-    return info;
-  }();
-  return kFont;
-}
 
 std::vector<int> code_points(std::string_view text) {
   std::vector<int> points;
@@ -87,31 +69,18 @@ void Canvas::line(Point from, Point to, Colour colour, double width, double opac
 }
 
 void Canvas::text(Point at, std::string_view text, double size, Colour colour, Align align) {
-  const float scale = stbtt_ScaleForMappingEmToPixels(&font(), static_cast<float>(size));
   const std::vector<int> letters = code_points(text);
-  const auto advance = [&](int letter) {
-    int units = 0;
-    stbtt_GetCodepointHMetrics(&font(), letter, &units, nullptr);
-    return units * double{scale};
-  };
   double width = 0;
-  for (const int letter : letters) width += advance(letter);
+  for (const int letter : letters) width += font_.advance(letter, size);
   double pen = at.x - (align == Align::kLeft ? 0 : align == Align::kCenter ? width / 2 : width);
   for (const int letter : letters) {
-    int columns = 0;
-    int rows = 0;
-    int left = 0;
-    int top = 0;
     const double whole = std::floor(pen);
-    unsigned char* cover =
-        stbtt_GetCodepointBitmapSubpixel(&font(), scale, scale, static_cast<float>(pen - whole), 0,
-                                         letter, &columns, &rows, &left, &top);
-    for (int i = 0; i < columns * rows; ++i) {
-      blend(static_cast<int>(whole) + left + i % columns,
-            static_cast<int>(at.y) + top + i / columns, colour, cover[i] / 255.0);
+    const Glyph glyph = font_.draw(letter, size, pen - whole);
+    for (int i = 0; i < glyph.columns * glyph.rows; ++i) {
+      blend(static_cast<int>(whole) + glyph.left + i % glyph.columns,
+            static_cast<int>(at.y) + glyph.top + i / glyph.columns, colour, glyph.cover[i] / 255.0);
     }
-    stbtt_FreeBitmap(cover, nullptr);
-    pen += advance(letter);
+    pen += font_.advance(letter, size);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/math/geometry.hpp"
+#include "core/preview/font.hpp"
 
 namespace bumpfit {
 
@@ -37,6 +38,7 @@ class Canvas {
   int width_, height_;
   Box clip_;
   std::vector<std::uint8_t> pixels_;
+  Font font_;
 };
 
 }  // namespace bumpfit

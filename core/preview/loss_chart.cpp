@@ -1,6 +1,6 @@
 #include "core/preview/loss_chart.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

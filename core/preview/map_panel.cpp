@@ -1,6 +1,6 @@
 #include "core/preview/map_panel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "core/preview/preview.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -31,9 +31,9 @@ double picture_rows_height(const Job& job) {
   return height;
 }
 
-class Sheet {
+class Page {
  public:
-  Sheet(const Job& job, const Outcome& outcome)
+  Page(const Job& job, const Outcome& outcome)
       : job_(job),
         outcome_(outcome),
         units_(job.config.units.empty() ? "" : " " + job.config.units),
@@ -217,7 +217,7 @@ class Sheet {
 }  // namespace
 
 std::string preview_png(const Job& job, const Outcome& outcome) {
-  return Sheet(job, outcome).draw();
+  return Page(job, outcome).draw();
 }
 
 }  // namespace bumpfit

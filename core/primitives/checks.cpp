@@ -1,6 +1,6 @@
 #include "core/primitives/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <stdexcept>

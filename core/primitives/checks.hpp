@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "bumpfit/primitives.hpp"
 #include "core/math/portable.hpp"
-#include "core/primitives/primitives.hpp"
 
 namespace bumpfit {
 

@@ -1,10 +1,10 @@
 // `Primitives` on one executor: check, upload, run, download.
 #pragma once
 
+#include "bumpfit/primitives.hpp"
 #include "core/exec/transfer.hpp"
 #include "core/primitives/checks.hpp"
 #include "core/primitives/layout.hpp"
-#include "core/primitives/primitives.hpp"
 #include "core/primitives/scatter.hpp"
 
 namespace bumpfit {

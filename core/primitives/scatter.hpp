@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
+#include "bumpfit/primitives.hpp"
 #include "core/exec/view.hpp"
 #include "core/primitives/layout.hpp"
-#include "core/primitives/scatter_op.hpp"
 
 namespace bumpfit {
 

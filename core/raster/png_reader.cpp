@@ -1,5 +1,5 @@
 // libpng's classic interface: the simplified one would apply gamma to the heights.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <png.h>
 
 #include <cmath>

@@ -1,5 +1,5 @@
 // Finds the matrix in a text file as spreadsheets, instruments and data frames write it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 // length. Any change of that order needs a new version, and a reader for the old one.
 #include "core/solver/checkpoint.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "kernels/cuda/cuda_stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include "kernels/cuda/gpu_facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace bumpfit {
 namespace {

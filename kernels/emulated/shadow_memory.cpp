@@ -1,6 +1,6 @@
 #include "kernels/emulated/shadow_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

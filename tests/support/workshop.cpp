@@ -1,7 +1,7 @@
 #include "tests/support/workshop.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

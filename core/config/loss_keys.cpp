@@ -1,10 +1,12 @@
-#include "core/config/read_loss.hpp"
+#include "core/config/loss_keys.hpp"
 
 namespace bumpfit {
 namespace {
 
 constexpr long long kMostResolution = 4096;
 
+namespace fs = std::filesystem;
+using Json = WrittenJson;
 using LossTerm = decltype(LossConfig::term);
 
 LossTerm read_height_loss(const Node& node) {
@@ -26,9 +28,28 @@ LossTerm read_height_loss(const Node& node) {
   return loss;
 }
 
+Json term_json(const HeightLossConfig& loss, const fs::path& folder) {
+  Json json = {{"type", "height"}, {"target", path_from(folder, loss.target)}};
+  put(json, "spacing", loss.spacing);
+  put(json, "origin", loss.origin);
+  json["scale"] = loss.scale;
+  json["offset"] = loss.offset;
+  put(json, "nodata", loss.raster.nodata);
+  if (loss.raster.decimal_mark) json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
+  if (loss.raster.array) json["array"] = *loss.raster.array;
+  if (loss.mask) json["mask"] = path_from(folder, *loss.mask);
+  json["norm"] = name_in(kNormNames, loss.norm);
+  put(json, "delta", loss.delta);
+  return json;
+}
+
 LossTerm read_smoothness_loss(const Node& node) {
   node.allow_keys({"type", "weight"});
-  return SmoothnessLossConfig{};
+  return SmoothnessLoss::Settings{};
+}
+
+Json term_json(const SmoothnessLoss::Settings&, const fs::path&) {
+  return {{"type", "smoothness"}};
 }
 
 PictureConfig read_picture_keys(const Node& node) {
@@ -40,6 +61,17 @@ PictureConfig read_picture_keys(const Node& node) {
   node.read("size", picture.size, &Node::positive);
   node.read("center", picture.center, &Node::point);
   return picture;
+}
+
+Json picture_json(const char* type, const PictureConfig& picture, const fs::path& folder) {
+  Json json = {{"type", type}, {"resolution", picture.resolution}};
+  if (!picture.target.empty()) {
+    json["target"] = path_from(folder, picture.target);
+    json["invert"] = picture.invert;
+  }
+  put(json, "size", picture.size);
+  put(json, "center", picture.center);
+  return json;
 }
 
 void refuse_beside(const Node& node, const std::string& key,
@@ -75,6 +107,13 @@ LightConfig read_light(const Node& node) {
   if (node.find("diameter") && !light.position)
     node.find("diameter")->fail(R"(needs "position"; parallel light has an "angle")");
   return light;
+}
+
+Json light_json(const LightConfig& light) {
+  if (light.position) return {{"position", *light.position}, {"diameter", light.diameter}};
+  Json json = {{"angle", light.angle}};
+  put(json, "direction", light.direction);
+  return json;
 }
 
 void read_screen(const Node& node, CausticLossConfig& loss) {
@@ -131,6 +170,26 @@ LossTerm read_caustic_loss(const Node& node) {
   return loss;
 }
 
+Json term_json(const CausticLossConfig& loss, const fs::path& folder) {
+  Json json = picture_json("caustic", loss.picture, folder);
+  for (const Spot& spot : loss.spots)
+    json["spots"].push_back({spot.place.x, spot.place.y, spot.weight});
+  if (loss.screen) {
+    json.erase("size");
+    json["screen"] = {{"center", loss.screen->center}, {"normal", loss.screen->normal}};
+    put(json["screen"], "up", loss.screen->up);
+    put(json["screen"], "size", loss.picture.size);
+  } else {
+    json["distance"] = loss.distance;
+  }
+  json["surface"] = name_in(kSurfaceNames, loss.is_mirror);
+  json["light"] = light_json(loss.light);
+  put(json, "thickness", loss.thickness);
+  json["ior"] = loss.ior;
+  json["view"] = name_in(kViewNames, loss.is_seen_from_front);
+  return json;
+}
+
 LossTerm read_relief_loss(const Node& node) {
   node.allow_keys({"type", "weight", "target", "resolution", "invert", "size", "center", "azimuth",
                    "elevation", "range", "sway"});
@@ -149,6 +208,15 @@ LossTerm read_relief_loss(const Node& node) {
   return loss;
 }
 
+Json term_json(const ReliefLossConfig& loss, const fs::path& folder) {
+  Json json = picture_json("relief", loss.picture, folder);
+  json["azimuth"] = loss.azimuth;
+  json["elevation"] = loss.elevation;
+  if (loss.range) json["range"] = {loss.range->low, loss.range->high};
+  put(json, "sway", loss.sway);
+  return json;
+}
+
 LossTerm read_limit(const Node& node) {
   LimitConfig limit{node.required("type", "").choice(kLimitNames), 0};
   node.allow_keys({"type", "weight", limit.key()});
@@ -158,20 +226,31 @@ LossTerm read_limit(const Node& node) {
   return limit;
 }
 
+Json term_json(const LimitConfig& limit, const fs::path&) {
+  return {{"type", name_in(kLimitNames, limit.kind)}, {limit.key(), limit.bound}};
+}
+
 }  // namespace
 
 LossConfig read_loss(const Node& node) {
-  constexpr Names<LossTerm (*)(const Node&), 8> kReaders = {{{"height", read_height_loss},
-                                                             {"smoothness", read_smoothness_loss},
-                                                             {"caustic", read_caustic_loss},
-                                                             {"relief", read_relief_loss},
-                                                             {"slope", read_limit},
-                                                             {"depth", read_limit},
-                                                             {"tool_radius", read_limit},
-                                                             {"spacing", read_limit}}};
+  constexpr auto kReaders = std::to_array<std::pair<std::string_view, LossTerm (*)(const Node&)>>(
+      {{"height", read_height_loss},
+       {"smoothness", read_smoothness_loss},
+       {"caustic", read_caustic_loss},
+       {"relief", read_relief_loss},
+       {"slope", read_limit},
+       {"depth", read_limit},
+       {"tool_radius", read_limit},
+       {"spacing", read_limit}});
   LossConfig loss{node.required("type", "\"height\"").choice(kReaders)(node)};
   node.read("weight", loss.weight, &Node::not_negative);
   return loss;
+}
+
+WrittenJson loss_json(const LossConfig& loss, const fs::path& folder) {
+  Json json = std::visit([&](const auto& term) { return term_json(term, folder); }, loss.term);
+  json["weight"] = loss.weight;
+  return json;
 }
 
 }  // namespace bumpfit

@@ -3,11 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "core/primitives/scatter_op.hpp"
-
 namespace bumpfit {
+
+/// Under add, min and max the destination takes part. Mean averages the sources alone.
+/// A destination that no source reaches keeps its value under all four.
+enum class ScatterOp { kAdd, kMean, kMin, kMax };
 
 using Values = std::vector<double>;
 using Indices = std::vector<std::int64_t>;
@@ -28,8 +32,11 @@ struct ScatterGradient {
 
 /// An adjoint takes the output's gradient and returns the input's. A bad shape, index or offset
 /// throws std::invalid_argument and names it.
-class Primitives {
+class __attribute__((visibility("default"))) Primitives {
  public:
+  /// "cpu", "cuda" or "cuda-emulated". A missing device throws std::runtime_error.
+  static std::unique_ptr<Primitives> on(const std::string& device = "cpu");
+
   virtual ~Primitives() = default;
 
   /// [a, b] three times is [a, a, a, b, b, b].

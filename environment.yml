@@ -1,0 +1,26 @@
+# Everything that the build needs, for a machine that is not Debian or where you are not root.
+name: bumpfit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake>=3.25
+  - ninja
+  - cli11
+  - doctest
+  - eigen=3.4
+  - fmt
+  - font-ttf-dejavu-sans-mono
+  - libhwy
+  - libjpeg-turbo
+  - libpng
+  - libtiff>=4.5
+  - libzip
+  - muparser
+  - nanoflann
+  - nlohmann_json>=3.11
+  - freetype
+  - tbb-devel
+  - tinyobjloader
+  - zlib
