@@ -59,6 +59,7 @@ void Console::show(const Notes& notes) {
   for (; shown_remarks_ < notes.remarks.size(); ++shown_remarks_)
     say(notes.remarks[shown_remarks_]);
   for (; shown_warnings_ < notes.warnings.size(); ++shown_warnings_) {
+    end_progress();
     put_line("warning: " + notes.warnings[shown_warnings_]);
   }
 }

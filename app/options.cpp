@@ -100,7 +100,7 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
   }
   add_path(app, "--mesh", overrides.mesh, "FILE", "Use this mesh in place of the config's mesh");
   add_path(app, "--target", overrides.target, "FILE", "Use this target for the first loss");
-  add_count(app, "--steps", overrides.steps, 0, 100'000'000,
+  add_count(app, "--steps", overrides.steps, 0, kMostSteps,
             command == Command::kBench ? "Steps to time [about a second's worth]"
                                        : "Steps that a fit takes");
   app.add_option("--set", overrides.assignments, "Change a config key; may be repeated")

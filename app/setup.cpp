@@ -17,10 +17,13 @@ Setup::Setup(const Options& options, Purpose purpose) : console(options.quiet) {
 }
 
 void Setup::open_device(const Options& options) {
-  const bool takes_steps = options.command != Command::kApply;
-  if (options.device != Device::kAuto) {
-    device = options.device;
-  } else if (kHasCuda && takes_steps && gains_from_gpu(workload_of(job), options.engine)) {
+  if (options.device != Device::kAuto) device = options.device;
+  if (options.command == Command::kApply) {
+    std::ignore = describe(device);  // it needs no engine, but a missing device is still an error
+    return;
+  }
+  if (options.device == Device::kAuto && kHasCuda &&
+      gains_from_gpu(workload_of(job), options.engine)) {
     try {
       backend = make_backend(Device::kCuda, options.engine, job.problem);
       backend->load_field(job.start);

@@ -5,9 +5,10 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 #include "core/mesh/mesh_file.hpp"
 #include "core/mesh/orientation.hpp"
+#include "core/output/report.hpp"
 #include "core/preview/picture_panel.hpp"
 #include "core/raster/formats.hpp"
 #include "core/support/output_file.hpp"
@@ -49,11 +50,6 @@ void write_picture(const Options& options, Setup& setup, const std::string& name
   out.write(bytes);
   out.publish();
   setup.console.say(fmt::format("wrote {}", file.string()));
-}
-
-void add_scores(Json& entry, const LossCheck& check) {
-  for (const auto& [name, value] : check.scores) entry[name] = value;
-  if (check.limit) entry["met"] = check.limit->is_met;
 }
 
 }  // namespace

@@ -17,9 +17,6 @@ endif()
 target_compile_options(bumpfit_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffp-contract=off;-fno-math-errno>")
 
-# Every View reads a thread-local, which must not cost a call.
-target_compile_options(bumpfit_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ftls-model=initial-exec>)
-
 if(BUMPFIT_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   target_compile_options(bumpfit_options INTERFACE

@@ -3,13 +3,14 @@ add_library(bumpfit_core STATIC
   check/self_check.cpp
   check/trial.cpp
   config/json_source.cpp
+  config/loss_keys.cpp
   config/node.cpp
   config/read_centers.cpp
   config/read_config.cpp
-  config/loss_keys.cpp
   config/strict_json.cpp
   config/write_config.cpp
   engine/problem.cpp
+  engine/scores.cpp
   field/exact_heights.cpp
   field/lattice.cpp
   field/profile_table.cpp
@@ -28,8 +29,8 @@ add_library(bumpfit_core STATIC
   job/load_losses.cpp
   job/load_scenes.cpp
   job/load_surface.cpp
+  job/optics.cpp
   job/plan.cpp
-  job/set_up.cpp
   job/start_field.cpp
   job/target.cpp
   job/workload.cpp
@@ -57,6 +58,7 @@ add_library(bumpfit_core STATIC
   output/mitsuba_scene.cpp
   output/outcome.cpp
   output/output_folder.cpp
+  output/preview.cpp
   output/report.cpp
   output/surface_file.cpp
   preview/canvas.cpp
@@ -64,7 +66,6 @@ add_library(bumpfit_core STATIC
   preview/loss_chart.cpp
   preview/map_panel.cpp
   preview/picture_panel.cpp
-  preview/preview.cpp
   primitives/checks.cpp
   raster/esri_grid.cpp
   raster/jpeg_reader.cpp
@@ -75,9 +76,7 @@ add_library(bumpfit_core STATIC
   raster/png_reader.cpp
   raster/png_writer.cpp
   raster/raster.cpp
-  raster/text_cells.cpp
   raster/text_matrix.cpp
-  raster/text_table.cpp
   raster/tiff_file.cpp
   raster/tiff_reader.cpp
   raster/tiff_writer.cpp
@@ -87,13 +86,14 @@ add_library(bumpfit_core STATIC
   solver/checkpoint.cpp
   solver/growing_run.cpp
   solver/run.cpp
-  solver/scores.cpp
   solver/solver.cpp
   support/folder_lock.cpp
   support/input_file.cpp
   support/memory.cpp
   support/output_file.cpp
   support/text.cpp
+  support/text_cells.cpp
+  support/text_table.cpp
   verify/measure_limits.cpp
   verify/measure_spots.cpp
   verify/shade_relief.cpp

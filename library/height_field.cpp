@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/field/tile_tree.hpp"
+#include "core/primitives/checks.hpp"
 #include "library/names.hpp"
 
 namespace bumpfit {
@@ -13,11 +14,6 @@ namespace {
 
 void require(bool condition, const char* problem) {
   if (!condition) throw std::invalid_argument(problem);
-}
-
-void require_size(std::size_t size, std::size_t wanted, const char* what) {
-  if (size != wanted)
-    throw std::invalid_argument(fmt::format("{} has {} elements, not {}", what, size, wanted));
 }
 
 std::vector<Bump> checked_bumps(const std::vector<HeightField::Bump>& given,
@@ -64,6 +60,20 @@ double height_scale_of(const HeightField::Options& options, const std::vector<Bu
   return tallest > 0 ? tallest : extent / 100;
 }
 
+/// About how much the loss changes in a step of rate 1. Adam's epsilon is set for losses near 1.
+double loss_unit_of(const std::vector<HeightField::Bump>& gradient, const std::vector<Bump>& bumps,
+                    double height) {
+  double unit = 0;
+  for (std::size_t i = 0; i < bumps.size(); ++i) {
+    const HeightField::Bump& g = gradient[i];
+    const double by_length = std::abs(g.center.x) + std::abs(g.center.y) + std::abs(g.radius) +
+                             std::abs(g.second_radius);
+    unit = std::max(
+        {unit, std::abs(g.amplitude) * height, by_length * bumps[i].radius_u, std::abs(g.angle)});
+  }
+  return unit;
+}
+
 }  // namespace
 
 struct HeightField::State {
@@ -73,8 +83,10 @@ struct HeightField::State {
   std::unique_ptr<Backend> backend;
   Field field;
   std::vector<AdamState> memory;
+  double loss_unit = 0;  ///< from the first gradient that is not 0
 
-  void load(std::vector<bumpfit::Bump> bumps, std::vector<AdamState> new_memory) {
+  void load(std::vector<bumpfit::Bump> bumps, std::vector<AdamState> new_memory, double unit = 0) {
+    loss_unit = unit;
     field.bumps = std::move(bumps);
     memory = std::move(new_memory);
     backend->load_field(field);
@@ -105,6 +117,7 @@ HeightField::HeightField(const std::vector<Point>& points, const std::vector<Bum
   for (const Index i : state_->order) problem.points.push_back(places[i] - box.middle());
   state_->rules = problem.step_rules();
   state_->rules.stiffness = {1};
+  state_->rules.adds_up = false;  // so that an amplitude does not follow its radii
   state_->backend = make_backend(device_named(options.device), EngineKind::kTiled, problem);
   state_->load(std::move(checked), std::vector<AdamState>(bumps.size()));
 }
@@ -135,7 +148,7 @@ std::vector<double> HeightField::heights() {
 }
 
 std::vector<HeightField::Bump> HeightField::pull_back(const std::vector<double>& height_gradient) {
-  require_size(height_gradient.size(), state_->order.size(), "the height gradient");
+  check_size("the height gradient", height_gradient.size(), state_->order.size());
   // The engines compute in floats, whatever the loss's unit.
   double largest = 0;
   for (const double value : height_gradient) {
@@ -159,18 +172,25 @@ std::vector<HeightField::Bump> HeightField::pull_back(const std::vector<double>&
 }
 
 void HeightField::step(const std::vector<Bump>& gradient, double rate) {
-  require_size(gradient.size(), state_->field.bumps.size(), "the gradient");
+  check_size("the gradient", gradient.size(), state_->field.bumps.size());
   require(rate >= 0 && is_finite(rate), "the rate must be finite, and 0 or more");
   std::vector<bumpfit::Bump> bumps = state_->field.bumps;
   std::vector<AdamState> memory = state_->memory;
+  const double unit = state_->loss_unit > 0
+                          ? state_->loss_unit
+                          : loss_unit_of(gradient, bumps, state_->problem.scales.height);
+  const double factor = unit > 0 ? 1 / unit : 1;
   for (std::size_t i = 0; i < bumps.size(); ++i) {
     const Bump& g = gradient[i];
-    bumps[i] = adam_step(
-        bumps[i], {{g.center.x, g.center.y}, g.amplitude, g.radius, g.second_radius, g.angle},
-        {rate, 1}, state_->rules, memory[i]);
+    const BumpGradient scaled{{factor * g.center.x, factor * g.center.y},
+                              factor * g.amplitude,
+                              factor * g.radius,
+                              factor * g.second_radius,
+                              factor * g.angle};
+    bumps[i] = adam_step(bumps[i], scaled, {rate, 1}, state_->rules, memory[i]);
     require(is_sound(bumps[i]), "the step is not finite; check the gradient, or lower the rate");
   }
-  state_->load(std::move(bumps), std::move(memory));
+  state_->load(std::move(bumps), std::move(memory), unit);
 }
 
 }  // namespace bumpfit

@@ -84,7 +84,8 @@ TEST_CASE("the command line overrides the config, with paths from the working fo
       read_config(file, {"m.obj",
                          "t.csv",
                          {"losses.1.weight=3", "field.profile=cone", "field.radius=null",
-                          "bumps.0=[1, 2]", R"(losses.2={"type": "height", "target": "u.csv"})"},
+                          "export.solid.thickness=null", "grow.plateau=null", "bumps.0=[1, 2]",
+                          R"(losses.2={"type": "height", "target": "u.csv"})"},
                          7});
   CHECK(config.mesh.file == "m.obj");
   CHECK_FALSE(config.mesh.grid);
@@ -94,6 +95,7 @@ TEST_CASE("the command line overrides the config, with paths from the working fo
   CHECK(config.losses[1].weight == 3);
   CHECK(config.field.profile.id == kProfileId<Cone>);
   CHECK_FALSE(config.field.radius);
+  CHECK_FALSE(config.exports.solid);
   CHECK(config.bumps.at(0).center == Point{1, 2});
   CHECK(config.optimizer.steps == 7);
 

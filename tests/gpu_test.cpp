@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/check/self_check.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/random.hpp"
 #include "kernels/cuda/gpu_facts.hpp"
 #include "kernels/devices.hpp"

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "core/config/names.hpp"
+#include "core/engine/scores.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/growth/pruning.hpp"
 #include "core/job/plan.hpp"
-#include "core/solver/scores.hpp"
 #include "core/support/random.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/sandbox.hpp"

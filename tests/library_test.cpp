@@ -52,13 +52,29 @@ TEST_CASE("the library refuses bad arguments, and keeps its state") {
   CHECK_CONTAINS(error_of([] { Primitives::on("gpu"); }), "device");
   HeightField field(points, two_bumps());
   const std::vector<double> before = field.heights();
-  CHECK_CONTAINS(error_of([&] { field.set_bumps({{}, {{}, 1, -2}}); }), "bump 1");
+  CHECK_CONTAINS(error_of([&] { field.set_bumps({{{}, 1, 2}, {{}, 1, -2}}); }), "bump 1");
   CHECK_CONTAINS(error_of([&] {
                    field.step(field.pull_back({1, 2}), 0.02);
                  }),
-                 "2 elements, not 1200");
+                 "has 2 values, but 1200");
   CHECK_CONTAINS(error_of([&] { field.step({{}, {{}, NAN}}, 0.02); }), "not finite");
   CHECK(field.heights() == before);
+}
+
+TEST_CASE("the library's steps ignore the loss's unit, and hold what has no gradient") {
+  for (const double unit : {1.0, 1e-30, 1e30}) {
+    HeightField field(library_points(0), two_bumps());
+    Bumps gradient(2);
+    field.step(gradient, 0.02);
+    gradient[0].amplitude = unit;
+    gradient[1].radius = unit;
+    for (int step = 0; step < 20; ++step) field.step(gradient, 0.02);
+    const Bumps moved = field.bumps();
+    CHECK(moved[0].amplitude < 200);
+    CHECK(moved[0].radius == 6);
+    CHECK(moved[1].radius < 4);
+    CHECK(moved[1].amplitude == -200);
+  }
 }
 
 TEST_SUITE_BEGIN("device");

@@ -137,6 +137,7 @@ TEST_CASE("primitives work at awkward sizes") {
 
 TEST_CASE("a bad index or shape is an error that names it") {
   const auto p = make_primitives(device);
+  CHECK_CONTAINS(error_of([&] { p->repeat({1, 2}, std::size_t{1} << 63U); }), "2^32 or more");
   CHECK_CONTAINS(error_of([&] { p->gather({1, 2}, {0, 2}); }), "index[1] is 2");
   CHECK_CONTAINS(error_of([&] { p->gather_adjoint({1}, {-1}, 4); }), "index[0] is -1");
   CHECK_CONTAINS(error_of([&] {

@@ -5,13 +5,13 @@
 #include <cmath>
 
 #include "core/config/write_config.hpp"
-#include "core/field/tile_tree.hpp"
+#include "core/engine/scores.hpp"
 #include "core/mesh/mesh_file.hpp"
 #include "core/mesh/obj_writer.hpp"
 #include "core/mesh/ply.hpp"
 #include "core/mesh/stl.hpp"
 #include "core/raster/formats.hpp"
-#include "core/solver/scores.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/random.hpp"
 #include "tests/support/sandbox.hpp"
 

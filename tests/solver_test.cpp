@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "core/check/trial.hpp"
-#include "core/solver/scores.hpp"
+#include "core/engine/scores.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/plain_field.hpp"
 #include "tests/support/sandbox.hpp"

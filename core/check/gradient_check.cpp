@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/field/tile_tree.hpp"
-#include "core/solver/scores.hpp"
+#include "core/engine/scores.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/random.hpp"
 
 namespace bumpfit {

@@ -10,6 +10,7 @@
 #include "core/field/tile_tree.hpp"
 #include "core/scene/image_losses.hpp"
 #include "core/scene/limits.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/random.hpp"
 
 namespace bumpfit {
@@ -125,7 +126,7 @@ std::vector<double> flattened(const Evaluation& e) {
 }  // namespace
 
 Trial::Trial(const TrialSpec& spec) {
-  Random random(spec.seed);
+  Random random(1);
   problem.scales = kScales;
   problem.shape = {spec.profile, spec.reduce, {}, 1};
   if (spec.profile == kProfileId<Tabulated>) {

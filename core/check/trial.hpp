@@ -25,7 +25,6 @@ struct TrialSpec {
   bool relief = false;
   bool limits = false;      ///< all four, and all broken
   bool on_lattice = false;  ///< of unequal steps, and not jittered
-  std::uint64_t seed = 1;
 };
 
 /// A jittered sheet far from the origin, a target with holes, and bumps of many sizes.

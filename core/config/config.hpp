@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/growth/layout.hpp"
+#include "core/field/field.hpp"
 #include "core/loss/loss.hpp"
 #include "core/math/bump.hpp"
 #include "core/math/profiles.hpp"
@@ -20,6 +20,7 @@
 namespace bumpfit {
 
 inline constexpr int kFormatVersion = 1;
+inline constexpr int kMostSteps = 100'000'000;
 inline constexpr std::size_t kMostBumps = 10'000'000;
 
 enum class Selection { kAuto, kAll, kTop, kGroup };

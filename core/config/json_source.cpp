@@ -130,6 +130,8 @@ void JsonSource::set(const std::string& key, const nlohmann::json& value) {
   for (std::size_t start = 0; start <= key.size(); start += name.size() + 1) {
     name = key.substr(start, key.find('.', start) - start);
     parent = node;
+    if (value.is_null() && (parent->is_null() || (parent->is_object() && !parent->contains(name))))
+      return;
     node = &child_of(*parent, name, key);
   }
   *node = value;

@@ -3,7 +3,7 @@
 namespace bumpfit {
 namespace {
 
-constexpr long long kMostResolution = 4096;
+constexpr long long kMostPictureSide = 4096;
 
 namespace fs = std::filesystem;
 using Json = WrittenJson;
@@ -56,7 +56,7 @@ PictureConfig read_picture_keys(const Node& node) {
   PictureConfig picture;
   if (!node.find("spots")) picture.target = node.required("target", "\"picture.png\"").path();
   node.read("resolution", picture.resolution,
-            [](const Node& n) { return n.integer(2, kMostResolution); });
+            [](const Node& n) { return n.integer(2, kMostPictureSide); });
   node.read("invert", picture.invert, &Node::boolean);
   node.read("size", picture.size, &Node::positive);
   node.read("center", picture.center, &Node::point);

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/raster/text_table.hpp"
 #include "core/support/input_file.hpp"
 #include "core/support/text.hpp"
+#include "core/support/text_table.hpp"
 
 namespace bumpfit {
 namespace {

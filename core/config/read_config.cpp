@@ -10,8 +10,6 @@
 namespace bumpfit {
 namespace {
 
-constexpr long long kMostSteps = 100'000'000;
-
 constexpr long long kLargestSeed = (1LL << 53) - 1;
 
 Radii read_radii(const Node& node) {

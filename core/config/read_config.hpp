@@ -17,7 +17,7 @@ struct Overrides {
   std::optional<int> steps;
 };
 
-/// Checks everything that needs no other file. Throws InputError.
+/// Also reads a file of centers, but no mesh or target. Throws InputError.
 Config read_config(const std::filesystem::path& file, const Overrides& overrides = {});
 
 }  // namespace bumpfit

@@ -14,7 +14,7 @@ namespace bumpfit {
 struct Progress {
   int step = 0;  ///< steps taken
   int best_step = 0;
-  bool finite = true;  ///< once false, nothing moves any more
+  bool finite = true;  ///< once false, no step counts
   double best_objective = kInfinity;
 };
 

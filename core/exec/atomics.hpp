@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 

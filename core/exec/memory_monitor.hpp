@@ -1,6 +1,7 @@
 // How an emulated device sees every access that its kernels make.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
@@ -27,22 +28,37 @@ class MemoryMonitor {
   /// Set in every address that an emulated device hands out, and in no real one.
   static constexpr std::uintptr_t kDeviceBit = std::uintptr_t{1} << 62U;
 
-  /// Not null while this thread runs an emulated kernel.
-  static inline constinit thread_local MemoryMonitor* active = nullptr;
-
   virtual ~MemoryMonitor() = default;
 
   /// Where the element at a device address really lies. Throws KernelFault.
   virtual void* resolve(const void* address, Access access) = 0;
 
+  /// For as long as this thread runs an emulated kernel.
+  void enter() {
+    active = this;
+    ++entered;
+  }
+  static void leave() {
+    --entered;
+    active = nullptr;
+  }
+
+  /// Asked at every access, so it reads no thread-local, which costs a call in a shared library.
   static bool is_involved(const void* address) {
-    return active != nullptr || (reinterpret_cast<std::uintptr_t>(address) & kDeviceBit) != 0;
+    return ((reinterpret_cast<std::uintptr_t>(address) & kDeviceBit) |
+            entered.load(std::memory_order_relaxed)) != 0;
   }
 
   __attribute__((noinline)) static void* watch(const void* address, Access access) {
-    if (active == nullptr) throw KernelFault("the host touched device memory");
-    return active->resolve(address, access);
+    if (active != nullptr) return active->resolve(address, access);
+    if ((reinterpret_cast<std::uintptr_t>(address) & kDeviceBit) != 0)
+      throw KernelFault("the host touched device memory");
+    return const_cast<void*>(address);  // NOLINT(*-const-cast): the View restores it
   }
+
+ private:
+  static inline constinit thread_local MemoryMonitor* active = nullptr;
+  static inline constinit std::atomic<std::uintptr_t> entered = 0;  ///< over all threads
 };
 
 }  // namespace bumpfit

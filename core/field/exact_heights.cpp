@@ -4,6 +4,7 @@
 
 #include "core/field/tile_tree.hpp"
 #include "core/math/pair.hpp"
+#include "core/support/groups.hpp"
 
 namespace bumpfit {
 namespace {

@@ -39,7 +39,17 @@ struct FieldShape {
     while (half < kSamples && value_at(half * step) / top > 0.5) ++half;
     return half * step;
   }
+
+  /// With its sign. A ring's lies away from its middle.
+  [[nodiscard]] double peak() const {
+    const double middle = value_at(0);
+    const double half = value_at(half_width());
+    return absolute(middle) >= absolute(half) ? middle : 2 * half;
+  }
 };
+
+/// How new bumps are placed.
+enum class Layout { kAdaptive, kGrid, kHex, kPoisson };
 
 struct Field {
   std::vector<Bump> bumps;

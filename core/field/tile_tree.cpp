@@ -75,10 +75,4 @@ std::vector<Index> bumps_reaching(const Box& box, std::span<const Index> candida
   return kept;
 }
 
-std::vector<Index> all_indices(std::size_t count) {
-  std::vector<Index> indices(count);
-  std::iota(indices.begin(), indices.end(), 0);
-  return indices;
-}
-
 }  // namespace bumpfit

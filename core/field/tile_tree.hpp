@@ -42,7 +42,4 @@ class TileTree {
 std::vector<Index> bumps_reaching(const Box& box, std::span<const Index> candidates,
                                   std::span<const BumpFrame> frames, double reach);
 
-/// 0, 1, ..., count - 1
-std::vector<Index> all_indices(std::size_t count);
-
 }  // namespace bumpfit

@@ -1,7 +1,6 @@
 #include "core/growth/layout.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
 #include "core/mesh/neighbours.hpp"

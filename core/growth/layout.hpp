@@ -5,11 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "core/math/geometry.hpp"
+#include "core/field/field.hpp"
 
 namespace bumpfit {
-
-enum class Layout { kAdaptive, kGrid, kHex, kPoisson };
 
 /// Exactly `count` centers, for any layout but kAdaptive, inside `box` and over the points, which
 /// lie about `spacing` apart. Each of `taken` keeps a place of the array free.

@@ -7,8 +7,7 @@
 #include <cmath>
 
 #include "core/field/exact_heights.hpp"
-#include "core/field/tile_tree.hpp"
-#include "core/math/pair.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/random.hpp"
 
 namespace bumpfit {
@@ -56,19 +55,13 @@ Blob nudged(Blob blob, int move, double amount, bool elliptical) {
   return blob;
 }
 
-double peak_of(const FieldShape& shape) {
-  const double middle = shape.value_at(0);
-  const double twice_half = 2 * shape.value_at(shape.half_width());
-  return std::abs(middle) >= 0.5 * std::abs(twice_half) ? middle : twice_half;
-}
-
 }  // namespace
 
 Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_amplitude)
     : growth_(growth),
       ground_(problem, growth),
       most_amplitude_(std::max(most_amplitude, std::abs(growth.amplitude.value_or(0)))),
-      peak_(peak_of(problem.shape)) {
+      peak_(problem.shape.peak()) {
   const Range amplitudes = growth.amplitude.value_or(0) != 0
                                ? Range{*growth.amplitude, *growth.amplitude}
                                : problem.bounds.amplitude;

@@ -6,8 +6,7 @@
 #include <cmath>
 
 #include "core/field/exact_heights.hpp"
-#include "core/field/tile_tree.hpp"
-#include "core/math/pair.hpp"
+#include "core/support/groups.hpp"
 
 namespace bumpfit {
 namespace {

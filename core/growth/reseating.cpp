@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/field/tile_tree.hpp"
 #include "core/mesh/neighbours.hpp"
+#include "core/support/groups.hpp"
 
 namespace bumpfit {
 

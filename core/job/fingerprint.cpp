@@ -1,6 +1,5 @@
 #include "core/job/fingerprint.hpp"
 
-#include <cmath>
 #include <fstream>
 
 #include "core/config/write_config.hpp"

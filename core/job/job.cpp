@@ -8,8 +8,8 @@
 #include "core/field/profile_table.hpp"
 #include "core/job/load_losses.hpp"
 #include "core/job/load_surface.hpp"
+#include "core/job/optics.hpp"
 #include "core/job/plan.hpp"
-#include "core/job/set_up.hpp"
 #include "core/job/start_field.hpp"
 
 namespace bumpfit {
@@ -166,6 +166,11 @@ void check_radii(const Job& job, const Field& field, Notes& notes) {
                   "cannot show their "
                   "shape; use a finer mesh (\"refine\") or bound the radius",
                   small, field.bumps.size(), job.surface.spacing));
+}
+
+void fail_loss(const Job& job, std::size_t index, const std::string& key,
+               const std::string& problem) {
+  throw InputError(job.config.file, fmt::format("losses.{}{}: {}", index, key, problem));
 }
 
 }  // namespace bumpfit

@@ -40,7 +40,6 @@ enum class Purpose {
   kFit,    ///< needs bumps and losses; an offset or tilt that is left open starts at its best value
   kVerify,  ///< the mesh and the losses, and no field
   kProbe,   ///< as kFit, with an even array standing in for the bumps that would be grown
-
 };
 
 /// Throws InputError, and writes nothing.
@@ -49,10 +48,14 @@ Job load_job(Config config, Purpose purpose, Notes& notes);
 /// The job's config with `field` in place of its bumps, offset and tilt.
 Config config_with(const Job& job, const Field& field);
 
-/// The mesh and target files.
+/// Every file that the config names.
 std::vector<std::filesystem::path> input_files(const Config& config);
 
 /// Adds a warning if any bump is too small for the mesh to show.
 void check_radii(const Job& job, const Field& field, Notes& notes);
+
+/// Throws an InputError about losses.`index``key`.
+[[noreturn]] void fail_loss(const Job& job, std::size_t index, const std::string& key,
+                            const std::string& problem);
 
 }  // namespace bumpfit

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 #include "core/math/pair.hpp"
 
 namespace bumpfit {

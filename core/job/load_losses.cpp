@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/job/load_scenes.hpp"
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 #include "core/scene/limits.hpp"
 
 namespace bumpfit {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 #include "core/mesh/orientation.hpp"
 #include "core/raster/picture.hpp"
 

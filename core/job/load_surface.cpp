@@ -12,6 +12,7 @@
 #include "core/mesh/orientation.hpp"
 #include "core/mesh/refine.hpp"
 #include "core/mesh/triangulate.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/memory.hpp"
 #include "core/support/text.hpp"
 
@@ -172,7 +173,7 @@ void measure(Job& job) {
   Surface& surface = job.surface;
   const std::vector<Point>& points = job.problem.points;
   for (const Triangle& t : surface.triangles) {
-    surface.area += std::abs(cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]])) / 2;
+    surface.area += std::abs(twice_area(points, t)) / 2;
   }
   const Box box = bounding_box(points);
   auto cells = static_cast<double>(surface.triangles.size()) / 2;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/growth/layout.hpp"
 #include "core/job/lenslets.hpp"
 #include "core/job/workload.hpp"
 #include "core/scene/light_path.hpp"
@@ -21,7 +22,7 @@ constexpr Range kGrowingSteps{1600, 12000};
 /// About a second of two cores. A job that takes less gets more steps, for more exchanges.
 constexpr double kCheapPairs = 3e9;
 
-void check_growth(Config& config, const Problem& problem) {
+void settle_growth(Config& config, const Problem& problem) {
   GrowConfig& grow = *config.grow;
   const auto fail = [&](const std::string& message) { throw InputError(config.file, message); };
   if (grow.count < config.bumps.size()) {
@@ -78,7 +79,7 @@ std::vector<double> shares_of_points(const Job& job) {
     if (job.config.has_pictures()) std::ranges::fill(shares, 1);
   } else {
     for (const Triangle& t : job.surface.triangles) {
-      const double area = std::abs(cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]]));
+      const double area = std::abs(twice_area(points, t));
       for (const Index corner : t) shares[corner] += area;
     }
   }
@@ -100,7 +101,7 @@ void settle_plan(Job& job, Purpose purpose, Notes& notes) {
   int steps = kUsualSteps;
   if (config.grow) {
     GrowConfig& grow = *config.grow;
-    check_growth(config, job.problem);
+    settle_growth(config, job.problem);
     if (grow.until_rmse && job.problem.leading_height_loss() == nullptr) {
       throw InputError(config.file,
                        "grow.until_rmse: needs a height loss; add one, or remove this");

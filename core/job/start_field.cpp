@@ -7,7 +7,7 @@
 
 #include "core/field/exact_heights.hpp"
 #include "core/job/lenslets.hpp"
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 #include "core/math/pair.hpp"
 #include "core/math/plane_fit.hpp"
 #include "core/mesh/neighbours.hpp"
@@ -170,8 +170,7 @@ class Starter {
   /// The residual at each center, shared among the bumps that overlap there.
   [[nodiscard]] std::vector<double> fitted_amplitudes() const {
     constexpr std::size_t kAveraged = 9;
-    const double peak = problem_.shape.value_at(0);
-    const double unit = std::abs(peak) > 0 ? peak : 2 * problem_.shape.value_at(half_width_);
+    const double unit = problem_.shape.peak();
     Field overlap;
     std::vector<Point> centers;
     for (const std::size_t i : open_amplitudes_) {

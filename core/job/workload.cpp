@@ -16,10 +16,14 @@ Workload workload_of(const Job& job) {
     workload.all_pairs = vertices * grown;
     workload.near_pairs = vertices * std::min(grown, kPairsPerGrownVertex);
   }
+  // The CPU interpolates a wide Gaussian, for at most the cost of about this many pairs.
+  const FieldShape& shape = job.problem.shape;
+  const double most =
+      shape.profile == kProfileId<Gaussian> && shape.reduce == Reduce::kSum ? 20'000 : kInfinity;
   for (const Bump& bump : job.start.bumps) {
     const double footprint = kPi * reach * reach * bump.radius_u * bump.radius_v;
     workload.all_pairs += vertices;
-    workload.near_pairs += vertices * std::min(footprint / job.surface.area, 1.0);
+    workload.near_pairs += std::min(vertices * std::min(footprint / job.surface.area, 1.0), most);
   }
   for (const Loss& loss : job.problem.losses) {
     if (const auto* caustic = std::get_if<CausticLoss>(&loss.term)) {

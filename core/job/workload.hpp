@@ -12,7 +12,7 @@ inline constexpr double kPairsPerGrownVertex = 50;
 struct Workload {
   double steps = 0;
   double all_pairs = 0;
-  double near_pairs = 0;  ///< those within a bump's reach
+  double near_pairs = 0;  ///< as many as take the CPU's tiled engine as long
 };
 
 Workload workload_of(const Job& job);

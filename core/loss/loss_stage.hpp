@@ -13,8 +13,8 @@ namespace bumpfit {
 /// The moving part of the mesh, in the mesh's units.
 struct Sheet {
   std::span<const Point> points;
-  std::span<const double> base;                     ///< the height that the field is added to
-  std::span<const std::array<Index, 3>> triangles;  ///< none for a cloud
+  std::span<const double> base;         ///< the height that the field is added to
+  std::span<const Triangle> triangles;  ///< none for a cloud
   Scales scales;
 };
 

@@ -8,8 +8,6 @@
 namespace bumpfit {
 namespace {
 
-using Triangle = std::array<Index, 3>;
-
 /// A triangle lower than this share of its longest edge has no meaningful curvature.
 constexpr double kFlattest = 1e-4;
 
@@ -19,14 +17,14 @@ class ElementBuilder {
                  std::span<const Triangle> triangles)
       : points_(points), base_(base) {
     for (Triangle t : triangles) {
-      if (twice_area(t) < 0) std::swap(t[1], t[2]);
+      if (twice_area(points_, t) < 0) std::swap(t[1], t[2]);
       double longest = 0;
       for (int k = 0; k < 3; ++k) {
         longest = std::max(longest, length(points[t[k]] - points[t[(k + 1) % 3]]));
       }
-      if (twice_area(t) <= kFlattest * longest * longest) continue;
+      if (twice_area(points_, t) <= kFlattest * longest * longest) continue;
       triangles_.push_back(t);
-      total_area_ += twice_area(t) / 2;
+      total_area_ += twice_area(points_, t) / 2;
     }
     by_vertex_ = group_by(3 * triangles_.size(), points.size(),
                           [&](std::size_t i) { return triangles_[i / 3][i % 3]; });
@@ -38,17 +36,13 @@ class ElementBuilder {
     std::vector<BendingElement> result;
     result.reserve(triangles_.size());
     for (const Triangle& t : triangles_)
-      result.push_back(element(t, scale_of(twice_area(t) / 2 / total_area_)));
+      result.push_back(element(t, scale_of(twice_area(points_, t) / 2 / total_area_)));
     // Points are in tile order, so this keeps the kernels' reads close together.
     std::ranges::stable_sort(result, {}, [](const BendingElement& e) { return e.vertex[0]; });
     return result;
   }
 
  private:
-  [[nodiscard]] double twice_area(const Triangle& t) const {
-    return cross(points_[t[1]] - points_[t[0]], points_[t[2]] - points_[t[0]]);
-  }
-
   /// The third corner of the triangle that has the edge from -> to.
   [[nodiscard]] std::optional<Index> far_corner(Index from, Index to) const {
     for (Index k = by_vertex_.first[from]; k < by_vertex_.first[from + 1]; ++k) {
@@ -61,7 +55,7 @@ class ElementBuilder {
 
   [[nodiscard]] BendingElement element(const Triangle& t, double scale) const {
     BendingElement e{{t[0], t[1], t[2], t[0], t[0], t[0]}, {}, {}};
-    const double twice = twice_area(t);
+    const double twice = twice_area(points_, t);
 
     std::array<std::array<double, BendingElement::kVertices>, BendingElement::kCurvatures> rows{};
     for (int apex = 0; apex < 3; ++apex) {
@@ -73,13 +67,14 @@ class ElementBuilder {
       // The kink is the far corner's height above this triangle's plane, over its distance from
       // the edge. Half of it, times the edge's length and over the area, is this triangle's.
       const Point edge = points_[to] - points_[from];
-      const double factor = scale / (twice * twice_area({to, from, *far}));
+      const double factor = scale / (twice * twice_area(points_, {to, from, *far}));
       const std::array<double, 3> across = {edge.y * edge.y, -std::numbers::sqrt2 * edge.x * edge.y,
                                             edge.x * edge.x};
       for (int c = 0; c < BendingElement::kCurvatures; ++c) {
         rows[c][3 + apex] += factor * across[c];
         for (int k = 0; k < 3; ++k) {
-          const double barycentric = twice_area({*far, t[(k + 1) % 3], t[(k + 2) % 3]}) / twice;
+          const double barycentric =
+              twice_area(points_, {*far, t[(k + 1) % 3], t[(k + 2) % 3]}) / twice;
           rows[c][k] -= factor * across[c] * barycentric;
         }
       }

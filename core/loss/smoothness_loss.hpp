@@ -105,13 +105,12 @@ struct SmoothnessLoss {
 /// Elements whose curvatures are `scale` times h_xx, sqrt(2) h_xy and h_yy, away from the rim.
 std::vector<BendingElement> inner_elements(std::span<const Point> points,
                                            std::span<const double> base,
-                                           std::span<const std::array<Index, 3>> triangles,
-                                           double scale);
+                                           std::span<const Triangle> triangles, double scale);
 
 /// The mean over the area of length^4 (h_xx^2 + 2 h_xy^2 + h_yy^2), where h = base + rise.
 /// Second derivatives come from the kinks across each triangle's edges (Grinspun, Gingold,
 /// Reisman and Zorin, 2006); the rim is free. Triangles that are edge-on take no part.
 SmoothnessLoss make_smoothness_loss(std::span<const Point> points, std::span<const double> base,
-                                    std::span<const std::array<Index, 3>> triangles, double length);
+                                    std::span<const Triangle> triangles, double length);
 
 }  // namespace bumpfit

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/exec/view.hpp"
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 

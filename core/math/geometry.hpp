@@ -1,7 +1,10 @@
 // Points and boxes in the plane of the height field.
 #pragma once
 
-#include "core/math/portable.hpp"
+#include <array>
+#include <span>
+
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 
@@ -18,6 +21,13 @@ BUMPFIT_INLINE Point operator*(double factor, Point a) { return {factor * a.x, f
 BUMPFIT_INLINE double dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
 BUMPFIT_INLINE double cross(Point a, Point b) { return a.x * b.y - a.y * b.x; }
 BUMPFIT_INLINE double length(Point a) { return square_root(dot(a, a)); }
+
+using Triangle = std::array<Index, 3>;
+
+/// Positive if it runs counter-clockwise.
+inline double twice_area(std::span<const Point> points, const Triangle& t) {
+  return cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]]);
+}
 
 /// Empty until it includes a point.
 struct Box {
@@ -45,6 +55,17 @@ struct Range {
   double high = kInfinity;
 
   [[nodiscard]] BUMPFIT_INLINE double clamp(double x) const { return clamped(x, low, high); }
+  /// Passes over a NaN.
+  void include(double x) {
+    if (x < low) low = x;
+    if (x > high) high = x;
+  }
 };
+
+inline Range range_of(std::span<const double> values) {
+  Range range{kInfinity, -kInfinity};
+  for (const double value : values) range.include(value);
+  return range;
+}
 
 }  // namespace bumpfit

@@ -1,4 +1,4 @@
-// SIMD floats with the vocabulary of core/math/portable.hpp. Compiled once per Highway target.
+// SIMD floats with the vocabulary of core/support/portable.hpp. Compiled once per Highway target.
 //
 // These functions must not be force-inlined: the shared templates that call them have no target
 // of their own until they are inlined into a kernel.

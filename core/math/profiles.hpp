@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "core/math/cubic_table.hpp"
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 

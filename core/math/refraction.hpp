@@ -1,7 +1,7 @@
 // Snell's law at a face, and the law of reflection as its case with an index of -1.
 #pragma once
 
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 

@@ -13,7 +13,6 @@
 namespace bumpfit {
 
 using Vec3 = std::array<double, 3>;
-using Triangle = std::array<Index, 3>;
 
 inline constexpr Index kNoIndex = std::numeric_limits<Index>::max();
 inline constexpr std::size_t kMostVertices = std::size_t{1} << 28;

@@ -8,8 +8,8 @@
 #include "core/mesh/obj_reader.hpp"
 #include "core/mesh/ply.hpp"
 #include "core/mesh/stl.hpp"
-#include "core/raster/text_table.hpp"
 #include "core/support/input_file.hpp"
+#include "core/support/text_table.hpp"
 
 namespace bumpfit {
 namespace {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/mesh/triangulate.hpp"
+#include "core/mesh/weld.hpp"
 
 namespace bumpfit {
 namespace {
@@ -63,17 +64,7 @@ struct Facing {
 }  // namespace
 
 std::vector<Index> welded_vertices(const Mesh& mesh) {
-  std::vector<Index> order(mesh.positions.size());
-  std::iota(order.begin(), order.end(), 0);
-  tbb::parallel_sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return std::tie(mesh.positions[a], a) < std::tie(mesh.positions[b], b);
-  });
-  std::vector<Index> first(order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    const bool same = i > 0 && mesh.positions[order[i]] == mesh.positions[order[i - 1]];
-    first[order[i]] = same ? first[order[i - 1]] : order[i];
-  }
-  return first;
+  return first_at_same_place(mesh.positions.size(), [&](Index i) { return mesh.positions[i]; });
 }
 
 bool is_closed(const Mesh& mesh) {

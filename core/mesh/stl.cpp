@@ -1,15 +1,15 @@
 #include "core/mesh/stl.hpp"
 
 #include <fmt/format.h>
-#include <tbb/parallel_sort.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
 #include "core/mesh/obj_statements.hpp"
+#include "core/mesh/weld.hpp"
+#include "core/support/binary.hpp"
 #include "core/support/errors.hpp"
 #include "core/support/input_file.hpp"
 #include "core/support/text.hpp"
@@ -17,7 +17,6 @@
 namespace bumpfit {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
 constexpr std::size_t kHeaderBytes = 80;
 constexpr std::size_t kFirstRecord = kHeaderBytes + sizeof(std::uint32_t);
 constexpr std::size_t kRecordBytes = 50;
@@ -30,17 +29,8 @@ Floats narrowed(const Vec3& v) {
 
 template <class Position>
 Mesh welded(std::size_t corners, const Position& position) {
-  std::vector<Index> order(corners);
-  std::iota(order.begin(), order.end(), 0);
-  tbb::parallel_sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return std::pair(position(a), a) < std::pair(position(b), b);
-  });
   Mesh mesh;
-  mesh.corners.resize(corners);
-  for (std::size_t k = 0; k < corners; ++k)
-    mesh.corners[order[k]] = k > 0 && position(order[k]) == position(order[k - 1])
-                                 ? mesh.corners[order[k - 1]]
-                                 : order[k];
+  mesh.corners = first_at_same_place(corners, position);
   for (Index corner = 0; corner < corners; ++corner) {
     const Index first = mesh.corners[corner];
     mesh.corners[corner] =
@@ -109,16 +99,16 @@ Mesh read_ascii(const std::filesystem::path& file) {
 
 void write_stl(const Mesh& mesh, OutputFile& out) {
   std::string header = "bumpfit";
-  header.resize(kFirstRecord, ' ');
+  header.resize(kHeaderBytes, ' ');
   const auto count = static_cast<std::uint32_t>(mesh.face_count());
-  std::memcpy(&header[kHeaderBytes], &count, sizeof count);
   out.write(header);
+  out.write(bytes_of(count));
   for (std::size_t f = 0; f < count; ++f) {
     const Vec3 normal = area_normal(mesh, f);
     const auto corner = [&](int k) { return narrowed(mesh.positions[mesh.face(f)[k]]); };
-    const std::array record = {narrowed(length(normal) > 0 ? 1 / length(normal) * normal : normal),
-                               corner(0), corner(1), corner(2), Floats{}};
-    out.write({reinterpret_cast<const char*>(record.data()), kRecordBytes});
+    const std::array record = {narrowed(length(normal) > 0 ? unit(normal) : normal), corner(0),
+                               corner(1), corner(2), Floats{}};
+    out.write(bytes_of(record).substr(0, kRecordBytes));
   }
 }
 

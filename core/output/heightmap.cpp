@@ -13,9 +13,7 @@ namespace {
 
 void write_png(const Raster& raster, HeightmapScale& scale, OutputFile& out) {
   constexpr std::uint16_t kTop = 65535;
-  Range range{kInfinity, -kInfinity};
-  for (const double value : raster.values)
-    range = {std::fmin(range.low, value), std::fmax(range.high, value)};
+  const Range range = range_of(raster.values);
   scale.offset = is_finite(range.low) ? range.low : 0;
   scale.scale = range.high > range.low ? (range.high - range.low) / kTop : 1;
   const bool has_gaps = !std::ranges::all_of(raster.values, is_finite);

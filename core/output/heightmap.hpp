@@ -14,7 +14,8 @@ struct HeightmapScale {
 };
 
 /// Its corner samples sit on the corners of the mesh's bounding box. Where there is no surface a
-/// PNG is transparent and an NPY is NaN. Without a resolution, samples lie about `spacing` apart.
+/// PNG is transparent and an NPY or TIFF is NaN. Without a resolution, samples lie about `spacing`
+/// apart.
 HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing,
                                const HeightmapConfig& config, OutputFile& out);
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "core/engine/scores.hpp"
 #include "core/job/job.hpp"
 #include "core/output/heightmap.hpp"
-#include "core/solver/scores.hpp"
 #include "core/solver/solver.hpp"
 #include "core/verify/verify.hpp"
 
@@ -27,7 +27,7 @@ struct Outcome {
   std::vector<LossOutcome> losses;
 
   // Of the files, once they are written.
-  std::optional<Verification> verification;  ///< if any loss has a picture
+  std::optional<Verification> verification;  ///< with a picture or a limit
   std::optional<bool> solid_is_watertight;
   double solid_thinnest = 0;
   std::optional<HeightmapScale> heightmap;

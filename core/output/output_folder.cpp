@@ -9,9 +9,9 @@
 #include "core/mesh/materials.hpp"
 #include "core/mesh/obj_reader.hpp"
 #include "core/output/exports.hpp"
+#include "core/output/preview.hpp"
 #include "core/output/report.hpp"
 #include "core/output/surface_file.hpp"
-#include "core/preview/preview.hpp"
 
 namespace bumpfit {
 namespace {

@@ -19,8 +19,7 @@ std::string report_json(const Job& job, const Outcome& outcome, const Notes& not
       entry["max_error"] = loss.error->max_error;
       entry["missing"] = loss.error->missing;
     } else if (outcome.verification) {
-      for (const auto& [name, value] : outcome.verification->losses[k].scores) entry[name] = value;
-      if (const auto& limit = outcome.verification->losses[k].limit) entry["met"] = limit->is_met;
+      add_scores(entry, outcome.verification->losses[k]);
     }
     losses.push_back(entry);
   }
@@ -67,6 +66,11 @@ void write_history(const Problem& problem, const Solution& solution, OutputFile&
     const auto row = std::span(solution.history).subspan(step * width, width);
     out.write(fmt::format("{},{:.9g},{:.9g}\n", step, problem.objective(row), fmt::join(row, ",")));
   }
+}
+
+void add_scores(nlohmann::ordered_json& entry, const LossCheck& check) {
+  for (const auto& [name, value] : check.scores) entry[name] = value;
+  if (check.limit) entry["met"] = check.limit->is_met;
 }
 
 }  // namespace bumpfit

@@ -1,6 +1,7 @@
 // report.json and history.csv.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "core/output/outcome.hpp"
@@ -12,5 +13,7 @@ std::string report_json(const Job& job, const Outcome& outcome, const Notes& not
                         double total_seconds);
 
 void write_history(const Problem& problem, const Solution& solution, OutputFile& out);
+
+void add_scores(nlohmann::ordered_json& entry, const LossCheck& check);
 
 }  // namespace bumpfit

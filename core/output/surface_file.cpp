@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/field/exact_heights.hpp"
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 #include "core/mesh/normals.hpp"
 #include "core/mesh/obj_writer.hpp"
 

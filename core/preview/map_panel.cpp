@@ -122,11 +122,4 @@ void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<cons
   label(bar.high.x, fmt::format("{:.{}g}", range.high, digits), Align::kRight);
 }
 
-Range range_of(std::span<const double> values) {
-  Range range{kInfinity, -kInfinity};
-  for (const double value : values)
-    range = {std::fmin(range.low, value), std::fmax(range.high, value)};
-  return range;
-}
-
 }  // namespace bumpfit

@@ -49,7 +49,4 @@ class MapPanel {
 void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<const Colour> colours,
                      std::string_view units);
 
-/// Of the values that are not NaN.
-Range range_of(std::span<const double> values);
-
 }  // namespace bumpfit

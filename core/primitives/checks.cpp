@@ -17,6 +17,13 @@ std::size_t checked_blocks(std::string_view what, std::size_t size, std::size_t 
   return size / block;
 }
 
+std::size_t checked_product(std::string_view what, std::size_t size, std::size_t times) {
+  if (size > 0 && times > std::numeric_limits<Index>::max() / size)
+    throw std::invalid_argument(
+        fmt::format("{}: {} times {} values are 2^32 or more", what, times, size));
+  return size * times;
+}
+
 void check_size(std::string_view what, std::size_t size, std::size_t expected) {
   if (size != expected) {
     throw std::invalid_argument(

@@ -4,12 +4,15 @@
 #include <string_view>
 
 #include "bumpfit/primitives.hpp"
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 
 /// size / block, which must be whole.
 std::size_t checked_blocks(std::string_view what, std::size_t size, std::size_t block);
+
+/// size * times, which must be an Index.
+std::size_t checked_product(std::string_view what, std::size_t size, std::size_t times);
 
 void check_size(std::string_view what, std::size_t size, std::size_t expected);
 

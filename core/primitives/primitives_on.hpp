@@ -13,7 +13,7 @@ template <class Exec>
 class PrimitivesOn final : public Primitives {
  public:
   Values repeat(const Values& input, std::size_t times) override {
-    return run(input, input.size() * times,
+    return run(input, checked_product("repeat", input.size(), times),
                [&](auto in, auto out) { bumpfit::repeat(exec_, in, times, out); });
   }
 
@@ -23,7 +23,7 @@ class PrimitivesOn final : public Primitives {
   }
 
   Values tile(const Values& input, std::size_t times) override {
-    return run(input, input.size() * times,
+    return run(input, checked_product("tile", input.size(), times),
                [&](auto in, auto out) { bumpfit::tile(exec_, in, out); });
   }
 
@@ -42,7 +42,7 @@ class PrimitivesOn final : public Primitives {
                         std::size_t input_size) override {
     check_size("gather: the gradient", gradient.size(), index.size());
     auto from = upload(exec_, checked_indices("gather", index, input_size));
-    return run(gradient, input_size,
+    return run(gradient, checked_product("gather", input_size, 1),
                [&](auto in, auto out) { bumpfit::gather_adjoint(exec_, in, from.view(), out); });
   }
 
@@ -52,7 +52,7 @@ class PrimitivesOn final : public Primitives {
   }
 
   Values block_sum_adjoint(const Values& gradient, std::size_t block) override {
-    return run(gradient, gradient.size() * block,
+    return run(gradient, checked_product("block_sum", gradient.size(), block),
                [&](auto in, auto out) { bumpfit::block_sum_adjoint(exec_, in, block, out); });
   }
 
@@ -104,7 +104,8 @@ class PrimitivesOn final : public Primitives {
   auto scattered(const ScatterInput& input, const Use& use) {
     const std::size_t size = input.destination.size();
     const std::size_t rows = checked_blocks("scatter_reduce: the destination", size, input.width);
-    check_size("scatter_reduce: the source", input.source.size(), input.index.size() * input.width);
+    check_size("scatter_reduce: the source", input.source.size(),
+               checked_product("scatter_reduce", input.index.size(), input.width));
     auto index = upload(exec_, checked_indices("scatter_reduce", input.index, rows));
     auto source = upload(exec_, input.source);
     auto destination = upload(exec_, input.destination);

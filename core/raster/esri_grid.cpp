@@ -5,8 +5,8 @@
 #include <map>
 
 #include "core/raster/formats.hpp"
-#include "core/raster/text_cells.hpp"
 #include "core/support/text.hpp"
+#include "core/support/text_cells.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,4 +1,4 @@
-// One reader for each raster format. `file` is for messages.
+// Readers and writers of rasters. `file` is for messages.
 #pragma once
 
 #include <string_view>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/raster/raster.hpp"
-#include "core/raster/text_cells.hpp"
+#include "core/support/text_cells.hpp"
 
 namespace bumpfit {
 

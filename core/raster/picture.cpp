@@ -82,9 +82,8 @@ Raster read_picture(const std::filesystem::path& file, std::size_t resolution, b
     std::vector<double> row(picture.columns);
     for (std::size_t x = 0; x < pixels.columns; ++x) {
       const std::uint16_t* at = &pixels.samples[(y * pixels.columns + x) * pixels.channels];
-      double light = pixels.channels < 3
-                         ? linear[at[0]]
-                         : 0.2126 * linear[at[0]] + 0.7152 * linear[at[1]] + 0.0722 * linear[at[2]];
+      double light = pixels.channels < 3 ? linear[at[0]]
+                                         : luminance(linear[at[0]], linear[at[1]], linear[at[2]]);
       if (pixels.channels % 2 == 0)
         light *= static_cast<double>(at[pixels.channels - 1]) / pixels.brightest;
       spread(x, pixels.columns, picture.columns,

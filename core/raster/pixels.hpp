@@ -19,6 +19,11 @@ struct Pixels {
   std::string exif;  ///< a TIFF header and what follows, or empty
 };
 
+/// By the weights of sRGB.
+inline double luminance(double red, double green, double blue) {
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+}
+
 Pixels decode_png(std::string_view bytes, const std::filesystem::path& file);
 Pixels decode_jpeg(std::string_view bytes, const std::filesystem::path& file);
 

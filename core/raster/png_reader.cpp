@@ -110,7 +110,7 @@ Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Note
       raster.values[i] = at[0];
     } else {
       has_colour = true;
-      raster.values[i] = 0.2126 * at[0] + 0.7152 * at[1] + 0.0722 * at[2];
+      raster.values[i] = luminance(at[0], at[1], at[2]);
     }
   }
   if (has_colour) {

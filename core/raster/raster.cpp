@@ -8,8 +8,8 @@
 #include <limits>
 
 #include "core/raster/formats.hpp"
-#include "core/raster/text_table.hpp"
 #include "core/support/input_file.hpp"
+#include "core/support/text_table.hpp"
 
 namespace bumpfit {
 namespace {

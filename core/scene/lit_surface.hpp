@@ -20,8 +20,7 @@ struct LitSurface {
 
   [[nodiscard]] double area() const {
     double twice = 0;
-    for (const Triangle& t : triangles)
-      twice += std::abs(cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]]));
+    for (const Triangle& t : triangles) twice += std::abs(twice_area(points, t));
     return twice / 2;
   }
 };
@@ -39,7 +38,7 @@ class Cutter {
   /// Parts are about `size` across, unless that would make more than `budget` beyond the triangles.
   Cutter(const LitSurface& surface, double size, double budget) : surface_(surface) {
     for (const Triangle& t : surface.triangles) {
-      const double twice = std::abs(twice_area(t));
+      const double twice = std::abs(twice_area(surface_.points, t));
       if (twice == 0) continue;
       area_ += twice / 2;
       triangles_.push_back(t);
@@ -82,7 +81,6 @@ class Cutter {
   [[nodiscard]] Point edge(const Triangle& t, int k) const {
     return surface_.points[t[k]] - surface_.points[t[0]];
   }
-  [[nodiscard]] double twice_area(const Triangle& t) const { return cross(edge(t, 1), edge(t, 2)); }
 
   [[nodiscard]] double cuts(const Triangle& t) const {
     const double longest =
@@ -91,7 +89,7 @@ class Cutter {
   }
 
   [[nodiscard]] Facet facet_of(const Triangle& t, double parts) const {
-    const double twice = twice_area(t);
+    const double twice = twice_area(surface_.points, t);
     const Point second = 1 / twice * Point{edge(t, 2).y, -edge(t, 2).x};
     const Point third = 1 / twice * Point{-edge(t, 1).y, edge(t, 1).x};
     const auto above = [&](int k) { return surface_.heights[t[k]] - surface_.heights[t[0]]; };

@@ -1,5 +1,5 @@
 // A picture and the optics around it, in the mesh's plane coordinates. The optimizer and `verify`
-// share this, and nothing that renders it.
+// share this, but no code that renders it.
 #pragma once
 
 #include <optional>

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/engine/scores.hpp"
 #include "core/growth/placer.hpp"
 #include "core/growth/pruning.hpp"
-#include "core/solver/scores.hpp"
 
 namespace bumpfit {
 namespace {

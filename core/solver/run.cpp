@@ -32,12 +32,9 @@ void Run::limit_amplitudes() {
   for (std::size_t i = 0; i < problem_.points.size(); ++i) {
     if (target->counts[i] == 0) continue;
     const double rise = target->goal[i] - plane.level - dot(plane.slope, problem_.points[i]);
-    rises = {std::min(rises.low, rise), std::max(rises.high, rise)};
+    rises.include(rise);
   }
-  double peak = 0;
-  for (const double rho : {0.0, problem_.shape.half_width() / 2, problem_.shape.half_width()}) {
-    peak = std::max(peak, std::abs(problem_.shape.value_at(rho)));
-  }
+  const double peak = std::abs(problem_.shape.peak());
   most_amplitude_ = kTallestBump * (rises.high - rises.low) * problem_.scales.height / peak;
   for (Bump& bump : state_.field.bumps) {
     bump.limits.most_amplitude = std::max(most_amplitude_, std::abs(bump.amplitude));

@@ -1,12 +1,19 @@
-// A counting sort.
+// Lists of indices, and a counting sort.
 #pragma once
 
 #include <numeric>
 #include <vector>
 
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
+
+/// 0, 1, ..., count - 1
+inline std::vector<Index> all_indices(std::size_t count) {
+  std::vector<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
 
 /// The items with key k are places[first[k] .. first[k + 1]), in rising order.
 struct Groups {

@@ -80,13 +80,10 @@ void check_spacing(double least, std::span<const Point> centers, LimitCheck& che
 }  // namespace
 
 Range height_range(const TopSurface& surface) {
+  if (surface.triangles.empty()) return range_of(surface.heights);
   Range range{kInfinity, -kInfinity};
-  const auto include = [&](double height) {
-    range = {std::min(range.low, height), std::max(range.high, height)};
-  };
-  if (surface.triangles.empty()) std::ranges::for_each(surface.heights, include);
   for (const Triangle& t : surface.triangles) {
-    for (const Index corner : t) include(surface.heights[corner]);
+    for (const Index corner : t) range.include(surface.heights[corner]);
   }
   return range;
 }

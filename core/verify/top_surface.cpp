@@ -78,8 +78,8 @@ std::vector<double> trace_facets(const TopSurface& surface, double rays, std::si
         starts.resize(static_cast<std::size_t>(std::ceil(share * rays / batches)));
         spread_over({surface.corner(t, 0), surface.corner(t, 1), surface.corner(t, 2)}, random,
                     starts);
-        trace(1 / length(normal) * normal, starts,
-              share / batches / static_cast<double>(starts.size()), sums[part]);
+        trace(unit(normal), starts, share / batches / static_cast<double>(starts.size()),
+              sums[part]);
       }
     }
   });

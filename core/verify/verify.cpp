@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/job/set_up.hpp"
+#include "core/engine/scores.hpp"
+#include "core/job/optics.hpp"
 #include "core/mesh/sampling.hpp"
 #include "core/scene/light_path.hpp"
-#include "core/solver/scores.hpp"
 #include "core/verify/render.hpp"
 
 namespace bumpfit {
@@ -93,7 +92,7 @@ double exported_underside(const Job& job, const TopSurface& surface) {
 Verification verify(const Job& job, const TopSurface& surface, std::span<const Point> centers,
                     Notes& notes) {
   const Range heights = height_range(surface);
-  Verification result{{}, heights.low, heights.high - heights.low, steepest_slope(surface)};
+  Verification result{{}, heights.high - heights.low, steepest_slope(surface)};
   for (std::size_t k = 0; k < job.problem.losses.size(); ++k) {
     const LossCheck& check = result.losses.emplace_back(check_loss(job, k, surface, centers));
     const auto weakest = std::ranges::find(check.scores, "weakest_spot", &NamedScore::name);

@@ -21,7 +21,6 @@ struct LossCheck {
 
 struct Verification {
   std::vector<LossCheck> losses;
-  double lowest = 0;
   double peak_to_valley = 0;  ///< of the top
   double steepest_slope = 0;  ///< in degrees
 };

@@ -20,18 +20,18 @@ class __attribute__((visibility("default"))) HeightField {
   struct Bump {
     Point center;
     double amplitude = 0;
-    double radius = 1;
+    double radius = 0;
     double second_radius = 0;  ///< across the first; 0 for a bump that stays round
     double angle = 0;          ///< of the first radius, in degrees counter-clockwise from +x
   };
 
-  /// The words are those of a config and of the command line.
+  /// The profile and the reduction are named as in a config.
   struct Options {
     std::string profile = "gaussian";
     std::string reduce = "sum";
-    std::string device = "cpu";
-    /// About how high the field will be. 0 takes the tallest bump or, if all are flat, a hundredth
-    /// of the points' extent.
+    std::string device = "cpu";  ///< or "cuda"
+    /// About how high the field will be. 0 takes the tallest of the constructor's bumps or, if all
+    /// are flat, a hundredth of the points' extent.
     double height_scale = 0;
   };
 
@@ -53,8 +53,10 @@ class __attribute__((visibility("default"))) HeightField {
   /// From a loss's gradient by each height to its gradient by each bump.
   [[nodiscard]] std::vector<Bump> pull_back(const std::vector<double>& height_gradient);
 
-  /// One step of Adam down such a gradient. The rate has no unit: a center moves by about that
-  /// share of its radius, and an amplitude by that share of the height scale. 0.02 is a good start.
+  /// One step of Adam down such a gradient; an amplitude, radius, angle or center whose gradient is
+  /// always 0 stays as it is. The rate has no unit: a center moves by about that share of its
+  /// radius, and an amplitude by that share of the height scale or of half itself, whichever is
+  /// more. 0.02 is a good start.
   void step(const std::vector<Bump>& gradient, double rate);
 
  private:

@@ -31,7 +31,7 @@ struct ScatterGradient {
 };
 
 /// An adjoint takes the output's gradient and returns the input's. A bad shape, index or offset
-/// throws std::invalid_argument and names it.
+/// throws std::invalid_argument and names it. Do not derive from this class: it may gain functions.
 class __attribute__((visibility("default"))) Primitives {
  public:
   /// "cpu", "cuda" or "cuda-emulated". A missing device throws std::runtime_error.

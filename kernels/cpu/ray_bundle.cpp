@@ -5,6 +5,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "core/support/binary.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -24,9 +26,7 @@ class ColumnStore {
   }
 
  private:
-  static std::string_view bytes_of(const RayColumn<T>& column) {
-    return {reinterpret_cast<const char*>(column.data()), sizeof(T) * column.size()};
-  }
+  static_assert(sizeof(RayColumn<T>) == kRaysPerBatch * sizeof(T), "a key must have no padding");
 
   std::deque<RayColumn<T>>& columns_;
   std::unordered_map<std::string_view, const RayColumn<T>*> by_bytes_;

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <optional>
 
+#include "core/support/groups.hpp"
+
 namespace bumpfit {
 
 namespace {

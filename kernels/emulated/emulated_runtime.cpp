@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/field/tile_tree.hpp"
+#include "core/support/groups.hpp"
 #include "core/support/scope_exit.hpp"
 
 namespace bumpfit {
@@ -49,9 +49,9 @@ void EmulatedRuntime::submit(Launch launch) {
 void EmulatedRuntime::run(const Launch& launch) {
   std::vector<Index> order = all_indices(launch.blocks);
   random_.shuffle(order);
-  MemoryMonitor::active = &memory_;
+  memory_.enter();
   const ScopeExit leave([&] {
-    MemoryMonitor::active = nullptr;
+    MemoryMonitor::leave();
     memory_.enter_lane(ShadowMemory::kAllLanes);
     shared_.clear();
     shared_bytes_ = 0;

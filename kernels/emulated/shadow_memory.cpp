@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/math/portable.hpp"
+#include "core/support/portable.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/raster/text_cells.hpp"
+#include "core/support/text_cells.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "core/solver/scores.hpp"
+#include "core/engine/scores.hpp"
 
 #include <algorithm>
 #include <cmath>

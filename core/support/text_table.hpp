@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/raster/text_cells.hpp"
+#include "core/support/text_cells.hpp"
 
 namespace bumpfit {
 

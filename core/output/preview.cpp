@@ -1,4 +1,4 @@
-#include "core/preview/preview.hpp"
+#include "core/output/preview.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "core/job/set_up.hpp"
+#include "core/job/optics.hpp"
 
 #include <fmt/format.h>
 
@@ -31,10 +31,8 @@ std::optional<double> stated_thickness(const Job& job) {
 
 void place_part(const Job& job, std::size_t index, CausticScene& scene, Notes& notes) {
   Range heights{kInfinity, -kInfinity};
-  for (const Vec3& position : job.mesh.positions) {
-    const double height = position[component(job.surface.up)];
-    heights = {std::min(heights.low, height), std::max(heights.high, height)};
-  }
+  for (const Vec3& position : job.mesh.positions)
+    heights.include(position[component(job.surface.up)]);
   scene.middle = {job.surface.box.middle().x, job.surface.box.middle().y, heights.high};
   const std::optional<double> thickness = stated_thickness(job);
   if (thickness) scene.underside = heights.high - *thickness;
@@ -143,11 +141,6 @@ void warn_of_shade(std::size_t index, const CausticScene& scene, Notes& notes) {
 }
 
 }  // namespace
-
-void fail_loss(const Job& job, std::size_t index, const std::string& key,
-               const std::string& problem) {
-  throw InputError(job.config.file, fmt::format("losses.{}{}: {}", index, key, problem));
-}
 
 const CausticScene* first_caustic(const Job& job) {
   for (const Scene& scene : job.scenes) {

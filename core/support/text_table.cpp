@@ -1,4 +1,4 @@
-#include "core/raster/text_table.hpp"
+#include "core/support/text_table.hpp"
 
 #include <fmt/format.h>
 

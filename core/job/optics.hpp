@@ -7,10 +7,6 @@
 
 namespace bumpfit {
 
-/// Throws an InputError about losses.`index``key`.
-[[noreturn]] void fail_loss(const Job& job, std::size_t index, const std::string& key,
-                            const std::string& problem);
-
 /// Null if there is none.
 const CausticScene* first_caustic(const Job& job);
 
