@@ -1,6 +1,7 @@
 // Points and boxes in the plane of the height field.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -57,8 +58,8 @@ struct Range {
   [[nodiscard]] BUMPFIT_INLINE double clamp(double x) const { return clamped(x, low, high); }
   /// Passes over a NaN.
   void include(double x) {
-    if (x < low) low = x;
-    if (x > high) high = x;
+    low = std::min(low, x);
+    high = std::max(high, x);
   }
 };
 
