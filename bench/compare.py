@@ -5,20 +5,14 @@ import statistics
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from peers import Peer, seconds_of, start_peers
+from peak import peak_multiply_adds
+from peers import Peer, start_peers
 from timing import require_same_loss, run_json, run_measured, show, spread
 from workloads import WORKLOADS, write_config
 
 ROUNDS = 5
 # The least that a pair costs if it is evaluated: 4 forward and 6 backward, the profile aside.
 MULTIPLY_ADDS_PER_PAIR = 10
-
-
-def peak_multiply_adds() -> float:
-    """A second, on the CPU, in the fastest of some products of float matrices."""
-    matrix = np.ones((2048, 2048), np.float32)
-    return len(matrix) ** 3 / min(seconds_of(lambda: matrix @ matrix) for _ in range(8))
 
 
 def compare(program: Path, device: str, name: str, peak: float | None, folder: Path) -> None:
@@ -58,12 +52,12 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="under any but cuda the peers use the CPU")
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS)[:-1])
     arguments = parser.parse_args()
-    peak = peak_multiply_adds() if arguments.device == "cpu" else None
-    if peak:
-        print(f"The peak is {peak / 1e9:.0f} G multiply-adds a second.\n")
-    show("workload", "program", "ms a step", "times ours", "host memory, MB", "remarks")
-    show(*["---"] * 6)
     with tempfile.TemporaryDirectory() as folder:
+        peak = peak_multiply_adds(Path(folder)) if arguments.device == "cpu" else None
+        if peak:
+            print(f"The peak is {peak / 1e9:.0f} G multiply-adds a second.\n")
+        show("workload", "program", "ms a step", "times ours", "host memory, MB", "remarks")
+        show(*["---"] * 6)
         for name in arguments.workloads:
             compare(arguments.program, arguments.device, name, peak, Path(folder))
 
