@@ -1,5 +1,7 @@
 #include "core/output/report.hpp"
 
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 namespace bumpfit {

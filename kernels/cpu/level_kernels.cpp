@@ -129,9 +129,10 @@ HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
   const Window& window = work.window;
   const Point step = level.lattice().step;
   const int columns = window.columns();
+  const int middle = columns / 2;
   alignas(64) std::array<float, kMostWindowColumns> places;
   for (int x = 0; x < columns; x += kWidth)
-    store(Lanes(step.x) * counting_from(static_cast<float>(x - columns / 2)), &places[x]);
+    store(Lanes(step.x) * counting_from(static_cast<float>(x - middle)), &places[x]);
   VertexSums<Lanes> sums;
   for (int row = 0, i = 0; row < window.rows(); ++row) {
     float* values = level.row(window.low.y + row) + window.low.x;
