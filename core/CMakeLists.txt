@@ -106,8 +106,8 @@ target_compile_definitions(bumpfit_core PRIVATE
   TINYOBJLOADER_USE_DOUBLE BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_core
   PUBLIC bumpfit_options fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb
-  PRIVATE Eigen3::Eigen Freetype::Freetype JPEG::JPEG muparser::muparser PNG::PNG TIFF::TIFF
-    ZLIB::ZLIB ${ZIP_LIBRARY})
+  PRIVATE Eigen3::Eigen Freetype::Freetype Iconv::Iconv JPEG::JPEG muparser::muparser PNG::PNG
+    TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY})
 target_include_directories(bumpfit_core SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 # Lanes is a struct, which cannot hold a vector whose size is unknown at compile time. A CPU with
 # SSSE3 but not SSE4 is too rare to pay for in build time.
