@@ -80,6 +80,19 @@ void add_path(CLI::App& app, const char* name, std::optional<std::string>& targe
   app.add_option_function<std::string>(name, store, help)->type_name(type);
 }
 
+constexpr const char* kNoEngine = "Changes no result: this runs in double on the CPU";
+
+/// These take the same options as the commands that use an engine, so that one script serves all.
+bool has_no_engine(Command command) {
+  return command == Command::kApply || command == Command::kVerify;
+}
+
+const char* steps_help(Command command) {
+  if (command == Command::kBench) return "Steps to time [about a second's worth]";
+  return command == Command::kOptimize ? "Steps that a fit takes"
+                                       : "Set optimizer.steps; this command takes none";
+}
+
 void add_job_options(CLI::App& app, Command command, Options& options) {
   Overrides& overrides = options.overrides;
   app.add_option("CONFIG", options.config, "The JSON config")->required()->type_name("");
@@ -100,20 +113,18 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
   }
   add_path(app, "--mesh", overrides.mesh, "FILE", "Use this mesh in place of the config's mesh");
   add_path(app, "--target", overrides.target, "FILE", "Use this target for the first loss");
-  add_count(app, "--steps", overrides.steps, 0, kMostSteps,
-            command == Command::kBench ? "Steps to time [about a second's worth]"
-                                       : "Steps that a fit takes");
+  add_count(app, "--steps", overrides.steps, 0, kMostSteps, steps_help(command));
   app.add_option("--set", overrides.assignments, "Change a config key; may be repeated")
       ->type_name("dotted.key=JSON")
       ->allow_extra_args(false);
   add_choice(app, "--engine", options.engine, {EngineKind::kTiled, EngineKind::kWavefront},
-             "The fast engine, or the reference [tiled]");
+             has_no_engine(command) ? kNoEngine : "The fast engine, or the reference [tiled]");
 }
 
-void add_common_options(CLI::App& app, Options& options) {
+void add_common_options(CLI::App& app, Command command, Options& options) {
   add_choice(app, "--device", options.device,
              {Device::kAuto, Device::kCpu, Device::kCuda, Device::kCudaEmulated},
-             "Where to compute [auto]");
+             has_no_engine(command) ? kNoEngine : "Where to compute [auto]");
   add_count(app, "--threads", options.threads, 1, 1024, "CPU threads [all cores]");
   app.add_flag("--quiet", options.quiet, "Print only warnings and errors");
   app.add_flag("--json", options.json, "Print the report on standard output");
@@ -164,7 +175,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
       add_init_options(sub, options);
     } else {
       if (help.command != Command::kSelfcheck) add_job_options(sub, help.command, options);
-      add_common_options(sub, options);
+      add_common_options(sub, help.command, options);
     }
   }
   try {
