@@ -97,7 +97,7 @@ void explain_count(const Job& job, const Solution& solution, Notes& notes) {
 
 void summarize_run(Setup& setup, const Outcome& outcome) {
   const Job& job = setup.job;
-  const std::string units = job.config.units.empty() ? "" : " " + job.config.units;
+  const std::string units = job.config.units_suffix();
   if (outcome.solution.steps > 0) {
     setup.console.say(fmt::format("{} bumps after {} steps in {:.3g} s",
                                   outcome.solution.field.bumps.size(), outcome.solution.steps,
@@ -115,7 +115,7 @@ void summarize_run(Setup& setup, const Outcome& outcome) {
     }
     setup.console.say(line);
   }
-  setup.console.say(outcome.verification ? describe_surface(*outcome.verification, job.config.units)
+  setup.console.say(outcome.verification ? describe_surface(*outcome.verification, job.config)
                                          : fmt::format("field: {:.4g}{} peak to valley",
                                                        outcome.peak_to_valley, units));
 }

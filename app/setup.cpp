@@ -44,20 +44,22 @@ void Setup::announce(const Options& options) {
   const std::size_t given = job.start.bumps.size();
   const bool grows =
       options.command == Command::kOptimize && job.config.grow && job.config.grow->count > given;
+  const std::string where = options.command == Command::kApply
+                                ? "in double on the CPU"
+                                : fmt::format("{} engine on {} ({})", name_of(options.engine),
+                                              name_of(device), describe(device));
   console.say(fmt::format(
-      "{} vertices{}, {} bumps; {} engine on {} ({})", all,
-      moving < all ? fmt::format(" ({} move)", moving) : "",
-      grows ? fmt::format("growing to {}", job.config.grow->count) : std::to_string(given),
-      name_of(options.engine), name_of(device), describe(device)));
+      "{} vertices{}, {} bumps; {}", all, moving < all ? fmt::format(" ({} move)", moving) : "",
+      grows ? fmt::format("growing to {}", job.config.grow->count) : std::to_string(given), where));
 }
 
 std::filesystem::path output_folder(const Options& options) {
   return options.output.value_or("out" / std::filesystem::path(options.config).stem());
 }
 
-std::string describe_surface(const Verification& checked, const std::string& units) {
-  return fmt::format("surface: {:.4g}{}{} peak to valley, steepest slope {:.3g} degrees",
-                     checked.peak_to_valley, units.empty() ? "" : " ", plain_text(units),
+std::string describe_surface(const Verification& checked, const Config& config) {
+  return fmt::format("surface: {:.4g}{} peak to valley, steepest slope {:.3g} degrees",
+                     checked.peak_to_valley, plain_text(config.units_suffix()),
                      checked.steepest_slope);
 }
 

@@ -32,7 +32,7 @@ struct Setup {
 std::filesystem::path output_folder(const Options& options);
 
 /// For people.
-std::string describe_surface(const Verification& checked, const std::string& units);
+std::string describe_surface(const Verification& checked, const Config& config);
 std::string describe_scores(const LossCheck& check);
 
 }  // namespace bumpfit

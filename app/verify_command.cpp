@@ -92,7 +92,7 @@ ExitStatus run_verify(const Options& options) {
                  {"steepest_slope", checked.steepest_slope},
                  {"watertight", watertight},
                  {"losses", Json::array()}};
-  std::string text = fmt::format("{}; {}\n", describe_surface(checked, job.config.units),
+  std::string text = fmt::format("{}; {}\n", describe_surface(checked, job.config),
                                  watertight        ? "watertight"
                                  : is_closed(mesh) ? "closed, but NOT watertight"
                                                    : "open, so not watertight");

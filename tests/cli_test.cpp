@@ -92,6 +92,7 @@ TEST_CASE("a result runs again from any folder, and gives the same files") {
     CHECK(box.read_json("out/a/report.json")["losses"][0]["final"] ==
           box.read_json("out/b/report.json")["losses"][0]["final"]);
     CHECK(box.read_json("out/b/report.json")["steps"] == 0);
+    CHECK_CONTAINS(run.err, "bumps; in double on the CPU");
   }
 }
 

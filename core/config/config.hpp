@@ -206,6 +206,8 @@ struct Config {
   [[nodiscard]] std::optional<double> focal_length_of(const BumpConfig& bump) const {
     return bump.focal_length || bump.amplitude ? bump.focal_length : field.focal_length;
   }
+  /// What follows a length in text for people.
+  [[nodiscard]] std::string units_suffix() const { return units.empty() ? "" : " " + units; }
   [[nodiscard]] bool has_limits() const { return std::ranges::any_of(losses, &LossConfig::limit); }
   [[nodiscard]] const CausticLossConfig* first_caustic() const {
     const auto found = std::ranges::find_if(losses, &LossConfig::caustic);

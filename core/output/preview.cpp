@@ -36,7 +36,7 @@ class Page {
   Page(const Job& job, const Outcome& outcome)
       : job_(job),
         outcome_(outcome),
-        units_(job.config.units.empty() ? "" : " " + job.config.units),
+        units_(job.config.units_suffix()),
         map_(job, {kCell, kCell}),
         map_row_(kHeader + picture_rows_height(job)),
         is_compact_(job.config.has_pictures() && job.problem.leading_height_loss() == nullptr),
@@ -190,6 +190,8 @@ class Page {
     for (std::size_t at = 0; at < history.size(); at += width) {
       objectives.push_back(job_.problem.objective(history.subspan(at, width)));
     }
+    // A blurred loss has a scale of its own, so only the curve's end can be quoted beside it.
+    const bool is_blurred = job_.problem.can_blur() && outcome_.solution.steps > 0;
     title(column, second_row_, "Loss by step", "");
     double initial = 0;
     double best = 0;
@@ -197,7 +199,9 @@ class Page {
       initial += job_.problem.losses[k].weight * outcome_.losses[k].initial;
       best += job_.problem.losses[k].weight * outcome_.losses[k].final;
     }
-    title(2, second_row_, "", fmt::format("{:.4g} at the start, {:.4g} at best", initial, best));
+    title(2, second_row_, "",
+          is_blurred ? fmt::format("softened at first; {:.4g} at best", best)
+                     : fmt::format("{:.4g} at the start, {:.4g} at best", initial, best));
     draw_loss_chart(
         canvas_,
         {{left_of(column), second_row_}, {left_of(2) + kCell, second_row_ + second_height_ + 22}},
