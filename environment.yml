@@ -12,15 +12,19 @@ dependencies:
   - eigen=3.4
   - fmt
   - font-ttf-dejavu-sans-mono
+  - libexif
   - libhwy
   - libjpeg-turbo
   - libpng
   - libtiff>=4.5
+  - libunistring
   - libzip
   - muparser
   - nanoflann
   - nlohmann_json>=3.11
   - freetype
+  - rapidjson
   - tbb-devel
   - tinyobjloader
+  - xxhash
   - zlib

@@ -40,30 +40,31 @@ Timing time_calls(const std::function<void()>& call, int calls_inside, std::opti
 
 ExitStatus run_bench(const Options& options) {
   Setup setup(options, Purpose::kProbe);
-  setup.open_device(options);
-  setup.announce(options);
-  const Job& job = setup.job;
-  Backend& backend = *setup.backend;
+  Device device = options.device;
+  const auto objective = open_device(setup.design, device, options.engine, setup.notes);
+  setup.announce(options, device);
+  const Design& design = setup.design;
+  const auto optimizer = objective->make_optimizer();
   // A rate of 0 does all the work of a step but leaves the bumps, and so the workload, unchanged.
-  backend.load_field(job.start, Schedule{0, 1});
-  const double loss = job.problem.objective(backend.settle());
-  if (!backend.progress().finite)
-    throw InputError(job.config.file, "the loss is not finite, so no step can be timed");
+  optimizer->start({design.start}, Schedule{0, 1});
+  const double loss = design.problem.objective(optimizer->conclude());
+  if (!optimizer->progress().finite)
+    throw InputError(design.spec.name, "the loss is not finite, so no step can be timed");
   const Stopwatch one_step;
-  backend.advance(1);
+  optimizer->advance(1);
   const auto batch = static_cast<int>(
-      std::clamp<double>(kSecondsPerBatch / one_step.seconds(), 1, Backend::kMostStepsAtOnce));
+      std::clamp<double>(kSecondsPerBatch / one_step.seconds(), 1, Schedule::kMostStepsAtOnce));
 
   const std::optional<int> total = options.overrides.steps;
   const std::array<std::pair<const char*, Timing>, 3> parts = {
-      {{"forward", time_calls([&] { backend.forward(); }, 1, total)},
-       {"backward", time_calls([&] { backend.backward(); }, 1, total)},
-       {"step", time_calls([&] { backend.advance(batch); }, batch, total)}}};
+      {{"forward", time_calls([&] { objective->forward(); }, 1, total)},
+       {"backward", time_calls([&] { objective->backward(); }, 1, total)},
+       {"step", time_calls([&] { optimizer->advance(batch); }, batch, total)}}};
 
   nlohmann::ordered_json report = {
-      {"device", name_of(setup.device)},   {"hardware", describe(setup.device)},
-      {"engine", name_of(options.engine)}, {"vertices", job.problem.points.size()},
-      {"bumps", job.start.bumps.size()},   {"loss", loss}};
+      {"device", name_of(device)},          {"hardware", describe(device)},
+      {"engine", name_of(options.engine)},  {"vertices", design.problem.points.size()},
+      {"bumps", design.start.bumps.size()}, {"loss", loss}};
   std::string table = fmt::format("{:<10} {:>10}   {}\n", "", "median ms", "quartiles");
   for (const auto& [name, timing] : parts) {
     report["milliseconds"][name] = {

@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "core/support/text.hpp"
+#include "core/base/text.hpp"
 
 namespace bumpfit {
 namespace {
@@ -64,7 +64,7 @@ void Console::show(const Notes& notes) {
   }
 }
 
-void Console::progress(const SolverStatus& status) {
+void Console::progress(const StepSummary& status) {
   if (quiet_) return;
   if (!run_) {
     run_.emplace();

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/solver/solver.hpp"
-#include "core/support/errors.hpp"
-#include "core/support/stopwatch.hpp"
+#include "core/base/errors.hpp"
+#include "core/base/stopwatch.hpp"
+#include "core/design/observer.hpp"
 
 namespace bumpfit {
 
@@ -26,7 +26,7 @@ class Console {
   void show(const Notes& notes);
 
   /// A bar on a terminal; elsewhere a line for each tenth of the run, or every ten seconds.
-  void progress(const SolverStatus& status);
+  void progress(const StepSummary& status);
   void end_progress();
 
  private:

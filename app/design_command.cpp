@@ -2,16 +2,13 @@
 
 #include <atomic>
 #include <csignal>
-#include <cstdlib>
 #include <ctime>
-#include <utility>
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
-#include "core/job/lenslets.hpp"
-#include "core/job/plan.hpp"
-#include "core/output/output_folder.hpp"
-#include "core/support/folder_lock.hpp"
+#include "core/io/files/folder_lock.hpp"
+#include "core/io/output/checkpoint_file.hpp"
+#include "core/io/output/output_folder.hpp"
 
 namespace bumpfit {
 namespace {
@@ -40,84 +37,108 @@ void catch_interrupts() {
   sigaction(SIGPIPE, &action, nullptr);
 }
 
-void keep_checkpoints(const Options& given, const fs::path& file, Setup& setup,
-                      SolverOptions& options) {
-  std::error_code ignored;
-  const bool is_there = fs::exists(file, ignored);
-  if (given.resume && is_there) {
-    options.resume_from = read_checkpoint(file, setup.fingerprint);
-    setup.console.say(
-        fmt::format("going on from step {}", options.resume_from->state.progress.step));
-  } else if (given.resume) {
-    setup.console.say("there is no checkpoint, so the run starts from its beginning");
-  } else if (is_there) {
-    setup.notes.warnings.push_back(fmt::format(
-        "{} holds an unfinished run, which this one replaces; --resume would go on with it",
-        file.string()));
-    setup.console.show(setup.notes);
-  }
-  options.checkpoint_seconds = given.checkpoint_seconds.value_or(options.checkpoint_seconds);
-  options.on_checkpoint = [&setup, file, has_warned = false](Checkpoint checkpoint) mutable {
-    try {
-      write_checkpoint(file, setup.fingerprint, std::move(checkpoint));
-    } catch (const std::system_error& error) {
-      if (std::exchange(has_warned, true)) return;
-      setup.notes.warnings.push_back(fmt::format("{}; the run goes on", error.what()));
-      setup.console.show(setup.notes);
+/// Keeps a run's checkpoint file up to date.
+class CheckpointKeeper {
+ public:
+  CheckpointKeeper(fs::path file, double seconds, Setup& setup)
+      : file_(std::move(file)),
+        seconds_(seconds),
+        setup_(setup),
+        fingerprint_(fingerprint(setup.as_read)) {}
+
+  std::optional<Checkpoint> find_start(bool resumes) {
+    std::error_code ignored;
+    const bool is_there = fs::exists(file_, ignored);
+    if (resumes && is_there)
+      return read_checkpoint(file_,
+                             [&](int version) { return fingerprint(setup_.as_read, version); });
+    if (resumes) {
+      setup_.notes.remarks.emplace_back(
+          "there is no checkpoint, so the run starts from its beginning");
+    } else if (is_there) {
+      setup_.notes.warnings.push_back(fmt::format(
+          "{} holds an unfinished run, which this one replaces; --resume would go on with it",
+          file_.string()));
     }
-  };
-}
+    return std::nullopt;
+  }
 
-Solution optimize(const Options& given, const fs::path& checkpoint, Setup& setup) {
-  SolverOptions options = solver_options(setup.job);
-  keep_checkpoints(given, checkpoint, setup, options);
-  options.on_progress = [&](const SolverStatus& status) {
-    setup.console.progress(status);
-    return stop_requested_at == 0;
+  void update(const StepSummary& summary, bool is_last) {
+    // Large checkpoints are written less often, so that they take at most this share of the time.
+    constexpr double kMostTimeShare = 0.1;
+    if (!is_last && clock_.seconds() < next_) return;
+    const Stopwatch timer;
+    try {
+      if (auto checkpoint = summary.checkpoint())
+        write_checkpoint(file_, fingerprint_, std::move(*checkpoint));
+    } catch (const std::system_error& error) {
+      if (!std::exchange(has_warned_, true))
+        setup_.notes.warnings.push_back(fmt::format("{}; the run goes on", error.what()));
+      setup_.console.show(setup_.notes);
+    }
+    if (seconds_ > 0)
+      next_ = clock_.seconds() + std::max(seconds_, timer.seconds() / kMostTimeShare);
+  }
+
+ private:
+  fs::path file_;
+  double seconds_;
+  Setup& setup_;
+  std::uint64_t fingerprint_;
+  Stopwatch clock_;
+  double next_ = seconds_;
+  bool has_warned_ = false;
+};
+
+Result fit(const Options& given, const fs::path& checkpoint, Setup& setup) {
+  CheckpointKeeper keeper(checkpoint, given.checkpoint_seconds.value_or(3), setup);
+  const SolveOptions options{given.device, given.engine, keeper.find_start(given.resume)};
+  const auto on_start = [&](Device device) {
+    setup.announce(given, device);
+    if (const auto& from = options.resume_from)
+      setup.console.say(fmt::format("going on from step {}", from->state.progress.step));
   };
-  Solution solution = solve(setup.job.problem, setup.job.start, *setup.backend, options);
+  const auto on_step = [&](const StepSummary& summary) {
+    const bool stops = stop_requested_at != 0;
+    setup.console.progress(summary);
+    keeper.update(summary, stops);
+    return !stops;
+  };
+  Result result = solve(setup.design, options, setup.notes, {on_start, on_step});
   setup.console.end_progress();
-  return solution;
+  return result;
 }
 
-void explain_count(const Job& job, const Solution& solution, Notes& notes) {
-  const std::optional<GrowConfig>& grow = job.config.grow;
-  if (!grow || solution.steps == 0) return;
-  if (solution.stop_reason == StopReason::kSteps && solution.field.bumps.size() < grow->count) {
-    notes.remarks.emplace_back("more bumps than these did not lower the loss");
-  }
-  const bool gave_up =
-      solution.stop_reason == StopReason::kCount || solution.stop_reason == StopReason::kPlateau;
-  if (gave_up && grow->until_rmse) {
-    notes.warnings.push_back(
-        fmt::format("grow.until_rmse: {} was not reached before grow.{} ended the growth",
-                    *grow->until_rmse, name_of(solution.stop_reason)));
-  }
+Result apply(const Options& given, Setup& setup) {
+  setup.announce(given, given.device);
+  Result result = assess(setup.design, {setup.design.start}, setup.notes);
+  if (given.device != Device::kAuto) result.device = given.device;
+  result.engine = given.engine;
+  return result;
 }
 
-void summarize_run(Setup& setup, const Outcome& outcome) {
-  const Job& job = setup.job;
-  const std::string units = job.config.units_suffix();
-  if (outcome.solution.steps > 0) {
-    setup.console.say(fmt::format("{} bumps after {} steps in {:.3g} s",
-                                  outcome.solution.field.bumps.size(), outcome.solution.steps,
-                                  outcome.solution.seconds));
+void summarize_run(Setup& setup, const Result& result, const std::optional<Verification>& checked) {
+  const Design& design = setup.design;
+  const std::string units = design.spec.units_suffix();
+  if (result.steps > 0) {
+    setup.console.say(fmt::format("{} bumps after {} steps in {:.3g} s", result.field.bumps.size(),
+                                  result.steps, result.seconds));
   }
-  for (std::size_t k = 0; k < outcome.losses.size(); ++k) {
-    const LossOutcome& loss = outcome.losses[k];
-    std::string line = fmt::format("{}: loss {:.4g} -> {:.4g}", job.problem.losses[k].type(),
+  for (std::size_t k = 0; k < result.losses.size(); ++k) {
+    const LossResult& loss = result.losses[k];
+    std::string line = fmt::format("{}: loss {:.4g} -> {:.4g}", design.problem.losses[k].type->name,
                                    loss.initial, loss.final);
     if (loss.error) {
       line += fmt::format(", RMSE {:.4g}{}, largest error {:.4g}{}", loss.error->rmse, units,
                           loss.error->max_error, units);
-    } else if (outcome.verification && !outcome.verification->losses[k].scores.empty()) {
-      line += "; the export has " + describe_scores(outcome.verification->losses[k]);
+    } else if (checked && !checked->losses[k].scores.empty()) {
+      line += "; the export has " + describe_scores(checked->losses[k]);
     }
     setup.console.say(line);
   }
-  setup.console.say(outcome.verification ? describe_surface(*outcome.verification, job.config)
-                                         : fmt::format("field: {:.4g}{} peak to valley",
-                                                       outcome.peak_to_valley, units));
+  setup.console.say(checked ? describe_surface(*checked, design.spec)
+                            : fmt::format("field: {:.4g}{} peak to valley",
+                                          range_of(result.heights).size(), units));
 }
 
 ExitStatus conclude(const Solution& solution) {
@@ -141,34 +162,23 @@ ExitStatus run_design(const Options& options) {
   const Stopwatch since_start;
   const bool fits = options.command == Command::kOptimize;
   Setup setup(options, fits ? Purpose::kFit : Purpose::kApply);
-  Job& job = setup.job;
-  const std::filesystem::path folder = output_folder(options);
-  setup.open_device(options);
-  prepare_output_folder(folder, job.config);
+  // A device that is missing fails here, before anything is written.
+  std::ignore = describe(options.device);
+  const fs::path folder = output_folder(options);
+  prepare_output_folder(folder, setup.design);
   const FolderLock lock(folder);
   catch_interrupts();
-  setup.announce(options);
 
-  Solution solution;
-  solution.field = job.start;
   const fs::path checkpoint = folder / kCheckpointName;
-  if (fits) solution = optimize(options, checkpoint, setup);
-  setup.backend.reset();
-  check_radii(job, solution.field, setup.notes);
-  check_diffraction(job, solution.field, setup.notes);
-  explain_count(job, solution, setup.notes);
-  Outcome outcome = assess(job, std::move(solution));
-  outcome.device = name_of(setup.device);
-  outcome.engine = name_of(options.engine);
-  const std::string report = write_outputs(folder, job, outcome, setup.notes, since_start);
-  if (std::error_code ignored; fits && outcome.solution.stop_reason != StopReason::kInterrupted)
+  const Result result = fits ? fit(options, checkpoint, setup) : apply(options, setup);
+  const Written written = write_outputs(folder, setup.design, result, setup.notes, since_start);
+  if (std::error_code ignored; fits && result.stop_reason != StopReason::kInterrupted)
     fs::remove(checkpoint, ignored);
-
   setup.console.show(setup.notes);
-  summarize_run(setup, outcome);
+  summarize_run(setup, result, written.verification);
   setup.console.say(fmt::format("wrote {}", folder.string()));
-  if (options.json) print_result(report);
-  return conclude(outcome.solution);
+  if (options.json) print_result(written.report);
+  return conclude(result);
 }
 
 }  // namespace bumpfit

@@ -5,27 +5,24 @@
 #include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/check/gradient_check.hpp"
-#include "core/config/names.hpp"
+#include "core/field/names.hpp"
 
 namespace bumpfit {
 
 ExitStatus run_gradcheck(const Options& options) {
   Setup setup(options, Purpose::kProbe);
-  setup.open_device(options);
-  setup.announce(options);
+  Device device = options.device;
+  const auto objective = open_device(setup.design, device, options.engine, setup.notes);
+  setup.announce(options, device);
   GradientCheckOptions check_options;
   check_options.tolerance = options.engine == EngineKind::kTiled ? 1e-3 : 1e-5;
-  check_options.seed = setup.job.config.optimizer.seed;
-  const auto analytic = [&](const Field& field) {
-    setup.backend->load_field(field);
-    return setup.backend->evaluate();
-  };
+  check_options.seed = setup.design.spec.optimizer.seed;
 
   bool all_pass = true;
   nlohmann::ordered_json kinds;
   std::string table = fmt::format("{:<10} {:>10} {:>15}\n", "kind", "compared", "relative error");
   for (const KindCheck& check :
-       check_gradients(setup.job.problem, setup.job.start, analytic, check_options)) {
+       check_gradients(setup.design.problem, setup.design.start, *objective, check_options)) {
     const bool passes = check.error <= check_options.tolerance;
     const std::string_view name = name_in(kKindNames, check.kind);
     all_pass = all_pass && passes;
@@ -36,7 +33,7 @@ ExitStatus run_gradcheck(const Options& options) {
     table += fmt::format("{:<10} {:>10} {:>15.2e}  {}\n", name, check.parameters, check.error,
                          passes ? "ok" : "FAILED");
   }
-  const nlohmann::ordered_json report = {{"device", name_of(setup.device)},
+  const nlohmann::ordered_json report = {{"device", name_of(device)},
                                          {"engine", name_of(options.engine)},
                                          {"tolerance", check_options.tolerance},
                                          {"passed", all_pass},

@@ -7,8 +7,9 @@
 
 #include "app/commands.hpp"
 #include "app/console.hpp"
-#include "core/job/job.hpp"
-#include "core/raster/picture.hpp"
+#include "core/design/design.hpp"
+#include "core/io/config/read_inputs.hpp"
+#include "core/io/raster/picture_file.hpp"
 
 namespace bumpfit {
 namespace {
@@ -138,7 +139,7 @@ std::string quoted_path(const fs::path& file) {
 std::string picture_config(const std::string& kind, const fs::path& target) {
   constexpr std::size_t kResolution = 128;
   constexpr double kPixel = 100.0 / kResolution;
-  const Raster picture = read_picture(target, kResolution, false);
+  const Raster picture = light_of(read_picture(target), kResolution, false);
   const bool is_caustic = kind == "caustic";
   return fmt::format(
       kPictureTemplate, fmt::arg("schema", schema_address()),
@@ -167,7 +168,7 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                           out * std::cos(turn), out * std::sin(turn), k + 1 < kSpots ? "," : "]");
   }
   if (picture) {
-    read_picture(*picture, 2, false);  // fails now, if it is going to
+    read_picture(*picture);  // fails now, if it is going to
     target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
                          quoted_path(*picture));
   }
@@ -176,9 +177,9 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                      fmt::arg("target", target));
 }
 
-std::size_t suggested_count(const Job& job) {
+std::size_t suggested_count(const Design& design) {
   constexpr std::size_t kVerticesPerBump = 100;
-  return std::clamp<std::size_t>(job.problem.points.size() / kVerticesPerBump, 4, 1000);
+  return std::clamp<std::size_t>(design.problem.points.size() / kVerticesPerBump, 4, 1000);
 }
 
 }  // namespace
@@ -194,16 +195,14 @@ ExitStatus run_init(const Options& options) {
     print_result(picture_config(options.init_kind, target));
     return kDone;
   }
-  HeightLossConfig loss;
-  loss.target = target;
-  Config config;
-  config.file = loss.target;
-  config.losses.push_back({loss});
+  Spec spec = parse_config(
+      Document({{"losses", {{{"type", "height"}, {"target", target.string()}}}}}, target.string()));
   Notes notes;
-  const Job job = load_job(config, Purpose::kApply, notes);
+  read_inputs(spec, notes);
+  const Design design = prepare(std::move(spec), Purpose::kApply, notes);
   Console(false).show(notes);
   print_result(fmt::format(kHeightTemplate, fmt::arg("schema", schema_address()),
-                           fmt::arg("count", suggested_count(job)),
+                           fmt::arg("count", suggested_count(design)),
                            fmt::arg("target", quoted_path(target))));
   return kDone;
 }

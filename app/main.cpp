@@ -6,9 +6,22 @@
 
 #include "app/commands.hpp"
 #include "app/console.hpp"
+#include "core/io/config/json_source.hpp"
+#include "core/io/output/checkpoint_file.hpp"
 
 namespace bumpfit {
 namespace {
+
+/// Core knows nothing of the command line, so the option at fault is added here.
+std::string with_option(const InputError& error) {
+  const std::string message = error.what();
+  if (dynamic_cast<const OverrideError*>(&error) != nullptr) return "--set " + message;
+  if (dynamic_cast<const FolderError*>(&error) != nullptr)
+    return message + "; choose another folder with -o";
+  if (dynamic_cast<const CheckpointError*>(&error) != nullptr)
+    return message + "; leave out --resume to start again";
+  return message;
+}
 
 ExitStatus dispatch(const Options& options) {
   switch (options.command) {
@@ -40,7 +53,7 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const InputError& error) {
-    print_error(error.what());
+    print_error(with_option(error));
     return kBadInput;
   } catch (const DeviceError& error) {
     print_error(std::string(error.what()) + " (--device cpu needs no GPU)");

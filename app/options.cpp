@@ -7,7 +7,7 @@
 #include <array>
 
 #include "app/console.hpp"
-#include "core/support/text.hpp"
+#include "core/base/text.hpp"
 
 namespace bumpfit {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "core/config/read_config.hpp"
+#include "core/io/config/read_config.hpp"
 #include "kernels/devices.hpp"
 
 namespace bumpfit {

@@ -13,7 +13,7 @@ class Table {
  public:
   void check(Device device, EngineKind engine) {
     const auto maker = [](Device on, EngineKind kind) {
-      return [=](const Problem& problem) { return make_backend(on, kind, problem); };
+      return [=](const Problem& problem) { return make_objective(on, kind, problem); };
     };
     const SelfCheck check =
         self_check(maker(device, engine), maker(Device::kCpu, EngineKind::kWavefront),
@@ -27,11 +27,11 @@ class Table {
                      {"heights", check.worst.heights},
                      {"losses", check.worst.losses},
                      {"gradient", check.worst.gradient},
-                     {"steps", check.course},
+                     {"steps", check.steps},
                      {"failures", check.failures}});
     text_ += fmt::format("{:<14} {:<10} {:>6} {:>9.1e} {:>9.1e} {:>9.1e} {:>9.1e}  {} ({})\n",
                          name_of(device), name_of(engine), check.trials, check.worst.heights,
-                         check.worst.losses, check.worst.gradient, check.course,
+                         check.worst.losses, check.worst.gradient, check.steps,
                          passes ? "ok" : "FAILED", describe(device));
     for (const std::string& trial : check.failures) text_ += "  failed: " + trial + "\n";
     all_pass_ = all_pass_ && passes;

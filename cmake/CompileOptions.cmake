@@ -1,7 +1,7 @@
 # Settings that every target of the project shares.
 add_library(bumpfit_options INTERFACE)
 target_include_directories(bumpfit_options INTERFACE
-  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/bindings/cpp/include)
 target_compile_definitions(bumpfit_options INTERFACE BUMPFIT_VERSION="${PROJECT_VERSION}")
 
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion

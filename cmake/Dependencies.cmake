@@ -8,7 +8,6 @@ find_package(Eigen3 3.4 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Freetype REQUIRED)
 find_package(hwy REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(muparser REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -21,9 +20,17 @@ find_package(ZLIB REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 
-# Single headers.
+# These come without a CMake package.
+find_library(EXIF_LIBRARY exif REQUIRED)
+find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+find_path(UNISTRING_INCLUDE_DIR uniconv.h REQUIRED)
+
+# These are used as headers only.
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
 find_path(TINYOBJLOADER_INCLUDE_DIR tiny_obj_loader.h REQUIRED)
 find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 find_file(BUMPFIT_FONT DejaVuSans.ttf
   PATHS /usr/share/fonts ${CMAKE_PREFIX_PATH}

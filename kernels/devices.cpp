@@ -2,7 +2,7 @@
 
 #include <tbb/task_arena.h>
 
-#include "core/support/errors.hpp"
+#include "core/base/errors.hpp"
 #include "kernels/platform.hpp"
 
 namespace bumpfit {
@@ -40,8 +40,9 @@ std::string name_of(EngineKind engine) {
   return engine == EngineKind::kTiled ? "tiled" : "wavefront";
 }
 
-std::unique_ptr<Backend> make_backend(Device device, EngineKind engine, const Problem& problem) {
-  return platform_of(device).make_backend(engine, problem);
+std::unique_ptr<Objective> make_objective(Device device, EngineKind engine,
+                                          const Problem& problem) {
+  return platform_of(device).make_objective(engine, problem);
 }
 
 std::unique_ptr<Primitives> make_primitives(Device device) {

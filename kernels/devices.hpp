@@ -5,9 +5,8 @@
 #include <string>
 
 #include "bumpfit/primitives.hpp"
-#include "core/engine/backend.hpp"
-#include "core/engine/problem.hpp"
-#include "core/job/workload.hpp"
+#include "core/objective/objective.hpp"
+#include "core/objective/problem.hpp"
 
 namespace bumpfit {
 
@@ -20,11 +19,18 @@ std::string name_of(Device device);
 std::string name_of(EngineKind engine);
 
 /// For any device but kAuto. Throws DeviceError if the device is missing.
-std::unique_ptr<Backend> make_backend(Device device, EngineKind engine, const Problem& problem);
+std::unique_ptr<Objective> make_objective(Device device, EngineKind engine, const Problem& problem);
 std::unique_ptr<Primitives> make_primitives(Device device);
 
 /// The hardware behind a device, for people.
 std::string describe(Device device);
+
+/// The rough size of a job, in vertex-center pairs a step.
+struct Workload {
+  double steps = 0;
+  double all_pairs = 0;
+  double near_pairs = 0;  ///< This many would take the CPU's tiled engine as long as the job does.
+};
 
 /// Whether the CPU would take longer over it than a GPU takes to start.
 bool gains_from_gpu(const Workload& workload, EngineKind engine);

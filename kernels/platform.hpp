@@ -6,7 +6,7 @@
 namespace bumpfit {
 
 struct Platform {
-  std::unique_ptr<Backend> (*make_backend)(EngineKind, const Problem&);
+  std::unique_ptr<Objective> (*make_objective)(EngineKind, const Problem&);
   std::unique_ptr<Primitives> (*make_primitives)();
   std::string (*describe)();
 };

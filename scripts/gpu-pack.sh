@@ -37,8 +37,8 @@ for library in libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1; do
   rm -f "$pack/lib/$library"
   cp -L "$glibc/$library" "$pack/lib/glibc"
 done
-cp "$glibc"/gconv/UTF-{16,32}.so "$pack/lib/glibc"
-cat "$glibc"/gconv/gconv-modules{,.d/*} | grep -E 'UTF-?(16|32)' >"$pack/lib/glibc/gconv-modules"
+cp "$glibc"/gconv/{UTF-16,UTF-32,ISO8859-1}.so "$pack/lib/glibc"
+cat "$glibc"/gconv/gconv-modules{,.d/*} | grep -E 'UTF-?(16|32)|ISO-?8859-1\b' >"$pack/lib/glibc/gconv-modules"
 cp -L /lib64/ld-linux-x86-64.so.2 "$pack/bin/loader"
 
 cp -r build/release/share "$pack"

@@ -1,38 +1,9 @@
 find_package(doctest REQUIRED)
 
-add_executable(bumpfit_tests
-  caustic_test.cpp
-  cli_test.cpp
-  config_test.cpp
-  emulator_test.cpp
-  engine_test.cpp
-  export_test.cpp
-  format_test.cpp
-  gpu_test.cpp
-  growth_test.cpp
-  lattice_test.cpp
-  library_test.cpp
-  limit_test.cpp
-  loss_test.cpp
-  mesh_format_test.cpp
-  mesh_test.cpp
-  optics_test.cpp
-  picture_test.cpp
-  primitives_test.cpp
-  profile_test.cpp
-  property_test.cpp
-  raster_format_test.cpp
-  raster_test.cpp
-  relief_test.cpp
-  resume_test.cpp
-  schema_test.cpp
-  solver_test.cpp
-  typed_config_test.cpp
-  support/main.cpp
-  support/sandbox.cpp
-  support/workshop.cpp)
-target_link_libraries(bumpfit_tests PRIVATE bumpfit_kernels bumpfit::core doctest::doctest
-  JPEG::JPEG PNG::PNG TIFF::TIFF ${ZIP_LIBRARY})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp support/*.cpp)
+add_executable(bumpfit_tests ${sources})
+target_link_libraries(bumpfit_tests PRIVATE bumpfit_check bumpfit_io bumpfit::core doctest::doctest
+  JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY})
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
@@ -56,4 +27,6 @@ else()
   # Compiled, so that it keeps up with the readers.
   add_library(bumpfit_fuzz OBJECT fuzz/fuzz_readers.cpp)
 endif()
-target_link_libraries(bumpfit_fuzz PRIVATE bumpfit_core)
+target_link_libraries(bumpfit_fuzz PRIVATE bumpfit_io)
+target_compile_definitions(bumpfit_fuzz PRIVATE XXH_INLINE_ALL)
+target_include_directories(bumpfit_fuzz SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

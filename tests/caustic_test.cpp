@@ -5,8 +5,9 @@
 
 #include <cmath>
 
-#include "core/mesh/obj_reader.hpp"
+#include "core/io/mesh/obj_reader.hpp"
 #include "kernels/devices.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -35,9 +36,9 @@ TEST_CASE("a flat plate gives even light") {
   const auto loss = LensShop().run(
       "apply",
       lens(kPlate, R"("target": "white.png", "distance": 90, "resolution": 24)"))["losses"][0];
-  CHECK(loss["relative_error"] < 1e-6);
-  CHECK(loss["efficiency"] > 1 - 1e-9);
-  CHECK(loss["final"] < 2e-3);
+  CHECK(number_at(loss, "relative_error") < 1e-6);
+  CHECK(number_at(loss, "efficiency") > 1 - 1e-9);
+  CHECK(number_at(loss, "final") < 2e-3);
 }
 
 TEST_CASE("a prism shifts the light by Snell's angle, towards its thick end") {
@@ -51,7 +52,7 @@ TEST_CASE("a prism shifts the light by Snell's angle, towards its thick end") {
                                    y, size, resolution));
   };
   shop.run("apply", onto(10, 64, 64));
-  const Point middle = centroid(shop.check_export().losses[0].image, 64);
+  const Point middle = centroid(shop.check_export().losses[0].image.values, 64);
   CHECK(std::abs(middle.x - 32) < 0.01);
   CHECK(std::abs(32 - middle.y - 100 * per_height) < 0.02);
 
@@ -75,11 +76,11 @@ TEST_CASE("a paraboloid focuses where the lens formula says") {
         "ior": 1.5, "distance": {})",
                                                       distance)))["losses"][0];
   };
-  CHECK(at(400)["dark_leak"] < 1e-6);
-  CHECK(at(400)["final"] < 0.01);
+  CHECK(number_at(at(400), "dark_leak") < 1e-6);
+  CHECK(number_at(at(400), "final") < 0.01);
   for (const double distance : {350, 450}) {
-    CHECK(at(distance)["dark_leak"] > 0.5);
-    CHECK(at(distance)["final"] > 0.3);
+    CHECK(number_at(at(distance), "dark_leak") > 0.5);
+    CHECK(number_at(at(distance), "final") > 0.3);
   }
 }
 
@@ -92,13 +93,13 @@ TEST_CASE("flux is conserved, and a hemisphere reflects 55% of its footprint") {
   const auto loss = shop.run("apply", config)["losses"][0];
   const double reflected = loss["total_reflection"];
   CHECK(std::abs(reflected * 400 / (kPi * 64) - 0.55) < 0.02);
-  CHECK(std::abs(loss["efficiency"].get<double>() + reflected - 1) < 1e-9);
+  CHECK(std::abs(number_at(loss, "efficiency") + reflected - 1) < 1e-9);
 
   const auto gradient_of = [&](const std::string& design) {
-    const Job job = shop.load(design);
-    const auto backend = make_backend(Device::kCpu, EngineKind::kTiled, job.problem);
-    backend->load_field(job.start);
-    return backend->evaluate();
+    const Design loaded = shop.load(design);
+    const auto objective = make_objective(Device::kCpu, EngineKind::kTiled, loaded.problem);
+    objective->set_field(loaded.start);
+    return objective->evaluate();
   };
   const BumpGradient gradient = gradient_of(config).bumps[0];
   CHECK(std::isfinite(gradient.center.x + gradient.radius_u + gradient.amplitude));
@@ -116,8 +117,8 @@ TEST_CASE("a letter reads correctly from the stated side") {
         lens(grown(kPlate),
              fmt::format(R"("target": "f.png", "distance": 60, "resolution": 16, "view": "{}")",
                          view)))["losses"][0];
-    CHECK(loss["relative_error"] < 0.25);
-    CHECK(loss["efficiency"] > 0.98);
+    CHECK(number_at(loss, "relative_error") < 0.25);
+    CHECK(number_at(loss, "efficiency") > 0.98);
     // The letter is in the upper left, and light bends towards the thick side.
     Point lean;
     for (const Vec3& p : read_obj(shop.path("o/surface.obj")).positions)
@@ -136,8 +137,9 @@ TEST_CASE("a lens is sharpest at its own distance") {
     const auto sweep =
         nlohmann::json::parse(shop.shell("bumpfit verify c.json o/surface.obj --sweep --json -o o")
                                   .out)["losses"][0]["sweep"];
+    REQUIRE(sweep.size() > 1);
     const auto best = std::ranges::min_element(sweep, [](const auto& a, const auto& b) {
-      return a["relative_error"] < b["relative_error"];
+      return number_at(a, "relative_error") < number_at(b, "relative_error");
     });
     CHECK((*best)["distance"] == distance);
     CHECK(shop.read("o/sweep.png").starts_with("\x89PNG"));
@@ -162,7 +164,7 @@ TEST_CASE("the same bumps give the same caustic on a graded mesh, and along any 
         "bumps": [{{"center": [8, 12], "radius": 3, "amplitude": 0.1}}])",
                          mesh),
              R"("target": "white.png", "distance": 100, "resolution": 12)"))["losses"][0]["final"]);
-    images.push_back(shop.check_export().losses[0].image);
+    images.push_back(shop.check_export().losses[0].image.values);
   }
   CHECK(std::ranges::max(images[0]) > 2.0 / 144);
   for (std::size_t i = 0; i < 144; ++i) CHECK(std::abs(images[0][i] - images[1][i]) < 0.08 / 144);
@@ -176,9 +178,9 @@ TEST_CASE("a circle stays a circle on an oblong plate with oblong cells, and kee
   const auto loss = shop.run(
       "optimize", lens(grown(R"("mesh": {"grid": {"size": [50, 70], "vertices": [64, 200]}})"),
                        R"("target": "disc.png", "distance": 200, "resolution": 28)"))["losses"][0];
-  CHECK(loss["efficiency"] > 0.995);
-  CHECK(loss["dark_leak"] < 0.01);
-  const std::vector<double> image = shop.check_export().losses[0].image;
+  CHECK(number_at(loss, "efficiency") > 0.995);
+  CHECK(number_at(loss, "dark_leak") < 0.01);
+  const std::vector<double> image = shop.check_export().losses[0].image.values;
   REQUIRE(image.size() == 20 * 28);
   Point spread;
   for (int i = 0; i < 20 * 28; ++i) {
@@ -207,7 +209,8 @@ TEST_CASE("a lens that cannot work is refused, and a coarse one is warned of") {
   CHECK_CONTAINS(
       shop.run("apply", lens(kPlate, white + R"(, "resolution": 32)"))["warnings"].dump(),
       "[65, 65]");
-  CHECK(shop.run("apply", lens(kPlate, white + R"(, "resolution": 24)"))["warnings"].empty());
+  CHECK(shop.run("apply", lens(kPlate, white + R"(, "resolution": 24)"))["warnings"] ==
+        nlohmann::json::array());
 }
 
 TEST_CASE("init prints configs for pictures that run as they are") {

@@ -2,10 +2,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 #include <set>
 
-#include "core/mesh/obj_reader.hpp"
-#include "core/raster/raster.hpp"
+#include "core/io/mesh/obj_reader.hpp"
+#include "core/io/raster/raster_file.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -34,6 +36,71 @@ std::set<std::string> names_in(const fs::path& folder) {
   return names;
 }
 
+/// Where a number of a report must lie.
+struct ScoreRange {
+  std::string path;
+  double low, high;
+};
+
+struct Example {
+  std::string command;
+  std::vector<ScoreRange> scores;
+};
+
+/// The ranges hold what version 0.1.0 gives on three instruction sets and with three seeds, and
+/// allow an error about 15% above the worst of those. Most runs are cut down to keep them quick.
+std::map<std::string, Example> examples_by_name() {
+  const std::string brief = "optimize --steps 30";
+  const std::string small =
+      brief + " --set mesh.grid.vertices=[65,65] --set losses.0.resolution=24 --set grow.count=30";
+  const auto at_most = [](const char* path, double high) { return ScoreRange{path, 0, high}; };
+  const auto about = [](const char* path, double value) {
+    return ScoreRange{path, 0.999 * value, 1.001 * value};
+  };
+  const ScoreRange efficient{"losses/0/efficiency", 0.96, 1 + 1e-9};
+  return {{"dents.json",
+           {"optimize",
+            {about("losses/0/initial", 1.3), at_most("losses/0/rmse", 0.0115),
+             at_most("losses/0/max_error", 0.145)}}},
+          {"island.json",
+           {brief,
+            {about("losses/0/initial", 0.9798), about("bumps", 60), at_most("losses/0/rmse", 2.35),
+             at_most("losses/0/max_error", 11)}}},
+          {"lamp.json",
+           {small,
+            {about("losses/0/initial", 0.4101), at_most("losses/0/relative_error", 0.285),
+             efficient, about("losses/0/source_blur", 2.372)}}},
+          {"lens.json",
+           {small,
+            {about("losses/0/initial", 0.4126), at_most("losses/0/relative_error", 0.225),
+             efficient, about("solid/thinnest", 5)}}},
+          {"lenslets.json",
+           {brief,
+            {about("losses/0/initial", 2.094),
+             at_most("losses/0/relative_error", 0.215),
+             efficient,
+             at_most("losses/0/spot_error", 0.5),
+             {"losses/0/weakest_spot", 0.25, 1},
+             {"losses/1/measured", 3, 6}}}},
+          {"mirror.json",
+           {small,
+            {about("losses/0/initial", 0.6283), at_most("losses/0/relative_error", 0.295),
+             efficient, about("losses/0/source_blur", 3.715)}}},
+          {"relief.json",
+           {small,
+            {about("losses/0/initial", 0.02966), at_most("losses/0/rmse", 0.078),
+             at_most("losses/0/rmse_with_shadows", 0.078)}}},
+          {"rosette.json", {"apply", {about("bumps", 4), {"peak_to_valley", 2.27762, 2.27763}}}},
+          {"workshop.json",
+           {small,
+            {about("losses/0/initial", 0.4126),
+             at_most("losses/0/relative_error", 0.23),
+             efficient,
+             at_most("losses/1/measured", 10.2),
+             at_most("losses/2/measured", 4.08),
+             {"losses/3/measured", 9.8, kInfinity}}}}};
+}
+
 }  // namespace
 
 TEST_CASE("optimize writes the output folder, and its report is true of the exported file") {
@@ -56,13 +123,13 @@ TEST_CASE("optimize writes the output folder, and its report is true of the expo
   CHECK(report["bumps"] == 2);
   CHECK(report["steps"] == 600);
   CHECK(report["stop_reason"] == "steps");
-  CHECK(report["seconds"]["total"] >= report["seconds"]["optimize"]);
-  CHECK(report["losses"][0]["final"] < report["losses"][0]["initial"]);
+  CHECK(number_at(report, "seconds/total") >= number_at(report, "seconds/optimize"));
+  CHECK(number_at(report, "losses/0/final") < number_at(report, "losses/0/initial"));
   double squares = 0;
   for (const Vec3& p : read_obj(box.path("out/hill/surface.obj")).positions)
     squares += std::pow(p[2] - hill(p[0], p[1]), 2);
   CHECK(std::sqrt(squares / 400) < 0.1);
-  CHECK(std::abs(report["losses"][0]["rmse"].get<double>() - std::sqrt(squares / 400)) < 1e-10);
+  CHECK(std::abs(number_at(report, "losses/0/rmse") - std::sqrt(squares / 400)) < 1e-10);
 
   const std::string history = box.read("out/hill/history.csv");
   CHECK(history.starts_with("step,loss,height_0\n0,"));
@@ -89,8 +156,8 @@ TEST_CASE("a result runs again from any folder, and gives the same files") {
     REQUIRE_MESSAGE(run.status == 0, run.err);
     CHECK(box.read("out/a/surface.obj") == box.read("out/b/surface.obj"));
     CHECK(box.read("out/a/result.json") == box.read("out/b/result.json"));
-    CHECK(box.read_json("out/a/report.json")["losses"][0]["final"] ==
-          box.read_json("out/b/report.json")["losses"][0]["final"]);
+    CHECK(number_at(box.read_json("out/a/report.json"), "losses/0/final") ==
+          number_at(box.read_json("out/b/report.json"), "losses/0/final"));
     CHECK(box.read_json("out/b/report.json")["steps"] == 0);
     CHECK_CONTAINS(run.err, "bumps; in double on the CPU");
   }
@@ -198,7 +265,7 @@ TEST_CASE("init prints a config that runs as it is, from anywhere") {
                               "new.json --steps 60 --json",
                               target));
     REQUIRE_MESSAGE(run.status == 0, run.err);
-    CHECK(nlohmann::json::parse(run.out)["losses"][0]["final"] < 0.05);
+    CHECK(number_at(nlohmann::json::parse(run.out), "losses/0/final") < 0.05);
   }
 }
 
@@ -213,30 +280,29 @@ TEST_CASE("gradcheck and bench report on a config") {
   const auto bench =
       nlohmann::json::parse(box.shell("bumpfit bench job/hill.json --steps 3 --json").out);
   for (const char* part : {"forward", "backward", "step"})
-    CHECK(bench["milliseconds"][part]["median"] > 0);
+    CHECK(number_at(bench, fmt::format("milliseconds/{}/median", part)) > 0);
   CHECK_FALSE(fs::exists(box.path("out")));
 }
 
-TEST_CASE("every example runs") {
+TEST_CASE("every example runs, and reaches its scores") {
   Sandbox box;
+  const std::map<std::string, Example> examples = examples_by_name();
   const std::set<std::string> names = names_in(examples_folder() / "configs");
-  REQUIRE(names.size() >= 3);
+  REQUIRE(names.size() == examples.size());
   for (const std::string& name : names) {
-    const fs::path config = examples_folder() / "configs" / name;
-    const auto json = nlohmann::json::parse(box.read(config), nullptr, true, true);
-    const bool fits = json.contains("losses");
-    const bool shows_picture =
-        fits && json["losses"][0]["type"] != "height" && json["losses"][0].contains("target");
-    const char* smaller =
-        shows_picture
-            ? "--set mesh.grid.vertices=[65,65] --set losses.0.resolution=24 --set grow.count=30"
-            : "";
-    const ProgramRun run =
-        box.shell(fmt::format("bumpfit {} '{}' --quiet --steps 30 {}", fits ? "optimize" : "apply",
-                              config.string(), smaller));
     INFO(name);
-    CHECK(run.status == 0);
+    const Example& example = examples.at(name);
+    const ProgramRun run = box.shell(fmt::format("bumpfit {} --quiet --json '{}'", example.command,
+                                                 (examples_folder() / "configs" / name).string()));
+    REQUIRE_MESSAGE(run.status == 0, run.err);
     CHECK(run.err == "");
+    const auto report = nlohmann::json::parse(run.out);
+    for (const ScoreRange& range : example.scores) {
+      INFO(range.path);
+      CHECK(number_at(report, range.path) >= range.low);
+      CHECK(number_at(report, range.path) <= range.high);
+    }
+    if (report.contains("solid")) CHECK(report.at("solid").at("watertight") == true);
   }
 }
 

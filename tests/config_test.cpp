@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "core/config/read_config.hpp"
+#include "core/io/config/read_config.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -66,32 +66,32 @@ TEST_CASE("a bad config names the file, the line or key, and the cure") {
 
 TEST_CASE("the field's values fill in for a bump's, and fixed lists unite") {
   Sandbox box;
-  const Job job = box.load(R"(/* a comment */ {
+  const Design design = box.load(R"(/* a comment */ {
     "mesh": {"grid": {"size": 9, "vertices": [4, 4]}},  // and another
     "field": {"amplitude": 0.5, "radius": 3, "fixed": ["tilt", "radius"], "bounds": {"amplitude": [-1, 1]}},
     "bumps": [[1, 2], {"center": [3, 4], "amplitude": -2, "radius": [9, 4], "angle": 30, "fixed": ["center"]}]})");
-  CHECK(job.start.bumps[0] == Bump{{1, 2}, 0.5, 3, 3, 0, kTilt | kRadius, false});
-  CHECK(job.start.bumps[1] == Bump{{3, 4}, -1, 9, 4, 30, kTilt | kRadius | kCenter, true});
+  CHECK(design.start.bumps[0] == Bump{{1, 2}, 0.5, 3, 3, 0, kTilt | kRadius, false});
+  CHECK(design.start.bumps[1] == Bump{{3, 4}, -1, 9, 4, 30, kTilt | kRadius | kCenter, true});
   CHECK_CONTAINS(box.notes.warnings.at(0), "moved inside: 1");
-  CHECK_FALSE(job.start.plane.moves(kOffset));  // there is no height loss
+  CHECK_FALSE(design.start.plane.moves(kOffset));  // there is no height loss
 }
 
 TEST_CASE("the command line overrides the config, with paths from the working folder") {
   Sandbox box;
   const auto file = box.write("c.json", R"({"mesh": {"grid": {"size": 1, "vertices": [2, 2]}},
       "field": {"radius": 2}, "losses": [{"type": "height", "target": "a.csv"}, {"type": "height", "target": "b.csv"}]})");
-  const Config config =
+  const Spec config =
       read_config(file, {"m.obj",
                          "t.csv",
                          {"losses.1.weight=3", "field.profile=cone", "field.radius=null",
                           "export.solid.thickness=null", "grow.plateau=null", "bumps.0=[1, 2]",
                           R"(losses.2={"type": "height", "target": "u.csv"})"},
                          7});
-  CHECK(config.mesh.file == "m.obj");
+  CHECK(config.mesh.file.name == "m.obj");
   CHECK_FALSE(config.mesh.grid);
-  CHECK(config.losses[0].height()->target == "t.csv");
-  CHECK(config.losses[1].height()->target == box.path("b.csv"));
-  CHECK(config.losses[2].height()->target == "u.csv");
+  CHECK(config.losses[0].target.name == "t.csv");
+  CHECK(config.losses[1].target.name == box.path("b.csv"));
+  CHECK(config.losses[2].target.name == "u.csv");
   CHECK(config.losses[1].weight == 3);
   CHECK(config.field.profile.id == kProfileId<Cone>);
   CHECK_FALSE(config.field.radius);

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/exec/transfer.hpp"
+#include "core/base/transfer.hpp"
 #include "kernels/emulated/emulated_runtime.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -5,6 +5,7 @@
 #include "core/check/gradient_check.hpp"
 #include "core/check/trial.hpp"
 #include "core/field/exact_heights.hpp"
+#include "core/losses/height/loss.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/plain_field.hpp"
 
@@ -14,8 +15,9 @@ namespace {
 void check_against_reference(const Trial& trial) {
   const auto reference = reference_for(trial.problem);
   for_each_engine([&](EngineKind engine) {
+    if (is_reference(engine)) return;
     const Discrepancy gap =
-        compare(*make_backend(device, engine, trial.problem), *reference, trial.field);
+        compare(*make_objective(device, engine, trial.problem), *reference, trial.field);
     const Discrepancy& tolerance =
         engine == EngineKind::kTiled ? kFloatTolerance : kDoubleTolerance;
     CHECK(gap.heights < tolerance.heights);
@@ -27,8 +29,8 @@ void check_against_reference(const Trial& trial) {
 void check_against_plain_loop(const Trial& trial) {
   const Problem& problem = trial.problem;
   const Scales& scales = problem.scales;
-  const auto wavefront = make_backend(device, EngineKind::kWavefront, problem);
-  wavefront->load_field(trial.field);
+  const auto wavefront = make_objective(device, EngineKind::kWavefront, problem);
+  wavefront->set_field(trial.field);
   const std::vector<double> rises = wavefront->rises();
   const std::vector<double> exported =
       exact_heights(problem.shape, trial.field, scales.origin, problem.points);
@@ -43,9 +45,9 @@ void check_against_plain_loop(const Trial& trial) {
 }
 
 Evaluation evaluate(const Problem& problem, const Field& field, EngineKind engine) {
-  const auto backend = make_backend(device, engine, problem);
-  backend->load_field(field);
-  return backend->evaluate();
+  const auto objective = make_objective(device, engine, problem);
+  objective->set_field(field);
+  return objective->evaluate();
 }
 
 void check_against_differences(const Trial& trial) {
@@ -59,6 +61,53 @@ void check_against_differences(const Trial& trial) {
     CAPTURE(check.kind);
     CHECK(check.error < 1e-6);
   }
+}
+
+/// The gradients of some bumps, one after the other, with angles in radians.
+std::vector<double> numbers_of(const std::vector<BumpGradient>& bumps) {
+  std::vector<double> numbers;
+  for (const BumpGradient& g : bumps) {
+    numbers.insert(numbers.end(), {g.center.x, g.center.y, g.amplitude, g.radius_u, g.radius_v,
+                                   g.angle / kRadiansPerDegree});
+  }
+  return numbers;
+}
+
+/// The reference's numbers_of() for a job whose pairs are too many to lay out. A height loss is a
+/// sum over the points, so each part of them is done alone, with the bumps that reach its box. The
+/// profile must end at its radius.
+std::vector<double> reference_gradient_by_parts(const Trial& trial) {
+  constexpr std::size_t kPartSize = 2048;
+  const Problem& whole = trial.problem;
+  std::vector<double> sums(6 * trial.field.bumps.size());
+  Problem part = whole;
+  for (std::size_t first = 0; first < whole.points.size(); first += kPartSize) {
+    const auto cut = [&](const auto& all, auto& some) {
+      some.assign(all.begin() + first, all.begin() + std::min(first + kPartSize, all.size()));
+    };
+    HeightTarget target{whole.height_target()->penalty, {}, {}};
+    cut(whole.points, part.points);
+    cut(whole.height_target()->target, target.target);
+    cut(whole.height_target()->mask, target.mask);
+    part.losses[0].loss = std::make_shared<HeightLoss>(target);
+    const Box box = bounding_box(part.points);
+    Field near{{}, trial.field.plane};
+    std::vector<std::size_t> owners;
+    for (std::size_t i = 0; i < trial.field.bumps.size(); ++i) {
+      const Bump& bump = trial.field.bumps[i];
+      const Point center = bump.center - whole.scales.origin;
+      const Point nearest{std::clamp(center.x, box.low.x, box.high.x),
+                          std::clamp(center.y, box.low.y, box.high.y)};
+      if (length(center - nearest) > std::max(bump.radius_u, bump.radius_v)) continue;
+      near.bumps.push_back(bump);
+      owners.push_back(i);
+    }
+    const auto reference = reference_for(part);
+    reference->set_field(near);
+    const std::vector<double> numbers = numbers_of(reference->evaluate().bumps);
+    for (std::size_t k = 0; k < numbers.size(); ++k) sums[6 * owners[k / 6] + k % 6] += numbers[k];
+  }
+  return sums;
 }
 
 double size_of(const BumpGradient& g) {
@@ -164,7 +213,7 @@ TEST_CASE("small bumps on many tiles are culled without loss") {
   }
 }
 
-TEST_CASE("a job large enough to be culled in levels agrees with the exported heights") {
+TEST_CASE("a job large enough to be culled in levels agrees with the export and the reference") {
   Trial trial(
       {.profile = kProfileId<Wendland>, .elliptical = true, .vertices = 140000, .bumps = 2000});
   for (Bump& bump : trial.field.bumps) {
@@ -175,11 +224,14 @@ TEST_CASE("a job large enough to be culled in levels agrees with the exported he
   std::vector<double> exported =
       exact_heights(problem.shape, trial.field, problem.scales.origin, problem.points);
   for (double& height : exported) height = (height - problem.scales.datum) / problem.scales.height;
-  const auto tested = make_backend(device, EngineKind::kTiled, problem);
-  const Discrepancy gap =
-      compare(*tested, *make_backend(Device::kCpu, EngineKind::kTiled, problem), trial.field);
-  CHECK(gap.gradient < kFloatTolerance.gradient);
-  CHECK(relative_gap(tested->rises(), exported) < kFloatTolerance.heights);
+  const std::vector<double> gradient = reference_gradient_by_parts(trial);
+  for_each_engine([&](EngineKind engine) {
+    if (engine != EngineKind::kTiled) return;
+    const auto tested = make_objective(device, engine, problem);
+    tested->set_field(trial.field);
+    CHECK(relative_gap(numbers_of(tested->evaluate().bumps), gradient) < kFloatTolerance.gradient);
+    CHECK(relative_gap(tested->rises(), exported) < kFloatTolerance.heights);
+  });
 }
 
 TEST_CASE("a center on a vertex and a vertex on a rim give finite gradients") {

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <map>
 
-#include "core/mesh/mesh_file.hpp"
-#include "core/raster/raster.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/raster/raster_file.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -84,12 +85,12 @@ TEST_CASE("verify tells a sound solid from a damaged one, and scores it as it do
   };
   const auto solid = verified("bumpfit verify c.json o/solid.stl");
   CHECK(solid["watertight"] == true);
-  CHECK(std::abs(solid["peak_to_valley"].get<double>() - 0.2) < 1e-4);
-  CHECK(std::abs(solid["steepest_slope"].get<double>() -
+  CHECK(std::abs(number_at(solid, "peak_to_valley") - 0.2) < 1e-4);
+  CHECK(std::abs(number_at(solid, "steepest_slope") -
                  std::atan(0.2 / 3 * std::exp(-0.5)) / kRadiansPerDegree) <
         0.25);  // facets overshoot the smooth slope
-  CHECK(std::abs(solid["losses"][0]["relative_error"].get<double>() -
-                 report["losses"][0]["relative_error"].get<double>()) < 1e-3);
+  CHECK(std::abs(number_at(solid, "losses/0/relative_error") -
+                 number_at(report, "losses/0/relative_error")) < 1e-3);
   CHECK(verified("bumpfit verify c.json o/surface.obj")["watertight"] == false);
   CHECK(
       verified("sed '$d' o/solid.obj >holed.obj; bumpfit verify c.json holed.obj")["watertight"] ==
@@ -143,8 +144,7 @@ TEST_CASE("a heightmap and its scale give the surface back") {
     REQUIRE(raster.values.size() == 20);
     for (int i = 0; i < 20; ++i) {
       const int row = i / 4;
-      const double height =
-          raster.values[i] * map["scale"].get<double>() + map["offset"].get<double>();
+      const double height = raster.values[i] * number_at(map, "scale") + number_at(map, "offset");
       CHECK(std::abs(height - (9 + 0.1 * (i % 4 * 2 - 3) - 0.5 * (1 - 0.5 * row))) < tolerance);
     }
   }

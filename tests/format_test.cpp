@@ -1,10 +1,64 @@
 // Files that released versions stored.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
-#include "core/mesh/obj_reader.hpp"
+#include <cmath>
+#include <sstream>
+
+#include "core/io/mesh/obj_reader.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
+namespace {
+
+/// A subfolder of fixtures/version-1.
+struct StoredRun {
+  std::string name;
+  int step;                         ///< of its checkpoint
+  std::vector<std::string> scores;  ///< in its report
+  double tolerance;                 ///< of those after a resumed run, as a share
+};
+
+/// Each tolerance is at least four times what a change of instruction set was seen to do.
+std::vector<StoredRun> stored_runs() {
+  return {
+      {"growth", 11, {"losses/0/rmse"}, 0.12},
+      {"polish", 42, {"losses/0/rmse", "losses/0/max_error"}, 0.002},
+      {"caustic", 30, {"losses/0/relative_error", "losses/0/efficiency", "losses/1/measured"}, 0.1},
+      {"lenslets",
+       30,
+       {"losses/0/final", "losses/0/relative_error", "losses/0/spot_error", "losses/0/weakest_spot",
+        "losses/1/measured"},
+       0.04}};
+}
+
+/// It has the stored files in old/, and commands write to o/.
+struct StoredRunBox : Sandbox {
+  explicit StoredRunBox(const StoredRun& stored) {
+    std::filesystem::copy(BUMPFIT_FIXTURES "/version-1/" + stored.name, path("old"));
+  }
+
+  void check_score(const std::string& score, double tolerance) const {
+    const double then = number_at(read_json("old/report.json"), score);
+    const double now = number_at(read_json("o/report.json"), score);
+    INFO(score, " was ", then, " and is ", now);
+    CHECK(std::abs(now / then - 1) < tolerance);
+  }
+
+  /// The objective before each step.
+  [[nodiscard]] std::vector<double> history(const std::string& folder) const {
+    std::istringstream lines(read(folder + "/history.csv"));
+    std::vector<double> objectives;
+    std::string line;
+    std::getline(lines, line);
+    while (std::getline(lines, line))
+      objectives.push_back(std::stod(line.substr(line.find(',') + 1)));
+    return objectives;
+  }
+};
+
+}  // namespace
 
 TEST_CASE("a config, a result and a checkpoint of version 1 still open") {
   Sandbox box;
@@ -19,8 +73,54 @@ TEST_CASE("a config, a result and a checkpoint of version 1 still open") {
   for (std::size_t i = 0; i < now.size(); ++i) CHECK(length(now[i] - then[i]) < 1e-11);
   CHECK_CONTAINS(run.err, "going on from step");
   CHECK(box.read_json("o/report.json")["steps"] == 4000);
-  CHECK(box.read_json("o/report.json")["losses"][0]["rmse"] <
-        1.5 * box.read_json("applied/report.json")["losses"][0]["rmse"].get<double>());
+  CHECK(number_at(box.read_json("o/report.json"), "losses/0/rmse") <
+        1.5 * number_at(box.read_json("applied/report.json"), "losses/0/rmse"));
+}
+
+TEST_CASE("each kind of result of version 1 gives its stored heights and scores") {
+  for (const StoredRun& stored : stored_runs()) {
+    INFO(stored.name);
+    StoredRunBox box(stored);
+    const ProgramRun run = box.shell("bumpfit apply old/result.json -o o");
+    REQUIRE_MESSAGE(run.status == 0, run.err);
+    std::istringstream text(box.read("old/heights.txt"));
+    std::vector<double> then;
+    for (double height = 0; text >> height;) then.push_back(height);
+    const std::vector<Vec3> now = read_obj(box.path("o/surface.obj")).positions;
+    REQUIRE(now.size() == then.size());
+    double gap = 0;
+    for (std::size_t i = 0; i < now.size(); ++i)
+      gap = strict_max(gap, std::abs(now[i][2] - then[i]));
+    CHECK(gap < 1e-11);
+    box.check_score("losses/0/final", 1e-5);
+    // These are traced, and one ray in the next pixel shows in them.
+    for (const std::string& score : stored.scores) box.check_score(score, 1e-3);
+  }
+}
+
+TEST_CASE("each kind of checkpoint of version 1 goes on as the release did") {
+  // A run may reach its scores though it lost the optimizer's memory, the blur or the rate. That
+  // shows in the next few steps, over which rounding has not yet grown.
+  constexpr int kCloseSteps = 8;
+  for (const StoredRun& stored : stored_runs()) {
+    INFO(stored.name);
+    StoredRunBox box(stored);
+    const ProgramRun run = box.shell(
+        "mkdir o && cp old/checkpoint.bin o && bumpfit optimize old/config.json -o o --resume "
+        "--device cpu");
+    REQUIRE_MESSAGE(run.status == 0, run.err);
+    CHECK_CONTAINS(run.err, fmt::format("going on from step {}\n", stored.step));
+    const std::vector<double> then = box.history("old");
+    const std::vector<double> now = box.history("o");
+    REQUIRE(now.size() == then.size());
+    for (int step = 0; step <= stored.step + kCloseSteps; ++step) {
+      CAPTURE(step);
+      CHECK(std::abs(now.at(step) / then.at(step) - 1) < (step < stored.step ? 1e-8 : 3e-4));
+    }
+    for (const char* key : {"bumps", "steps", "stop_reason"})
+      CHECK(box.read_json("o/report.json").at(key) == box.read_json("old/report.json").at(key));
+    for (const std::string& score : stored.scores) box.check_score(score, stored.tolerance);
+  }
 }
 
 }  // namespace bumpfit::test

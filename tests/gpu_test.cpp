@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "core/base/groups.hpp"
+#include "core/base/random.hpp"
 #include "core/check/self_check.hpp"
-#include "core/support/groups.hpp"
-#include "core/support/random.hpp"
 #include "kernels/cuda/gpu_facts.hpp"
 #include "kernels/devices.hpp"
 #include "kernels/emulated/emulated_runtime.hpp"
@@ -119,11 +119,11 @@ TEST_CASE("selfcheck passes what it ran, and says what it skipped") {
 }
 
 TEST_CASE("selfcheck fails an engine that is slightly wrong for one profile") {
-  const BackendMaker right = [](const Problem& problem) {
-    return make_backend(Device::kCpu, EngineKind::kTiled, problem);
+  const ObjectiveMaker right = [](const Problem& problem) {
+    return make_objective(Device::kCpu, EngineKind::kTiled, problem);
   };
   Problem altered;
-  const BackendMaker wrong = [&](const Problem& problem) {
+  const ObjectiveMaker wrong = [&](const Problem& problem) {
     altered = problem;
     if (problem.shape.profile == kProfileId<Cone>) altered.shape.stretch = 1.001;
     return right(altered);

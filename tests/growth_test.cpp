@@ -5,13 +5,15 @@
 
 #include <cmath>
 
-#include "core/config/names.hpp"
-#include "core/engine/scores.hpp"
+#include "core/base/random.hpp"
+#include "core/design/plan.hpp"
+#include "core/design/solve.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/growth/pruning.hpp"
-#include "core/job/plan.hpp"
-#include "core/support/random.hpp"
+#include "core/io/config/names.hpp"
+#include "core/objective/problem.hpp"
 #include "tests/support/device.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -24,7 +26,7 @@ double hills(double x, double y) {
 }
 
 struct Fit {
-  Job job;
+  Design design;
   Solution solution;
   double rmse = 0;
 
@@ -39,13 +41,13 @@ struct Terrain : Sandbox {
     Fit result{load(fmt::format(R"({{"losses": [{{"type": "height", {}}}], {}}})", loss, keys),
                     Purpose::kFit),
                {}};
-    const Problem& problem = result.job.problem;
-    SolverOptions options = solver_options(result.job);
-    options.steps = steps;
-    result.solution = solve(problem, result.job.start,
-                            *make_backend(device, EngineKind::kTiled, problem), options);
-    result.rmse = summarize(height_errors(problem, *problem.losses[0].height(),
-                                          score(problem, result.solution.field).heights))
+    const Problem& problem = result.design.problem;
+    Plan plan = result.design.plan;
+    plan.steps = steps;
+    result.solution = optimize(problem, result.design.start, plan,
+                               *make_objective(device, EngineKind::kTiled, problem));
+    result.rmse = HeightError(problem.height_target()->errors(
+                                  exact_values(problem, result.solution.field).heights))
                       .rmse;
     return result;
   }
@@ -54,15 +56,15 @@ struct Terrain : Sandbox {
 /// The worst error against hills() on a grid four times finer.
 double worst_between_samples(const Fit& fit) {
   std::vector<Point> points;
-  const Point origin = fit.job.problem.scales.origin;
+  const Point origin = fit.design.problem.scales.origin;
   for (int y = 0; y <= 4 * 31; ++y) {
     for (int x = 0; x <= 4 * 39; ++x) points.push_back(Point{x / 4.0, y / 4.0} - origin);
   }
-  const auto heights = exact_heights(fit.job.problem.shape, fit.solution.field, origin, points);
+  const auto heights = exact_heights(fit.design.problem.shape, fit.solution.field, origin, points);
   double worst = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Point p = points[i] + origin;
-    worst = std::max(worst, std::abs(heights[i] - hills(p.x, p.y)));
+    worst = strict_max(worst, std::abs(heights[i] - hills(p.x, p.y)));
   }
   return worst;
 }
@@ -94,8 +96,8 @@ TEST_CASE_FIXTURE(Terrain, "the polish goes deeper than Adam, and keeps what is 
   CHECK(polished.solution.field.plane.tilt == Point{0.01, 0});
   for (const Bump& bump : polished.bumps()) {
     CHECK(std::abs(bump.amplitude) <= 3);
-    CHECK(std::min(bump.radius_u, bump.radius_v) >= 2);
-    CHECK(std::max(bump.radius_u, bump.radius_v) <= 7);
+    CHECK(strict_min(bump.radius_u, bump.radius_v) >= 2);
+    CHECK(strict_max(bump.radius_u, bump.radius_v) <= 7);
   }
 }
 
@@ -170,15 +172,16 @@ TEST_CASE_FIXTURE(Terrain, "grown bumps hide no spikes, in noise, holes or uneve
 TEST_CASE_FIXTURE(Terrain,
                   "the least useful bump is a twin under sum, and a buried one under max") {
   for (const std::string reduce : {"sum", "max"}) {
-    const Job job =
+    const Design design =
         load(R"({"grow": {"count": 9}, "losses": [{"type": "height", "target": "t.csv"}], "bumps": [
         {"center": [30, 8], "amplitude": 0.4, "radius": 3}, {"center": [10, 20], "amplitude": 3, "radius": 4},
         {"center": [10.2, 20], "amplitude": 1, "radius": 3.9}], "field": {"reduce": ")" +
                  reduce + "\"}}",
              Purpose::kFit);
-    const SolverOptions options = solver_options(job);
-    const Ground ground(job.problem, options.growth.value());
-    CHECK(least_useful(ground, job.start, 0, 1) == std::vector<Index>{2});
+
+    Sensitivity sensitivity(design.problem, design.plan.growth.value());
+    sensitivity.set_stiffness(design.problem.stiffness(0));
+    CHECK(least_useful(sensitivity, design.start, 0, 1) == std::vector<Index>{2});
   }
 }
 
@@ -191,8 +194,8 @@ TEST_CASE("the scale space gives a blob's sum over scattered points") {
     values.push_back(1 + hills(points.back().x, points.back().y));
   }
   const ScaleSpace space(points, values, bounding_box(points), 0.5);
-  for (const Blob& blob :
-       {Blob{{3, -2}, 0.9, 0.9}, Blob{{-18, 13}, 9, 2, {0.6, -0.8}}, Blob{{0, 0}, 30, 12}}) {
+  for (const Proxy& blob :
+       {Proxy{{3, -2}, 0.9, 0.9}, Proxy{{-18, 13}, 9, 2, {0.6, -0.8}}, Proxy{{0, 0}, 30, 12}}) {
     double sum = 0;
     double size = 0;
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -238,20 +241,20 @@ TEST_CASE_FIXTURE(Terrain, "layouts are even, keep to the mesh, and leave room f
   }
   write("ring.obj", ring);
   for (const std::string layout : {"grid", "hex", "poisson"}) {
-    const Job job =
+    const Design design =
         load(R"({"losses": [{"type": "height", "target": "ring.obj"}], "bumps": [[5, 5]],
         "grow": {"count": 50, "layout": ")" +
                  layout + "\"}}",
              Purpose::kFit);
     INFO(layout);
-    const std::vector<Bump>& bumps = job.start.bumps;
+    const std::vector<Bump>& bumps = design.start.bumps;
     REQUIRE(bumps.size() == 50);
     CHECK(bumps[0].center == Point{5, 5});
     double closest = kInfinity;
     for (std::size_t i = 1; i < bumps.size(); ++i) {
       CHECK(length(bumps[i].center - Point{20, 20}) > 6.5);
       for (std::size_t j = 1; j < i; ++j)
-        closest = std::min(closest, length(bumps[i].center - bumps[j].center));
+        closest = strict_min(closest, length(bumps[i].center - bumps[j].center));
     }
     CHECK(closest > (layout == "poisson" ? 3.3 : 4.5));
   }
@@ -283,8 +286,8 @@ TEST_CASE("a constant target and more bumps than vertices end cleanly, and run a
         box.shell("bumpfit optimize c.json -o a && bumpfit optimize a/result.json -o b");
     REQUIRE_MESSAGE(run.status == 0, run.err);
     CHECK_CONTAINS(run.err, "growth stops at 6");
-    CHECK(box.read_json("a/report.json")["bumps"] <= 6);
-    CHECK(box.read_json("b/report.json")["losses"][0]["rmse"] < 1e-3);
+    CHECK(number_at(box.read_json("a/report.json"), "bumps") <= 6);
+    CHECK(number_at(box.read_json("b/report.json"), "losses/0/rmse") < 1e-3);
   }
 }
 

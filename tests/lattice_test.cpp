@@ -25,7 +25,7 @@ void check_tiled(const Trial& trial) {
   for_each_engine([&](EngineKind engine) {
     if (engine != EngineKind::kTiled) return;
     const Discrepancy gap =
-        compare(*make_backend(device, engine, trial.problem), *reference, trial.field);
+        compare(*make_objective(device, engine, trial.problem), *reference, trial.field);
     CHECK(gap.heights < kFloatTolerance.heights);
     CHECK(gap.losses < kFloatTolerance.losses);
     CHECK(gap.gradient < kFloatTolerance.gradient);
@@ -55,10 +55,11 @@ TEST_CASE("threads change no bit on a lattice") {
       {.elliptical = true, .vertices = 40000, .bumps = 600, .caustic_gap = 5, .on_lattice = true});
   const auto course = [&](std::size_t threads) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-    const auto backend = make_backend(Device::kCpu, EngineKind::kTiled, trial.problem);
-    backend->load_field(trial.field, {0.02, 3});
-    backend->advance(3);
-    return backend->save().field;
+    const auto objective = make_objective(Device::kCpu, EngineKind::kTiled, trial.problem);
+    const auto optimizer = objective->make_optimizer();
+    optimizer->start({trial.field}, {0.02, 3});
+    optimizer->advance(3);
+    return optimizer->save(false).field;
   };
   CHECK(course(1) == course(4));
 }
@@ -101,12 +102,12 @@ TEST_CASE("a lone Gaussian of any width and slant on a lattice agrees with the r
 
 TEST_CASE("a Gaussian beside a lattice has no gradient") {
   Trial trial({.bumps = 2, .on_lattice = true});
-  const auto backend = make_backend(device, EngineKind::kTiled, trial.problem);
+  const auto objective = make_objective(device, EngineKind::kTiled, trial.problem);
   for (const double away : {1e3, -1e30}) {
     trial.field.bumps[1].center.x = away;
-    backend->load_field(trial.field);
-    const Evaluation result = backend->evaluate();
-    CHECK(result.bumps[0].amplitude != 0);
+    objective->set_field(trial.field);
+    const Evaluation result = objective->evaluate();
+    CHECK(std::abs(result.bumps[0].amplitude) > 0);
     CHECK(result.bumps[1].amplitude == 0);
   }
 }

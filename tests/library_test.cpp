@@ -4,6 +4,7 @@
 
 #include "bumpfit/height_field.hpp"
 #include "tests/support/device.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -87,7 +88,7 @@ TEST_CASE("the library's heights follow the formula, and its gradient finite dif
     std::vector<double> weights(points.size());
     double worst = 0;
     for (std::size_t i = 0; i < points.size(); ++i) {
-      worst = std::max(worst, std::abs(heights[i] - plain_height_of(two_bumps(), points[i])));
+      worst = strict_max(worst, std::abs(heights[i] - plain_height_of(two_bumps(), points[i])));
       weights[i] = 1e-50 * std::sin(0.2 * points[i].x + 0.1 * points[i].y);
     }
     CHECK(worst < 1e-5 * 300);

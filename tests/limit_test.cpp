@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "core/raster/pixels.hpp"
+#include "core/io/raster/pixels.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -31,12 +32,12 @@ TEST_CASE("limits that are tighter than the free design hold, under a picture or
         {{"type": "slope", "max": 80}}, {{"type": "depth", "max": 99}}, {{"type": "tool_radius", "min": 0.01}}]}})",
                                 goal));
     const Json free = shop.run("optimize", config.dump())["losses"];
-    config["losses"][1]["max"] = 0.7 * free[1]["measured"].get<double>();
-    config["losses"][2]["max"] = 0.7 * free[2]["measured"].get<double>();
-    config["losses"][3]["min"] = 3 * free[3]["measured"].get<double>();
+    config["losses"][1]["max"] = 0.7 * number_at(free, "1/measured");
+    config["losses"][2]["max"] = 0.7 * number_at(free, "2/measured");
+    config["losses"][3]["min"] = 3 * number_at(free, "3/measured");
     const Json held = shop.run("optimize", config.dump())["losses"];
     INFO(held.dump());
-    CHECK(held[0]["final"] < 0.5 * held[0]["initial"].get<double>());
+    CHECK(number_at(held, "0/final") < 0.5 * number_at(held, "0/initial"));
     for (int k = 1; k <= 3; ++k) {
       const double ratio = held[k]["measured"].get<double>() / held[k]["limit"].get<double>();
       CHECK((k < 3 ? ratio : 1 / ratio) < 1.02);
@@ -86,7 +87,7 @@ TEST_CASE("spacing keeps centers apart that the target would draw together") {
         "losses": [{{"type": "height", "target": "ridge.csv"}}, {{"type": "spacing", "min": 5, "weight": {}}}]}})",
                                          weight))["losses"][1];
     CHECK(spacing["met"] == (weight > 0));
-    CHECK((spacing["measured"] > 4.9) == (weight > 0));
+    CHECK((number_at(spacing, "measured") > 4.9) == (weight > 0));
   }
 }
 

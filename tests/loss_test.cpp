@@ -3,25 +3,24 @@
 
 #include <cmath>
 
-#include "core/output/outcome.hpp"
+#include "core/design/solve.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
 namespace {
 
-LossOutcome first_loss(const Job& job) {
-  Solution solution;
-  solution.field = job.start;
-  return assess(job, solution).losses.at(0);
+LossResult first_loss(const Design& design) {
+  Notes notes;
+  return assess(design, {design.start}, notes).losses.at(0);
 }
 
 /// The goal at the vertex nearest to p, in the mesh's units; NaN if there is none.
-double goal_at(const Job& job, Point p) {
-  const Problem& problem = job.problem;
+double goal_at(const Design& design, Point p) {
+  const Problem& problem = design.problem;
   const auto distance = [&](Point q) { return length(q + problem.scales.origin - p); };
   const auto i = std::ranges::min_element(problem.points, {}, distance) - problem.points.begin();
-  const HeightLoss& loss = *problem.losses[0].height();
-  return loss.counts[i] == 0 ? NAN : loss.goal[i] * problem.scales.height + problem.scales.datum;
+  const HeightTarget& loss = *problem.losses[0].loss->heights();
+  return loss.mask[i] == 0 ? NAN : loss.target[i] * problem.scales.height + problem.scales.datum;
 }
 
 bool near(double a, double b) { return std::abs(a - b) <= 1e-9 * std::max(1.0, std::abs(b)); }
@@ -49,7 +48,7 @@ TEST_CASE("height losses have the manual's values") {
 TEST_CASE("a constant target has a finite loss") {
   Sandbox box;
   box.write("t.csv", "7,7\n7,7\n");
-  const LossOutcome loss =
+  const LossResult loss =
       first_loss(box.load(R"({"losses": [{"type": "height", "target": "t.csv"}]})"));
   CHECK(std::isfinite(loss.final));
   CHECK(near(loss.error.value().rmse, 7));
@@ -91,14 +90,15 @@ TEST_CASE("a raster has row 0 at the top, and is placed, scaled and interpolated
                         "losses": [{"type": "height", "target": "t.csv")" +
                     options + "}]}");
   };
-  const Job fitted = load("");
+  const Design fitted = load("");
   CHECK_CONTAINS(box.notes.warnings.at(0), "stretched 2 to 1");
   CHECK(near(goal_at(fitted, {100, 8}), 10));
   CHECK(near(goal_at(fitted, {102, 4}), 8.5));
   CHECK(near(goal_at(fitted, {104, 0}), 4));
   CHECK(std::isnan(goal_at(fitted, {105, 1})));
 
-  const Job placed = load(R"(, "spacing": [2, 3], "origin": [101, 2], "scale": 2, "offset": -1)");
+  const Design placed =
+      load(R"(, "spacing": [2, 3], "origin": [101, 2], "scale": 2, "offset": -1)");
   CHECK(box.notes.warnings.empty());
   CHECK(near(goal_at(placed, {105, 5}), 59));
   CHECK(std::isnan(goal_at(placed, {100, 2})));
@@ -113,7 +113,7 @@ TEST_CASE("a mesh or a cloud as the target is sampled along the axis") {
     return box.load(R"({"mesh": {"grid": {"size": [20, 4], "vertices": [21, 5]}},
                         "losses": [{"type": "height", "target": "t.obj"}]})");
   };
-  const Job two_storeys =
+  const Design two_storeys =
       load("v 0 0 0\nv 4 0 4\nv 0 4 8\nv 0 0 -1\nv 4 0 -1\nv 0 4 -1\nf 1 2 3\nf 4 6 5\n");
   CHECK(near(goal_at(two_storeys, {1, 2}), 5));
   CHECK(std::isnan(goal_at(two_storeys, {3, 3})));
@@ -123,7 +123,7 @@ TEST_CASE("a mesh or a cloud as the target is sampled along the axis") {
     const Point p{std::fmod(i * 0.618, 1) * 5 - 0.5, i / 20.0 - 0.5};
     cloud += fmt::format("v {} {} {}\n", p.x, p.y, 1 + p.x + 2 * p.y);
   }
-  const Job scan = load(cloud);
+  const Design scan = load(cloud);
   CHECK(near(goal_at(scan, {1, 2}), 6));
   CHECK(std::isnan(goal_at(scan, {9, 2})));
 }

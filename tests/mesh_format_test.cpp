@@ -2,8 +2,9 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include "core/mesh/mesh_file.hpp"
-#include "core/support/binary.hpp"
+#include "core/io/files/binary.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -84,7 +85,9 @@ TEST_CASE("a PLY's colours reach both exports") {
       "apply",
       R"({"mesh": {"file": "in.ply", "up": "z"}, "field": {"offset": 1}, "export": {"ply": true}})");
   CHECK_CONTAINS(shop.read("o/surface.obj"), "v 2 0 1.5 1 0.2 0\n");
-  CHECK(read_mesh(shop.path("o/surface.ply"), shop.notes).source == shop.read("o/surface.obj"));
+  const Mesh exported = read_mesh(shop.path("o/surface.ply"), shop.notes);
+  CHECK(exported.positions == read_mesh(shop.path("o/surface.obj"), shop.notes).positions);
+  CHECK(exported.colours == std::vector(4, Vec3{1, 0.2, 0}));
 }
 
 TEST_CASE("a header that claims too much, or a wrong index, is refused") {
@@ -130,7 +133,7 @@ TEST_CASE("a list of points reads by its header or by position, and is resampled
       "field": {"offset": 3, "tilt": [0.5, -0.25]}, "losses": [{"type": "height", "target": "scan.csv"}]})")
                         ["losses"][0];
   CHECK(loss["missing"] == 0);
-  CHECK(loss["max_error"] < 1e-5);
+  CHECK(number_at(loss, "max_error") < 1e-5);
 }
 
 TEST_CASE("a list of points has z up whatever its range, and its result runs again") {

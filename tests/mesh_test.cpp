@@ -3,9 +3,10 @@
 
 #include <cmath>
 
-#include "core/mesh/obj_reader.hpp"
-#include "core/mesh/orientation.hpp"
-#include "core/mesh/triangulate.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/geometry/triangulate.hpp"
+#include "core/io/mesh/obj_reader.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -120,7 +121,7 @@ TEST_CASE("the axis is found, and sets the plane's coordinates") {
   box.write("m.obj", "v 7 0 0\nv 7 2 0\nv 7 2 3\n");
   CHECK(applied(box, "", bump).positions[2] == Vec3{8, 2, 3});
   box.write("m.obj", "v 0 0 0\nv 1 0 0\nv 0 1 50\nf 1 2 3\n");  // steep, but it does not fold
-  CHECK(box.load(R"({"mesh": {"file": "m.obj"}})").surface.up == Axis::kZ);
+  CHECK(box.load(R"({"mesh": {"file": "m.obj"}})").domain.up == Axis::kZ);
   CHECK_CONTAINS(error_of([&] { box.load(R"({"mesh": {"file": "m.obj", "up": "x"}})"); }),
                  "no extent when seen along x");
 }
@@ -153,7 +154,7 @@ TEST_CASE("refining a slab's top keeps it closed, and meets the edge length") {
     area += area_normal(mesh, f)[2] / 2;
     for (const Index a : mesh.face(f)) {
       for (const Index b : mesh.face(f))
-        longest = std::max(longest, length(mesh.positions[a] - mesh.positions[b]));
+        longest = strict_max(longest, length(mesh.positions[a] - mesh.positions[b]));
     }
   }
   CHECK(std::abs(area - 2400) < 1e-9);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -76,11 +77,11 @@ TEST_CASE("a near lamp under a thick slab agrees with a trace through both faces
     return shop.run("apply", design(loss.c_str(), R"({"field": {"tilt": [0.1, 0]}})"))["losses"][0];
   };
   const Json right = under("[10, 10, -100]");
-  CHECK(right["relative_error"] < 0.01);
+  CHECK(number_at(right, "relative_error") < 0.01);
   CHECK(right["underside_to_screen"] == 100);
   const Json wrong = under("[10, 10, -85]");
-  CHECK(wrong["relative_error"] > 0.05);
-  CHECK(right["final"] < 0.3 * wrong["final"].get<double>());
+  CHECK(number_at(wrong, "relative_error") > 0.05);
+  CHECK(number_at(right, "final") < 0.3 * number_at(wrong, "final"));
 }
 
 TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses the underside") {
@@ -89,8 +90,8 @@ TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses
            design(R"({"distance": 20, "size": 64, "resolution": 64, "ior": 1.5, "thickness": 10,
       "light": {"direction": [0, 0.6, 0.8]}})"));
   const double unlit = 10 * std::tan(std::asin(0.6 / 1.5));
-  CHECK(std::abs(32 - centroid(shop.check_export().losses[0].image, 64).y - (15 + unlit / 2)) <
-        0.03);
+  CHECK(std::abs(32 - centroid(shop.check_export().losses[0].image.values, 64).y -
+                 (15 + unlit / 2)) < 0.03);
 }
 
 TEST_CASE("a source's size blurs a focus by its angle, and is designed for") {
@@ -108,9 +109,9 @@ TEST_CASE("a source's size blurs a focus by its angle, and is designed for") {
     return shop.run("apply", design(loss.c_str(), lens))["losses"][0];
   };
   const Json sun = under("2");
-  CHECK(std::abs(sun["source_blur"].get<double>() - width) < 0.01);
-  CHECK(sun["relative_error"] < 0.05);
-  CHECK(sun["final"] < 0.05 * under("1")["final"].get<double>());
+  CHECK(std::abs(number_at(sun, "source_blur") - width) < 0.01);
+  CHECK(number_at(sun, "relative_error") < 0.05);
+  CHECK(number_at(sun, "final") < 0.05 * number_at(under("1"), "final"));
   CHECK_CONTAINS(shop.shell("bumpfit apply c.json").err, "blurs every point to a width of 6.98");
 }
 
@@ -123,13 +124,13 @@ TEST_CASE(
   shop.write_picture("board.png", 4, 4, [](double x, double y) {
     return (static_cast<int>(4 * x) + static_cast<int>(4 * y)) % 2 == 0 ? 1 : 0.5;
   });
-  CHECK(shop.run("optimize", design(wall, kGrown))["losses"][0]["relative_error"] < 0.15);
+  CHECK(number_at(shop.run("optimize", design(wall, kGrown)), "losses/0/relative_error") < 0.15);
 
   // Light from the plate's point (x, y) meets that wall at (x, 70, 70 - y), and x runs to the right
   // there.
   const std::string patch = R"({"mesh": {"grid": {"size": [4, 4], "origin": [1, 2]}}})";
   shop.run("apply", design(wall, patch.c_str()));
-  const Point at = 1.5 * centroid(shop.check_export().losses[0].image, 16);
+  const Point at = 1.5 * centroid(shop.check_export().losses[0].image.values, 16);
   CHECK(length(at - Point{12 + 3 - 10, 12 - (66 - 60)}) < 0.1);
 }
 
@@ -141,8 +142,8 @@ TEST_CASE("one surface serves two screens") {
   config["losses"][1]["distance"] = 90;
   const double unserved = score_of(shop.check_export(config.dump()).losses[1], "relative_error");
   const Json both = shop.run("optimize", config.dump())["losses"];
-  CHECK(both[0]["relative_error"] > alone);
-  CHECK(both[1]["relative_error"] < 0.7 * unserved);
+  CHECK(number_at(both, "0/relative_error") > alone);
+  CHECK(number_at(both, "1/relative_error") < 0.7 * unserved);
 }
 
 TEST_CASE("lenslets and dimples move to spots that they did not touch, and keep their focus") {
@@ -153,12 +154,12 @@ TEST_CASE("lenslets and dimples move to spots that they did not touch, and keep 
           "bumps": [[5, 3], [15, 3], [5, 17], [15, 17]]})"));
   for (const double sphere : {0.49 * 80, -2.0 * 80}) {
     const Json loss = shop.run("optimize", config.dump())["losses"][0];
-    CHECK(loss["spot_error"] < 0.5);
-    CHECK(loss["weakest_spot"] > 0.7);
+    CHECK(number_at(loss, "spot_error") < 0.5);
+    CHECK(number_at(loss, "weakest_spot") > 0.7);
     const Json result = shop.read_json("o/result.json");
     for (const Json& bump : result["bumps"]) {
       const double amplitude = bump["amplitude"];
-      CHECK(std::abs((std::pow(bump["radius"].get<double>(), 2) / amplitude + amplitude) / 2 -
+      CHECK(std::abs((std::pow(number_at(bump, "radius"), 2) / amplitude + amplitude) / 2 -
                      sphere) < 1e-6);
     }
     CHECK(shop.shell("bumpfit apply o/result.json -o again --quiet").err.find("bounds") ==
@@ -184,10 +185,10 @@ TEST_CASE("the top of a slab moves, and keeps clear of its underside") {
              R"({"mesh": {"grid": null, "file": "slab.obj"}, "export": {"solid": {}, "scene": true},
           "grow": {"count": 60, "shape": "elliptical"}, "optimizer": {"steps": 200}})"));
   CHECK(report["moving_vertices"] == 33 * 33);
-  CHECK(report["surface"]["peak_to_valley"] > 0.6);
-  CHECK(report["solid"]["thinnest"] > 0.02);
+  CHECK(number_at(report, "surface/peak_to_valley") > 0.6);
+  CHECK(number_at(report, "solid/thinnest") > 0.02);
   CHECK(report["solid"]["watertight"] == true);
-  CHECK(report["losses"][0]["relative_error"] < 0.35);
+  CHECK(number_at(report, "losses/0/relative_error") < 0.35);
   CHECK(shop.read("o/scene-stop.png").starts_with("\x89PNG"));
   CHECK_CONTAINS(shop.read("o/scene.xml"), R"(<emitter type="spot">)");
   CHECK(

@@ -1,14 +1,14 @@
-#include "core/raster/picture.hpp"
-
 #include <doctest/doctest.h>
 
 #include <cmath>
 #include <cstdio>
 
+#include "core/io/raster/picture_file.hpp"
+
 // After <cstdio>, which it needs and does not include.
 #include <jpeglib.h>
 
-#include "core/raster/pixels.hpp"
+#include "core/io/raster/pixels.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -54,13 +54,14 @@ TEST_CASE("a picture becomes linear luminance, and is averaged as light") {
   const auto file = shop.write("p.png", encode_rgb_png(4, 1, colours.data()));
   const std::array lights = {0.2126, 0.7152, 0.0722, 0.21586};
   for (std::size_t i = 0; i < 4; ++i)
-    CHECK(std::abs(read_picture(file, 4, false).values[i] - lights[i]) < 1e-5);
-  CHECK(std::abs(read_picture(file, 2, false).values[0] - (0.2126 + 0.7152) / 2) < 1e-9);
-  CHECK(std::abs(read_picture(file, 4, true).values[3] - 0.21223) < 1e-5);
-  CHECK(read_picture(file, 10, false).rows == 3);
+    CHECK(std::abs(light_of(read_picture(file), 4, false).values[i] - lights[i]) < 1e-5);
+  CHECK(std::abs(light_of(read_picture(file), 2, false).values[0] - (0.2126 + 0.7152) / 2) < 1e-9);
+  CHECK(std::abs(light_of(read_picture(file), 4, true).values[3] - 0.21223) < 1e-5);
+  CHECK(light_of(read_picture(file), 10, false).rows == 3);
 
   const std::array<std::uint16_t, 4> with_alpha = {65535, 65535, 65535, 0};
-  CHECK(read_picture(shop.write("a.png", encode_grey_png(2, 1, true, with_alpha.data())), 2, false)
+  CHECK(light_of(read_picture(shop.write("a.png", encode_grey_png(2, 1, true, with_alpha.data()))),
+                 2, false)
             .values == std::vector<double>{1, 0});
 }
 
@@ -69,12 +70,13 @@ TEST_CASE("a JPEG stands as its EXIF says, and one that is cut off is an error")
   const std::array<std::size_t, 8> white_at = {0, 3, 7, 4, 0, 1, 7, 6};
   for (unsigned char orientation = 1; orientation <= 8; ++orientation) {
     const std::string bytes = corner_jpeg(orientation, orientation % 2 == 0);
-    const Raster picture = read_picture(shop.write("p.jpg", bytes), 4, false);
+    const Raster picture = light_of(read_picture(shop.write("p.jpg", bytes)), 4, false);
     CHECK(picture.columns == (orientation < 5 ? 4 : 2));
     CHECK(picture.values[white_at[orientation - 1]] > 0.98);
     CHECK_CONTAINS(error_of([&] {
-                     read_picture(shop.write("cut.jpg", bytes.substr(0, bytes.size() - 9)), 4,
-                                  false);
+                     light_of(
+                         read_picture(shop.write("cut.jpg", bytes.substr(0, bytes.size() - 9))), 4,
+                         false);
                    }),
                    "cut.jpg");
   }

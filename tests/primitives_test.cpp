@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "core/support/random.hpp"
+#include "core/base/random.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/field/profile_table.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -37,10 +38,10 @@ TEST_CASE("a formula is tabulated to 1e-6 of its peak") {
   double worst = 0;
   for (int i = 1; i < 20000; ++i) {
     const double t = i / 20000.0;
-    worst =
-        std::max({worst, std::abs(ripple.value_at(14 * t) - std::exp(-14 * t) * std::cos(84 * t)),
-                  std::abs(sinc.value_at(3 * t) - std::sin(3 * kPi * t) / (3 * kPi * t)),
-                  std::abs(bell.value_at(4 * t) - std::exp(-16 * t * t))});
+    for (const double error : {ripple.value_at(14 * t) - std::exp(-14 * t) * std::cos(84 * t),
+                               sinc.value_at(3 * t) - std::sin(3 * kPi * t) / (3 * kPi * t),
+                               bell.value_at(4 * t) - std::exp(-16 * t * t)})
+      worst = strict_max(worst, std::abs(error));
   }
   CHECK(worst < 1e-6);
   CHECK(ripple.value_at(14.001) == 0);

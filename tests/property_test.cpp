@@ -4,15 +4,16 @@
 
 #include <cmath>
 
-#include "core/config/write_config.hpp"
-#include "core/engine/scores.hpp"
-#include "core/mesh/mesh_file.hpp"
-#include "core/mesh/obj_writer.hpp"
-#include "core/mesh/ply.hpp"
-#include "core/mesh/stl.hpp"
-#include "core/raster/formats.hpp"
-#include "core/support/groups.hpp"
-#include "core/support/random.hpp"
+#include "core/base/groups.hpp"
+#include "core/base/random.hpp"
+#include "core/io/config/write_config.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/mesh/obj_writer.hpp"
+#include "core/io/mesh/ply.hpp"
+#include "core/io/mesh/stl.hpp"
+#include "core/io/raster/formats.hpp"
+#include "core/objective/problem.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -55,25 +56,24 @@ std::vector<double> heights_after(std::uint64_t seed, const Motion& motion,
   std::string text;
   for (const Index i : order) text += fmt::format("v {} {} 0\n", points[i].x, points[i].y);
   box.write("m.obj", text);
-  Job job = box.load(config.dump());
+  Design design = box.load(config.dump());
   if (through_result) {
     OutputFile out(box.path("result.json"));
-    write_config(config_with(job, job.start), box.path(""), out);
+    write_config(spec_with(design, design.start), box.path(""), out);
     out.publish();
-    job = box.load(box.read("result.json"));
+    design = box.load(box.read("result.json"));
   }
-  const std::vector<double> sorted = score(job.problem, job.start).heights;
+  const std::vector<double> sorted = exact_values(design.problem, design.start).heights;
   std::vector<double> heights(points.size());
   for (std::size_t i = 0; i < sorted.size(); ++i)
-    heights[order[job.surface.vertices[i]]] = sorted[i] / motion.scale;
+    heights[order[design.domain.vertices[i]]] = sorted[i] / motion.scale;
   return heights;
 }
 
 double largest_gap(const std::vector<double>& a, const std::vector<double>& b) {
   REQUIRE(a.size() == b.size());
   double gap = 0;
-  for (std::size_t i = 0; i < a.size(); ++i)
-    gap = std::max(gap, std::isnan(a[i] - b[i]) ? kInfinity : std::abs(a[i] - b[i]));
+  for (std::size_t i = 0; i < a.size(); ++i) gap = strict_max(gap, std::abs(a[i] - b[i]));
   return gap;
 }
 
@@ -114,8 +114,8 @@ TEST_CASE("what is written reads back") {
       REQUIRE(back.face_starts == mesh.face_starts);
       double gap = 0;
       for (std::size_t k = 0; k < mesh.corners.size(); ++k)
-        gap = std::max(gap,
-                       length(back.positions[back.corners[k]] - mesh.positions[mesh.corners[k]]));
+        gap = strict_max(gap,
+                         length(back.positions[back.corners[k]] - mesh.positions[mesh.corners[k]]));
       CHECK(gap <= scale * (name == "m.stl" ? 1e-6 : 1e-14));
     }
     CHECK(read_raster(box.write("r.npy", encode_npy(raster)), {}, box.notes).values ==

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "core/raster/formats.hpp"
-#include "core/raster/tiff_file.hpp"
-#include "core/support/memory.hpp"
+#include "core/base/memory.hpp"
+#include "core/io/raster/formats.hpp"
+#include "core/io/raster/tiff_file.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -90,9 +90,9 @@ TEST_CASE("a GeoTIFF in strips or tiles gives its values, its nodata and its pla
         wrong += raster.values[i] + 5 == static_cast<double>(100 * row + i % kColumns) ? 0 : 1;
       }
       CHECK(wrong == 0);
-      const Job job = box.load(R"({"losses": [{"type": "height", "target": "t.tif"}]})");
-      CHECK(job.surface.box.low == (tiled ? Point{500000, 4999640} : Point{500005, 4999630}));
-      CHECK(job.surface.box.size() == Point{200, 360});
+      const Design design = box.load(R"({"losses": [{"type": "height", "target": "t.tif"}]})");
+      CHECK(design.domain.box.low == (tiled ? Point{500000, 4999640} : Point{500005, 4999630}));
+      CHECK(design.domain.box.size() == Point{200, 360});
       CHECK_CONTAINS(error_of([&] {
                        read_raster(box.write("t.tif", bytes.substr(0, bytes.size() / 2)), {},
                                    box.notes);

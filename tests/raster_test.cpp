@@ -1,5 +1,3 @@
-#include "core/raster/raster.hpp"
-
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/io/raster/raster_file.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {

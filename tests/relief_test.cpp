@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "core/mesh/obj_reader.hpp"
+#include "core/io/mesh/obj_reader.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -42,7 +43,7 @@ TEST_CASE("three shaded views recover a smooth surface") {
                                 {"range", {0, 1}},
                                 {"resolution", 48}});
   }
-  CHECK(shop.run("optimize", config.dump())["losses"][2]["rmse"] < 0.005);
+  CHECK(number_at(shop.run("optimize", config.dump()), "losses/2/rmse") < 0.005);
   const std::vector<Vec3> points = read_obj(shop.path("o/surface.obj")).positions;
   const auto count = static_cast<double>(points.size());
   double mean = 0;
@@ -69,8 +70,8 @@ TEST_CASE("a relief's bright parts lean towards the light, and other losses mix 
       "losses": [{"type": "relief", "target": "f.png", "resolution": 16, "azimuth": 270},
                  {"type": "height", "target": "level.csv", "weight": 1e-4},
                  {"type": "smoothness", "weight": 1e-3}]})");
-  CHECK(report["losses"][0]["rmse"] < 0.2);
-  CHECK(report["losses"][1]["rmse"] < 1);
+  CHECK(number_at(report, "losses/0/rmse") < 0.2);
+  CHECK(number_at(report, "losses/1/rmse") < 1);
   const std::vector<Vec3> points = read_obj(shop.path("o/surface.obj")).positions;
   const auto rise_eastward = [&](int x, int y) {
     return points[66 * y + 2 * x + 1][2] - points[66 * y + 2 * x - 1][2];

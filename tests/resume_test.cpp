@@ -3,7 +3,9 @@
 
 #include <cmath>
 
-#include "core/job/plan.hpp"
+#include "core/design/plan.hpp"
+#include "core/design/solve.hpp"
+#include "core/io/output/checkpoint_file.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/workshop.hpp"
 
@@ -51,25 +53,19 @@ TEST_CASE("a run ends on the same bits from a checkpoint anywhere in it" *
                "field": {"profile": "spherical_cap", "reduce": "max", "focal_length": 40},
                "losses": [{"type": "caustic", "spots": [[1, 1], [-2, 0]], "resolution": 4, "distance": 40}]})"}) {
     INFO(std::string(config));
-    const Job job = runs.load(config, Purpose::kFit);
-    const auto run = [&](const SolverOptions& options) {
-      return solve(job.problem, job.start, *make_backend(device, EngineKind::kTiled, job.problem),
-                   options);
-    };
+    const Design design = runs.load(config, Purpose::kFit);
     std::vector<Checkpoint> checkpoints;
-    SolverOptions options = solver_options(job);
-    options.checkpoint_seconds = 0;
-    options.on_checkpoint = [&](Checkpoint checkpoint) {
-      checkpoints.push_back(std::move(checkpoint));
+    const auto keep = [&](const StepSummary& summary) {
+      checkpoints.push_back(summary.checkpoint().value());
+      return true;
     };
-    const Solution whole = run(options);
+    const Result whole = solve(design, {device}, runs.notes, {{}, keep});
     REQUIRE(checkpoints.size() >= 5);
-    options.on_checkpoint = {};
     for (std::size_t k = 0; k < checkpoints.size();
          k += device == Device::kCudaEmulated ? 1 + checkpoints.size() / 3 : 1) {
       write_checkpoint(runs.path("checkpoint"), 7, checkpoints[k]);
-      options.resume_from = read_checkpoint(runs.path("checkpoint"), 7);
-      const Solution resumed = run(options);
+      const Checkpoint from = read_checkpoint(runs.path("checkpoint"), [](int) { return 7; });
+      const Result resumed = solve(design, {device, EngineKind::kTiled, from}, runs.notes);
       CHECK(resumed.field == whole.field);
       CHECK(resumed.history == whole.history);
       CHECK(resumed.stop_reason == whole.stop_reason);
@@ -106,7 +102,7 @@ TEST_CASE("a checkpoint that is damaged, newer or of another problem is refused,
   CHECK_CONTAINS(refusal("sed '1s/^[^,]*/7/' t.csv >u.csv", "--target u.csv"), "another problem");
   CHECK(runs.read("o/checkpoint.bin") == bytes);
   CHECK_CONTAINS(refusal("truncate -s -8 o/checkpoint.bin", ""), "damaged");
-  CHECK_CONTAINS(refusal("echo bumpfit checkpoint 2 >o/checkpoint.bin", ""), "newer");
+  CHECK_CONTAINS(refusal("echo bumpfit checkpoint 3 >o/checkpoint.bin", ""), "newer");
 }
 
 TEST_CASE("a result that is continued in place survives an interrupt") {

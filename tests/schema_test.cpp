@@ -5,7 +5,7 @@
 #include <regex>
 #include <set>
 
-#include "core/config/read_config.hpp"
+#include "core/io/config/read_config.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {

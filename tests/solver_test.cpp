@@ -1,15 +1,17 @@
-#include "core/solver/solver.hpp"
-
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "core/check/trial.hpp"
-#include "core/engine/scores.hpp"
+#include "core/design/solve.hpp"
+#include "core/losses/height/loss.hpp"
+#include "core/objective/problem.hpp"
 #include "tests/support/device.hpp"
+#include "tests/support/numbers.hpp"
 #include "tests/support/plain_field.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -18,10 +20,10 @@ namespace {
 
 Solution fit(const Problem& problem, const Field& start, int steps, double rate = 0.02,
              EngineKind engine = EngineKind::kTiled) {
-  SolverOptions options;
-  options.learning_rate = rate;
-  options.steps = steps;
-  return solve(problem, start, *make_backend(device, engine, problem), options);
+  Plan plan;
+  plan.learning_rate = rate;
+  plan.steps = steps;
+  return optimize(problem, start, plan, *make_objective(device, engine, problem));
 }
 
 /// Three overlapping bumps become the trial's target, and its field a start near them.
@@ -38,11 +40,12 @@ Field plant(Trial& trial, const TrialSpec& spec) {
     if (!spec.elliptical) continue;
     bump = {bump.center, bump.amplitude, size, 0.6 * size, 35, 0, true};
   }
-  auto& target = std::get<HeightLoss>(problem.losses[0].term);
+  HeightTarget target = *problem.height_target();
   for (std::size_t i = 0; i < problem.points.size(); ++i) {
     const double height = plain_height(problem.shape, planted, middle, problem.points[i] + middle);
-    target.goal[i] = (height - problem.scales.datum) / problem.scales.height;
+    target.target[i] = (height - problem.scales.datum) / problem.scales.height;
   }
+  problem.losses[0].loss = std::make_shared<HeightLoss>(target);
   trial.field = planted;
   trial.field.plane.offset += 0.05;
   for (Bump& bump : trial.field.bumps) {
@@ -79,11 +82,12 @@ TEST_CASE("planted bumps are recovered from a nearby start") {
 
 TEST_CASE("both engines take the course of the reference") {
   const Trial trial({.elliptical = true, .smoothness = true});
-  SolverOptions options;
-  options.steps = 20;
-  const Solution truth = solve(trial.problem, trial.field, *reference_for(trial.problem), options);
+  Plan plan;
+  plan.steps = 20;
+  const Solution truth = optimize(trial.problem, trial.field, plan, *reference_for(trial.problem));
   CHECK(truth.history[40] < 0.8 * truth.history[0]);
   for_each_engine([&](EngineKind engine) {
+    if (is_reference(engine)) return;
     const Solution run = fit(trial.problem, trial.field, 20, 0.02, engine);
     REQUIRE(run.history.size() == 21 * 2);
     for (std::size_t i = 0; i < run.history.size(); ++i)
@@ -112,13 +116,15 @@ TEST_CASE("the thread count changes no bit") {
 TEST_CASE("a saved state goes on to the same bits") {
   const Trial trial({.elliptical = true});
   const Schedule schedule{0.02, 12};
-  const auto first = make_backend(device, EngineKind::kTiled, trial.problem);
-  first->load_field(trial.field, schedule);
+  const auto one = make_objective(device, EngineKind::kTiled, trial.problem);
+  const auto first = one->make_optimizer();
+  first->start({trial.field}, schedule);
   first->advance(5);
-  const auto second = make_backend(device, EngineKind::kTiled, trial.problem);
-  second->load(first->save(), schedule);
+  const auto other = make_objective(device, EngineKind::kTiled, trial.problem);
+  const auto second = other->make_optimizer();
+  second->start(first->save(true), schedule);
   CHECK(first->advance(7) == second->advance(7));
-  CHECK(first->save().field == second->save().field);
+  CHECK(first->save(false).field == second->save(false).field);
 }
 
 TEST_CASE("fixed parameters keep their bits, and all others move") {
@@ -134,6 +140,9 @@ TEST_CASE("fixed parameters keep their bits, and all others move") {
     CHECK((end.plane.offset == trial.field.plane.offset) == (kind == kOffset));
     CHECK((end.plane.tilt == trial.field.plane.tilt) == (kind == kTilt));
     CHECK(end.bumps[2].radius_u == end.bumps[2].radius_v);
+    // A NaN differs from its start too, and must not count as a move.
+    CHECK(is_computable(end.bumps[0]));
+    CHECK(std::isfinite(end.plane.offset + length(end.plane.tilt)));
   }
 }
 
@@ -145,8 +154,8 @@ TEST_CASE("bounds hold for the parameters themselves") {
     CHECK(bounds.x.clamp(bump.center.x) == bump.center.x);
     CHECK(bounds.y.clamp(bump.center.y) == bump.center.y);
     CHECK(std::abs(bump.amplitude) <= 0.1);
-    CHECK(std::min(bump.radius_u, bump.radius_v) >= 1);
-    CHECK(std::max(bump.radius_u, bump.radius_v) <= 2);
+    CHECK(strict_min(bump.radius_u, bump.radius_v) >= 1);
+    CHECK(strict_max(bump.radius_u, bump.radius_v) <= 2);
   }
 }
 
@@ -154,11 +163,11 @@ TEST_CASE("a cap that is asked to be a spire stops at a hemisphere") {
   Sandbox box;
   box.write_heights("t.csv", 21, 21,
                     [](double x, double y) { return std::hypot(x - 10, y - 10) < 3 ? 40 : 0; });
-  const Job job =
+  const Design design =
       box.load(R"({"field": {"profile": "spherical_cap", "bounds": {"radius": [1, 3.5]}},
       "bumps": [[10.2, 10]], "losses": [{"type": "height", "target": "t.csv"}]})",
                Purpose::kFit);
-  const Bump cap = fit(job.problem, job.start, 50).field.bumps[0];
+  const Bump cap = fit(design.problem, design.start, 50).field.bumps[0];
   CHECK(cap.amplitude > 3);
   CHECK(cap.amplitude <= cap.radius_u);
 }
@@ -175,9 +184,10 @@ TEST_CASE("a run that stops being finite keeps its best finite state") {
 TEST_CASE("the best state is returned, not the last") {
   const Trial trial({.vertices = 300});
   const Solution run = fit(trial.problem, trial.field, 6, 8);
-  const double best = *std::ranges::min_element(run.history);
+  const double best =
+      std::accumulate(run.history.begin(), run.history.end(), kInfinity, strict_min);
   REQUIRE(best < run.history.back());
-  CHECK(std::abs(score(trial.problem, run.field).losses[0] / best - 1) < 1e-4);
+  CHECK(std::abs(exact_values(trial.problem, run.field).losses[0] / best - 1) < 1e-4);
 }
 
 TEST_CASE("a job takes the same course in any unit and at any origin") {
@@ -185,14 +195,14 @@ TEST_CASE("a job takes the same course in any unit and at any origin") {
   box.write_heights("t.csv", 24, 20,
                     [](double x, double y) { return std::sin(x / 4) * std::cos(y / 3) + x / 9; });
   const auto course = [&](double unit, Point origin) {
-    const Job job = box.load(
+    const Design design = box.load(
         fmt::format(
             R"({{"bumps": [[{}, {}], [{}, {}]], "losses": [{{"type": "smoothness"}}, {{"type": "height", "target": "t.csv",
             "scale": {}, "offset": {}, "spacing": {}, "origin": [{}, {}]}}]}})",
             origin.x + 6.2 * unit, origin.y + 3.1 * unit, origin.x + 17.3 * unit,
             origin.y + 11.4 * unit, unit, origin.x, unit, origin.x, origin.y),
         Purpose::kFit);
-    return fit(job.problem, job.start, 40).history;
+    return fit(design.problem, design.start, 40).history;
   };
   const std::vector<double> plain = course(1, {});
   CHECK(plain.back() < 0.9 * plain[1]);

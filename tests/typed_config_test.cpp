@@ -1,21 +1,21 @@
 // Configs and spreadsheets of centers as people save them.
 #include <doctest/doctest.h>
 
-#include "core/config/read_config.hpp"
+#include "core/io/config/read_config.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
 
 TEST_CASE("trailing commas and Windows paths are read as they were meant") {
   Sandbox box;
-  const Config config =
+  const Spec config =
       read_config(box.write("c.json", R"({"units": "a,]\u00b5", /* ", */ "bumps": [[1, 2,], // ,
       ], "mesh": {"file": "..\new\table é.obj",},
       "losses": [{"type": "height", "target": "a\\b\u00e9.png"},],})"));
   CHECK(config.units == "a,]µ");
   CHECK(config.bumps.size() == 1);
-  CHECK(config.mesh.file == box.path("../new/table é.obj"));
-  CHECK(config.losses[0].height()->target == box.path("a/bé.png"));
+  CHECK(config.mesh.file.name == box.path("../new/table é.obj"));
+  CHECK(config.losses[0].target.name == box.path("a/bé.png"));
   CHECK_CONTAINS(error_of([&] { read_config(box.write("c.json", "{\"bumps\":\n[,]}")); }),
                  "c.json:2:");
   CHECK_CONTAINS(

@@ -4,9 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/engine/scores.hpp"
-#include "core/support/groups.hpp"
-#include "core/support/random.hpp"
+#include "core/base/groups.hpp"
+#include "core/base/random.hpp"
 
 namespace bumpfit {
 namespace {
@@ -81,8 +80,9 @@ std::vector<Index> chosen_bumps(const Field& field, std::size_t count, Random& r
   return order;
 }
 
-std::map<Kind, KindCheck> compare(const Problem& problem, Field field, const Evaluation& analytic,
-                                  const std::vector<Index>& bumps) {
+std::map<Kind, KindCheck> compare(const Problem& problem, Field field,
+                                  const FieldGradient& analytic, const std::vector<Index>& bumps,
+                                  double softness) {
   std::vector<Parameter> parameters = parameters_of(field.plane, analytic.plane, problem.scales);
   for (const Index i : bumps) {
     const auto more = parameters_of(field.bumps[i], analytic.bumps[i], problem);
@@ -95,7 +95,7 @@ std::map<Kind, KindCheck> compare(const Problem& problem, Field field, const Eva
     const double held = *p.value;
     const auto objective_at = [&](double value) {
       p.set(value);
-      return problem.objective(score(problem, field).losses);
+      return problem.objective(exact_values(problem, field, softness).losses);
     };
     const double above = held + kDifferenceStep * p.unit;
     const double below = held - kDifferenceStep * p.unit;
@@ -115,7 +115,7 @@ std::map<Kind, KindCheck> compare(const Problem& problem, Field field, const Eva
 }  // namespace
 
 std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
-                                       const std::function<Evaluation(const Field&)>& analytic,
+                                       const std::function<FieldGradient(const Field&)>& analytic,
                                        const GradientCheckOptions& options) {
   Random random(options.seed);
   const std::vector<Index> bumps = chosen_bumps(field, options.bumps, random);
@@ -124,7 +124,8 @@ std::vector<KindCheck> check_gradients(const Problem& problem, const Field& fiel
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const Field near = stepped_off(field, problem, random);
     std::size_t k = 0;
-    for (const auto& [kind, check] : compare(problem, near, analytic(near), bumps)) {
+    for (const auto& [kind, check] :
+         compare(problem, near, analytic(near), bumps, options.softness)) {
       if (attempt == 0) result.push_back(check);
       if (!passes(result[k]) && check.error < result[k].error) result[k] = check;
       ++k;
@@ -132,6 +133,25 @@ std::vector<KindCheck> check_gradients(const Problem& problem, const Field& fiel
     if (std::ranges::all_of(result, passes)) break;
   }
   return result;
+}
+
+std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
+                                       Objective& objective, GradientCheckOptions options) {
+  const auto analytic = [&](const Field& near) {
+    objective.set_field(near);
+    return objective.evaluate();
+  };
+  std::vector<KindCheck> worst;
+  for (const double softness : {0.0, 0.5, 1.0}) {
+    if (softness > 0 && !problem.can_soften()) break;
+    objective.set_softness(options.softness = softness);
+    const std::vector<KindCheck> checks = check_gradients(problem, field, analytic, options);
+    worst.resize(checks.size());
+    for (std::size_t k = 0; k < checks.size(); ++k) {
+      if (!std::isnan(worst[k].error) && !(checks[k].error < worst[k].error)) worst[k] = checks[k];
+    }
+  }
+  return worst;
 }
 
 }  // namespace bumpfit

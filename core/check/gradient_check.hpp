@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "core/engine/backend.hpp"
-#include "core/engine/problem.hpp"
+#include "core/objective/objective.hpp"
+#include "core/objective/problem.hpp"
 
 namespace bumpfit {
 
@@ -20,6 +20,7 @@ struct GradientCheckOptions {
   double tolerance = 1e-3;
   std::size_t bumps = 8;  ///< compared per kind, chosen at random
   std::uint64_t seed = 0;
+  double softness = 0;
 };
 
 /// Checks every kind of parameter that the field has, fixed or not, a little way off `field`:
@@ -27,7 +28,12 @@ struct GradientCheckOptions {
 /// fails is tried at two more places, since a vertex may still lie on a kink; a wrong gradient
 /// fails at all of them.
 std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
-                                       const std::function<Evaluation(const Field&)>& analytic,
+                                       const std::function<FieldGradient(const Field&)>& analytic,
                                        const GradientCheckOptions& options);
+
+/// Checks an objective at every softness that a run uses most, and returns each kind's worst
+/// result.
+std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
+                                       Objective& objective, GradientCheckOptions options);
 
 }  // namespace bumpfit

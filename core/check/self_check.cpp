@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kSteps = 3;
 /// Adam's first steps have the gradient's sign and not its size, so they magnify rounding.
-constexpr double kCourseFactor = 100;
+constexpr double kStepsFactor = 100;
 
 std::vector<TrialSpec> all_trials() {
   std::vector<TrialSpec> specs = field_trials();
@@ -26,11 +26,12 @@ std::vector<TrialSpec> all_trials() {
   return specs;
 }
 
-std::vector<double> course_of(Backend& backend, const Field& field) {
+std::vector<double> losses_of_steps(Objective& objective, const Field& field) {
+  const auto optimizer = objective.make_optimizer();
   std::vector<double> losses;
-  for (const Descent descent : {Descent::kAdam, Descent::kPolish}) {
-    backend.load_field(field, {0.02, kSteps, 0, descent});
-    const std::vector<double> rows = backend.advance(kSteps);
+  for (const Method method : {Method::kAdam, Method::kLbfgs}) {
+    optimizer->start({field}, {0.02, kSteps, 0, method});
+    const std::vector<double> rows = optimizer->advance(kSteps);
     losses.insert(losses.end(), rows.begin(), rows.end());
   }
   return losses;
@@ -38,7 +39,7 @@ std::vector<double> course_of(Backend& backend, const Field& field) {
 
 }  // namespace
 
-SelfCheck self_check(const BackendMaker& tested, const BackendMaker& reference,
+SelfCheck self_check(const ObjectiveMaker& tested, const ObjectiveMaker& reference,
                      const Discrepancy& tolerance) {
   SelfCheck check;
   for (const TrialSpec& spec : all_trials()) {
@@ -46,15 +47,15 @@ SelfCheck self_check(const BackendMaker& tested, const BackendMaker& reference,
     const auto ours = tested(trial.problem);
     const auto truth = reference(trial.problem);
     const Discrepancy gap = compare(*ours, *truth, trial.field);
-    const double course =
-        relative_gap(course_of(*ours, trial.field), course_of(*truth, trial.field));
+    const double steps =
+        relative_gap(losses_of_steps(*ours, trial.field), losses_of_steps(*truth, trial.field));
     ++check.trials;
     check.worst = {std::max(check.worst.heights, gap.heights),
                    std::max(check.worst.losses, gap.losses),
                    std::max(check.worst.gradient, gap.gradient)};
-    check.course = std::max(check.course, course);
-    if (gap.heights > tolerance.heights || gap.losses > tolerance.losses ||
-        gap.gradient > tolerance.gradient || course > kCourseFactor * tolerance.losses) {
+    check.steps = std::max(check.steps, steps);
+    if (!(gap.heights <= tolerance.heights && gap.losses <= tolerance.losses &&
+          gap.gradient <= tolerance.gradient && steps <= kStepsFactor * tolerance.losses)) {
       check.failures.push_back(describe(spec));
     }
   }

@@ -8,16 +8,16 @@
 
 namespace bumpfit {
 
-using BackendMaker = std::function<std::unique_ptr<Backend>(const Problem&)>;
+using ObjectiveMaker = std::function<std::unique_ptr<Objective>(const Problem&)>;
 
 struct SelfCheck {
   std::size_t trials = 0;
   Discrepancy worst;
-  double course = 0;                  ///< the worst relative gap between the losses of a few steps
+  double steps = 0;                   ///< the worst relative gap between the losses of a few steps
   std::vector<std::string> failures;  ///< the trials that are out of tolerance
 };
 
-SelfCheck self_check(const BackendMaker& tested, const BackendMaker& reference,
+SelfCheck self_check(const ObjectiveMaker& tested, const ObjectiveMaker& reference,
                      const Discrepancy& tolerance);
 
 }  // namespace bumpfit

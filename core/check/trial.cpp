@@ -5,18 +5,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/config/names.hpp"
+#include "core/base/groups.hpp"
+#include "core/base/random.hpp"
+#include "core/field/names.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/field/tile_tree.hpp"
-#include "core/scene/image_losses.hpp"
-#include "core/scene/limits.hpp"
-#include "core/support/groups.hpp"
-#include "core/support/random.hpp"
+#include "core/losses/operators.hpp"
 
 namespace bumpfit {
 namespace {
 
 constexpr Scales kScales{{5000, -300}, 10, 2, 0.5};
+
+template <class Kind, class... Arguments>
+void add(Problem& problem, double weight, const Arguments&... arguments) {
+  problem.losses.push_back({&Kind::kType, std::make_shared<Kind>(arguments...), weight});
+}
 
 /// Returns the triangles.
 std::vector<Triangle> make_sheet(const TrialSpec& spec, Random& random,
@@ -44,13 +48,13 @@ std::vector<Triangle> make_sheet(const TrialSpec& spec, Random& random,
   return triangles;
 }
 
-HeightLoss make_target(const std::vector<Point>& points, Norm norm) {
-  HeightLoss loss;
+HeightTarget make_target(const std::vector<Point>& points, Norm norm) {
+  HeightTarget loss{{}, {}, {}, kScales.datum, kScales.height};
   double count = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    loss.counts.push_back(i % 11 == 10 ? 0 : i % 7 == 6 ? 0.25 : 1);
-    loss.goal.push_back(loss.counts[i] * std::sin(0.7 * points[i].x) * std::cos(0.5 * points[i].y));
-    count += loss.counts[i];
+    loss.mask.push_back(i % 11 == 10 ? 0 : i % 7 == 6 ? 0.25 : 1);
+    loss.target.push_back(loss.mask[i] * std::sin(0.7 * points[i].x) * std::cos(0.5 * points[i].y));
+    count += loss.mask[i];
   }
   loss.penalty = {norm, 0.6, 1.3, 1 / count};
   return loss;
@@ -79,23 +83,24 @@ CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
 /// A slightly warped sheet with a few still vertices, and a picture that it overhangs.
 void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
                       Problem& problem) {
-  LitSurface lit{problem.points,        {}, all_indices(problem.points.size()), triangles,
-                 problem.points.size(), 0.4};
-  for (const Point p : problem.points) lit.heights.push_back(0.005 * p.x * p.y);
-  for (std::size_t i = 0; i < lit.movers.size(); i += 97) lit.movers[i] = Facet::kStill;
+  MovingSurface surface{Surface{problem.points, {}, triangles}, all_indices(problem.points.size()),
+                        problem.points.size(), 0.4};
+  for (const Point p : problem.points) surface.heights.push_back(0.005 * p.x * p.y);
+  for (std::size_t i = 0; i < surface.movers.size(); i += 97)
+    surface.movers[i] = MovingSurface::kStill;
   PlacedPicture target{{9, 7, {}}, {0.4, -0.3}, 1.1};
   for (int i = 0; i < 9 * 7; ++i)
     target.picture.values.push_back(i % 5 == 0 ? 0 : random.uniform());
   if (spec.relief)
-    problem.losses.push_back(
-        {make_relief_loss({target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2}, lit), 0.6});
+    add<ReliefLoss>(problem, 0.6, ReliefScene{target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2},
+                    surface);
   if (spec.caustic_gap > 0)
-    problem.losses.push_back({make_caustic_loss(caustic_scene(spec, target), lit, 0.4), 0.8});
+    add<CausticLoss>(problem, 0.8, caustic_scene(spec, target), surface, 0.4);
   if (!spec.limits) return;
-  problem.losses.push_back({make_slope_limit(lit, 20), 0.01});
-  problem.losses.push_back({make_depth_limit(lit, 1), 0.01});
-  problem.losses.push_back({make_tool_limit(lit, 2), 0.01});
-  problem.losses.push_back({SpacingLoss{3}, 0.1});
+  problem.losses.push_back({&SlopeLimit::kType, SlopeLimit::make(20, surface), 0.01});
+  problem.losses.push_back({&DepthLimit::kType, DepthLimit::make(1, surface), 0.01});
+  problem.losses.push_back({&ToolRadiusLimit::kType, ToolRadiusLimit::make(2, surface), 0.01});
+  add<SpacingLimit>(problem, 0.1, 3, kScales.origin);
 }
 
 Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Random& random) {
@@ -134,12 +139,12 @@ Trial::Trial(const TrialSpec& spec) {
     problem.shape.stretch = 1.5;
   }
   const std::vector<Triangle> triangles = make_sheet(spec, random, problem.points);
-  problem.losses.push_back({make_target(problem.points, spec.norm), 0.7});
+  add<HeightLoss>(problem, 0.7, make_target(problem.points, spec.norm));
   if (spec.smoothness) {
     std::vector<double> base;
     base.reserve(problem.points.size());
     for (const Point p : problem.points) base.push_back(0.05 * p.x * p.y);
-    problem.losses.push_back({make_smoothness_loss(problem.points, base, triangles, 0.4), 0.3});
+    add<SmoothnessLoss>(problem, 0.3, problem.points, base, triangles, 0.4);
   }
   if (spec.relief || spec.limits || spec.caustic_gap > 0)
     add_image_losses(spec, triangles, random, problem);
@@ -180,12 +185,12 @@ double relative_gap(const std::vector<double>& tested, const std::vector<double>
     gap = std::max(gap, std::isnan(difference) ? kInfinity : difference);
     size = std::max(size, std::abs(reference[i]));
   }
-  return gap == 0 ? 0 : gap / size;
+  return gap == 0 || !is_finite(gap) ? gap : gap / size;
 }
 
-Discrepancy compare(Backend& tested, Backend& reference, const Field& field) {
-  tested.load_field(field);
-  reference.load_field(field);
+Discrepancy compare(Objective& tested, Objective& reference, const Field& field) {
+  tested.set_field(field);
+  reference.set_field(field);
   const Evaluation ours = tested.evaluate();
   const Evaluation truth = reference.evaluate();
   return {relative_gap(tested.rises(), reference.rises()), relative_gap(ours.losses, truth.losses),

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/backend.hpp"
-#include "core/engine/problem.hpp"
+#include "core/objective/objective.hpp"
+#include "core/objective/problem.hpp"
 
 namespace bumpfit {
 
@@ -54,6 +54,6 @@ inline constexpr Discrepancy kFloatTolerance{1e-5, 1e-5, 1e-4};
 inline constexpr Discrepancy kDoubleTolerance{1e-12, 1e-12, 1e-11};
 
 /// Loads the field into both.
-Discrepancy compare(Backend& tested, Backend& reference, const Field& field);
+Discrepancy compare(Objective& tested, Objective& reference, const Field& field);
 
 }  // namespace bumpfit

@@ -2,9 +2,9 @@
 
 #include <tbb/parallel_invoke.h>
 
+#include "core/base/groups.hpp"
+#include "core/field/pair.hpp"
 #include "core/field/tile_tree.hpp"
-#include "core/math/pair.hpp"
-#include "core/support/groups.hpp"
 
 namespace bumpfit {
 namespace {

@@ -3,8 +3,9 @@
 
 #include <vector>
 
-#include "core/math/bump.hpp"
-#include "core/math/profiles.hpp"
+#include "core/field/bump.hpp"
+#include "core/field/profiles.hpp"
+#include "core/field/stiffness.hpp"
 
 namespace bumpfit {
 
@@ -51,6 +52,33 @@ struct FieldShape {
 /// How new bumps are placed.
 enum class Layout { kAdaptive, kGrid, kHex, kPoisson };
 
+/// Everything about a field but its parameters.
+struct FieldModel {
+  std::vector<Point> points;  ///< They are given from scales.origin, and are fastest in tile_order.
+  Scales scales;
+  FieldShape shape;
+  Bounds bounds;
+
+  [[nodiscard]] BumpRules rules() const {
+    return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>};
+  }
+
+  [[nodiscard]] StepRules step_rules(const Stiffness& stiffness) const {
+    constexpr double kGaussianHalfWidth = 1.1774;
+    const Box extent = bounding_box(points);
+    // Points on a line count as a strip.
+    const double area = max_of(extent.size().x * extent.size().y,
+                               scales.length * scales.length / static_cast<double>(points.size()));
+    return {rules(),
+            stiffness,
+            shape.half_width() / kGaussianHalfWidth,
+            shape.reduce == Reduce::kSum && !rules().is_cap,
+            extent,
+            area};
+  }
+};
+
+/// The parameters of a field.
 struct Field {
   std::vector<Bump> bumps;
   Plane plane;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "core/math/geometry.hpp"
+#include "core/base/point.hpp"
 
 namespace bumpfit {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/math/cubic_table.hpp"
+#include "core/base/cubic_table.hpp"
 
 namespace bumpfit {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/math/pair.hpp"
+#include "core/field/pair.hpp"
 
 namespace bumpfit {
 namespace {

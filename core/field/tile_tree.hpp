@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/math/frame.hpp"
+#include "core/field/frame.hpp"
 
 namespace bumpfit {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/math/bump.hpp"
+#include "core/field/bump.hpp"
 
 namespace bumpfit {
 
@@ -15,6 +15,7 @@ struct GrowthRules {
   std::uint64_t seed = 0;
 
   bool elliptical = false;
+  bool fits_heights = false;  ///< A loss asks for heights, so the gradient is a residual.
   KindSet fixed = 0;
   std::optional<double> amplitude;  ///< of a new bump, if the user chose it
   std::optional<Point> radii;       ///< likewise

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/mesh/neighbours.hpp"
-#include "core/support/random.hpp"
+#include "core/base/random.hpp"
+#include "core/geometry/neighbours.hpp"
 
 namespace bumpfit {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
+#include "core/base/random.hpp"
 #include "core/field/exact_heights.hpp"
-#include "core/support/groups.hpp"
-#include "core/support/random.hpp"
 
 namespace bumpfit {
 namespace {
@@ -44,38 +44,40 @@ Point turned(Point p, double radians) {
   return std::cos(radians) * p + std::sin(radians) * turned_left(p);
 }
 
-/// One of five moves, by `amount` of the blob's size.
-Blob nudged(Blob blob, int move, double amount, bool elliptical) {
-  if (move == 0) blob.center = blob.center + amount * blob.sigma_u * blob.along;
-  if (move == 1) blob.center = blob.center + amount * blob.sigma_v * turned_left(blob.along);
-  if (move == 2) blob.sigma_u *= std::exp(amount);
-  if (move == (elliptical ? 3 : 2)) blob.sigma_v *= std::exp(amount);
+/// One of five moves, by `amount` of the proxy's size.
+Proxy nudged(Proxy proxy, int move, double amount, bool elliptical) {
+  if (move == 0) proxy.center = proxy.center + amount * proxy.sigma_u * proxy.along;
+  if (move == 1) proxy.center = proxy.center + amount * proxy.sigma_v * turned_left(proxy.along);
+  if (move == 2) proxy.sigma_u *= std::exp(amount);
+  if (move == (elliptical ? 3 : 2)) proxy.sigma_v *= std::exp(amount);
   if (move == 4)
-    blob.along = turned(blob.along, amount * std::min(blob.sigma_v / blob.sigma_u, 1.0));
-  return blob;
+    proxy.along = turned(proxy.along, amount * std::min(proxy.sigma_v / proxy.sigma_u, 1.0));
+  return proxy;
 }
 
 }  // namespace
 
-Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_amplitude)
+Placer::Placer(const FieldModel& model, const GrowthRules& growth, double most_amplitude)
     : growth_(growth),
-      ground_(problem, growth),
+      sensitivity_(model, growth),
       most_amplitude_(std::max(most_amplitude, std::abs(growth.amplitude.value_or(0)))),
-      peak_(problem.shape.peak()) {
+      peak_(model.shape.peak()) {
   const Range amplitudes = growth.amplitude.value_or(0) != 0
                                ? Range{*growth.amplitude, *growth.amplitude}
-                               : problem.bounds.amplitude;
+                               : model.bounds.amplitude;
   const auto [low, high] = std::minmax({amplitudes.low * peak_, amplitudes.high * peak_});
-  lift_signs_ = {low < 0 && problem.shape.reduce != Reduce::kMax ? -1.0 : 0.0,
-                 high > 0 && problem.shape.reduce != Reduce::kMin ? 1.0 : 0.0};
-  const double unit = ground_.rules().sigma_per_radius;
-  const Range& radii = problem.bounds.radius;
-  const double widest = std::max(ground_.rules().extent.longer_side(), ground_.cell());
-  sigmas_ = {unit * radii.clamp(0.8 * ground_.cell() / unit), unit * radii.clamp(widest / unit)};
+  lift_signs_ = {low < 0 && model.shape.reduce != Reduce::kMax ? -1.0 : 0.0,
+                 high > 0 && model.shape.reduce != Reduce::kMin ? 1.0 : 0.0};
+  const double unit = sensitivity_.rules().sigma_per_radius;
+  const Range& radii = model.bounds.radius;
+  const double widest = std::max(sensitivity_.rules().extent.longer_side(), sensitivity_.cell());
+  sigmas_ = {unit * radii.clamp(0.8 * sensitivity_.cell() / unit),
+             unit * radii.clamp(widest / unit)};
   if (growth.radii)
     sigmas_.low = sigmas_.high = unit * std::sqrt(growth.radii->x * growth.radii->y);
-  for (double sigma = sigmas_.clamp(1.2 * ground_.cell());; sigma *= std::numbers::sqrt2) {
-    scales_.push_back({sigma, ground_.shares().against_all(sigma / std::numbers::sqrt2, sigma)});
+  for (double sigma = sigmas_.clamp(1.2 * sensitivity_.cell());; sigma *= std::numbers::sqrt2) {
+    scales_.push_back(
+        {sigma, sensitivity_.shares().against_all(sigma / std::numbers::sqrt2, sigma)});
     if (!(sigma < sigmas_.high / 3)) break;
   }
 }
@@ -83,43 +85,45 @@ Placer::Placer(const Problem& problem, const GrowthRules& growth, double most_am
 std::vector<Proposal> Placer::propose(const Field& field, const std::vector<double>& rise_gradient,
                                       std::size_t count, std::size_t turn) {
   Random random(growth_.seed * 1000003 + turn);
-  const ScaleSpace pull(ground_.problem().points, rise_gradient, ground_.rules().extent,
-                        ground_.cell());
-  std::vector<Proposal> pool = find_peaks(pull);
+  const ScaleSpace gradient(sensitivity_.model().points, rise_gradient, sensitivity_.rules().extent,
+                            sensitivity_.cell());
+  std::vector<Proposal> pool = find_peaks(gradient);
   keep_best(pool, kShapedPerBump * count + kSpare);
-  tbb::parallel_for_each(pool,
-                         [&](Proposal& proposal) { proposal = best_shape(proposal.blob, pull); });
+  tbb::parallel_for_each(
+      pool, [&](Proposal& proposal) { proposal = best_shape(proposal.proxy, gradient); });
   keep_best(pool, kWeighedPerBump * count + kSpare);
   // Under a picture alone this costs time and gains nothing.
-  if (ground_.rules().adds_up && ground_.problem().leading_height_loss() != nullptr)
-    favour_new_ground(field, pool);
+  if (sensitivity_.rules().adds_up && growth_.fits_heights) favour_new_ground(field, pool);
   // Without this an exchange would offer the very bumps that the last one threw out.
   for (Proposal& proposal : pool) proposal.gain *= 1 + random.uniform(-kJitter, kJitter);
   keep_best(pool, pool.size());
 
-  std::vector<Blob> blobs(pool.size());
-  std::ranges::transform(pool, blobs.begin(), &Proposal::blob);
+  std::vector<Proxy> proxies(pool.size());
+  std::ranges::transform(pool, proxies.begin(), &Proposal::proxy);
   std::vector<Proposal> chosen;
-  for (const Index i : BlobIndex(blobs).take_apart(all_indices(pool.size()), count, kMostOverlap)) {
+  for (const Index i :
+       ProxyIndex(proxies).take_apart(all_indices(pool.size()), count, kMostOverlap)) {
     chosen.push_back(pool[i]);
   }
-  if (ground_.problem().shape.reduce != Reduce::kSum && !chosen.empty()) find_bases(field, chosen);
+  if (sensitivity_.model().shape.reduce != Reduce::kSum && !chosen.empty())
+    find_bases(field, chosen);
   return chosen;
 }
 
-std::vector<Proposal> Placer::find_peaks(const ScaleSpace& pull) const {
+std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
   std::vector<std::vector<Proposal>> found(scales_.size());
   tbb::parallel_for(std::size_t{0}, scales_.size(), [&](std::size_t k) {
     const double sigma = scales_[k].sigma;
     const auto response =
-        static_cast<float>(ground_.rules().stiffness.to_gaussian(sigma, sigma).value);
+        static_cast<float>(sensitivity_.rules().stiffness.to_gaussian(sigma, sigma).value);
     const auto least = static_cast<float>(least_spring({{}, sigma, sigma}));
-    const Range pulls{lift_signs_.high > 0 ? -kInfinity : 0, lift_signs_.low < 0 ? kInfinity : 0};
-    ScaleSpace::Grid gains = pull.against_all(sigma, sigma);
+    const Range gradients{lift_signs_.high > 0 ? -kInfinity : 0,
+                          lift_signs_.low < 0 ? kInfinity : 0};
+    ScaleSpace::Grid gains = gradient.against_all(sigma, sigma);
     // As rate() has it, in a form that vectorizes.
     std::ranges::transform(gains.values, scales_[k].shares.values, gains.values.begin(),
-                           [=, low = static_cast<float>(pulls.low),
-                            high = static_cast<float>(pulls.high)](float value, float share) {
+                           [=, low = static_cast<float>(gradients.low),
+                            high = static_cast<float>(gradients.high)](float value, float share) {
                              const float usable = clamped(value, low, high);
                              return usable * usable / (4 * (response * share + least));
                            });
@@ -136,35 +140,36 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& pull) const {
   return peaks;
 }
 
-double Placer::least_spring(const Blob& blob) const {
+double Placer::least_spring(const Proxy& proxy) const {
   constexpr double kLeastSupport = 0.02;
-  return kLeastSupport * kPi * blob.sigma_u * blob.sigma_v / growth_.area *
-         ground_.rules().stiffness.to_gaussian(blob.sigma_u, blob.sigma_v).value;
+  return kLeastSupport * kPi * proxy.sigma_u * proxy.sigma_v / growth_.area *
+         sensitivity_.rules().stiffness.to_gaussian(proxy.sigma_u, proxy.sigma_v).value;
 }
 
-Proposal Placer::rate(const Blob& blob, double pull, double spring) const {
-  const StepRules& rules = ground_.rules();
-  spring += least_spring(blob);
-  const double rise = -pull / (2 * spring);
-  if (rise * lift_signs_.clamp(rise) <= 0) return {blob};
-  return {blob, spring * rise * rise, rise * rules.bump.scales.height};
+Proposal Placer::rate(const Proxy& proxy, double gradient, double spring) const {
+  const StepRules& rules = sensitivity_.rules();
+  spring += least_spring(proxy);
+  const double rise = -gradient / (2 * spring);
+  if (rise * lift_signs_.clamp(rise) <= 0) return {proxy};
+  return {proxy, spring * rise * rise, rise * rules.bump.scales.height};
 }
 
-Proposal Placer::best_shape(const Blob& start, const ScaleSpace& pull) const {
-  const StepRules& rules = ground_.rules();
+Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) const {
+  const StepRules& rules = sensitivity_.rules();
   const Bounds& bounds = rules.bump.bounds;
   const Point origin = rules.bump.scales.origin;
-  const Range sigmas{sigmas_.clamp(ground_.spacing_at(start.center)), sigmas_.high};
+  const Range sigmas{sigmas_.clamp(sensitivity_.spacing_at(start.center)), sigmas_.high};
   Proposal best{start};
-  const auto improves = [&](Blob blob) {
-    const Point p = origin + Point{clamped(blob.center.x, rules.extent.low.x, rules.extent.high.x),
-                                   clamped(blob.center.y, rules.extent.low.y, rules.extent.high.y)};
-    blob.center = Point{bounds.x.clamp(p.x), bounds.y.clamp(p.y)} - origin;
-    blob.sigma_u =
-        growth_.radii ? rules.sigma_per_radius * growth_.radii->x : sigmas.clamp(blob.sigma_u);
-    blob.sigma_v =
-        growth_.radii ? rules.sigma_per_radius * growth_.radii->y : sigmas.clamp(blob.sigma_v);
-    const Proposal proposal = rate(blob, pull.against(blob), ground_.spring(blob));
+  const auto improves = [&](Proxy proxy) {
+    const Point p =
+        origin + Point{clamped(proxy.center.x, rules.extent.low.x, rules.extent.high.x),
+                       clamped(proxy.center.y, rules.extent.low.y, rules.extent.high.y)};
+    proxy.center = Point{bounds.x.clamp(p.x), bounds.y.clamp(p.y)} - origin;
+    proxy.sigma_u =
+        growth_.radii ? rules.sigma_per_radius * growth_.radii->x : sigmas.clamp(proxy.sigma_u);
+    proxy.sigma_v =
+        growth_.radii ? rules.sigma_per_radius * growth_.radii->y : sigmas.clamp(proxy.sigma_v);
+    const Proposal proposal = rate(proxy, gradient.against(proxy), sensitivity_.spring(proxy));
     if (proposal.gain <= best.gain) return false;
     best = proposal;
     return true;
@@ -181,55 +186,55 @@ Proposal Placer::best_shape(const Blob& start, const ScaleSpace& pull) const {
   }
   for (const double amount : {0.35, 0.25}) {
     for (int move = 0; move < (growth_.elliptical ? 5 : 3); ++move) {
-      if (improves(nudged(best.blob, move, amount, growth_.elliptical))) continue;
-      improves(nudged(best.blob, move, -amount, growth_.elliptical));
+      if (improves(nudged(best.proxy, move, amount, growth_.elliptical))) continue;
+      improves(nudged(best.proxy, move, -amount, growth_.elliptical));
     }
   }
   return best;
 }
 
-/// The residual holds nothing that the present bumps could have fitted. A blob that resembles them
+/// The residual holds nothing that the present bumps could have fitted. A proxy that resembles them
 /// therefore seems to gain little, though it gains as much as its own part does once they adapt.
 void Placer::favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const {
   constexpr std::size_t kNeighbours = 8;
-  std::vector<Blob> blobs;
-  blobs.reserve(field.bumps.size());
-  for (const Bump& bump : field.bumps) blobs.push_back(ground_.blob_of(bump));
-  const BlobIndex index(blobs);
+  std::vector<Proxy> proxies;
+  proxies.reserve(field.bumps.size());
+  for (const Bump& bump : field.bumps) proxies.push_back(sensitivity_.proxy_of(bump));
+  const ProxyIndex index(proxies);
   const std::vector<double> willing(kNeighbours, 0.005);
   tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
-    std::vector<Blob> near;
-    for (const Index i : index.overlapping(proposal.blob, 0.02)) {
-      if (near.size() < kNeighbours) near.push_back(blobs[i]);
+    std::vector<Proxy> near;
+    for (const Index i : index.overlapping(proposal.proxy, 0.02)) {
+      if (near.size() < kNeighbours) near.push_back(proxies[i]);
     }
-    proposal.gain /= own_share(proposal.blob, near, willing);
+    proposal.gain /= own_share(proposal.proxy, near, willing);
   });
 }
 
 void Placer::find_bases(const Field& field, std::vector<Proposal>& proposals) const {
   std::vector<Point> centers;
   centers.reserve(proposals.size());
-  for (const Proposal& proposal : proposals) centers.push_back(proposal.blob.center);
-  const Problem& problem = ground_.problem();
+  for (const Proposal& proposal : proposals) centers.push_back(proposal.proxy.center);
+  const FieldModel& model = sensitivity_.model();
   const std::vector<double> bases =
-      exact_heights(problem.shape, {field.bumps, {}}, problem.scales.origin, centers);
+      exact_heights(model.shape, {field.bumps, {}}, model.scales.origin, centers);
   for (std::size_t k = 0; k < proposals.size(); ++k) proposals[k].base = bases[k];
 }
 
 Bump Placer::bump_of(const Proposal& proposal, double share) const {
   constexpr double kMostWidening = 2.5;
-  const Blob& blob = proposal.blob;
+  const Proxy& proxy = proposal.proxy;
   const double lift = share * proposal.lift;
-  // Only the tip shows above the base, and the tip is to be as wide as the blob.
+  // Only the tip shows above the base, and the tip is to be as wide as the proxy.
   const double widening = std::min(std::sqrt(1 + std::abs(proposal.base / lift)), kMostWidening);
-  const Point radii = growth_.radii.value_or(widening / ground_.rules().sigma_per_radius *
-                                             Point{blob.sigma_u, blob.sigma_v});
+  const Point radii = growth_.radii.value_or(widening / sensitivity_.rules().sigma_per_radius *
+                                             Point{proxy.sigma_u, proxy.sigma_v});
   const Bump bump{
-      blob.center + ground_.problem().scales.origin,
+      proxy.center + sensitivity_.model().scales.origin,
       growth_.amplitude.value_or((proposal.base + lift) / peak_),
       radii.x,
       radii.y,
-      growth_.elliptical ? std::atan2(blob.along.y, blob.along.x) / kRadiansPerDegree : 0,
+      growth_.elliptical ? std::atan2(proxy.along.y, proxy.along.x) / kRadiansPerDegree : 0,
       (growth_.amplitude ? growth_.fixed & kAmplitude : 0) |
           (growth_.radii ? growth_.fixed & kRadius : 0),
       growth_.elliptical};
@@ -240,8 +245,8 @@ Bump Placer::bump_of(const Proposal& proposal, double share) const {
 }
 
 Bump Placer::limited(Bump bump) const {
-  const StepRules& rules = ground_.rules();
-  const double spacing = ground_.spacing_at(bump.center - rules.bump.scales.origin);
+  const StepRules& rules = sensitivity_.rules();
+  const double spacing = sensitivity_.spacing_at(bump.center - rules.bump.scales.origin);
   const double least = spacing / std::min(rules.sigma_per_radius, 1.0);
   const double most = std::max(rules.extent.longer_side() / rules.sigma_per_radius, least);
   bump.limits = {least, most, most_amplitude_};

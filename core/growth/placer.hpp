@@ -1,12 +1,12 @@
 // Finds the places and shapes at which new bumps would lower the objective most.
 #pragma once
 
-#include "core/growth/ground.hpp"
+#include "core/growth/sensitivity.hpp"
 
 namespace bumpfit {
 
 struct Proposal {
-  Blob blob;
+  Proxy proxy;
   double gain = 0;  ///< the expected fall of the objective
   double lift = 0;  ///< by which it should move the surface, in the mesh's units
   double base = 0;  ///< under max and min, the height that it has to pass first
@@ -15,11 +15,11 @@ struct Proposal {
 /// Works from the objective's gradient on the surface and its stiffness, so it serves any loss.
 class Placer {
  public:
-  Placer(const Problem& problem, const GrowthRules& growth, double most_amplitude);
+  Placer(const FieldModel& model, const GrowthRules& growth, double most_amplitude);
 
-  [[nodiscard]] const Ground& ground() const { return ground_; }
+  [[nodiscard]] const Sensitivity& sensitivity() const { return sensitivity_; }
 
-  void set_blur(double blur) { ground_.set_blur(blur); }
+  void set_stiffness(const Stiffness& stiffness) { sensitivity_.set_stiffness(stiffness); }
 
   /// Up to `count` that keep clear of each other; none if nothing would help.
   std::vector<Proposal> propose(const Field& field, const std::vector<double>& rise_gradient,
@@ -32,22 +32,22 @@ class Placer {
   [[nodiscard]] Bump limited(Bump bump) const;
 
  private:
-  /// A width at which peaks are sought, and the shares under the square of a blob of it.
+  /// A width at which peaks are sought, and the shares under the square of a proxy of it.
   struct Scale {
     double sigma;
     ScaleSpace::Grid shares;
   };
 
-  [[nodiscard]] std::vector<Proposal> find_peaks(const ScaleSpace& pull) const;
-  /// Of a blob's spring on solid ground. It keeps a blob from feeding on its tail alone.
-  [[nodiscard]] double least_spring(const Blob& blob) const;
-  [[nodiscard]] Proposal rate(const Blob& blob, double pull, double spring) const;
-  [[nodiscard]] Proposal best_shape(const Blob& start, const ScaleSpace& pull) const;
+  [[nodiscard]] std::vector<Proposal> find_peaks(const ScaleSpace& gradient) const;
+  /// Of a proxy's spring on solid sensitivity. It keeps a proxy from feeding on its tail alone.
+  [[nodiscard]] double least_spring(const Proxy& proxy) const;
+  [[nodiscard]] Proposal rate(const Proxy& proxy, double gradient, double spring) const;
+  [[nodiscard]] Proposal best_shape(const Proxy& start, const ScaleSpace& gradient) const;
   void favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const;
   void find_bases(const Field& field, std::vector<Proposal>& proposals) const;
 
   const GrowthRules& growth_;
-  Ground ground_;
+  Sensitivity sensitivity_;
   double most_amplitude_;
   double peak_;       ///< of the profile
   Range lift_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface

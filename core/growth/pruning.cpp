@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/field/exact_heights.hpp"
-#include "core/support/groups.hpp"
 
 namespace bumpfit {
 namespace {
@@ -18,69 +18,69 @@ struct Appraisal {
 
 class Appraiser {
  public:
-  Appraiser(const Ground& ground, const Field& field)
-      : ground_(ground),
+  Appraiser(const Sensitivity& sensitivity, const Field& field)
+      : sensitivity_(sensitivity),
         bumps_(field.bumps),
-        blobs_(blobs_of(ground, field)),
-        index_(blobs_),
-        is_gone_(blobs_.size()) {}
+        proxies_(proxies_of(sensitivity, field)),
+        index_(proxies_),
+        is_gone_(proxies_.size()) {}
 
-  [[nodiscard]] const BlobIndex& index() const { return index_; }
+  [[nodiscard]] const ProxyIndex& index() const { return index_; }
 
   void remove(Index k) { is_gone_[k] = true; }
   [[nodiscard]] bool is_gone(Index k) const { return is_gone_[k]; }
 
   [[nodiscard]] Appraisal appraise(Index k) const {
     constexpr std::size_t kMostStandIns = 8;
-    const bool adds = ground_.problem().shape.reduce == Reduce::kSum;
-    std::vector<Index> near = index_.overlapping(blobs_[k], adds ? 0.05 : 0.01);
+    const bool adds = sensitivity_.model().shape.reduce == Reduce::kSum;
+    std::vector<Index> near = index_.overlapping(proxies_[k], adds ? 0.05 : 0.01);
     std::erase_if(near,
                   [&](Index i) { return i == k || is_gone_[i] || (adds && strength(i) == 0); });
     if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
     const double share = adds ? irreplaceable_share(k, near) : showing_share(k, near);
-    return {ground_.spring(blobs_[k]) * bumps_[k].amplitude * bumps_[k].amplitude * share,
+    return {sensitivity_.spring(proxies_[k]) * bumps_[k].amplitude * bumps_[k].amplitude * share,
             std::move(near)};
   }
 
  private:
-  static std::vector<Blob> blobs_of(const Ground& ground, const Field& field) {
-    std::vector<Blob> blobs(field.bumps.size());
-    std::ranges::transform(field.bumps, blobs.begin(),
-                           [&](const Bump& bump) { return ground.blob_of(bump); });
-    return blobs;
+  static std::vector<Proxy> proxies_of(const Sensitivity& sensitivity, const Field& field) {
+    std::vector<Proxy> proxies(field.bumps.size());
+    std::ranges::transform(field.bumps, proxies.begin(),
+                           [&](const Bump& bump) { return sensitivity.proxy_of(bump); });
+    return proxies;
   }
 
-  [[nodiscard]] double strength(Index i) const { return bumps_[i].amplitude * blobs_[i].sigma(); }
+  [[nodiscard]] double strength(Index i) const { return bumps_[i].amplitude * proxies_[i].sigma(); }
 
   [[nodiscard]] double irreplaceable_share(Index k, std::span<const Index> neighbours) const {
     // A faint neighbour would have to change beyond recognition to take over a strong bump.
     constexpr double kReluctance = 0.1;
-    std::vector<Blob> near;
+    std::vector<Proxy> near;
     std::vector<double> reluctance;
     for (const Index i : neighbours) {
-      near.push_back(blobs_[i]);
+      near.push_back(proxies_[i]);
       reluctance.push_back(kReluctance * std::pow(strength(k) / strength(i), 2));
     }
-    return own_share(blobs_[k], near, reluctance);
+    return own_share(proxies_[k], near, reluctance);
   }
 
   /// Under max and min: how much of the bump stands out from the others. A buried one has none.
   [[nodiscard]] double showing_share(Index k, std::span<const Index> neighbours) const {
     constexpr int kSide = 4;
-    const Problem& problem = ground_.problem();
-    const Blob& blob = blobs_[k];
+    const FieldModel& model = sensitivity_.model();
+    const Proxy& proxy = proxies_[k];
     std::vector<Point> points;
     for (int i = -kSide; i <= kSide; ++i) {
       for (int j = -kSide; j <= kSide; ++j) {
-        points.push_back(blob.center + 2.0 / kSide *
-                                           (i * blob.sigma_u * blob.along +
-                                            j * blob.sigma_v * turned_left(blob.along)));
+        points.push_back(proxy.center + 2.0 / kSide *
+                                            (i * proxy.sigma_u * proxy.along +
+                                             j * proxy.sigma_v * turned_left(proxy.along)));
       }
     }
     Field others;
     for (const Index i : neighbours) others.bumps.push_back(bumps_[i]);
-    const auto own = exact_heights(problem.shape, {{bumps_[k]}, {}}, problem.scales.origin, points);
-    const auto rest = exact_heights(problem.shape, others, problem.scales.origin, points);
+    const auto own = exact_heights(model.shape, {{bumps_[k]}, {}}, model.scales.origin, points);
+    const auto rest = exact_heights(model.shape, others, model.scales.origin, points);
     double whole = 0;
     double showing = 0;
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -90,18 +90,18 @@ class Appraiser {
     return whole > 0 ? showing / whole : 0;
   }
 
-  const Ground& ground_;
+  const Sensitivity& sensitivity_;
   const std::vector<Bump>& bumps_;
-  std::vector<Blob> blobs_;
-  BlobIndex index_;
+  std::vector<Proxy> proxies_;
+  ProxyIndex index_;
   std::vector<bool> is_gone_;
 };
 
 }  // namespace
 
-std::vector<Index> least_useful(const Ground& ground, const Field& field, std::size_t first,
-                                std::size_t count) {
-  Appraiser appraiser(ground, field);
+std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& field,
+                                std::size_t first, std::size_t count) {
+  Appraiser appraiser(sensitivity, field);
   std::vector<Appraisal> appraisals(field.bumps.size());
   std::vector<Index> order = all_indices(appraisals.size());
   order.erase(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(first));

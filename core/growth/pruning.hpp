@@ -1,13 +1,13 @@
 // Finds the bumps that would be missed least.
 #pragma once
 
-#include "core/growth/ground.hpp"
+#include "core/growth/sensitivity.hpp"
 
 namespace bumpfit {
 
 /// `count` of the bumps from `first` on. They are chosen in rounds, and no two of a round overlap
 /// much, since each may be useless only while the other is there.
-std::vector<Index> least_useful(const Ground& ground, const Field& field, std::size_t first,
-                                std::size_t count);
+std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& field,
+                                std::size_t first, std::size_t count);
 
 }  // namespace bumpfit

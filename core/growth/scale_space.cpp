@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/exec/transfer.hpp"
+#include "core/base/transfer.hpp"
 
 namespace bumpfit {
 namespace {
@@ -94,22 +94,22 @@ const Grid& ScaleSpace::level_for(double sigma) const {
   return levels_[std::clamp(level, 0, static_cast<int>(levels_.size()) - 1)];
 }
 
-double ScaleSpace::against(const Blob& blob) const {
-  const Grid& grid = level_for(std::min(blob.sigma_u, blob.sigma_v));
-  const double sigma_u = sharpened(blob.sigma_u, grid.cell);
-  const double sigma_v = sharpened(blob.sigma_v, grid.cell);
-  const Point u = 1 / sigma_u * blob.along;
-  const Point v = 1 / sigma_v * Point{-blob.along.y, blob.along.x};
-  const Point center = 1 / grid.cell * (blob.center - grid.origin);
-  const double sum = sum_under_blob({grid.values.data(), grid.columns, grid.rows}, center, u, v);
-  return sum * blob.sigma_u * blob.sigma_v / (sigma_u * sigma_v * grid.cell * grid.cell);
+double ScaleSpace::against(const Proxy& proxy) const {
+  const Grid& grid = level_for(std::min(proxy.sigma_u, proxy.sigma_v));
+  const double sigma_u = sharpened(proxy.sigma_u, grid.cell);
+  const double sigma_v = sharpened(proxy.sigma_v, grid.cell);
+  const Point u = 1 / sigma_u * proxy.along;
+  const Point v = 1 / sigma_v * Point{-proxy.along.y, proxy.along.x};
+  const Point center = 1 / grid.cell * (proxy.center - grid.origin);
+  const double sum = sum_under_proxy({grid.values.data(), grid.columns, grid.rows}, center, u, v);
+  return sum * proxy.sigma_u * proxy.sigma_v / (sigma_u * sigma_v * grid.cell * grid.cell);
 }
 
 Grid ScaleSpace::against_all(double sigma, double level_sigma) const {
   const Grid& grid = level_for(level_sigma);
   const double width = sharpened(sigma, grid.cell);
   const auto half =
-      static_cast<int>(std::min<double>(std::ceil(kBlobReach * width), grid.columns + grid.rows));
+      static_cast<int>(std::min<double>(std::ceil(kProxyReach * width), grid.columns + grid.rows));
   std::vector<float> taps;
   for (int k = -half; k <= half; ++k) {
     taps.push_back(

@@ -1,11 +1,11 @@
-// Values at scattered points, as a pyramid of grids in which a blob of any size is a small sum.
+// Values at scattered points, as a pyramid of grids in which a proxy of any size is a small sum.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "core/growth/blob.hpp"
-#include "core/growth/blob_sum.hpp"
+#include "core/growth/proxy.hpp"
+#include "core/growth/proxy_sum.hpp"
 
 namespace bumpfit {
 
@@ -34,10 +34,10 @@ class ScaleSpace {
   ScaleSpace(std::span<const Point> points, std::span<const double> values, const Box& extent,
              double cell);
 
-  /// The sum over the points of value * blob. Blobs under about a cell wide are blurred.
-  [[nodiscard]] double against(const Blob& blob) const;
+  /// The sum over the points of value * proxy. Blobs under about a cell wide are blurred.
+  [[nodiscard]] double against(const Proxy& proxy) const;
 
-  /// That sum for a round blob at every node of the level that suits `level_sigma`.
+  /// That sum for a round proxy at every node of the level that suits `level_sigma`.
   [[nodiscard]] Grid against_all(double sigma, double level_sigma) const;
 
  private:

@@ -6,12 +6,12 @@
 namespace bumpfit {
 namespace {
 
-std::unique_ptr<Sweeper> sweeper_for(const Problem& problem) {
-  if (problem.shape.profile == kProfileId<Gaussian> && problem.shape.reduce == Reduce::kSum) {
-    if (const auto lattice = lattice_of(problem.points))
-      return std::make_unique<LatticeSweeper>(problem, *lattice);
+std::unique_ptr<Sweeper> sweeper_for(const FieldModel& model, FusedLoss fused) {
+  if (model.shape.profile == kProfileId<Gaussian> && model.shape.reduce == Reduce::kSum) {
+    if (const auto lattice = lattice_of(model.points))
+      return std::make_unique<LatticeSweeper>(model, fused, *lattice);
   }
-  return std::make_unique<TreeSweeper>(problem);
+  return std::make_unique<TreeSweeper>(model, fused);
 }
 
 Sweep sweep_of(TilePass pass, const Frames& frames, View<Moments<double>> moments) {
@@ -20,7 +20,8 @@ Sweep sweep_of(TilePass pass, const Frames& frames, View<Moments<double>> moment
 
 }  // namespace
 
-CpuEngine::CpuEngine(HostExecutor&, const Problem& problem) : sweeper_(sweeper_for(problem)) {}
+CpuEngine::CpuEngine(HostExecutor&, const FieldModel& model, FusedLoss fused)
+    : sweeper_(sweeper_for(model, fused)) {}
 
 void CpuEngine::forward(const Frames& frames, View<float> rise) {
   Sweep sweep = sweep_of(TilePass::kForward, frames, {});

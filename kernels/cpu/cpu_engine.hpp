@@ -1,12 +1,11 @@
-// The tiled engine on the CPU, in whichever of its two forms suits the problem.
+// The tiled engine on the CPU, in whichever of its two forms suits the model.
 #pragma once
 
 #include <memory>
 
-#include "core/engine/engine_io.hpp"
-#include "core/engine/problem.hpp"
-#include "core/engine/tile_math.hpp"
-#include "core/exec/host_executor.hpp"
+#include "core/base/host_executor.hpp"
+#include "core/field/engine.hpp"
+#include "core/field/tile_math.hpp"
 
 namespace bumpfit {
 
@@ -30,7 +29,7 @@ class CpuEngine {
  public:
   using Real = float;
 
-  CpuEngine(HostExecutor& exec, const Problem& problem);
+  CpuEngine(HostExecutor& exec, const FieldModel& model, FusedLoss fused);
 
   void resize(std::size_t) {}
   void forward(const Frames& frames, View<float> rise);

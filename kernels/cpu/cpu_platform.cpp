@@ -2,14 +2,13 @@
 #include <tbb/task_arena.h>
 
 #include "kernels/cpu/cpu_engine.hpp"
-#include "kernels/cpu/simd_executor.hpp"
 #include "kernels/cpu/tile_kernel.hpp"
 #include "kernels/platform_on.hpp"
 
 namespace bumpfit {
 
 Platform cpu_platform() {
-  return platform_on<SimdExecutor, CpuEngine>([] {
+  return platform_on<HostExecutor, CpuEngine>([] {
     const int threads = tbb::this_task_arena::max_concurrency();
     return fmt::format("{}, {} thread{}", simd_target_name(), threads, threads == 1 ? "" : "s");
   });

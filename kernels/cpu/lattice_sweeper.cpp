@@ -34,8 +34,8 @@ void for_each_node(const Level& level, const Window& window, const Index* points
 
 }  // namespace
 
-LatticeSweeper::LatticeSweeper(const Problem& problem, const Lattice& lattice)
-    : problem_(problem), levels_(levels_over(lattice)) {
+LatticeSweeper::LatticeSweeper(const FieldModel& model, FusedLoss fused, const Lattice& lattice)
+    : model_(model), fused_(fused), levels_(levels_over(lattice)) {
   cut_into_blocks();
   attach_points();
 }
@@ -62,14 +62,14 @@ void LatticeSweeper::attach_points() {
   for (Block& block : finest)
     block.points.resize(static_cast<std::size_t>(block.window.columns()) * block.window.rows(),
                         kNoPoint);
-  for (Index i = 0; i < problem_.points.size(); ++i) {
-    const Site node = levels_[0].lattice().node(problem_.points[i]);
+  for (Index i = 0; i < model_.points.size(); ++i) {
+    const Site node = levels_[0].lattice().node(model_.points[i]);
     Block& block = finest[tilings_[0].block_at(node)];
     const Window& window = block.window;
     block.points[(node.y - window.low.y) * window.columns() + node.x - window.low.x] = i;
   }
-  if (!problem_.has_one_height_loss()) return;
-  const HeightLoss& loss = *problem_.losses[0].height();
+  if (fused_.target == nullptr) return;
+  const HeightTarget& loss = *fused_.target;
   for (Block& block : finest) {
     const auto at_nodes = [&](const std::vector<double>& values) {
       std::vector<float> result(block.points.size());
@@ -78,9 +78,9 @@ void LatticeSweeper::attach_points() {
       });
       return result;
     };
-    block.goal = at_nodes(loss.goal);
-    std::vector<float> counts = at_nodes(loss.counts);
-    if (std::ranges::min(counts) < 1) block.counts = std::move(counts);
+    block.target = at_nodes(loss.target);
+    std::vector<float> mask = at_nodes(loss.mask);
+    if (std::ranges::min(mask) < 1) block.mask = std::move(mask);
   }
 }
 
@@ -165,16 +165,16 @@ TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) co
   RiseWork work{sweep.pass,
                 window,
                 localize(sweep.plane, origin),
-                block.goal.data(),
-                block.counts.empty() ? nullptr : block.counts.data(),
+                block.target.data(),
+                block.mask.empty() ? nullptr : block.mask.data(),
                 {},
                 0};
   if (sweep.pass == TilePass::kFit) {
-    work.penalty = problem_.losses[0].height()->penalty;
-    work.weight = problem_.losses[0].weight;
+    work.penalty = fused_.target->penalty;
+    work.weight = fused_.weight;
   }
   if (sweep.pass == TilePass::kBackward) {
-    const float* gradient = sweep.rise_gradient.first(problem_.points.size()).data();
+    const float* gradient = sweep.rise_gradient.first(model_.points.size()).data();
     for_each_node(level, window, block.points.data(), [gradient](float& value, Index point) {
       value = point == kNoPoint ? 0 : gradient[point];
     });
@@ -184,7 +184,7 @@ TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) co
   }
   const VertexSums<float> sums = kernels_.finish(level, work);
   if (sweep.pass == TilePass::kForward) {
-    float* rise = sweep.rise.first(problem_.points.size()).data();
+    float* rise = sweep.rise.first(model_.points.size()).data();
     for_each_node(level, window, block.points.data(), [rise](float value, Index point) {
       if (point != kNoPoint) rise[point] = value;
     });

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/support/groups.hpp"
+#include "core/base/groups.hpp"
 #include "kernels/cpu/cpu_engine.hpp"
 #include "kernels/cpu/level_kernels.hpp"
 
@@ -15,7 +15,7 @@ namespace bumpfit {
 /// count changes no bit.
 class LatticeSweeper final : public Sweeper {
  public:
-  LatticeSweeper(const Problem& problem, const Lattice& lattice);
+  LatticeSweeper(const FieldModel& model, FusedLoss fused, const Lattice& lattice);
 
   TileTotals run(const Sweep& sweep) override;
 
@@ -37,7 +37,7 @@ class LatticeSweeper final : public Sweeper {
     Window window;
     // On the finest level, row by row:
     std::vector<Index> points;
-    std::vector<float> goal, counts;  ///< of the one height loss; no counts if all are 1
+    std::vector<float> target, mask;  ///< of the one height loss; no counts if all are 1
   };
 
   void cut_into_blocks();
@@ -49,7 +49,8 @@ class LatticeSweeper final : public Sweeper {
   [[nodiscard]] TileTotals run_finest(const Sweep& sweep, std::size_t number) const;
   void pull_back(View<Moments<double>> moments) const;
 
-  const Problem& problem_;
+  const FieldModel& model_;
+  FusedLoss fused_;
   StripKernels strips_ = strip_kernels();
   LevelKernels kernels_ = level_kernels();
   std::vector<Level> levels_;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <new>
 
-#include "core/math/profiles.hpp"
+#include "core/field/profiles.hpp"
 
 namespace bumpfit {
 namespace {

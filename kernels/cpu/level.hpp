@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "core/field/frame.hpp"
 #include "core/field/lattice.hpp"
-#include "core/math/frame.hpp"
 
 namespace bumpfit {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/cpu/flush_denormals.hpp"
+#include "core/base/flush_denormals.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/level_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/math/lanes-inl.hpp"
+#include "core/base/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {
@@ -124,7 +124,7 @@ template <TilePass kPass, bool kPlain = false>
 HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
   if constexpr (kPlain) {
     work.penalty.norm = Norm::kL2;
-    work.counts = nullptr;
+    work.mask = nullptr;
   }
   const Window& window = work.window;
   const Point step = level.lattice().step;
@@ -144,11 +144,11 @@ HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
       if constexpr (kPass != TilePass::kBackward)
         value = rise_at(work.plane, x, y, Lanes(1.0), value);
       if constexpr (kPass == TilePass::kFit) {
-        const Lanes counts = work.counts != nullptr ? load(work.counts + i) : Lanes(1.0);
+        const Lanes mask = work.mask != nullptr ? load(work.mask + i) : Lanes(1.0);
         const Penalty<Lanes> penalty =
-            work.penalty.at(value, load(work.goal + i), counts, work.weight);
+            work.penalty.at(value, load(work.target + i), mask, work.weight);
         sums.penalty = sums.penalty + penalty.value;
-        value = penalty.slope;
+        value = penalty.derivative;
       }
       if constexpr (kPass != TilePass::kForward) sums.add_gradient(value, x, y);
       if constexpr (kPass != TilePass::kBackward) store(value, values + at);
@@ -165,7 +165,7 @@ void refine(const Level& coarse, const Level& fine, const Window& window, bool c
 }
 
 VertexSums<float> finish(const Level& level, const RiseWork& work) {
-  if (work.pass == TilePass::kFit && work.penalty.norm == Norm::kL2 && work.counts == nullptr)
+  if (work.pass == TilePass::kFit && work.penalty.norm == Norm::kL2 && work.mask == nullptr)
     return finish_pass<TilePass::kFit, true>(level, work);
   if (work.pass == TilePass::kFit) return finish_pass<TilePass::kFit>(level, work);
   if (work.pass == TilePass::kForward) return finish_pass<TilePass::kForward>(level, work);

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "core/engine/tile_math.hpp"
-#include "core/loss/height_loss.hpp"
+#include "core/field/height_target.hpp"
+#include "core/field/tile_math.hpp"
 #include "kernels/cpu/level.hpp"
 
 namespace bumpfit {
@@ -27,8 +27,8 @@ struct RiseWork {
   PlaneFrame plane;  ///< from the window's middle
 
   // For kFit:
-  const float* goal;
-  const float* counts;  ///< null if all are 1
+  const float* target;
+  const float* mask;  ///< null if all are 1
   HeightPenalty penalty;
   double weight;
 };

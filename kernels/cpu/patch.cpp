@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/math/lanes-inl.hpp"
+#include "core/base/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {

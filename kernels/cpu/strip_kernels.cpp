@@ -9,7 +9,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/cpu/flush_denormals.hpp"
+#include "core/base/flush_denormals.hpp"
 #include "kernels/cpu/level_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,7 +17,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/math/lanes-inl.hpp"
+#include "core/base/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {

@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "core/math/lanes-inl.hpp"
+#include "core/base/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {
@@ -34,7 +34,7 @@ template <class Profile, bool kContest>
 class TileRun {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before use
-  explicit TileRun(const TileWork& work) : work_(work), sign_(contest_sign(work.reduce)) {}
+  explicit TileRun(const TileWork& work) : work_(work), sign_(reduce_sign(work.reduce)) {}
 
   HWY_FLATTEN VertexSums<float> run() {
     if constexpr (kContest) {
@@ -89,7 +89,7 @@ class TileRun {
         const std::size_t i = first + j * kLanes;
         store(value[j], values + i);
         if constexpr (kReduces && kContest) {
-          Contest<Lanes> contest{load(&reduced_[i]), load(&ties_[i])};
+          RunningMax<Lanes> contest{load(&reduced_[i]), load(&ties_[i])};
           contest.enter(bid<Profile>(amplitude, q[j], value[j]));
           store(contest.best, &reduced_[i]);
           store(contest.ties, &ties_[i]);
@@ -112,9 +112,9 @@ class TileRun {
       Lanes gradient;
       if (work_.pass == TilePass::kFit) {
         const Penalty<Lanes> penalty =
-            work_.penalty.at(rise(i), load(work_.goal + i), load(work_.counts + i), work_.weight);
+            work_.penalty.at(rise(i), load(work_.target + i), load(work_.mask + i), work_.weight);
         sums.penalty = sums.penalty + penalty.value;
-        gradient = penalty.slope;
+        gradient = penalty.derivative;
         store(gradient, work_.values + i);
       } else {
         gradient = load(work_.values + i);

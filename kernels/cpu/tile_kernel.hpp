@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "core/engine/tile_math.hpp"
+#include "core/field/height_target.hpp"
+#include "core/field/tile_math.hpp"
 #include "core/field/tile_tree.hpp"
-#include "core/loss/height_loss.hpp"
 
 namespace bumpfit {
 
@@ -30,8 +30,8 @@ struct TileWork {
   float* values;
 
   // For kFit:
-  const float* goal;
-  const float* counts;
+  const float* target;
+  const float* mask;
   HeightPenalty penalty;
   double weight;
 };

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <optional>
 
-#include "core/support/groups.hpp"
+#include "core/base/groups.hpp"
 
 namespace bumpfit {
 
@@ -33,14 +33,15 @@ double cost_of_terms(std::size_t terms) { return static_cast<double>(terms * ter
 
 }  // namespace
 
-TreeSweeper::TreeSweeper(const Problem& problem)
-    : problem_(problem),
-      tree_(problem.points),
-      points_(problem, tree_),
-      table_(converted<Cubic<float>>(problem.shape.table)),
-      kernel_(tile_kernel(problem.shape.profile)),
+TreeSweeper::TreeSweeper(const FieldModel& model, FusedLoss fused)
+    : model_(model),
+      fused_(fused),
+      tree_(model.points),
+      points_(model, tree_, fused.target),
+      table_(converted<Cubic<float>>(model.shape.table)),
+      kernel_(tile_kernel(model.shape.profile)),
       patches_(patch_kernels()),
-      reach_(problem.shape.reach()),
+      reach_(model.shape.reach()),
       tiles_per_task_(std::clamp<std::size_t>(tree_.tile_boxes().size() / 128, 2, 8)) {}
 
 TileTotals TreeSweeper::run(const Sweep& sweep) {
@@ -104,9 +105,9 @@ void TreeSweeper::visit(const Sweep& sweep, std::size_t node, std::span<const In
 std::vector<TileBump> TreeSweeper::choose_smooth(const Sweep& sweep, const TileTree::Node& node,
                                                  Branch& branch, std::vector<Index>& rest) const {
   constexpr double kCostOfSampling = 3;
-  const bool has_poles = problem_.shape.profile == kProfileId<InverseQuadratic>;
+  const bool has_poles = model_.shape.profile == kProfileId<InverseQuadratic>;
   const bool can_patch =
-      (has_poles || problem_.shape.profile == kProfileId<Gaussian>)&&problem_.shape.reduce ==
+      (has_poles || model_.shape.profile == kProfileId<Gaussian>)&&model_.shape.reduce ==
           Reduce::kSum &&
       node.tiles >= kFewestTilesOfAPatch;
   std::vector<TileBump> smooth;
@@ -195,12 +196,12 @@ TileTotals TreeSweeper::run_tile(const Sweep& sweep, std::size_t tile,
                                  std::span<const TileBump> bumps, FarField& above) const {
   const Point origin = tree_.tile_boxes()[tile].middle();
   const std::size_t first = tile * kTileSize;
-  const std::size_t count = std::min(kTileSize, problem_.points.size() - first);
+  const std::size_t count = std::min(kTileSize, model_.points.size() - first);
   alignas(64) std::array<float, kTileSize> values{};
 
   TileWork work{};
   work.pass = sweep.pass;
-  work.reduce = problem_.shape.reduce;
+  work.reduce = model_.shape.reduce;
   work.table = {table_.data(), table_.size()};
   work.bumps = bumps;
   work.x = &points_.x[first];
@@ -208,10 +209,10 @@ TileTotals TreeSweeper::run_tile(const Sweep& sweep, std::size_t tile,
   work.plane = localize(sweep.plane, origin);
   work.values = values.data();
   if (sweep.pass == TilePass::kFit) {
-    work.goal = &points_.goal[first];
-    work.counts = &points_.counts[first];
-    work.penalty = problem_.losses[0].height()->penalty;
-    work.weight = problem_.losses[0].weight;
+    work.target = &points_.target[first];
+    work.mask = &points_.mask[first];
+    work.penalty = fused_.target->penalty;
+    work.weight = fused_.weight;
   } else if (sweep.pass == TilePass::kBackward) {
     std::copy_n(sweep.rise_gradient.slice(first, count).data(), count, values.begin());
   }

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/engine/tile_points.hpp"
+#include "core/field/tile_points.hpp"
 #include "kernels/cpu/cpu_engine.hpp"
 #include "kernels/cpu/patch.hpp"
 #include "kernels/cpu/tile_kernel.hpp"
@@ -20,7 +20,7 @@ namespace bumpfit {
 /// a narrow one.
 class TreeSweeper final : public Sweeper {
  public:
-  explicit TreeSweeper(const Problem& problem);
+  TreeSweeper(const FieldModel& model, FusedLoss fused);
 
   TileTotals run(const Sweep& sweep) override;
 
@@ -52,7 +52,8 @@ class TreeSweeper final : public Sweeper {
   [[nodiscard]] TileTotals run_tile(const Sweep& sweep, std::size_t tile,
                                     std::span<const TileBump> bumps, FarField& above) const;
 
-  const Problem& problem_;
+  const FieldModel& model_;
+  FusedLoss fused_;
   TileTree tree_;
   TilePoints points_;
   std::vector<Cubic<float>> table_;

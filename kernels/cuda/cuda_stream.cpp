@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "core/support/errors.hpp"
-#include "core/support/scope_exit.hpp"
+#include "core/base/errors.hpp"
+#include "core/base/scope_exit.hpp"
 #include "kernels/cuda/gpu_facts.hpp"
 
 namespace bumpfit {

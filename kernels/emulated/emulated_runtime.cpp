@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/support/groups.hpp"
-#include "core/support/scope_exit.hpp"
+#include "core/base/groups.hpp"
+#include "core/base/scope_exit.hpp"
 
 namespace bumpfit {
 namespace {

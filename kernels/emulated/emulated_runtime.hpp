@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/support/random.hpp"
+#include "core/base/random.hpp"
 #include "kernels/emulated/shadow_memory.hpp"
 #include "kernels/gpu/gpu_executor.hpp"
 

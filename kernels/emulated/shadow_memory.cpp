@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/support/portable.hpp"
+#include "core/base/portable.hpp"
 
 namespace bumpfit {
 namespace {

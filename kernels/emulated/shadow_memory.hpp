@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/exec/memory_monitor.hpp"
+#include "core/base/memory_monitor.hpp"
 
 namespace bumpfit {
 

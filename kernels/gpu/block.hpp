@@ -15,7 +15,7 @@
 #include <array>
 #include <bit>
 
-#include "core/exec/view.hpp"
+#include "core/base/view.hpp"
 
 // An array stays in registers only if every loop over it is unrolled.
 #if defined(__CUDA_ARCH__)

@@ -1,7 +1,7 @@
 // The tiled engine on a GPU.
 #pragma once
 
-#include "core/engine/tile_points.hpp"
+#include "core/field/tile_points.hpp"
 #include "kernels/gpu/tile_block.hpp"
 
 namespace bumpfit {
@@ -47,23 +47,24 @@ class BlockEngine {
  public:
   using Real = float;
 
-  BlockEngine(Exec& exec, const Problem& problem)
+  BlockEngine(Exec& exec, const FieldModel& model, FusedLoss fused)
       : exec_(exec),
-        problem_(problem),
-        tree_(problem.points),
-        table_(upload(exec, converted<Cubic<float>>(problem.shape.table))),
+        model_(model),
+        fused_(fused),
+        tree_(model.points),
+        table_(upload(exec, converted<Cubic<float>>(model.shape.table))),
         totals_(allocate<TileTotals>(exec, tree_.tile_boxes().size())) {
-    const TilePoints points(problem, tree_);
+    const TilePoints points(model, tree_, fused.target);
     x_ = upload(exec, points.x);
     y_ = upload(exec, points.y);
-    goal_ = upload(exec, points.goal);
-    counts_ = upload(exec, points.counts);
+    target_ = upload(exec, points.target);
+    mask_ = upload(exec, points.mask);
   }
 
   void resize(std::size_t bumps) {
     culler_ = Culler<Exec>(exec_, plan_culling(tree_, bumps, {}), bumps);
     sums_ = allocate<ExactSum>(exec_, bumps * kMomentCount);
-    fill(exec_, sums_.view(), ExactSum{});
+    exec_.fill(sums_.view(), ExactSum{});
   }
 
   void forward(const Frames& frames, View<float> rise) {
@@ -81,10 +82,10 @@ class BlockEngine {
 
   void fit(const Frames& frames, const MomentViews& moments, View<double> loss) {
     TileLaunch launch = launch_of(TilePass::kFit, frames);
-    launch.goal = goal_.view();
-    launch.counts = counts_.view();
-    launch.penalty = problem_.losses[0].height()->penalty;
-    launch.weight = problem_.losses[0].weight;
+    launch.target = target_.view();
+    launch.mask = mask_.view();
+    launch.penalty = fused_.target->penalty;
+    launch.weight = fused_.weight;
     run_tiles(launch);
     collect(moments, loss);
   }
@@ -93,7 +94,7 @@ class BlockEngine {
   TileLaunch launch_of(TilePass pass, const Frames& frames) {
     TileLaunch launch{};
     launch.pass = pass;
-    launch.sign = contest_sign(problem_.shape.reduce);
+    launch.sign = reduce_sign(model_.shape.reduce);
     launch.table = table_.view();
     launch.tiles = culler_.tiles();
     launch.lists = culler_.lists();
@@ -106,9 +107,9 @@ class BlockEngine {
   }
 
   void run_tiles(const TileLaunch& launch) {
-    culler_.cull(exec_, launch.frames.bumps, problem_.shape.reach());
-    Profiles::visit(problem_.shape.profile, [&]<class Profile>(Profile) {
-      if (problem_.shape.reduce == Reduce::kSum) {
+    culler_.cull(exec_, launch.frames.bumps, model_.shape.reach());
+    Profiles::visit(model_.shape.profile, [&]<class Profile>(Profile) {
+      if (model_.shape.reduce == Reduce::kSum) {
         exec_.launch(launch.tiles.size(), TileBlockKernel<Profile, false>{launch});
       } else {
         exec_.launch(launch.tiles.size(), TileBlockKernel<Profile, true>{launch});
@@ -122,11 +123,12 @@ class BlockEngine {
   }
 
   Exec& exec_;
-  const Problem& problem_;
+  const FieldModel& model_;
+  FusedLoss fused_;
   TileTree tree_;
   Culler<Exec> culler_;
   Buffer<Exec, Cubic<float>> table_;
-  Buffer<Exec, float> x_, y_, goal_, counts_;
+  Buffer<Exec, float> x_, y_, target_, mask_;
   Buffer<Exec, ExactSum> sums_;
   Buffer<Exec, TileTotals> totals_;
 };

@@ -1,9 +1,9 @@
 // Narrows down, on the device, the bumps that each tile has to look at.
 #pragma once
 
-#include "core/exec/transfer.hpp"
-#include "core/math/pair.hpp"
-#include "core/primitives/layout.hpp"
+#include "core/base/primitives/layout.hpp"
+#include "core/base/transfer.hpp"
+#include "core/field/pair.hpp"
 #include "kernels/gpu/block.hpp"
 #include "kernels/gpu/cull_plan.hpp"
 
@@ -86,7 +86,7 @@ class Culler {
         tiles_(upload(exec, plan.tiles)),
         ranges_(allocate<PoolRange>(exec, plan.branches.size() + 1)),
         pool_(allocate<Index>(exec, plan.pool_size)) {
-    fill(exec, ranges_.view().first(1), PoolRange{0, static_cast<Index>(bumps)});
+    exec.fill(ranges_.view().first(1), PoolRange{0, static_cast<Index>(bumps)});
     iota(exec, pool_.view().first(bumps));
   }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/exec/atomics.hpp"
+#include "core/base/atomics.hpp"
 
 namespace bumpfit {
 

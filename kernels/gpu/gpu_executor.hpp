@@ -29,6 +29,14 @@ struct ForEach {
   }
 };
 
+template <class T>
+struct Fill {
+  T value;
+  View<T> output;
+
+  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, value); }
+};
+
 template <class Item>
 struct Splat {
   Item item;
@@ -148,6 +156,11 @@ class GpuExecutor {
   void for_each(std::size_t count, const Kernel& kernel) {
     using ForEach = gpu_kernels::ForEach<Kernel>;
     launch(divide_up(count, ForEach::kThreads), ForEach{kernel, count});
+  }
+
+  template <class T>
+  void fill(View<T> to, const T& value) {
+    for_each(to.size(), gpu_kernels::Fill<T>{value, to});
   }
 
   template <class Kernel>

@@ -2,9 +2,9 @@
 // warp owns a bump and meets every vertex, so that its moments need no barrier.
 #pragma once
 
-#include "core/engine/engine_io.hpp"
-#include "core/engine/tile_math.hpp"
-#include "core/loss/height_loss.hpp"
+#include "core/field/engine.hpp"
+#include "core/field/height_target.hpp"
+#include "core/field/tile_math.hpp"
 #include "kernels/gpu/culler.hpp"
 #include "kernels/gpu/exact_sum.hpp"
 
@@ -25,7 +25,7 @@ struct TileLaunch {
 
   View<float> rise;                 ///< for kForward
   View<const float> rise_gradient;  ///< for kBackward
-  View<const float> goal, counts;   ///< for kFit, as are the next two
+  View<const float> target, mask;   ///< for kFit, as are the next two
   HeightPenalty penalty;
   double weight;
 
@@ -73,7 +73,7 @@ class TileBlock {
 
   struct Vertex {
     float x, y;
-    Contest<float> reduced;  ///< a sum uses only `best`; negated under min
+    RunningMax<float> reduced;  ///< a sum uses only `best`; negated under min
   };
   struct alignas(16) Seed {
     float x, y, upstream, best;
@@ -156,10 +156,10 @@ class TileBlock {
       const std::size_t i = first_vertex_ + place(lane, j);
       float gradient = 0;
       if (launch_.pass == TilePass::kFit) {
-        const Penalty<float> penalty = launch_.penalty.at(rise_of(plane, vertex), launch_.goal[i],
-                                                          launch_.counts[i], launch_.weight);
+        const Penalty<float> penalty = launch_.penalty.at(rise_of(plane, vertex), launch_.target[i],
+                                                          launch_.mask[i], launch_.weight);
         sums.penalty += penalty.value;
-        gradient = penalty.slope;
+        gradient = penalty.derivative;
       } else if (i < launch_.rise_gradient.size()) {
         gradient = launch_.rise_gradient[i];
       }

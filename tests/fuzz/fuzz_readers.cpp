@@ -1,18 +1,20 @@
 // libFuzzer's entry to every reader. BUMPFIT_FUZZ_READER names one, and BUMPFIT_FUZZ_FOLDER a
 // scratch folder. A reader may throw InputError, and nothing else.
+#include <xxhash.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <map>
 
-#include "core/config/read_centers.hpp"
-#include "core/config/read_config.hpp"
-#include "core/mesh/materials.hpp"
-#include "core/mesh/mesh_file.hpp"
-#include "core/mesh/triangulate.hpp"
-#include "core/raster/picture.hpp"
-#include "core/solver/checkpoint.hpp"
-#include "core/support/binary.hpp"
-#include "core/support/hash.hpp"
+#include "core/geometry/triangulate.hpp"
+#include "core/io/config/read_centers.hpp"
+#include "core/io/config/read_config.hpp"
+#include "core/io/files/binary.hpp"
+#include "core/io/mesh/materials.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/output/checkpoint_file.hpp"
+#include "core/io/raster/picture_file.hpp"
+#include "core/io/raster/raster_file.hpp"
 
 namespace {
 
@@ -55,9 +57,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"npz", raster},
       {"tiff", raster},
       {"centers", [](const fs::path& file) { read_centers(file, {}); }},
-      {"picture", [](const fs::path& file) { read_picture(file, 8, false); }},
+      {"picture", [](const fs::path& file) { light_of(read_picture(file), 8, false); }},
       {"json", [](const fs::path& file) { read_config(file); }},
-      {"checkpoint", [](const fs::path& file) { read_checkpoint(file, 0); }}};
+      {"checkpoint", [](const fs::path& file) { read_checkpoint(file, [](int) { return 0; }); }}};
   static const std::string reader = setting("BUMPFIT_FUZZ_READER");
   static const fs::path file = fs::path(setting("BUMPFIT_FUZZ_FOLDER")) / ("input." + reader);
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
@@ -67,8 +69,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     std::ofstream out(file, std::ios::binary);
     // No mutation would get past the checksum.
     if (reader == "checkpoint")
-      out << "bumpfit checkpoint 1\n"
-          << bytes_of(std::uint64_t{0}) << bytes_of(Hash().add(bytes).value());
+      out << "bumpfit checkpoint 2\n"
+          << bytes_of(std::uint64_t{0})
+          << bytes_of(XXH3_64bits_withSeed(bytes.data(), bytes.size(), 1));
     out << bytes;
   }
   try {

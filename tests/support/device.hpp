@@ -12,8 +12,13 @@ namespace bumpfit::test {
 
 inline Device device = Device::kCpu;  // NOLINT(*-avoid-non-const-global-variables): set by main
 
-inline std::unique_ptr<Backend> reference_for(const Problem& problem) {
-  return make_backend(Device::kCpu, EngineKind::kWavefront, problem);
+inline std::unique_ptr<Objective> reference_for(const Problem& problem) {
+  return make_objective(Device::kCpu, EngineKind::kWavefront, problem);
+}
+
+/// Whether the engine is, on the device under test, the reference itself.
+inline bool is_reference(EngineKind engine) {
+  return device == Device::kCpu && engine == EngineKind::kWavefront;
 }
 
 /// Calls check(engine) for both engines, and on the CPU for every instruction set that it has.

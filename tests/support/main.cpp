@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/support/errors.hpp"
+#include "core/base/errors.hpp"
 #include "tests/support/device.hpp"
 
 namespace {

@@ -1,11 +1,11 @@
 // The height field as the manual states it, sharing no math with the product.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
 #include "core/field/field.hpp"
+#include "tests/support/numbers.hpp"
 
 namespace bumpfit::test {
 
@@ -44,8 +44,8 @@ inline double plain_height(const FieldShape& shape, const Field& field, Point mi
   for (const Bump& bump : field.bumps) {
     const double own = plain_bump(shape, bump, p);
     if (shape.reduce == Reduce::kSum) height += own;
-    if (shape.reduce == Reduce::kMax) height = std::max(height, own);
-    if (shape.reduce == Reduce::kMin) height = std::min(height, own);
+    if (shape.reduce == Reduce::kMax) height = strict_max(height, own);
+    if (shape.reduce == Reduce::kMin) height = strict_min(height, own);
   }
   const Plane& plane = field.plane;
   return height + plane.offset + plane.tilt.x * (p.x - middle.x) + plane.tilt.y * (p.y - middle.y);

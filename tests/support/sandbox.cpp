@@ -6,8 +6,9 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/config/read_config.hpp"
-#include "core/support/input_file.hpp"
+#include "core/io/config/read_config.hpp"
+#include "core/io/config/read_inputs.hpp"
+#include "core/io/files/input_file.hpp"
 
 namespace bumpfit::test {
 namespace {
@@ -51,9 +52,11 @@ void Sandbox::write_heights(const std::string& name, int columns, int rows,
   write(name, text);
 }
 
-Job Sandbox::load(const std::string& config, Purpose purpose) {
+Design Sandbox::load(const std::string& config, Purpose purpose) {
   notes = {};
-  return load_job(read_config(write("c.json", config)), purpose, notes);
+  Spec spec = read_config(write("c.json", config));
+  read_inputs(spec, notes);
+  return prepare(std::move(spec), purpose, notes);
 }
 
 ProgramRun Sandbox::shell(const std::string& command) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/job/job.hpp"
+#include "core/design/design.hpp"
 
 namespace bumpfit::test {
 
@@ -33,7 +33,7 @@ class Sandbox {
                      const std::function<double(double, double)>& height);
 
   /// Saves the config as c.json and loads it.
-  Job load(const std::string& config, Purpose purpose = Purpose::kApply);
+  Design load(const std::string& config, Purpose purpose = Purpose::kApply);
   /// Runs a shell command here, with the program on the path as `bumpfit`.
   ProgramRun shell(const std::string& command);
 

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "core/mesh/mesh_file.hpp"
-#include "core/raster/pixels.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/raster/pixels.hpp"
 
 namespace bumpfit::test {
 
@@ -53,8 +53,8 @@ nlohmann::json Workshop::run(const std::string& command, const std::string& conf
 }
 
 Verification Workshop::check_export(const std::string& config) {
-  const Job job = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
-  return verify(job, TopSurface(read_mesh(path("o/surface.obj"), notes), job.surface.up), {},
+  const Design design = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
+  return verify(design, surface_of(read_mesh(path("o/surface.obj"), notes), design.domain.up), {},
                 notes);
 }
 
@@ -67,7 +67,7 @@ std::string Workshop::refusal(const std::string& config) {
 }
 
 double score_of(const LossCheck& check, std::string_view name) {
-  const auto found = std::ranges::find(check.scores, name, &NamedScore::name);
+  const auto found = std::ranges::find(check.scores, name, &Score::name);
   REQUIRE(found != check.scores.end());
   return found->value;
 }

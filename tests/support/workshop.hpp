@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/verify/verify.hpp"
+#include "core/design/verify.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {

@@ -1,0 +1,49 @@
+# bumpfit_layer(NAME [ON layers...] [APART sources...])
+#
+# Makes the static library bumpfit_NAME from the sources in the folder NAME, or in this folder if
+# there is no such one. APART lists the sources that must be compiled on their own. A layer may
+# include only itself and the layers below it, which the linker alone could not enforce for
+# templates and inline functions.
+function(bumpfit_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ON;APART")
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR})
+  if(IS_DIRECTORY ${folder}/${name})
+    string(APPEND folder /${name})
+  endif()
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*pp)
+  add_library(bumpfit_${name} STATIC ${files})
+  set_target_properties(bumpfit_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  bumpfit_compile_by_folder(bumpfit_${name} ${arg_APART})
+
+  set(visible ${name})
+  target_link_libraries(bumpfit_${name} PUBLIC bumpfit_options)
+  foreach(below IN LISTS arg_ON)
+    target_link_libraries(bumpfit_${name} PUBLIC bumpfit_${below})
+    get_target_property(inherited bumpfit_${below} VISIBLE_LAYERS)
+    list(APPEND visible ${inherited})
+  endforeach()
+  set_target_properties(bumpfit_${name} PROPERTIES VISIBLE_LAYERS "${visible}")
+  list(JOIN visible "|" visible)
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} lines REGEX "^#include \"(app|core|kernels)/")
+    list(FILTER lines EXCLUDE REGEX "\"(core/)?(${visible})/")
+    if(lines)
+      message(SEND_ERROR "${file} reaches outside the layers below ${name}: ${lines}")
+    endif()
+  endforeach()
+endfunction()
+
+# Highway includes these sources once for each instruction set.
+function(bumpfit_simd_sources)
+  # GCC interleaves independent chains of operations only if it is asked to schedule.
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" SCHEDULED)
+  set_property(SOURCE ${arg_SCHEDULED} APPEND PROPERTY
+    COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  if(BUMPFIT_SANITIZE)
+    # These checks pin every inlined vector to the stack, and one file then compiles for over ten
+    # minutes. Memory accesses and arithmetic stay checked.
+    set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED} APPEND PROPERTY
+      COMPILE_OPTIONS -fno-sanitize-address-use-after-scope
+      -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+  endif()
+endfunction()

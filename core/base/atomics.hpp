@@ -1,0 +1,38 @@
+// Updates of memory that other items of a launch may update too.
+#pragma once
+
+#include <concepts>
+
+#include "core/base/portable.hpp"
+
+namespace bumpfit {
+
+/// Safe in any launch. Integers add up to the same bits in any order.
+template <std::integral T>
+BUMPFIT_INLINE void add_atomically(T* target, T value) {
+#if defined(__CUDA_ARCH__)
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  atomicAdd(reinterpret_cast<Word*>(target), static_cast<Word>(value));
+#else
+  __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// *target = combine(*target, value). Only for `scatter` launches, which the host runs in order.
+template <class Combine>
+BUMPFIT_INLINE void combine_atomically(double* target, double value, Combine combine) {
+#if defined(__CUDA_ARCH__)
+  auto* word = reinterpret_cast<unsigned long long*>(target);
+  for (unsigned long long held = *word;;) {
+    const unsigned long long wanted =
+        __double_as_longlong(combine(__longlong_as_double(held), value));
+    const unsigned long long found = atomicCAS(word, held, wanted);
+    if (found == held) return;
+    held = found;
+  }
+#else
+  *target = combine(*target, value);
+#endif
+}
+
+}  // namespace bumpfit

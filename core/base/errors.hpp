@@ -1,0 +1,38 @@
+// The failures that are reported to the user, and the remarks that are not failures.
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bumpfit {
+
+/// Bad usage or input. The message names the file, the line or key, and the cure.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+  InputError(const std::filesystem::path& file, const std::string& problem)
+      : std::runtime_error(file.string() + ": " + problem) {}
+  InputError(const std::filesystem::path& file, std::size_t line, const std::string& problem)
+      : std::runtime_error(file.string() + ":" + std::to_string(line) + ": " + problem) {}
+};
+
+/// The outputs cannot go into the folder that was chosen, but they could go into another.
+struct FolderError : InputError {
+  using InputError::InputError;
+};
+
+/// The device asked for is missing or failed.
+class DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Collected while loading, for the caller to show.
+struct Notes {
+  std::vector<std::string> remarks;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,141 @@
+// Runs per-item kernels on the CPU's threads.
+#pragma once
+
+#include <tbb/blocked_range.h>
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_reduce.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/base/view.hpp"
+
+namespace bumpfit {
+
+/// An executor owns memory and launches kernels: small copyable structs that hold Views and are
+/// called once per item. Everything written against this interface runs on every device.
+/// Results do not depend on the number of threads.
+class HostExecutor {
+ public:
+  /// Pairs that the wavefront engine lays out at once.
+  static constexpr std::size_t kWavefrontPairs = std::size_t{1} << 16;
+
+  template <class T>
+  class Buffer {
+   public:
+    Buffer() = default;
+    explicit Buffer(std::size_t size) : values_(size) {}
+    View<T> view() { return {values_.data(), values_.size()}; }
+
+   private:
+    std::vector<T> values_;
+  };
+
+  /// The contents are undefined until written.
+  template <class T>
+  Buffer<T> allocate(std::size_t size) {
+    return Buffer<T>(size);
+  }
+
+  template <class T>
+  void write(View<T> to, const T* from) {
+    std::copy_n(from, to.size(), to.data());
+  }
+
+  /// Waits for the launches so far.
+  template <class T>
+  void read(In<T> from, T* to) {
+    std::copy_n(from.data(), from.size(), to);
+  }
+
+  void wait() {}
+
+  template <class T>
+  void fill(View<T> to, const T& value) {
+    std::fill_n(to.data(), to.size(), value);
+  }
+
+  /// kernel(i) for i < count. No two items may touch an element that one of them writes.
+  template <class Kernel>
+  void for_each(std::size_t count, const Kernel& kernel) {
+    const auto run = [&](const Items& items) {
+      for (std::size_t i = items.begin(); i < items.end(); ++i) kernel(i);
+    };
+    if (count <= kGrain) return run(Items(0, count));
+    tbb::parallel_for(Items(0, count, kGrain), run);
+  }
+
+  /// As for_each, for items that meet in combine_atomically. Here they run in order.
+  template <class Kernel>
+  void scatter(std::size_t count, const Kernel& kernel) {
+    for (std::size_t i = 0; i < count; ++i) kernel(i);
+  }
+
+  /// As for_each, and total[0] becomes the sum of what the items return, in a fixed order.
+  template <class Total, class Kernel>
+  void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
+    // A total this large means items that are worth a thread sooner.
+    const std::size_t grain = sizeof(Total) > 64 ? kGrain : kSumGrain;
+    total.set(0, sum_runs<Total>(count, grain, [&](std::size_t first, std::size_t end) {
+                Total partial{};
+                for (std::size_t i = first; i < end; ++i) partial += kernel(i);
+                return partial;
+              }));
+  }
+
+  /// kernel(i, add) for i < count, where add(k, amount) adds to canvas[k]. Integers add up to the
+  /// same bits in any order.
+  template <class Kernel>
+  void splat(std::size_t count, const Kernel& kernel, View<std::int64_t> canvas) {
+    splat_runs(
+        count, kSumGrain, canvas, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
+          const auto add = [draft, size = canvas.size()](std::size_t k, std::int64_t amount) {
+            if (k >= size) fail_out_of_bounds(k, size);
+            draft[k] += amount;
+          };
+          for (std::size_t i = first; i < end; ++i) kernel(i, add);
+        });
+  }
+
+  /// Calls launches() `count` times. A device may record the launches once and replay them, so
+  /// they must be the same every time until forget_recording().
+  template <class Launches>
+  void replay(int count, const Launches& launches) {
+    for (int i = 0; i < count; ++i) launches();
+  }
+
+  void forget_recording() {}
+
+  /// The sum of run(first, end) over runs of items that depend only on their count.
+  template <class Total, class Run>
+  static Total sum_runs(std::size_t count, std::size_t grain, const Run& run) {
+    const auto add = [&](const Items& items, Total partial) {
+      return partial += run(items.begin(), items.end());
+    };
+    const auto join = [](Total left, const Total& right) { return left += right; };
+    return tbb::parallel_deterministic_reduce(Items(0, count, grain), Total{}, add, join);
+  }
+
+  /// run(first, end, draft) adds to its thread's own canvas.
+  template <class Run>
+  static void splat_runs(std::size_t count, std::size_t grain, View<std::int64_t> canvas,
+                         const Run& run) {
+    tbb::enumerable_thread_specific<std::vector<std::int64_t>> drafts(canvas.size(), 0);
+    tbb::parallel_for(Items(0, count, grain), [&](const Items& items) {
+      run(items.begin(), items.end(), drafts.local().data());
+    });
+    for (const std::vector<std::int64_t>& draft : drafts) {
+      for (std::size_t k = 0; k < draft.size(); ++k) canvas.data()[k] += draft[k];
+    }
+  }
+
+ private:
+  using Items = tbb::blocked_range<std::size_t>;
+  static constexpr std::size_t kGrain = 256;
+  static constexpr std::size_t kSumGrain = 4096;
+};
+
+}  // namespace bumpfit

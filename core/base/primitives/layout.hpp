@@ -1,0 +1,193 @@
+// Differentiable primitives that copy and sum along a flat array, on any executor.
+//
+// Shapes and indices are the caller's duty here; `Primitives` is the checked form.
+// Every adjoint adds into the input's gradient.
+#pragma once
+
+#include <cstddef>
+
+#include "core/base/view.hpp"
+
+namespace bumpfit {
+namespace layout_kernels {
+
+/// Whether a kernel overwrites its output, as a forward pass does, or adds to it.
+enum class Store { kSet, kAdd };
+
+template <Store kStore, class T>
+BUMPFIT_INLINE void store(View<T> output, std::size_t i, const T& value) {
+  if constexpr (kStore == Store::kSet) {
+    output.set(i, value);
+  } else {
+    output.add(i, value);
+  }
+}
+
+template <class T>
+BUMPFIT_INLINE T strided_sum(View<const T> input, std::size_t first, std::size_t count,
+                             std::size_t stride) {
+  T sum{};
+  for (std::size_t k = 0; k < count; ++k) sum += input[first + k * stride];
+  return sum;
+}
+
+struct Plus {
+  template <class T>
+  BUMPFIT_INLINE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+struct Iota {
+  View<Index> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, static_cast<Index>(i)); }
+};
+
+template <class T, Store kStore>
+struct Repeat {
+  View<const T> input;
+  std::size_t times;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    store<kStore>(output, i, input[i / times]);
+  }
+};
+
+template <class T>
+struct Tile {
+  View<const T> input;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, input[i % input.size()]); }
+};
+
+template <class T, Store kStore>
+struct BlockSum {
+  View<const T> input;
+  std::size_t block;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    store<kStore>(output, i, strided_sum(input, i * block, block, 1));
+  }
+};
+
+template <class T>
+struct AddColumns {
+  View<const T> input;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    output.add(i, strided_sum(input, i, input.size() / output.size(), output.size()));
+  }
+};
+
+template <class T>
+struct Gather {
+  View<const T> input;
+  View<const Index> index;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, input[index[i]]); }
+};
+
+template <class T>
+struct ScatterAdd {
+  View<const T> input;
+  View<const Index> index;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    combine_atomically(output.atomic(index[i]), input[i], Plus{});
+  }
+};
+
+template <class T>
+struct SegmentSum {
+  View<const T> input;
+  View<const Index> offsets;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    output.set(i, strided_sum(input, offsets[i], offsets[i + 1] - offsets[i], 1));
+  }
+};
+
+template <class T>
+struct AddToSegments {
+  View<const T> input;
+  View<const Index> offsets;
+  View<T> output;
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    for (Index k = offsets[i]; k < offsets[i + 1]; ++k) output.add(k, input[i]);
+  }
+};
+
+}  // namespace layout_kernels
+
+/// 0, 1, 2, ...
+template <class Exec>
+void iota(Exec& exec, View<Index> output) {
+  exec.for_each(output.size(), layout_kernels::Iota{output});
+}
+
+/// [a, b] three times is [a, a, a, b, b, b].
+template <class Exec, class T>
+void repeat(Exec& exec, In<T> input, std::size_t times, View<T> output) {
+  using namespace layout_kernels;
+  exec.for_each(output.size(), Repeat<T, Store::kSet>{input, times, output});
+}
+
+template <class Exec, class T>
+void repeat_adjoint(Exec& exec, In<T> output_gradient, std::size_t times, View<T> input_gradient) {
+  using namespace layout_kernels;
+  exec.for_each(input_gradient.size(),
+                BlockSum<T, Store::kAdd>{output_gradient, times, input_gradient});
+}
+
+/// [a, b] becomes [a, b, a, b, ...], as often as fits the output.
+template <class Exec, class T>
+void tile(Exec& exec, In<T> input, View<T> output) {
+  exec.for_each(output.size(), layout_kernels::Tile<T>{input, output});
+}
+
+template <class Exec, class T>
+void tile_adjoint(Exec& exec, In<T> output_gradient, View<T> input_gradient) {
+  exec.for_each(input_gradient.size(),
+                layout_kernels::AddColumns<T>{output_gradient, input_gradient});
+}
+
+/// output[i] = input[index[i]]
+template <class Exec, class T>
+void gather(Exec& exec, In<T> input, In<Index> index, View<T> output) {
+  exec.for_each(output.size(), layout_kernels::Gather<T>{input, index, output});
+}
+
+template <class Exec, class T>
+void gather_adjoint(Exec& exec, In<T> output_gradient, In<Index> index, View<T> input_gradient) {
+  exec.scatter(index.size(), layout_kernels::ScatterAdd<T>{output_gradient, index, input_gradient});
+}
+
+/// The sum of each run of `block` values.
+template <class Exec, class T>
+void block_sum(Exec& exec, In<T> input, std::size_t block, View<T> output) {
+  using namespace layout_kernels;
+  exec.for_each(output.size(), BlockSum<T, Store::kSet>{input, block, output});
+}
+
+template <class Exec, class T>
+void block_sum_adjoint(Exec& exec, In<T> output_gradient, std::size_t block,
+                       View<T> input_gradient) {
+  using namespace layout_kernels;
+  exec.for_each(input_gradient.size(),
+                Repeat<T, Store::kAdd>{output_gradient, block, input_gradient});
+}
+
+/// output[i] is the sum of input[offsets[i] .. offsets[i + 1]).
+template <class Exec, class T>
+void segment_sum(Exec& exec, In<T> input, In<Index> offsets, View<T> output) {
+  exec.for_each(output.size(), layout_kernels::SegmentSum<T>{input, offsets, output});
+}
+
+template <class Exec, class T>
+void segment_sum_adjoint(Exec& exec, In<T> output_gradient, In<Index> offsets,
+                         View<T> input_gradient) {
+  exec.for_each(output_gradient.size(),
+                layout_kernels::AddToSegments<T>{output_gradient, offsets, input_gradient});
+}
+
+}  // namespace bumpfit

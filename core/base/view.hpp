@@ -1,0 +1,77 @@
+// A kernel's window on an array in its executor's memory.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "core/base/atomics.hpp"
+#include "core/base/memory_monitor.hpp"
+
+namespace bumpfit {
+
+/// Reads and writes are separate calls, so that each can be checked. On the host every access is
+/// checked against the bounds.
+template <class T>
+class View {
+ public:
+  using Value = std::remove_const_t<T>;
+
+  View() = default;
+  BUMPFIT_INLINE View(T* data, std::size_t size) : data_(data), size_(size) {}
+  /// Adds const, as a pointer does.
+  template <class Mutable>
+  requires std::is_same_v<const Mutable, T>
+      // NOLINTNEXTLINE(google-explicit-constructor)
+      BUMPFIT_INLINE View(const View<Mutable>& other) : data_(other.data()), size_(other.size()) {}
+
+  [[nodiscard]] BUMPFIT_INLINE std::size_t size() const { return size_; }
+  /// Unchecked; for executors and for SIMD loads.
+  [[nodiscard]] BUMPFIT_INLINE T* data() const { return data_; }
+
+  [[nodiscard]] BUMPFIT_INLINE View slice(std::size_t first, std::size_t count) const {
+    if (count > 0) check(first + count - 1);
+    return {data_ + first, count};
+  }
+  [[nodiscard]] BUMPFIT_INLINE View first(std::size_t count) const { return slice(0, count); }
+
+  BUMPFIT_INLINE Value operator[](std::size_t i) const { return *element(i, Access::kRead); }
+  BUMPFIT_INLINE void set(std::size_t i, const Value& value) const {
+    *element(i, Access::kWrite) = value;
+  }
+  /// For an element that only the calling item touches.
+  BUMPFIT_INLINE void add(std::size_t i, const Value& value) const {
+    Value sum = (*this)[i];
+    sum += value;
+    set(i, sum);
+  }
+  /// For the functions of atomics.hpp, and nothing else.
+  [[nodiscard]] BUMPFIT_INLINE T* atomic(std::size_t i) const {
+    return element(i, Access::kAtomic);
+  }
+
+ private:
+  BUMPFIT_INLINE void check([[maybe_unused]] std::size_t i) const {
+#if !defined(__CUDA_ARCH__)
+    if (i >= size_) fail_out_of_bounds(i, size_);
+#endif
+  }
+
+  [[nodiscard]] BUMPFIT_INLINE T* element(std::size_t i, [[maybe_unused]] Access access) const {
+    check(i);
+#if !defined(__CUDA_ARCH__)
+    if (__builtin_expect(MemoryMonitor::is_involved(data_), false)) {
+      return static_cast<T*>(MemoryMonitor::watch(data_ + i, access));
+    }
+#endif
+    return data_ + i;
+  }
+
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// As a parameter: read-only, and convertible from any View<T> since it deduces nothing.
+template <class T>
+using In = std::type_identity_t<View<const T>>;
+
+}  // namespace bumpfit

@@ -1,0 +1,201 @@
+#include "core/design/design.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/design/domain.hpp"
+#include "core/design/start_field.hpp"
+#include "core/field/exact_heights.hpp"
+#include "core/field/profile_table.hpp"
+
+namespace bumpfit {
+namespace {
+
+void require_work(const Spec& spec) {
+  if (std::ranges::none_of(spec.losses, [](const LossSpec& loss) {
+        return loss.weight > 0 && !loss.type->is_limit;
+      })) {
+    throw InputError(spec.name,
+                     R"(losses: one with a weight above 0 that is not a limit is needed, such as )"
+                     R"("losses": [{"type": "height", "target": "scan.png"}])");
+  }
+  if (spec.bumps.empty() && !spec.grow) {
+    throw InputError(
+        spec.name,
+        R"(bumps: none are given; add "grow": {"count": 100}, or "bumps": [[x, y], ...])");
+  }
+}
+
+FieldShape make_shape(const Spec& spec, Notes& notes) {
+  const ProfileSpec& profile = spec.field.profile;
+  FieldShape shape{profile.id, spec.field.reduce, {}, profile.reach};
+  if (profile.id != kProfileId<Tabulated>) return shape;
+  if (!profile.table.empty()) {
+    shape.table = spline_table(profile.table);
+    return shape;
+  }
+  try {
+    constexpr double kVisibleStep = 1e-3;
+    FormulaTable formula = tabulate_formula(profile.expression, profile.reach);
+    if (formula.rim > kVisibleStep) {
+      notes.warnings.push_back(fmt::format(
+          "field.profile: the formula is still {:.2g} of its peak at its reach, so every bump ends "
+          "in a step; raise \"reach\"",
+          formula.rim));
+    }
+    if (formula.error > FormulaTable::kTolerance) {
+      notes.warnings.push_back(fmt::format(
+          "field.profile: the formula jumps or turns sharply near rho = {:.4g}, where it is met "
+          "only to {:.2g} of its peak",
+          formula.worst_rho, formula.error));
+    }
+    shape.table = std::move(formula.table);
+  } catch (const std::invalid_argument& error) {
+    throw InputError(spec.name, fmt::format("field.profile.expression: {}", error.what()));
+  }
+  return shape;
+}
+
+/// Needs the model's scales.
+MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scales& scales) {
+  MovingSurface surface{surface_of(mesh, domain.up), {}, domain.vertices.size(), scales.height};
+  surface.movers.assign(surface.points.size(), MovingSurface::kStill);
+  for (Index i = 0; i < surface.moving_points; ++i) {
+    surface.movers[domain.vertices[i]] = i;
+    surface.heights[domain.vertices[i]] = domain.base_at(i) + scales.datum;
+  }
+  return surface;
+}
+
+/// The first weighted loss that gives heights is prepared first, since it sets the scale of the
+/// rises for the others.
+void prepare_losses(const Spec& spec, const MeshLayout& layout, Problem& problem, Notes& notes) {
+  MovingSurface surface;
+  const auto prepared = [&](std::size_t k, bool sets_scales) {
+    return spec.losses[k].settings->prepare(
+        {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
+         layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
+         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes, k, sets_scales});
+  };
+  Scales& scales = problem.scales;
+  scales.datum = spec.field.offset.value_or(0);
+  scales.height = Scales::kUsualHeightShare * scales.length;
+  for (const LossSpec& loss : spec.losses) problem.losses.push_back({loss.type, {}, loss.weight});
+  const auto leader = std::ranges::find_if(
+      problem.losses, [](const Term& term) { return term.type->gives_heights && term.weight > 0; });
+  if (leader != problem.losses.end()) {
+    leader->loss = prepared(leader - problem.losses.begin(), true);
+    scales.datum = leader->loss->heights()->datum;
+    scales.height = leader->loss->heights()->height;
+  }
+  if (spec.needs_check()) surface = moving_surface(layout.mesh, layout.domain, scales);
+  for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+    if (!problem.losses[k].loss) problem.losses[k].loss = prepared(k, false);
+  }
+}
+
+ExportSpec resolved_exports(const Design& design, bool has_faces) {
+  // A plate of this share of its longer side is stiff enough to handle.
+  constexpr double kUsualThickness = 0.05;
+  ExportSpec exports = design.spec.exports;
+  const auto fail = [&](const char* message) { throw InputError(design.spec.name, message); };
+  const bool has_underside = design.advice(&Advice::fixed_underside).has_value();
+  if (exports.scene && std::ranges::all_of(design.problem.losses, [](const Term& term) {
+        return term.loss->advice.scene_files.empty();
+      }))
+    fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.scene && !exports.solid) {
+    exports.solid.emplace();
+    if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
+  }
+  if (exports.solid && !has_faces)
+    fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
+  if (exports.solid && !exports.solid->thickness && !has_underside)
+    fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
+  return exports;
+}
+
+/// A fit can climb off the underside, so there only the rest must be clear.
+void check_start(const Design& design, Purpose purpose) {
+  const Problem& problem = design.problem;
+  if (!problem.any(&LossType::shows_picture)) return;
+  const std::vector<double> heights =
+      exact_heights(problem.shape, design.start, problem.scales.origin, problem.points);
+  const double underside = design.advice(&Advice::underside).value_or(-kInfinity);
+  std::vector<Vec3> top;
+  for (std::size_t i = 0; i < heights.size(); ++i) {
+    const Point p = problem.scales.origin + problem.points[i];
+    const double height = design.domain.base_at(i) + heights[i];
+    if (purpose == Purpose::kApply || height > underside) top.push_back({p.x, p.y, height});
+  }
+  if (const auto message = design.obstacle(top)) throw InputError(design.spec.name, *message);
+}
+
+}  // namespace
+
+std::optional<std::string> Design::obstacle(std::span<const Vec3> top) const {
+  for (const Term& term : problem.losses) {
+    if (auto message = term.loss->obstacle(top)) return message;
+  }
+  return std::nullopt;
+}
+
+Design prepare(Spec spec, Purpose purpose, Notes& notes) {
+  const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
+  if (fits) require_work(spec);
+  Design design;
+  Problem& problem = design.problem;
+  problem.shape = make_shape(spec, notes);
+  problem.bounds = spec.field.bounds;
+
+  MeshLayout layout = lay_out_mesh(spec, notes);
+  problem.points = std::move(layout.points);
+  problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
+  prepare_losses(spec, layout, problem, notes);
+
+  for (Input* input : spec.inputs()) input->data = {};
+  design.vertex_count = layout.mesh.positions.size();
+  design.mesh = std::move(layout.mesh);
+  if (spec.mesh.grid && !spec.mesh.refine_edge) design.mesh = {};
+  design.domain = std::move(layout.domain);
+  if (fits) resolve_plan(spec, problem, design.domain, purpose == Purpose::kProbe, notes);
+  if (purpose == Purpose::kApply && spec.grow && spec.grow->count > spec.bumps.size())
+    notes.remarks.emplace_back("grow: apply adds no bumps; optimize does");
+  design.spec = std::move(spec);
+  if (purpose == Purpose::kVerify) return design;
+
+  design.start = start_field(design, fits, notes);
+  if (fits) design.plan = make_plan(design, layout.triangles);
+  design.spec.exports = resolved_exports(design, !layout.triangles.empty());
+  check_start(design, purpose);
+  return design;
+}
+
+Spec spec_with(const Design& design, const Field& field) {
+  Spec spec = design.spec;
+  spec.field.offset = field.plane.offset;
+  spec.field.tilt = field.plane.tilt;
+  spec.bumps.resize(field.bumps.size());
+  // The growing is done, and a second run only refines.
+  if (spec.grow)
+    spec.grow = {std::max<std::size_t>(field.bumps.size(), 1),
+                 spec.grow->elliptical,
+                 Layout::kAdaptive,
+                 {},
+                 {}};
+  for (std::size_t i = 0; i < field.bumps.size(); ++i) {
+    const Bump& bump = field.bumps[i];
+    BumpSpec& entry = spec.bumps[i];
+    entry = {bump.center,
+             bump.amplitude,
+             Radii{bump.radius_u, bump.radius_v, bump.elliptical},
+             bump.angle,
+             entry.fixed,
+             false,
+             spec.focal_length_of(entry)};
+  }
+  return spec;
+}
+
+}  // namespace bumpfit

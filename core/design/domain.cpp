@@ -1,0 +1,197 @@
+#include "core/design/domain.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/groups.hpp"
+#include "core/base/memory.hpp"
+#include "core/base/text.hpp"
+#include "core/field/tile_tree.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/geometry/refine.hpp"
+
+namespace bumpfit {
+namespace {
+
+void require_room(const Spec& spec, double vertices) {
+  const double bytes_per_vertex = spec.any(&LossType::shows_picture) ? 450 : 150;
+  require_memory(bytes_per_vertex * vertices,
+                 fmt::format("{}: a mesh of {:.0f} vertices", spec.name, vertices));
+}
+
+void imply_mesh(Spec& spec) {
+  for (const LossSpec& loss : spec.losses) {
+    const std::optional<ImpliedMesh> implied = loss.settings->implied_mesh(loss.target);
+    if (!implied) continue;
+    spec.mesh.grid = implied->grid;
+    if (!spec.mesh.up) spec.mesh.up = implied->up;
+    if (implied->grid) return;
+    // Adding to the flattened target is the same as replacing its heights.
+    spec.mesh.file = loss.target;
+    spec.mesh.decimal_mark = loss.settings->input_options().decimal_mark;
+    spec.field.mode = Mode::kReplace;
+    return;
+  }
+  throw InputError(spec.name,
+                   R"(mesh: none is given, and no height target implies one; add "mesh": {"file": )"
+                   R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
+}
+
+Mesh grid_mesh(Spec& spec) {
+  MeshSpec& keys = spec.mesh;
+  keys.up = keys.up.value_or(Axis::kZ);
+  require_room(spec, static_cast<double>(keys.grid->columns * keys.grid->rows));
+  if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
+  const bool needs_faces = keys.grid->is_disc || keys.refine_edge ||
+                           keys.select != Selection::kAll || spec.exports.solid ||
+                           std::ranges::any_of(spec.losses, [](const LossSpec& loss) {
+                             return !loss.type->gives_heights;
+                           });
+  return make_grid(*keys.grid, *keys.up, needs_faces);
+}
+
+Mesh given_mesh(Spec& spec, Notes& notes) {
+  MeshSpec& keys = spec.mesh;
+  if (!std::holds_alternative<Mesh>(keys.file.data))
+    throw InputError(spec.name, "mesh.file: holds no mesh");
+  Mesh mesh = std::get<Mesh>(std::move(keys.file.data));
+  // The mesh itself already holds half of the memory that a job takes.
+  require_room(spec, static_cast<double>(mesh.positions.size()) / 2);
+  if (!keys.up || keys.select == Selection::kAuto) {
+    const bool closed = is_closed(mesh);
+    keys.chose_up = keys.chose_up || !keys.up;
+    keys.chose_select = keys.chose_select || keys.select == Selection::kAuto;
+    if (!keys.up) keys.up = choose_up(mesh, closed);
+    if (keys.select == Selection::kAuto) keys.select = closed ? Selection::kTop : Selection::kAll;
+    const char* kind = closed                  ? "a closed mesh"
+                       : mesh.face_count() > 0 ? "a sheet"
+                                               : "a point cloud";
+    notes.remarks.push_back(
+        fmt::format("{}: {}, with {} up", keys.file.name, kind, name_in(kAxisNames, keys.up)));
+  }
+  if (keys.select == Selection::kAll && spec.field.mode == Mode::kReplace && is_closed(mesh)) {
+    notes.warnings.emplace_back(R"(field.mode "replace" on all of a closed mesh leaves it no )"
+                                R"(thickness; set mesh.select to "top")");
+  }
+  return mesh;
+}
+
+std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
+  const MeshSpec& keys = spec.mesh;
+  std::vector<bool> moving(mesh.face_count(), keys.select == Selection::kAll);
+  if (keys.select == Selection::kAll) return moving;
+  if (keys.select == Selection::kTop) {
+    moving = upward_faces(mesh, *keys.up, is_closed(mesh));
+  } else if (const auto group = mesh.groups.find(keys.group); group != mesh.groups.end()) {
+    for (const Index face : group->second) moving[face] = true;
+  } else {
+    std::vector<std::string_view> names;
+    names.reserve(mesh.groups.size());
+    for (const auto& entry : mesh.groups) names.emplace_back(entry.first);
+    throw InputError(
+        spec.name,
+        fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(keys.group),
+                    names.empty() ? "it has no groups at all" : suggestion(keys.group, names)));
+  }
+  if (std::ranges::find(moving, true) == moving.end()) {
+    throw InputError(spec.name, R"(mesh.select: this selects no face; check "up", or use "all")");
+  }
+  return moving;
+}
+
+void refine_mesh(const Spec& spec, Mesh& mesh, std::vector<bool>& faces) {
+  const double edge = *spec.mesh.refine_edge;
+  if (mesh.face_count() == 0) {
+    throw InputError(spec.name, "mesh.refine: a point cloud has no faces to refine; remove it");
+  }
+  const double added = refinement_estimate(mesh, faces, edge);
+  if (added > static_cast<double>(kMostVertices)) {
+    throw InputError(
+        spec.name,
+        fmt::format("mesh.refine.edge: {} would make about {:.2g} vertices, and the limit is "
+                    "{}; use a longer edge",
+                    edge, added, kMostVertices));
+  }
+  require_room(spec, added);
+  refine(mesh, faces, edge);
+}
+
+std::vector<Index> moving_vertices(const Spec& spec, const Mesh& mesh,
+                                   const std::vector<bool>& faces) {
+  std::vector<Index> vertices = all_indices(mesh.positions.size());
+  if (spec.mesh.select == Selection::kAll) return vertices;
+  // A solid's top takes along the wall vertices that an exporter split off it.
+  const std::vector<Index> same =
+      spec.mesh.select == Selection::kTop ? welded_vertices(mesh) : vertices;
+  std::vector<bool> moves(vertices.size());
+  for (std::size_t face = 0; face < faces.size(); ++face) {
+    if (!faces[face]) continue;
+    for (const Index vertex : mesh.face(face)) moves[same[vertex]] = true;
+  }
+  std::erase_if(vertices, [&](Index vertex) { return !moves[same[vertex]]; });
+  return vertices;
+}
+
+/// Puts the moving vertices into the order that the engines are fastest in.
+void order_points(const std::vector<Index>& vertices, bool adds, MeshLayout& layout) {
+  Domain& domain = layout.domain;
+  std::vector<Point> points(vertices.size());
+  std::ranges::transform(vertices, points.begin(), [&](Index vertex) {
+    return plane_point(layout.mesh.positions[vertex], domain.up) - domain.box.middle();
+  });
+  domain.vertices.reserve(points.size());
+  layout.points.reserve(points.size());
+  for (const Index k : tile_order(points)) {
+    domain.vertices.push_back(vertices[k]);
+    if (adds) domain.base.push_back(layout.mesh.positions[vertices[k]][component(domain.up)]);
+    layout.points.push_back(points[k]);
+  }
+}
+
+void measure(const Spec& spec, MeshLayout& layout) {
+  Domain& domain = layout.domain;
+  const std::vector<Point>& points = layout.points;
+  for (const Triangle& t : layout.triangles) domain.area += std::abs(twice_area(points, t)) / 2;
+  const Box box = bounding_box(points);
+  auto cells = static_cast<double>(layout.triangles.size()) / 2;
+  if (const auto& grid = spec.mesh.grid; grid && layout.triangles.empty()) {
+    cells = static_cast<double>((grid->columns - 1) * (grid->rows - 1));
+    domain.area = box.size().x * box.size().y;
+  }
+  const double side = box.longer_side();
+  if (!is_finite(side * side)) {
+    throw InputError(spec.name, "mesh: its coordinates are too large to square; scale it down");
+  }
+  if (side == 0 || (cells > 0 && domain.area <= 1e-12 * side * side)) {
+    throw InputError(
+        spec.name, fmt::format("mesh: it has no extent when seen along {}; check the mesh, or set "
+                               "mesh.up to another axis",
+                               name_in(kAxisNames, domain.up)));
+  }
+  if (cells == 0) {
+    cells = static_cast<double>(points.size());
+    domain.area = std::max(box.size().x * box.size().y, side * side / cells);
+  }
+  domain.spacing = std::sqrt(domain.area / cells);
+}
+
+}  // namespace
+
+MeshLayout lay_out_mesh(Spec& spec, Notes& notes) {
+  if (spec.mesh.file.name.empty() && !spec.mesh.grid) imply_mesh(spec);
+  MeshLayout layout{spec.mesh.grid ? grid_mesh(spec) : given_mesh(spec, notes), {}, {}, {}};
+  Domain& domain = layout.domain;
+  domain.up = *spec.mesh.up;
+  domain.faces = moving_faces(spec, layout.mesh);
+  if (spec.mesh.refine_edge) refine_mesh(spec, layout.mesh, domain.faces);
+  for (const Vec3& position : layout.mesh.positions)
+    domain.box.include(plane_point(position, domain.up));
+  order_points(moving_vertices(spec, layout.mesh, domain.faces),
+               spec.field.mode == Mode::kAdd && !spec.mesh.grid, layout);
+  layout.triangles = domain.triangles(layout.mesh);
+  measure(spec, layout);
+  return layout;
+}
+
+}  // namespace bumpfit

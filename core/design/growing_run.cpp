@@ -1,0 +1,250 @@
+#include "core/design/growing_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/field/exact_heights.hpp"
+#include "core/growth/placer.hpp"
+#include "core/growth/pruning.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr int kRounds = 24;
+/// Under a stopping rule the cap may be far off, so rounds grow by a factor.
+constexpr double kRoundFactor = 1.25;
+/// Exchanges and the polish usually take this factor off the error that the rounds leave.
+constexpr double kHopedGain = 1.1;
+constexpr int kMostPlacingsPerRound = 8;
+
+struct Budget {
+  int round_steps;
+  int exchanges;
+  int exchange_steps;  ///< with the extra bumps, and as many again without
+
+  Budget(int steps, bool polishes) {
+    // A long run spends what it has over on exchanges, which go on gaining when the rest do not.
+    const int growing =
+        static_cast<int>(std::min((polishes ? 0.3 : 0.45) * steps, 1000 + 0.02 * steps));
+    const int final_steps =
+        static_cast<int>(polishes ? std::min(0.25 * steps, 600 + 0.02 * steps) : 0.3 * steps);
+    round_steps = growing / (kRounds + 1);
+    exchange_steps = std::clamp(steps / 16, 1, 60);
+    const int exchanging = steps - growing - final_steps;
+    exchanges = (exchanging + exchange_steps) / (2 * exchange_steps);
+    if (exchanges > 0) exchange_steps = exchanging / (2 * exchanges);
+  }
+};
+
+class Grower {
+ public:
+  Grower(const Problem& problem, Run& run, const Plan& plan)
+      : problem_(problem),
+        run_(run),
+        plan_(plan),
+        rules_(*plan.growth),
+        budget_(plan.steps, plan.polish),
+        own_(run.field().bumps.size()),
+        at_(run.plan_state()),
+        placer_(problem, rules_, run.most_amplitude()) {
+    at_.count = rules_.count;
+    at_.wanted = own_;
+  }
+
+  Solution grow(const std::optional<Checkpoint>& resume_from) {
+    if (resume_from) run_.resume(*resume_from);
+    placer_.set_stiffness(problem_.stiffness(run_.softness()));
+    if (at_.phase != Phase::kStart) review();
+    while (take_stage()) review();
+    return conclude();
+  }
+
+ private:
+  using Phase = PlanState::Phase;
+
+  [[nodiscard]] std::size_t size() const { return run_.field().bumps.size(); }
+
+  [[nodiscard]] bool goes_on() const {
+    return !run_.is_over() &&
+           !(at_.enough && at_.enough->field.bumps.size() <= std::max<std::size_t>(own_, 1));
+  }
+
+  /// False once there is none left.
+  bool take_stage() {
+    if (at_.phase == Phase::kStart) {
+      descend(Phase::kRounds, Method::kSteadyAdam,
+              own_ > 0 ? budget_.round_steps : std::min(budget_.round_steps, 1));
+      return true;
+    }
+    if (at_.phase == Phase::kRounds) {
+      if (take_round()) return true;
+      at_.phase = Phase::kExchanges;
+      at_.turn = 0;
+    }
+    if (at_.phase != Phase::kFinal) {
+      if (take_exchange()) return true;
+      if (!goes_on()) return false;
+      take_final_stage(std::max(plan_.steps - run_.step(), 0));
+      return true;
+    }
+    if (!rules_.until_rmse || at_.enough || at_.count >= rules_.count || at_.is_on_plateau ||
+        !goes_on())
+      return false;
+    steer_count();
+    take_final_stage(2 * budget_.exchange_steps);
+    return true;
+  }
+
+  bool take_round() {
+    if (at_.wanted >= rules_.count || !goes_on()) return false;
+    if (stops_growing()) {
+      at_.count = std::max<std::size_t>(size(), 1);
+      return false;
+    }
+    const double share = std::pow(static_cast<double>(++at_.turn) / kRounds, 1.5);
+    const double grown = rules_.until_rmse || rules_.plateau
+                             ? kRoundFactor * static_cast<double>(at_.wanted - own_)
+                             : share * static_cast<double>(rules_.count - own_);
+    at_.wanted = std::clamp(own_ + static_cast<std::size_t>(grown), at_.wanted + 1, rules_.count);
+    resize(at_.wanted);
+    descend(Phase::kRounds, Method::kSteadyAdam, budget_.round_steps);
+    return true;
+  }
+
+  bool stops_growing() {
+    if (rules_.until_rmse && at_.rmse <= kHopedGain * *rules_.until_rmse) return true;
+    at_.rounds.push_back({size(), run_.latest().objective});
+    const auto half = std::ranges::find_if(at_.rounds.rbegin(), at_.rounds.rend(),
+                                           [&](const PlanState::Round& round) {
+                                             return round.bumps > 0 && 2 * round.bumps <= size();
+                                           });
+    at_.is_on_plateau = rules_.plateau && half != at_.rounds.rend() &&
+                        at_.rounds.back().objective >= (1 - *rules_.plateau) * half->objective;
+    return at_.is_on_plateau;
+  }
+
+  /// Half of one. Large exchanges find the layout, whatever they cost; the small, late ones must
+  /// pay.
+  bool take_exchange() {
+    const Method method = plan_.polish ? Method::kLbfgs : Method::kSteadyAdam;
+    const auto done = [&] { return static_cast<double>(at_.turn) / budget_.exchanges; };
+    if (at_.phase == Phase::kOvergrown) {
+      resize(at_.count);
+      descend(Phase::kThinned, method, budget_.exchange_steps);
+      return true;
+    }
+    if (at_.phase == Phase::kThinned) {
+      if (rules_.until_rmse) {
+        steer_count();
+      } else if (done() >= 0.6 || at_.turn + 1 == budget_.exchanges) {
+        run_.return_to_best();
+      }
+      ++at_.turn;
+    }
+    if (at_.turn >= budget_.exchanges || !goes_on()) return false;
+    resize(at_.count + static_cast<std::size_t>(std::ceil((0.48 - 0.45 * done()) *
+                                                          static_cast<double>(at_.count - own_))));
+    descend(Phase::kOvergrown, method, budget_.exchange_steps);
+    return true;
+  }
+
+  void take_final_stage(int steps) {
+    resize(at_.count);
+    descend(Phase::kFinal, plan_.polish ? Method::kLbfgs : Method::kAdam, steps);
+  }
+
+  /// The error falls about as the root of the count.
+  void steer_count() {
+    const double factor = std::clamp(std::pow(at_.rmse / *rules_.until_rmse, 2), 0.7, 1.3);
+    const auto wanted =
+        static_cast<std::size_t>(std::ceil(factor * static_cast<double>(at_.count)));
+    const std::size_t most = at_.enough          ? at_.enough->field.bumps.size() - 1
+                             : at_.is_on_plateau ? at_.count
+                                                 : rules_.count;
+    at_.count = std::max({std::min(wanted, most), own_, std::size_t{1}});
+  }
+
+  /// The softness fades from an eighth to three quarters of the run.
+  void descend(Phase phase, Method method, int steps) {
+    at_.phase = phase;
+    run_.set_softness(phase == Phase::kFinal
+                          ? 0
+                          : clamped(1.2 - 1.6 * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0));
+    placer_.set_stiffness(problem_.stiffness(run_.softness()));
+    run_.descend(method, steps);
+  }
+
+  void review() {
+    if (!rules_.until_rmse) return;
+    Snapshot latest = run_.latest();
+    const std::vector<double> heights =
+        exact_heights(problem_.shape, latest.field, problem_.scales.origin, problem_.points);
+    at_.rmse = HeightError(problem_.height_target()->errors(heights)).rmse;
+    const std::size_t most = at_.enough ? at_.enough->field.bumps.size() : rules_.count;
+    if (at_.rmse <= *rules_.until_rmse && size() <= most) at_.enough = std::move(latest);
+  }
+
+  void resize(std::size_t wanted) {
+    if (run_.is_over()) return;
+    std::vector<Bump> bumps = run_.field().bumps;
+    for (std::size_t i = own_; i < bumps.size(); ++i) bumps[i] = placer_.limited(bumps[i]);
+    run_.set_bumps(std::move(bumps));
+    if (size() > wanted) {
+      run_.remove_bumps(least_useful(placer_.sensitivity(), run_.field(), own_, size() - wanted));
+    }
+    for (int k = 0; k < kMostPlacingsPerRound && size() < wanted; ++k) {
+      const auto proposals =
+          placer_.propose(run_.field(), run_.rise_gradient(), wanted - size(), at_.placings++);
+      if (proposals.empty()) break;
+      admit(proposals);
+    }
+  }
+
+  /// The proposed amplitudes rest on a quadratic model, so lower ones are tried too.
+  void admit(const std::vector<Proposal>& proposals) {
+    const Field before = run_.field();
+    double lowest = kInfinity;
+    for (const double share : {1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6}) {
+      Field field = before;
+      for (const Proposal& proposal : proposals)
+        field.bumps.push_back(placer_.bump_of(proposal, share));
+      const double objective = run_.objective_of(field);
+      if (is_finite(lowest) && !(objective < lowest)) break;
+      lowest = objective;
+      run_.set_bumps(std::move(field.bumps));
+    }
+  }
+
+  Solution conclude() {
+    const bool ended_early = run_.is_over();
+    Solution solution = run_.finish();
+    if (at_.enough) {
+      solution.field = std::move(at_.enough->field);
+      solution.best_step = at_.enough->step;
+    }
+    if (ended_early) return solution;
+    solution.stop_reason = at_.enough                            ? StopReason::kRmse
+                           : at_.is_on_plateau                   ? StopReason::kPlateau
+                           : rules_.until_rmse || rules_.plateau ? StopReason::kCount
+                                                                 : StopReason::kSteps;
+    return solution;
+  }
+
+  const Problem& problem_;
+  Run& run_;
+  const Plan& plan_;
+  const GrowthRules& rules_;
+  Budget budget_;
+  std::size_t own_;  ///< the user's bumps, which come first and stay
+  PlanState& at_;
+  Placer placer_;
+};
+
+}  // namespace
+
+Solution grow(const Problem& problem, const Plan& plan, Run& run,
+              const std::optional<Checkpoint>& resume_from) {
+  return Grower(problem, run, plan).grow(resume_from);
+}
+
+}  // namespace bumpfit

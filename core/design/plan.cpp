@@ -1,0 +1,157 @@
+#include "core/design/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/memory.hpp"
+#include "core/design/design.hpp"
+#include "core/design/lenslets.hpp"
+#include "core/growth/layout.hpp"
+#include "core/losses/caustic/light_path.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr int kUsualSteps = 2000;
+constexpr int kPictureSteps = 600;
+constexpr double kBytesPerBump = 1000;
+constexpr Range kGrowingSteps{1600, 12000};
+/// About a second of two cores. A job that takes less gets more steps, for more exchanges.
+constexpr double kCheapPairs = 3e9;
+
+void resolve_growth(Spec& spec, const Problem& problem) {
+  GrowSpec& grow = *spec.grow;
+  const auto fail = [&](const std::string& message) { throw InputError(spec.name, message); };
+  if (grow.count < spec.bumps.size()) {
+    fail(fmt::format("grow.count: is the total, but {} is fewer than the {} bumps given; raise it",
+                     grow.count, spec.bumps.size()));
+  }
+  if (spec.field.focal_length && grow.layout == Layout::kAdaptive &&
+      grow.count > spec.bumps.size()) {
+    fail(R"(field.focal_length: needs an even array; add "layout": "hex" or "poisson" to grow)");
+  }
+  const bool has_two_radii = spec.field.radius && spec.field.radius->elliptical;
+  if (has_two_radii && grow.elliptical == false) {
+    fail(R"(grow.shape: is "round", but field.radius is a pair; change one of them)");
+  }
+  grow.elliptical = grow.elliptical.value_or(has_two_radii);
+  if (problem.rules().is_cap && *grow.elliptical) {
+    fail(R"(grow.shape: a spherical cap is round; use "round", and one radius)");
+  }
+  if (problem.rules().is_cap && spec.field.radius &&
+      std::abs(spec.field.amplitude.value_or(0)) > spec.field.radius->u) {
+    fail(
+        "field.amplitude: a spherical cap is at most a hemisphere, so this cannot exceed "
+        "field.radius");
+  }
+}
+
+void add_layout(Spec& spec, const Problem& problem, double spacing, Layout layout) {
+  const Point origin = problem.scales.origin;
+  const Bounds& bounds = problem.bounds;
+  const auto bounded = [&](Point p) {
+    return Point{bounds.x.clamp(p.x + origin.x), bounds.y.clamp(p.y + origin.y)};
+  };
+  const Box extent = bounding_box(problem.points);
+  std::vector<Point> taken;
+  taken.reserve(spec.bumps.size());
+  for (const BumpSpec& bump : spec.bumps) taken.push_back(bump.center - origin);
+  for (const Point site : lay_out(layout, spec.grow->count - taken.size(), problem.points, spacing,
+                                  {bounded(extent.low) - origin, bounded(extent.high) - origin},
+                                  taken, spec.optimizer.seed)) {
+    spec.bumps.emplace_back().center = bounded(site);
+    spec.bumps.back().is_elliptical = *spec.grow->elliptical;
+  }
+}
+
+/// A height loss weighs every vertex with a target alike; the others weigh area.
+std::vector<double> shares_of_points(const Design& design, std::span<const Triangle> triangles) {
+  const std::vector<Point>& points = design.problem.points;
+  std::vector<double> shares(points.size());
+  if (const HeightTarget* loss = design.problem.height_target()) {
+    shares = loss->mask;
+    // Other losses see the vertices that have no target.
+    if (design.problem.any(&LossType::shows_picture)) std::ranges::fill(shares, 1);
+  } else {
+    for (const Triangle& t : triangles) {
+      const double area = std::abs(twice_area(points, t));
+      for (const Index corner : t) shares[corner] += area;
+    }
+  }
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+}  // namespace
+
+void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
+                  Notes& notes) {
+  int steps = kUsualSteps;
+  if (spec.grow) {
+    GrowSpec& grow = *spec.grow;
+    resolve_growth(spec, problem);
+    if (grow.until_rmse && problem.height_target() == nullptr) {
+      throw InputError(spec.name, "grow.until_rmse: needs a height loss; add one, or remove this");
+    }
+    const std::size_t most = std::max(problem.points.size(), spec.bumps.size());
+    require_memory(kBytesPerBump * static_cast<double>(std::min(grow.count, most)),
+                   spec.name + ": grow.count");
+    if (grow.count > most) {
+      notes.warnings.push_back(fmt::format(
+          "grow.count: {} is more than the mesh has moving vertices, so growth stops at {}",
+          grow.count, most));
+      grow.count = most;
+    }
+    if (grow.layout != Layout::kAdaptive || lays_out) {
+      add_layout(spec, problem, domain.spacing,
+                 grow.layout == Layout::kAdaptive ? Layout::kPoisson : grow.layout);
+    } else if (grow.count > spec.bumps.size()) {
+      const double pairs = kPairsPerGrownVertex * static_cast<double>(problem.points.size());
+      steps = static_cast<int>(kGrowingSteps.clamp(kCheapPairs / pairs)) / 100 * 100;
+    }
+  }
+  OptimizerSpec& optimizer = spec.optimizer;
+  if (problem.any(&LossType::shows_picture)) steps = kPictureSteps;
+  optimizer.steps = optimizer.steps.value_or(steps);
+  // The creases of max and min stall a method that trusts its curvatures.
+  optimizer.polish = optimizer.polish.value_or(spec.grow && spec.field.reduce == Reduce::kSum);
+}
+
+std::vector<Point> lenslet_sites(const Problem& problem, Point tilt) {
+  std::vector<Point> sites;
+  if (problem.shape.reduce == Reduce::kSum) return sites;
+  for (const Term& term : problem.losses)
+    std::ranges::copy(term.loss->sites(tilt), std::back_inserter(sites));
+  return sites;
+}
+
+Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
+  const Spec& spec = design.spec;
+  Plan plan;
+  plan.learning_rate = spec.optimizer.learning_rate;
+  plan.steps = spec.optimizer.steps.value_or(0);
+  plan.polish = spec.optimizer.polish.value_or(false);
+  plan.sites = lenslet_sites(design.problem, design.start.plane.tilt);
+  std::erase_if(plan.sites, [](Point site) { return !is_finite(site.x + site.y); });
+  if (!spec.grow || spec.grow->count <= design.start.bumps.size()) return plan;
+  GrowthRules& growth = plan.growth.emplace();
+  growth.count = spec.grow->count;
+  growth.until_rmse = spec.grow->until_rmse;
+  growth.plateau = spec.grow->plateau;
+  growth.seed = spec.optimizer.seed;
+  growth.elliptical = spec.grow->elliptical.value_or(false);
+  growth.fixed = spec.field.fixed;
+  growth.amplitude = spec.field.amplitude;
+  if (spec.field.radius) growth.radii = Point{spec.field.radius->u, spec.field.radius->v};
+  growth.shares = shares_of_points(design, triangles);
+  growth.fits_heights = design.problem.height_target() != nullptr;
+  growth.area = design.domain.area;
+  growth.spacing = design.domain.spacing;
+  return plan;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,141 @@
+#include "core/design/solve.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace bumpfit {
+namespace {
+
+void warn_of_small_bumps(const Design& design, const Field& field, Notes& notes) {
+  const auto small = std::ranges::count_if(field.bumps, [&](const Bump& bump) {
+    return std::min(bump.radius_u, bump.radius_v) < design.domain.spacing * (1 - 1e-9);
+  });
+  if (small == 0) return;
+  notes.warnings.push_back(
+      fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so the mesh "
+                  "cannot show their "
+                  "shape; use a finer mesh (\"refine\") or bound the radius",
+                  small, field.bumps.size(), design.domain.spacing));
+}
+
+void explain_count(const Design& design, const Solution& solution, Notes& notes) {
+  const std::optional<GrowSpec>& grow = design.spec.grow;
+  if (!grow || solution.steps == 0) return;
+  if (solution.stop_reason == StopReason::kSteps && solution.field.bumps.size() < grow->count) {
+    notes.remarks.emplace_back("more bumps than these did not lower the loss");
+  }
+  const bool gave_up =
+      solution.stop_reason == StopReason::kCount || solution.stop_reason == StopReason::kPlateau;
+  if (gave_up && grow->until_rmse) {
+    notes.warnings.push_back(
+        fmt::format("grow.until_rmse: {} was not reached before grow.{} ended the growth",
+                    *grow->until_rmse, name_in(kStopReasonNames, solution.stop_reason)));
+  }
+}
+
+void warn_of_breakthrough(const Design& design, std::span<const double> heights, Notes& notes) {
+  if (design.spec.mesh.select != Selection::kTop || design.advice(&Advice::underside)) return;
+  const std::vector<bool> moves = design.domain.moves(design.vertex_count);
+  double top = kInfinity;
+  double rest = kInfinity;
+  for (std::size_t i = 0; i < heights.size(); ++i)
+    top = std::min(top, design.domain.base_at(i) + heights[i]);
+  for (std::size_t i = 0; i < design.mesh.positions.size(); ++i) {
+    if (!moves[i]) rest = std::min(rest, design.mesh.positions[i][component(design.domain.up)]);
+  }
+  if (is_finite(rest) && top < rest)
+    notes.warnings.push_back(
+        fmt::format("the top sinks {:.4g} below the mesh's underside, so surface.obj cuts through "
+                    "itself; use a thicker slab, or raise field.offset",
+                    rest - top));
+}
+
+}  // namespace
+
+Workload workload_of(const Design& design) {
+  const auto vertices = static_cast<double>(design.problem.points.size());
+  const double reach = design.problem.shape.reach() * design.problem.shape.stretch;
+  constexpr double kPairsPerFacet = 100;  // that take as long
+  Workload workload{static_cast<double>(design.spec.optimizer.steps.value_or(0))};
+  if (design.spec.grow && design.spec.grow->count > design.start.bumps.size()) {
+    const auto grown = static_cast<double>(design.spec.grow->count - design.start.bumps.size());
+    workload.all_pairs = vertices * grown;
+    workload.near_pairs = vertices * std::min(grown, kPairsPerGrownVertex);
+  }
+  // The CPU interpolates a wide Gaussian, for at most the cost of about this many pairs.
+  const FieldShape& shape = design.problem.shape;
+  const double most =
+      shape.profile == kProfileId<Gaussian> && shape.reduce == Reduce::kSum ? 20'000 : kInfinity;
+  for (const Bump& bump : design.start.bumps) {
+    const double footprint = kPi * reach * reach * bump.radius_u * bump.radius_v;
+    workload.all_pairs += vertices;
+    workload.near_pairs += std::min(vertices * std::min(footprint / design.domain.area, 1.0), most);
+  }
+  for (const Term& term : design.problem.losses)
+    workload.near_pairs += kPairsPerFacet * term.loss->advice.facets;
+  return workload;
+}
+
+std::unique_ptr<Objective> open_device(const Design& design, Device& device, EngineKind engine,
+                                       Notes& notes) {
+  const auto open = [&](Device on) {
+    std::unique_ptr<Objective> objective = make_objective(on, engine, design.problem);
+    objective->set_field(design.start);
+    return objective;
+  };
+  if (device == Device::kAuto && kHasCuda && gains_from_gpu(workload_of(design), engine)) {
+    try {
+      std::unique_ptr<Objective> objective = open(Device::kCuda);
+      objective->evaluate();
+      device = Device::kCuda;
+      return objective;
+    } catch (const DeviceError& error) {
+      notes.remarks.push_back(fmt::format("using the CPU: {}", error.what()));
+    }
+  }
+  if (device == Device::kAuto) device = Device::kCpu;
+  return open(device);
+}
+
+Result solve(const Design& design, const SolveOptions& options, Notes& notes,
+             const Observer& observer) {
+  Device device = options.device;
+  std::unique_ptr<Objective> objective = open_device(design, device, options.engine, notes);
+  if (observer.on_start) observer.on_start(device);
+  Solution solution = optimize(design.problem, design.start, design.plan, *objective, observer,
+                               options.resume_from);
+  objective.reset();
+  Result result = assess(design, std::move(solution), notes);
+  result.device = device;
+  result.engine = options.engine;
+  return result;
+}
+
+Result assess(const Design& design, Solution solution, Notes& notes) {
+  const Problem& problem = design.problem;
+  ExactValues last = exact_values(problem, solution.field);
+  if (!std::ranges::all_of(last.heights, is_finite) ||
+      !std::ranges::all_of(last.losses, is_finite)) {
+    throw InputError(design.spec.name,
+                     "the field's heights overflow; check the amplitudes, offset and tilt");
+  }
+  const std::vector<double> initial =
+      solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
+  if (solution.history.empty()) solution.history = initial;
+  Result result{std::move(solution)};
+  warn_of_small_bumps(design, result.field, notes);
+  for (std::size_t k = 0; k < problem.losses.size(); ++k) {
+    const Loss& loss = *problem.losses[k].loss;
+    result.losses.push_back({initial[k], last.losses[k], {}});
+    if (loss.heights() != nullptr)
+      result.losses[k].error.emplace(loss.heights()->errors(last.heights));
+    loss.review(result.field, notes);
+  }
+  explain_count(design, result, notes);
+  warn_of_breakthrough(design, last.heights, notes);
+  result.heights = std::move(last.heights);
+  return result;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,141 @@
+// A job as typed data, member for key as a config states it. What is left open is an empty
+// optional.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/field/names.hpp"
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+inline constexpr int kFormatVersion = 1;
+inline constexpr int kMostSteps = 100'000'000;
+inline constexpr std::size_t kMostBumps = 10'000'000;
+
+inline constexpr Names<std::optional<Axis>, 4> kAxisNames = {
+    {{"auto", std::nullopt}, {"x", Axis::kX}, {"y", Axis::kY}, {"z", Axis::kZ}}};
+
+enum class Selection { kAuto, kAll, kTop, kGroup };
+
+struct MeshSpec {
+  Input file;
+  std::optional<Grid> grid;
+  std::optional<Axis> up;
+  Selection select = Selection::kAuto;
+  std::string group;
+  bool chose_up = false;  ///< `auto` settled it, and settles it again for another mesh
+  bool chose_select = false;
+  std::optional<double> refine_edge;
+  std::optional<char> decimal_mark;  ///< of a list of points
+};
+
+struct ProfileSpec {
+  ProfileId id = kProfileId<Gaussian>;
+  std::vector<double> table;  ///< a Tabulated profile has this, or an expression and its reach
+  std::string expression;
+  double reach = 1;
+};
+
+enum class Mode { kAdd, kReplace };
+
+struct Radii {
+  double u = 1;
+  double v = 1;
+  bool elliptical = false;
+};
+
+struct FieldSpec {
+  ProfileSpec profile;
+  Reduce reduce = Reduce::kSum;
+  Mode mode = Mode::kAdd;
+  std::optional<double> offset;
+  std::optional<Point> tilt;
+  std::optional<double> amplitude;
+  std::optional<Radii> radius;
+  KindSet fixed = 0;
+  Bounds bounds;
+  std::optional<double> focal_length;
+};
+
+struct BumpSpec {
+  Point center;
+  std::optional<double> amplitude;
+  std::optional<Radii> radius;
+  double angle = 0;
+  KindSet fixed = 0;
+  bool is_elliptical = false;  ///< even if it starts with one radius
+  std::optional<double> focal_length{};
+};
+
+struct GrowSpec {
+  std::size_t count = 0;
+  std::optional<bool> elliptical;
+  Layout layout = Layout::kAdaptive;
+  std::optional<double> until_rmse, plateau;
+};
+
+struct OptimizerSpec {
+  std::optional<int> steps;
+  std::optional<bool> polish;
+  double learning_rate = 0.02;
+  std::uint64_t seed = 0;
+};
+
+struct SolidSpec {
+  std::optional<double> thickness;
+};
+
+enum class HeightmapFormat { kPng, kNpy, kTiff };
+
+struct HeightmapSpec {
+  HeightmapFormat format = HeightmapFormat::kPng;
+  std::optional<std::size_t> resolution;
+};
+
+struct ExportSpec {
+  std::optional<SolidSpec> solid;
+  std::optional<HeightmapSpec> heightmap;
+  bool scene = false;
+  bool ply = false;
+};
+
+struct Spec {
+  std::string name = "config";  ///< Every message about the spec starts with it.
+  std::string units;
+  MeshSpec mesh;
+  FieldSpec field;
+  std::vector<BumpSpec> bumps;
+  std::string bumps_source;  ///< It names the file that the bumps came from, if there is one.
+  std::optional<GrowSpec> grow;
+  std::vector<LossSpec> losses;
+  OptimizerSpec optimizer;
+  ExportSpec exports;
+
+  [[nodiscard]] std::optional<double> focal_length_of(const BumpSpec& bump) const {
+    return bump.focal_length || bump.amplitude ? bump.focal_length : field.focal_length;
+  }
+  /// What follows a length in text for people.
+  [[nodiscard]] std::string units_suffix() const { return units.empty() ? "" : " " + units; }
+  /// Returns whether the type of any loss has this trait.
+  [[nodiscard]] bool any(bool LossType::*trait) const {
+    return std::ranges::any_of(losses, [&](const LossSpec& loss) { return loss.type->*trait; });
+  }
+  /// Pictures and limits can be judged only on the finished part.
+  [[nodiscard]] bool needs_check() const {
+    return any(&LossType::shows_picture) || any(&LossType::is_limit);
+  }
+
+  /// Returns those that have a name: the mesh, and then each loss's target and mask.
+  [[nodiscard]] std::vector<Input*> inputs() {
+    std::vector<Input*> all = {&mesh.file};
+    for (LossSpec& loss : losses) all.insert(all.end(), {&loss.target, &loss.mask});
+    std::erase_if(all, [](const Input* input) { return input->name.empty(); });
+    return all;
+  }
+};
+
+}  // namespace bumpfit

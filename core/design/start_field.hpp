@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/design/design.hpp"
+
+namespace bumpfit {
+
+/// The spec's field, inside its bounds, with whatever it leaves open chosen from the data.
+/// Only a fit also chooses the plane. The design must have its losses.
+Field start_field(const Design& design, bool fits, Notes& notes);
+
+}  // namespace bumpfit

@@ -1,0 +1,129 @@
+// The parameters of a height field, in the mesh's units.
+#pragma once
+
+#include "core/base/point.hpp"
+
+namespace bumpfit {
+
+/// The kinds of parameter. A bit mask of them is a KindSet.
+enum Kind : unsigned {
+  kCenter = 1U << 0U,
+  kAmplitude = 1U << 1U,
+  kRadius = 1U << 2U,
+  kAngle = 1U << 3U,
+  kOffset = 1U << 4U,
+  kTilt = 1U << 5U,
+};
+using KindSet = unsigned;
+
+enum class Reduce { kSum, kMax, kMin };
+
+/// What keeps a bump meaningful where the optimizer has a free hand. The user's bounds outrank it.
+struct OwnLimits {
+  double least_radius = 0;
+  double most_radius = kInfinity;
+  double most_amplitude = kInfinity;
+  double sphere = 0;  ///< if not 0, the signed radius of the sphere that a cap stays a part of
+
+  bool operator==(const OwnLimits&) const = default;
+};
+
+struct Bump {
+  Point center;
+  double amplitude = 0;
+  double radius_u = 1;  ///< along the direction `angle`
+  double radius_v = 1;  ///< across it; equal to radius_u unless elliptical
+  double angle = 0;     ///< degrees, counter-clockwise from +x
+  KindSet fixed = 0;
+  bool elliptical = false;
+  OwnLimits limits{};
+
+  bool operator==(const Bump&) const = default;
+  [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const {
+    return (fixed & kind) == 0 && (elliptical || kind != kAngle);
+  }
+};
+
+/// offset + tilt . (p - middle of the mesh's bounding box)
+struct Plane {
+  double offset = 0;
+  Point tilt;
+  std::uint64_t fixed = 0;  ///< a KindSet, widened to leave no padding
+
+  bool operator==(const Plane&) const = default;
+  [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const { return (fixed & kind) == 0; }
+};
+
+struct Bounds {
+  Range x, y, amplitude, radius;
+};
+
+/// How the engines see the mesh's units. Points are taken from `origin`, and a height h of the
+/// field becomes the rise (h - datum) / height, so that floats keep their precision.
+struct Scales {
+  /// Where no target gives a height scale, it is this share of the length.
+  static constexpr double kUsualHeightShare = 0.01;
+
+  Point origin;       ///< the middle of the mesh's bounding box
+  double length = 1;  ///< its longer side
+  double datum = 0;
+  double height = 1;
+};
+
+/// What per-bump code needs to know about the job.
+struct BumpRules {
+  Scales scales;
+  Bounds bounds;
+  double stretch = 1;   ///< the rho at which a tabulated profile ends
+  bool is_cap = false;  ///< spherical caps keep |amplitude| <= radius
+};
+
+BUMPFIT_INLINE bool is_computable(const Bump& bump) {
+  return is_finite(bump.center.x + bump.center.y + bump.amplitude + bump.angle + bump.radius_u +
+                   bump.radius_v + 1 / bump.radius_u + 1 / bump.radius_v);
+}
+
+BUMPFIT_INLINE Range amplitude_range(const Bump& bump, const Bounds& bounds) {
+  const double most = bump.limits.most_amplitude;
+  return {bounds.amplitude.clamp(-most), bounds.amplitude.clamp(most)};
+}
+
+BUMPFIT_INLINE Range radius_range(const Bump& bump, const Bounds& bounds) {
+  return {bounds.radius.clamp(bump.limits.least_radius),
+          bounds.radius.clamp(bump.limits.most_radius)};
+}
+
+BUMPFIT_INLINE double cap_height(double radius, double sphere) {
+  const double steepness = radius / sphere;
+  return radius * steepness / (1 + square_root(max_of(1 - steepness * steepness, 0.0)));
+}
+
+/// The nearest bump that keeps the rules. Fixed parameters stay as they are.
+BUMPFIT_INLINE Bump constrained(Bump bump, const BumpRules& rules) {
+  const Bounds& bounds = rules.bounds;
+  if (bump.moves(kCenter)) {
+    bump.center = {bounds.x.clamp(bump.center.x), bounds.y.clamp(bump.center.y)};
+  }
+  if (bump.limits.sphere != 0) {
+    bump.radius_u = bump.radius_v =
+        min_of(bounds.radius.clamp(bump.radius_u), absolute(bump.limits.sphere));
+    bump.amplitude = cap_height(bump.radius_u, bump.limits.sphere);
+  }
+  if (bump.moves(kAmplitude)) bump.amplitude = amplitude_range(bump, bounds).clamp(bump.amplitude);
+  if (bump.moves(kRadius)) {
+    Range radii = radius_range(bump, bounds);
+    if (rules.is_cap) {
+      const double least = bump.moves(kAmplitude) ? bounds.amplitude.clamp(0) : bump.amplitude;
+      radii.low = max_of(radii.low, bounds.radius.clamp(absolute(least)));
+      radii.high = max_of(radii.high, radii.low);
+    }
+    bump.radius_u = radii.clamp(bump.radius_u);
+    bump.radius_v = radii.clamp(bump.radius_v);
+  }
+  if (rules.is_cap && bump.moves(kAmplitude)) {
+    bump.amplitude = clamped(bump.amplitude, -bump.radius_u, bump.radius_u);
+  }
+  return bump;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,35 @@
+// What an engine reads and writes. An engine evaluates the vertex-center pairs, and has
+//   Real                                   the type of a rise
+//   Engine(exec, model, fused_loss)
+//   resize(bump_count)
+//   forward(frames, rise)
+//   backward(frames, rise_gradient, moments)
+// A tiled engine also does forward, the fused loss and backward in a single pass:
+//   fit(frames, moments, loss_value)
+#pragma once
+
+#include "core/base/view.hpp"
+#include "core/field/field.hpp"
+#include "core/field/frame.hpp"
+#include "core/field/height_target.hpp"
+
+namespace bumpfit {
+
+/// `target` is null if there is no such loss.
+struct FusedLoss {
+  const HeightTarget* target = nullptr;
+  double weight = 1;
+};
+
+/// The plane's view has one element, here and below.
+struct Frames {
+  View<const BumpFrame> bumps;
+  View<const PlaneFrame> plane;
+};
+
+struct MomentViews {
+  View<Moments<double>> bumps;
+  View<PlaneMoments> plane;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,112 @@
+// The field as a differentiable layer, from its parameters to the rise of each point and back.
+#pragma once
+
+#include "core/base/transfer.hpp"
+#include "core/field/engine.hpp"
+
+namespace bumpfit {
+
+/// The plane's view has one element.
+struct FieldViews {
+  View<const Bump> bumps;
+  View<const Plane> plane;
+};
+
+struct FieldGradientViews {
+  View<BumpGradient> bumps;
+  View<PlaneGradient> plane;
+};
+
+/// There is one item for each bump, and a last one for the plane.
+struct FrameKernel {
+  FieldViews field;
+  BumpRules rules;
+  View<BumpFrame> bumps;
+  View<PlaneFrame> plane;
+
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    if (i == bumps.size()) return plane.set(0, frame_of(field.plane[0], rules.scales));
+    bumps.set(i, frame_of(field.bumps[i], rules));
+  }
+};
+
+struct FrameAdjointKernel {
+  FrameKernel frames;
+  MomentViews moments;
+  FieldGradientViews gradient;
+
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    if (i == frames.bumps.size())
+      return gradient.plane.set(0, frame_adjoint(moments.plane[0], frames.rules.scales));
+    gradient.bumps.set(
+        i, frame_adjoint(frames.field.bumps[i], frames.bumps[i], moments.bumps[i], frames.rules));
+  }
+};
+
+/// Every view is the caller's, in the executor's memory, and the work is queued on the executor.
+/// The layer allocates only when the number of bumps changes. It keeps a reference to the model.
+template <class Exec, class Engine>
+class FieldLayer {
+ public:
+  using Real = typename Engine::Real;
+  static constexpr bool kCanFuse = requires { &Engine::fit; };
+
+  FieldLayer(Exec& exec, const FieldModel& model, FusedLoss fused = {})
+      : exec_(exec),
+        rules_(model.rules()),
+        engine_(exec, model, fused),
+        plane_frame_(allocate<PlaneFrame>(exec, 1)),
+        plane_moments_(allocate<PlaneMoments>(exec, 1)) {}
+
+  /// The other calls do this themselves, but a device allows no allocation in a recorded step.
+  void resize(std::size_t bumps) {
+    if (std::exchange(count_, bumps) == bumps) return;
+    exec_.forget_recording();
+    engine_.resize(bumps);
+    frames_.resize(exec_, bumps);
+    moments_.resize(exec_, bumps);
+  }
+
+  void forward(const FieldViews& field, View<Real> rise) { engine_.forward(load(field), rise); }
+
+  /// Overwrites `gradient`. Set `follows_forward` if the last call had the same parameters.
+  void pull_back(const FieldViews& field, View<const Real> rise_gradient,
+                 const FieldGradientViews& gradient, bool follows_forward = false) {
+    engine_.backward(follows_forward ? frames() : load(field), rise_gradient, moments());
+    finish(field, gradient);
+  }
+
+  /// Sets the fused loss's value and the gradient of its weighted value.
+  void fit(const FieldViews& field, View<double> value, const FieldGradientViews& gradient) {
+    engine_.fit(load(field), moments(), value);
+    finish(field, gradient);
+  }
+
+ private:
+  Frames frames() { return {frames_.view(), plane_frame_.view()}; }
+  MomentViews moments() { return {moments_.view(), plane_moments_.view()}; }
+  FrameKernel kernel(const FieldViews& field) {
+    return {field, rules_, frames_.view(), plane_frame_.view()};
+  }
+
+  Frames load(const FieldViews& field) {
+    resize(field.bumps.size());
+    exec_.for_each(count_ + 1, kernel(field));
+    return frames();
+  }
+
+  void finish(const FieldViews& field, const FieldGradientViews& gradient) {
+    exec_.for_each(count_ + 1, FrameAdjointKernel{kernel(field), moments(), gradient});
+  }
+
+  Exec& exec_;
+  BumpRules rules_;
+  Engine engine_;
+  std::size_t count_ = SIZE_MAX;
+  Array<Exec, BumpFrame> frames_;
+  Array<Exec, Moments<double>> moments_;
+  Buffer<Exec, PlaneFrame> plane_frame_;
+  Buffer<Exec, PlaneMoments> plane_moments_;
+};
+
+}  // namespace bumpfit

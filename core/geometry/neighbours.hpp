@@ -1,0 +1,34 @@
+// Nearest neighbours in the plane.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/base/point.hpp"
+
+namespace bumpfit {
+
+struct Neighbour {
+  Index index;
+  double distance;
+};
+
+/// Keeps a reference to the points. Queries may run on several threads.
+class Neighbours {
+ public:
+  explicit Neighbours(std::span<const Point> points);
+  ~Neighbours();
+
+  /// Up to `count` points, the nearest first.
+  [[nodiscard]] std::vector<Neighbour> nearest(Point to, std::size_t count) const;
+
+  /// The side of the square that each point has to itself around point i; 0 if it is alone.
+  [[nodiscard]] double spacing_at(Index i) const;
+
+ private:
+  struct Tree;
+  std::unique_ptr<Tree> tree_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,157 @@
+#include "core/geometry/orientation.hpp"
+
+#include <tbb/parallel_sort.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "core/geometry/triangulate.hpp"
+#include "core/geometry/weld.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// A face whose unit normal has less than this along an axis is a wall, whatever its rounding.
+constexpr double kEdgeOn = 1e-4;
+constexpr std::array kPreference = {Axis::kZ, Axis::kY, Axis::kX};
+
+Axis thinnest_axis(const Mesh& mesh) {
+  const auto extent = [&](Axis axis) {
+    const auto along = [axis](const Vec3& p) { return p[component(axis)]; };
+    const auto [low, high] = std::ranges::minmax_element(mesh.positions, {}, along);
+    return along(*high) - along(*low);
+  };
+  Axis best = Axis::kZ;
+  for (const Axis axis : {Axis::kY, Axis::kX}) {
+    if (extent(axis) < extent(best) * (1 - 1e-9)) best = axis;
+  }
+  return best;
+}
+
+using Edge = std::pair<Index, Index>;
+
+/// Directed, and without those of no length.
+std::vector<Edge> welded_edges(const Mesh& mesh) {
+  const std::vector<Index> welded = welded_vertices(mesh);
+  std::vector<Edge> edges;
+  edges.reserve(mesh.corners.size());
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    const std::span<const Index> face = mesh.face(f);
+    for (std::size_t k = 0; k < face.size(); ++k) {
+      const Index a = welded[face[k]];
+      const Index b = welded[face[(k + 1) % face.size()]];
+      if (a != b) edges.emplace_back(a, b);
+    }
+  }
+  return edges;
+}
+
+double signed_volume(const Mesh& mesh) {
+  double volume = 0;
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    volume += dot(area_normal(mesh, f), mesh.positions[mesh.face(f)[0]] - mesh.positions[0]) / 6;
+  }
+  return volume;
+}
+
+struct Facing {
+  bool ahead = false;
+  bool behind = false;
+  bool edge_on = false;
+};
+
+}  // namespace
+
+std::vector<Index> welded_vertices(const Mesh& mesh) {
+  return first_at_same_place(mesh.positions.size(), [&](Index i) { return mesh.positions[i]; });
+}
+
+bool is_closed(const Mesh& mesh) {
+  std::vector<Edge> edges = welded_edges(mesh);
+  for (Edge& edge : edges)
+    edge = {std::min(edge.first, edge.second), std::max(edge.first, edge.second)};
+  tbb::parallel_sort(edges.begin(), edges.end());
+  for (std::size_t i = 0; i < edges.size(); i += 2) {
+    if (i + 1 == edges.size() || edges[i] != edges[i + 1]) return false;
+  }
+  return !edges.empty();
+}
+
+double raised_share_of_underside(const Mesh& mesh, Axis up) {
+  const std::size_t axis = component(up);
+  const auto [low, high] =
+      std::ranges::minmax(mesh.positions, {}, [&](const Vec3& p) { return p[axis]; });
+  const double level = low[axis] + 1e-4 * (high[axis] - low[axis]);
+  const std::vector<bool> upward = upward_faces(mesh, up, true);
+  double whole = 0;
+  double raised = 0;
+  for (std::size_t f = 0; f < upward.size(); ++f) {
+    const double area = upward[f] ? 0 : std::abs(area_normal(mesh, f)[axis]);
+    whole += area;
+    if (std::ranges::any_of(mesh.face(f),
+                            [&](Index corner) { return mesh.positions[corner][axis] > level; }))
+      raised += area;
+  }
+  return whole > 0 ? raised / whole : 0;
+}
+
+bool is_watertight(const Mesh& mesh) {
+  std::vector<Edge> edges = welded_edges(mesh);
+  if (edges.size() != mesh.corners.size()) return false;
+  tbb::parallel_sort(edges.begin(), edges.end());
+  const auto has_twin = [&](const Edge& edge) {
+    return std::ranges::binary_search(edges, Edge{edge.second, edge.first});
+  };
+  return std::ranges::adjacent_find(edges) == edges.end() && std::ranges::all_of(edges, has_twin) &&
+         signed_volume(mesh) > 0;
+}
+
+std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
+  std::vector<Triangle> triangles = triangles_of(
+      mesh, is_closed(mesh) ? upward_faces(mesh, up, true) : std::vector(mesh.face_count(), true));
+  const auto turn = [&](const Triangle& t) {
+    const auto at = [&](int k) { return plane_point(mesh.positions[t[k]], up); };
+    return cross(at(1) - at(0), at(2) - at(0));
+  };
+  std::erase_if(triangles, [&](const Triangle& t) { return turn(t) == 0; });
+  for (Triangle& t : triangles) {
+    if (turn(t) < 0) std::swap(t[1], t[2]);
+  }
+  return triangles;
+}
+
+Axis choose_up(const Mesh& mesh, bool closed) {
+  if (closed || mesh.face_count() == 0) return thinnest_axis(mesh);
+  std::array<Facing, 3> facing;
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    const Vec3 normal = area_normal(mesh, f);
+    const double limit = kEdgeOn * length(normal);
+    if (limit == 0) continue;
+    for (std::size_t k = 0; k < 3; ++k) {
+      (normal[k] > limit    ? facing[k].ahead
+       : normal[k] < -limit ? facing[k].behind
+                            : facing[k].edge_on) = true;
+    }
+  }
+  // An axis that sees every face is better than one that sees some only from the side.
+  for (const bool allow_walls : {false, true}) {
+    for (const Axis axis : kPreference) {
+      const Facing& seen = facing[component(axis)];
+      if (seen.ahead != seen.behind && (allow_walls || !seen.edge_on)) return axis;
+    }
+  }
+  return Axis::kZ;
+}
+
+std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed) {
+  const double volume = closed ? signed_volume(mesh) : 0;
+  std::vector<bool> upward(mesh.face_count());
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    const Vec3 normal = area_normal(mesh, f);
+    upward[f] = (volume < 0 ? -1 : 1) * normal[component(up)] > kEdgeOn * length(normal);
+  }
+  return upward;
+}
+
+}  // namespace bumpfit

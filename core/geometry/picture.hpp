@@ -1,0 +1,30 @@
+// A picture as it is stored, and as linear light.
+#pragma once
+
+#include <cstdint>
+
+#include "core/geometry/raster.hpp"
+
+namespace bumpfit {
+
+/// Holds stored values, row 0 first. The channels are grey or RGB, then alpha if their number is
+/// even.
+struct Pixels {
+  std::size_t columns = 0;
+  std::size_t rows = 0;
+  std::size_t channels = 1;
+  int brightest = 255;
+  std::vector<std::uint16_t> samples;
+  std::size_t orientation = 1;  ///< This is EXIF's code for how to turn them, and 1 leaves them.
+};
+
+/// The weights are those of sRGB.
+inline double luminance(double red, double green, double blue) {
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+}
+
+/// Decodes sRGB to luminance from 0 to 1, and box-filters it to `resolution` pixels on its longer
+/// side. `invert` flips the stored values first. What is transparent is dark either way.
+Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert);
+
+}  // namespace bumpfit

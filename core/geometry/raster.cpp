@@ -1,0 +1,51 @@
+#include "core/geometry/raster.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace bumpfit {
+namespace {
+
+/// Meshes hold rounded coordinates, so a point this far outside, in cells, counts as on the rim.
+constexpr double kOutsideTolerance = 1e-3;
+/// A point this close to a sample, in cells, takes its value even if its neighbour is missing.
+constexpr double kSampleTolerance = 1e-6;
+
+struct Span {
+  std::size_t first;
+  double share;  ///< This is the weight of the sample after `first`.
+};
+
+std::optional<Span> span_at(double position, std::size_t count) {
+  const auto last = static_cast<double>(count - 1);
+  if (!(position >= -kOutsideTolerance && position <= last + kOutsideTolerance))
+    return std::nullopt;
+  position = std::clamp(position, 0.0, last);
+  if (std::abs(position - std::round(position)) < kSampleTolerance) position = std::round(position);
+  const double first = std::floor(position);
+  return Span{static_cast<std::size_t>(first), position - first};
+}
+
+}  // namespace
+
+void Raster::mark_missing(double nodata) {
+  // Programs print the lowest float with too few digits, which can round beyond it.
+  if (single_precision && is_finite(nodata))
+    nodata = static_cast<float>(std::clamp<double>(nodata, -FLT_MAX, FLT_MAX));
+  std::ranges::replace(values, nodata, NAN);
+}
+
+double sample(const Raster& raster, const Placement& placement, Point p) {
+  const auto x = span_at((p.x - placement.origin.x) / placement.spacing.x, raster.columns);
+  const auto y = span_at((p.y - placement.origin.y) / placement.spacing.y, raster.rows);
+  if (!x || !y) return NAN;
+  const auto along_row = [&](std::size_t from_bottom) {
+    const double* at = &raster.values[(raster.rows - 1 - from_bottom) * raster.columns + x->first];
+    return x->share == 0 ? at[0] : at[0] + x->share * (at[1] - at[0]);
+  };
+  const double lower = along_row(y->first);
+  return y->share == 0 ? lower : lower + y->share * (along_row(y->first + 1) - lower);
+}
+
+}  // namespace bumpfit

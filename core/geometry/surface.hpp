@@ -1,0 +1,47 @@
+// The side of a mesh that is seen from above, as heights over a plane.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/geometry/mesh.hpp"
+
+namespace bumpfit {
+
+struct Surface {
+  std::vector<Point> points;
+  std::vector<double> heights;
+  std::vector<Triangle> triangles;    ///< They run counter-clockwise from above.
+  std::optional<double> underside{};  ///< A solid has one, at its lowest point.
+
+  /// Its coordinates are plane x, plane y and height.
+  [[nodiscard]] Vec3 corner(const Triangle& t, int k) const {
+    return {points[t[k]].x, points[t[k]].y, heights[t[k]]};
+  }
+  /// It is as long as twice the triangle's area.
+  [[nodiscard]] Vec3 normal(const Triangle& t) const {
+    return cross(corner(t, 1) - corner(t, 0), corner(t, 2) - corner(t, 0));
+  }
+  /// The slope is in degrees.
+  [[nodiscard]] double slope(const Triangle& t) const;
+  [[nodiscard]] double steepest_slope() const;
+  [[nodiscard]] Range height_range() const;
+  [[nodiscard]] double area() const;
+};
+
+/// Every vertex of the mesh becomes a point, whether a triangle uses it or not.
+Surface surface_of(const Mesh& mesh, Axis up);
+
+/// Tells which points of the plane have a surface above them, to a thousandth of its size.
+class Footprint {
+ public:
+  Footprint(std::span<const Point> points, std::span<const Triangle> triangles);
+  [[nodiscard]] bool covers(Point p) const;
+
+ private:
+  static constexpr std::size_t kCells = 1024;
+  Box box_;
+  std::vector<bool> covered_;
+};
+
+}  // namespace bumpfit

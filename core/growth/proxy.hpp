@@ -1,0 +1,60 @@
+// A Gaussian that stands in for a bump of any profile, so that overlaps have closed forms.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/field/bump.hpp"
+#include "core/geometry/neighbours.hpp"
+
+namespace bumpfit {
+
+struct Proxy {
+  Point center;  ///< as the model's points are
+  double sigma_u = 1;
+  double sigma_v = 1;
+  Point along{1, 0};  ///< the unit vector of sigma_u
+
+  [[nodiscard]] double sigma() const { return square_root(sigma_u * sigma_v); }
+};
+
+/// The cosine between the two as functions: 1 for equal proxies, near 0 for distant or unlike ones.
+double overlap(const Proxy& a, const Proxy& b);
+
+/// Of two bumps that are added, or removed, in one round.
+inline constexpr double kMostOverlap = 0.3;
+
+/// The share of a proxy's square integral that its neighbours cannot take over by changing their
+/// six parameters. `reluctance[i]` damps the change of neighbour i's shape and place.
+double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,
+                 std::span<const double> reluctance);
+
+/// Keeps a reference to the proxies. Queries may run on several threads.
+class ProxyIndex {
+ public:
+  explicit ProxyIndex(std::span<const Proxy> proxies);
+
+  /// The near ones of about its size that overlap it by more than `least`, the most first.
+  [[nodiscard]] std::vector<Index> overlapping(const Proxy& proxy, double least) const;
+
+  /// Goes through `order` and takes up to `count` proxies, none overlapping another by more than
+  /// `most`.
+  [[nodiscard]] std::vector<Index> take_apart(std::span<const Index> order, std::size_t count,
+                                              double most) const;
+
+ private:
+  struct Octave {
+    std::vector<Index> members;
+    std::vector<Point> centers;
+    std::unique_ptr<Neighbours> neighbours;
+  };
+
+  [[nodiscard]] int octave_of(const Proxy& proxy) const;
+
+  std::span<const Proxy> proxies_;
+  std::map<int, Octave> octaves_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,67 @@
+#include "core/growth/sensitivity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/field/frame.hpp"
+
+namespace bumpfit {
+namespace {
+
+double choose_cell(const StepRules& rules, const GrowthRules& growth) {
+  constexpr double kCellsPerBump = 64;
+  // The last two bound the grid's size where the points fill little of their box.
+  const auto points = static_cast<double>(growth.shares.size());
+  return std::max({growth.spacing,
+                   std::sqrt(growth.area / (kCellsPerBump * static_cast<double>(growth.count))),
+                   std::sqrt(rules.area / (4 * points)), rules.extent.longer_side() / points});
+}
+
+std::vector<Point> points_with_a_share(const FieldModel& model, const GrowthRules& growth) {
+  std::vector<Point> points;
+  for (std::size_t i = 0; i < model.points.size(); ++i) {
+    if (growth.shares[i] > 0) points.push_back(model.points[i]);
+  }
+  return points;
+}
+
+}  // namespace
+
+Sensitivity::Sensitivity(const FieldModel& model, const GrowthRules& growth)
+    : model_(model),
+      rules_(model.step_rules({})),
+      spacing_(growth.spacing),
+      cell_(choose_cell(rules_, growth)),
+      shares_(model.points, growth.shares, rules_.extent, cell_),
+      samples_(points_with_a_share(model, growth)),
+      neighbours_(samples_) {}
+
+Proxy Sensitivity::proxy_of(const Bump& bump) const {
+  return {bump.center - model_.scales.origin, rules_.sigma_per_radius * bump.radius_u,
+          rules_.sigma_per_radius * bump.radius_v, direction_of(bump)};
+}
+
+double Sensitivity::spring(const Proxy& proxy) const {
+  const Proxy squared{proxy.center, proxy.sigma_u / std::numbers::sqrt2,
+                      proxy.sigma_v / std::numbers::sqrt2, proxy.along};
+  return shares_.against(squared) *
+         rules_.stiffness.to_gaussian(proxy.sigma_u, proxy.sigma_v).value;
+}
+
+double Sensitivity::spacing_at(Point p) const {
+  constexpr std::size_t kSamples = 9;
+  // Beyond the rim nothing is exported, so a bump there hides nothing. It is measured from a little
+  // inside, where the points lie all around.
+  const Box& extent = rules_.extent;
+  const Point inset{std::min(spacing_, extent.size().x / 2),
+                    std::min(spacing_, extent.size().y / 2)};
+  const Point inside{clamped(p.x, extent.low.x + inset.x, extent.high.x - inset.x),
+                     clamped(p.y, extent.low.y + inset.y, extent.high.y - inset.y)};
+  const double local =
+      std::sqrt(kPi / kSamples) * neighbours_.nearest(inside, kSamples).back().distance;
+  // On an even mesh the answer is the same everywhere.
+  return local > 0.7 * spacing_ && local < 1.1 * spacing_ ? spacing_
+                                                          : std::max(local, 1e-3 * spacing_);
+}
+
+}  // namespace bumpfit

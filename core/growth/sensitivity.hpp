@@ -1,0 +1,37 @@
+// Where the objective looks at the surface, and how closely.
+#pragma once
+
+#include "core/field/engine.hpp"
+#include "core/growth/growth_rules.hpp"
+#include "core/growth/scale_space.hpp"
+
+namespace bumpfit {
+
+class Sensitivity {
+ public:
+  Sensitivity(const FieldModel& model, const GrowthRules& growth);
+
+  [[nodiscard]] const FieldModel& model() const { return model_; }
+  [[nodiscard]] const StepRules& rules() const { return rules_; }
+  void set_stiffness(const Stiffness& stiffness) { rules_.stiffness = stiffness; }
+  /// Of the finest grid that is worth searching.
+  [[nodiscard]] double cell() const { return cell_; }
+  [[nodiscard]] const ScaleSpace& shares() const { return shares_; }
+
+  [[nodiscard]] Proxy proxy_of(const Bump& bump) const;
+  /// The objective grows by about this times the square of the proxy's rise.
+  [[nodiscard]] double spring(const Proxy& proxy) const;
+  /// The distance between the points around a place; in a hole, most of the way to its rim.
+  [[nodiscard]] double spacing_at(Point p) const;
+
+ private:
+  const FieldModel& model_;
+  StepRules rules_;
+  double spacing_;
+  double cell_;
+  ScaleSpace shares_;
+  std::vector<Point> samples_;  ///< the points that have a share
+  Neighbours neighbours_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,21 @@
+// The words that a config uses for each choice.
+#pragma once
+
+#include "core/design/spec.hpp"
+
+namespace bumpfit {
+
+inline constexpr Names<Selection, 3> kSelectionNames = {
+    {{"auto", Selection::kAuto}, {"all", Selection::kAll}, {"top", Selection::kTop}}};
+inline constexpr Names<Mode, 2> kModeNames = {{{"add", Mode::kAdd}, {"replace", Mode::kReplace}}};
+inline constexpr Names<bool, 2> kShapeNames = {{{"round", false}, {"elliptical", true}}};
+inline constexpr Names<Layout, 4> kLayoutNames = {{{"adaptive", Layout::kAdaptive},
+                                                   {"grid", Layout::kGrid},
+                                                   {"hex", Layout::kHex},
+                                                   {"poisson", Layout::kPoisson}}};
+inline constexpr Names<bool, 2> kOutlineNames = {{{"rectangle", false}, {"disc", true}}};
+inline constexpr Names<HeightmapFormat, 3> kHeightmapNames = {{{"png", HeightmapFormat::kPng},
+                                                               {"npy", HeightmapFormat::kNpy},
+                                                               {"tiff", HeightmapFormat::kTiff}}};
+
+}  // namespace bumpfit

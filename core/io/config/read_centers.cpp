@@ -1,0 +1,79 @@
+#include "core/io/config/read_centers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.hpp"
+#include "core/io/files/input_file.hpp"
+#include "core/io/files/text_table.hpp"
+
+namespace bumpfit {
+namespace {
+
+enum Column : std::size_t { kX, kY, kHeight, kFirstRadius, kSecondRadius, kTurn, kFocus, kColumns };
+constexpr std::array<std::string_view, kColumns> kNames = {
+    "x", "y", "amplitude", "radius", "radius2", "angle", "focal_length"};
+constexpr auto kLabels =
+    std::to_array<std::string_view>({"", "id", "index", "no", "name", "label", "note", "notes",
+                                     "comment", "comments", "remark", "remarks"});
+
+BumpSpec bump_of(const std::array<double, kColumns>& cell, const std::filesystem::path& file,
+                 std::size_t line) {
+  const auto given = [&](Column k) {
+    return std::isnan(cell[k]) ? std::nullopt : std::optional(cell[k]);
+  };
+  if (!given(kX) || !given(kY)) throw InputError(file, line, "a center needs both x and y");
+  if (cell[kFirstRadius] <= 0 || cell[kSecondRadius] <= 0 ||
+      (given(kSecondRadius) && !given(kFirstRadius)))
+    throw InputError(file, line, "a radius must be above 0, and radius2 needs a radius beside it");
+  if (cell[kFocus] == 0) throw InputError(file, line, "a focal length must not be 0");
+  BumpSpec bump{{cell[kX], cell[kY]}, given(kHeight), {}, given(kTurn).value_or(0), 0, false,
+                given(kFocus)};
+  if (given(kFirstRadius))
+    bump.radius = {cell[kFirstRadius], given(kSecondRadius).value_or(cell[kFirstRadius]),
+                   given(kSecondRadius).has_value()};
+  return bump;
+}
+
+}  // namespace
+
+std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
+                                   std::optional<char> decimal_mark) {
+  const std::string text = read_text(file, kMostConfigBytes);
+  const TextTable table(text, file, decimal_mark);
+  if (table.names().empty() && table.width() != 2) {
+    throw InputError(
+        file, table.rows().front().number,
+        fmt::format("has {} columns and no header; add one, such as x, y, amplitude, radius",
+                    table.width()));
+  }
+  if (table.rows().size() > kMostBumps)
+    throw InputError(file, fmt::format("has more than {} bumps", kMostBumps));
+  std::vector<std::size_t> columns;
+  std::vector<std::size_t> meanings;
+  if (table.names().empty()) columns = meanings = {kX, kY};
+  for (std::size_t k = 0; k < table.names().size(); ++k) {
+    const std::string& name = table.names()[k];
+    if (std::ranges::count(kLabels, name) > 0) continue;
+    const auto* known = std::ranges::find(kNames, name);
+    if (known == kNames.end())
+      throw InputError(file, fmt::format("the column {} is unknown; {}", in_quotes(name),
+                                         suggestion(name, kNames)));
+    columns.push_back(k);
+    meanings.push_back(known - kNames.begin());
+  }
+  std::vector<BumpSpec> bumps;
+  bumps.reserve(table.rows().size());
+  for (const Line& row : table.rows()) {
+    std::array<double, kColumns> cells{};
+    cells.fill(NAN);
+    const std::vector<double> numbers = table.read(row, columns);
+    for (std::size_t k = 0; k < numbers.size(); ++k) cells[meanings[k]] = numbers[k];
+    bumps.push_back(bump_of(cells, file, row.number));
+  }
+  return bumps;
+}
+
+}  // namespace bumpfit

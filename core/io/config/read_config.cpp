@@ -1,0 +1,286 @@
+#include "core/io/config/read_config.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/io/config/names.hpp"
+#include "core/io/config/read_centers.hpp"
+
+namespace bumpfit {
+namespace {
+
+constexpr long long kLargestSeed = (1LL << 53) - 1;
+
+Radii read_radii(const Node& node) {
+  const Point radii = node.positive_pair();
+  return {radii.x, radii.y, node.is_list()};
+}
+
+Grid read_grid(const Node& node) {
+  node.allow_keys({"size", "vertices", "origin", "outline"});
+  Grid grid;
+  grid.size = node.required("size", "[100, 100]").positive_pair();
+  const Node vertices = node.required("vertices", "[257, 257]");
+  const auto [columns, rows] = vertices.pair("a pair such as [257, 257]");
+  grid.columns = columns.integer(2, kMostVertices);
+  grid.rows = rows.integer(2, kMostVertices);
+  if (grid.columns * grid.rows > kMostVertices) {
+    vertices.fail(fmt::format("makes more than {} vertices; use fewer", kMostVertices));
+  }
+  node.read("origin", grid.origin, &Node::point);
+  node.read("outline", grid.is_disc, kOutlineNames);
+  return grid;
+}
+
+MeshSpec read_mesh_keys(const Node& node) {
+  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal"});
+  MeshSpec mesh;
+  node.read("file", mesh.file.name, &Node::input);
+  node.read("grid", mesh.grid, read_grid);
+  if (!mesh.file.name.empty() && mesh.grid) node.fail(R"(has both "file" and "grid"; keep one)");
+  node.read("up", mesh.up, kAxisNames);
+  node.read("decimal", mesh.decimal_mark, kDecimalNames);
+  if (const auto select = node.find("select"); select && select->is_object()) {
+    select->allow_keys({"group"});
+    mesh.select = Selection::kGroup;
+    mesh.group = select->required("group", "\"top\"").text();
+  } else {
+    node.read("select", mesh.select, kSelectionNames);
+  }
+  if (const auto chosen = node.find("chosen")) {
+    const Names<bool*, 2> flags = {{{"up", &mesh.chose_up}, {"select", &mesh.chose_select}}};
+    for (const Node& item : chosen->items()) *item.choice(flags) = true;
+  }
+  if (const auto refine = node.find("refine")) {
+    refine->allow_keys({"edge"});
+    mesh.refine_edge = refine->required("edge", "0.5").positive();
+  }
+  return mesh;
+}
+
+ProfileSpec read_profile(const Node& node) {
+  ProfileSpec profile;
+  if (!node.is_object()) {
+    profile.id = node.choice(kProfileNames);
+    if (profile.id == kProfileId<Tabulated>)
+      node.fail(R"(write it as {"table": [1, 0.7, 0.2, 0]})");
+    return profile;
+  }
+  node.allow_keys({"table", "expression", "reach"});
+  profile.id = kProfileId<Tabulated>;
+  if (const auto table = node.find("table")) {
+    if (node.find("expression") || node.find("reach")) {
+      node.fail(R"(has "table" beside "expression" or "reach"; a table always ends at rho = 1)");
+    }
+    for (const Node& sample : table->items()) profile.table.push_back(sample.number());
+    if (std::ranges::all_of(profile.table, [](double v) { return v == 0; }) ||
+        profile.table.back() != 0) {
+      table->fail("must hold a value other than 0, and end with 0, such as [1, 0.7, 0.2, 0]");
+    }
+  } else {
+    profile.expression = node.required("expression", "\"exp(-rho)\"").text();
+    profile.reach = node.required("reach", "14").positive();
+  }
+  return profile;
+}
+
+KindSet read_kinds(const Node& node) {
+  KindSet kinds = 0;
+  for (const Node& item : node.items()) kinds |= item.choice(kKindNames);
+  return kinds;
+}
+
+Range ordered(const Node& node, double low, double high) {
+  if (low > high) node.fail(fmt::format("runs from {} down to {}; put the lower first", low, high));
+  return {low, high};
+}
+
+Bounds read_bounds(const Node& node) {
+  node.allow_keys({"radius", "amplitude", "center"});
+  Bounds bounds;
+  if (const auto radius = node.find("radius")) {
+    const auto [low, high] = radius->pair("a pair [low, high]");
+    bounds.radius = ordered(*radius, low.not_negative(), high.positive());
+  }
+  if (const auto amplitude = node.find("amplitude")) {
+    const auto [low, high] = amplitude->pair("a pair [low, high]");
+    bounds.amplitude = ordered(*amplitude, low.number(), high.number());
+  }
+  if (const auto center = node.find("center")) {
+    const auto [low, high] = center->pair("two corners [[x0, y0], [x1, y1]]");
+    bounds.x = ordered(*center, low.point().x, high.point().x);
+    bounds.y = ordered(*center, low.point().y, high.point().y);
+  }
+  return bounds;
+}
+
+std::optional<double> read_focal_length(const Node& parent) {
+  const auto node = parent.find("focal_length");
+  if (!node) return std::nullopt;
+
+  if (node->number() == 0) node->fail("must not be 0");
+  return node->number();
+}
+
+FieldSpec read_field(const Node& node) {
+  node.allow_keys({"profile", "reduce", "mode", "offset", "tilt", "amplitude", "focal_length",
+                   "radius", "fixed", "bounds"});
+  FieldSpec field;
+  node.read("profile", field.profile, read_profile);
+  node.read("reduce", field.reduce, kReduceNames);
+  node.read("mode", field.mode, kModeNames);
+  node.read("offset", field.offset, &Node::number);
+  node.read("tilt", field.tilt, &Node::point);
+  node.read("amplitude", field.amplitude, &Node::number);
+  node.read("radius", field.radius, read_radii);
+  node.read("fixed", field.fixed, read_kinds);
+  node.read("bounds", field.bounds, read_bounds);
+  field.focal_length = read_focal_length(node);
+  if (field.focal_length && field.amplitude)
+    node.find("focal_length")->fail(R"(stands in place of "amplitude"; keep one)");
+  return field;
+}
+
+BumpSpec read_bump(const Node& node) {
+  BumpSpec bump;
+  if (node.is_list()) {
+    bump.center = node.point();
+    return bump;
+  }
+  if (!node.is_object()) node.fail_kind(R"(a center [x, y] or an object with "center")");
+  node.allow_keys({"center", "amplitude", "focal_length", "radius", "angle", "fixed"});
+  bump.center = node.required("center", "[0, 0]").point();
+  node.read("amplitude", bump.amplitude, &Node::number);
+  node.read("radius", bump.radius, read_radii);
+  node.read("angle", bump.angle, &Node::number);
+  node.read("fixed", bump.fixed, read_kinds);
+  bump.focal_length = read_focal_length(node);
+  return bump;
+}
+
+void read_bumps(const Node& node, Spec& spec) {
+  if (node.is_object()) {
+    node.allow_keys({"file", "decimal"});
+    std::optional<char> decimal_mark;
+    node.read("decimal", decimal_mark, kDecimalNames);
+    spec.bumps_source = node.required("file", "\"centers.csv\"").input();
+    spec.bumps = read_centers(spec.bumps_source, decimal_mark);
+    return;
+  }
+  const std::vector<Node> items = node.items();
+  if (items.size() > kMostBumps) node.fail(fmt::format("are more than {}", kMostBumps));
+  for (const Node& item : items) spec.bumps.push_back(read_bump(item));
+}
+
+GrowSpec read_grow(const Node& node) {
+  node.allow_keys({"count", "shape", "layout", "until_rmse", "plateau"});
+  GrowSpec grow;
+  grow.count = node.required("count", "1000").integer(1, kMostBumps);
+  node.read("shape", grow.elliptical, kShapeNames);
+  node.read("layout", grow.layout, kLayoutNames);
+  node.read("until_rmse", grow.until_rmse, &Node::positive);
+  node.read("plateau", grow.plateau, &Node::positive);
+  if (grow.plateau >= 1) node.find("plateau")->fail("must be a share below 1, such as 0.1");
+  if (grow.layout != Layout::kAdaptive && (grow.until_rmse || grow.plateau)) {
+    node.find("layout")->fail(
+        R"(places all bumps at once, so "until_rmse" and "plateau" cannot stop it; remove one)");
+  }
+  return grow;
+}
+
+ExportSpec read_export(const Node& node) {
+  constexpr long long kMostResolution = 16384;
+  node.allow_keys({"solid", "heightmap", "scene", "ply"});
+  ExportSpec exports;
+  if (const auto solid = node.find("solid")) {
+    solid->allow_keys({"thickness"});
+    solid->read("thickness", exports.solid.emplace().thickness, &Node::positive);
+  }
+  const auto is_on = [](const Node& n) {
+    if (n.is_object()) n.allow_keys({});
+    return n.is_object() || n.boolean();
+  };
+  node.read("scene", exports.scene, is_on);
+  node.read("ply", exports.ply, is_on);
+  if (const auto map = node.find("heightmap")) {
+    map->allow_keys({"format", "resolution"});
+    HeightmapSpec heightmap;
+    map->read("format", heightmap.format, kHeightmapNames);
+    map->read("resolution", heightmap.resolution,
+              [](const Node& n) { return n.integer(2, kMostResolution); });
+    exports.heightmap = heightmap;
+  }
+  return exports;
+}
+
+OptimizerSpec read_optimizer(const Node& node) {
+  node.allow_keys({"steps", "learning_rate", "polish", "seed"});
+  OptimizerSpec optimizer;
+  node.read("steps", optimizer.steps,
+            [](const Node& n) { return static_cast<int>(n.integer(0, kMostSteps)); });
+  node.read("learning_rate", optimizer.learning_rate, &Node::positive);
+  node.read("polish", optimizer.polish, &Node::boolean);
+  node.read("seed", optimizer.seed, [](const Node& n) { return n.integer(0, kLargestSeed); });
+  return optimizer;
+}
+
+void apply_overrides(JsonSource& source, const Overrides& overrides) {
+  const nlohmann::json& root = source.root;
+  if (overrides.mesh) {
+    // A grid says nothing about the file that takes its place, nor does what `auto` chose for
+    // another file.
+    const bool was_grid = root.contains("mesh") && !root["mesh"].contains("file");
+    if (was_grid) source.set("mesh.grid", nullptr);
+    for (const std::string key : {"up", "select"}) {
+      const nlohmann::json chosen = root.contains("mesh") && root["mesh"].is_object()
+                                        ? root["mesh"].value("chosen", nlohmann::json())
+                                        : nlohmann::json();
+      if (was_grid || std::ranges::find(chosen, nlohmann::json(key)) != chosen.end())
+        source.set("mesh." + key, nullptr);
+    }
+    source.set("mesh.file", *overrides.mesh);
+  }
+  if (overrides.target) {
+    if (root.value("losses", nlohmann::json()).empty()) source.set("losses.0.type", "height");
+    source.set("losses.0.target", *overrides.target);
+  }
+  for (const std::string& assignment : overrides.assignments) source.assign(assignment);
+  if (overrides.steps) source.set("optimizer.steps", *overrides.steps);
+}
+
+}  // namespace
+
+Spec read_config(const std::filesystem::path& file, const Overrides& overrides) {
+  JsonSource source(file);
+  apply_overrides(source, overrides);
+  return parse_config(source);
+}
+
+Spec parse_config(const Document& document) {
+  const Node root(document);
+  if (const auto version = root.find("version");
+      version && version->integer(1, kMostSteps) > kFormatVersion) {
+    version->fail(fmt::format(
+        "is newer than {}, the latest that this bumpfit reads; update bumpfit", kFormatVersion));
+  }
+  root.allow_keys({"$schema", "version", "units", "mesh", "field", "bumps", "grow", "losses",
+                   "optimizer", "export"});
+  Spec spec;
+  spec.name = document.name;
+  std::string for_editors;
+  root.read("$schema", for_editors, &Node::text);
+  root.read("units", spec.units, &Node::text);
+  root.read("mesh", spec.mesh, read_mesh_keys);
+  root.read("field", spec.field, read_field);
+  root.read("grow", spec.grow, read_grow);
+  root.read("export", spec.exports, read_export);
+  root.read("optimizer", spec.optimizer, read_optimizer);
+  if (const auto bumps = root.find("bumps")) read_bumps(*bumps, spec);
+  if (const auto losses = root.find("losses")) {
+    for (const Node& item : losses->items()) spec.losses.push_back(read_loss(item));
+  }
+  return spec;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/design/spec.hpp"
+
+namespace bumpfit {
+
+/// Changes from the command line, applied in this order.
+struct Overrides {
+  std::optional<std::string> mesh;
+  std::optional<std::string> target;  ///< of the first loss
+  std::vector<std::string> assignments;
+  std::optional<int> steps;
+};
+
+/// It also reads a file of centers, but leaves the inputs without data. Throws InputError.
+Spec parse_config(const Document& document);
+
+/// This does the same for a config in a file.
+Spec read_config(const std::filesystem::path& file, const Overrides& overrides = {});
+
+}  // namespace bumpfit

@@ -1,0 +1,157 @@
+#include "core/io/config/write_config.hpp"
+
+#include "core/io/config/names.hpp"
+
+namespace bumpfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+Json radii_json(const Radii& radii) {
+  return radii.elliptical ? Json{radii.u, radii.v} : Json(radii.u);
+}
+
+Json loss_json(const LossSpec& loss, const fs::path& folder) {
+  Json json = {{"type", loss.type->name}};
+  if (!loss.target.name.empty()) json["target"] = path_from(folder, loss.target.name);
+  if (!loss.mask.name.empty()) json["mask"] = path_from(folder, loss.mask.name);
+  loss.settings->write(json);
+  json["weight"] = loss.weight;
+  return json;
+}
+
+Json kinds_json(KindSet kinds) {
+  Json list = Json::array();
+  for (const auto& [name, kind] : kKindNames) {
+    if ((kinds & kind) != 0) list.push_back(name);
+  }
+  return list;
+}
+
+Json mesh_json(const MeshSpec& mesh, const fs::path& folder) {
+  Json json;
+  if (!mesh.file.name.empty()) json["file"] = path_from(folder, mesh.file.name);
+  if (mesh.grid) {
+    json["grid"] = {{"size", mesh.grid->size},
+                    {"vertices", {mesh.grid->columns, mesh.grid->rows}},
+                    {"origin", mesh.grid->origin},
+                    {"outline", name_in(kOutlineNames, mesh.grid->is_disc)}};
+  }
+  json["up"] = name_in(kAxisNames, mesh.up);
+  json["select"] = mesh.select == Selection::kGroup ? Json{{"group", mesh.group}}
+                                                    : Json(name_in(kSelectionNames, mesh.select));
+  if (mesh.chose_up) json["chosen"].push_back("up");
+  if (mesh.chose_select) json["chosen"].push_back("select");
+  if (mesh.decimal_mark) json["decimal"] = name_in(kDecimalNames, *mesh.decimal_mark);
+  if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
+  return json;
+}
+
+Json profile_json(const ProfileSpec& profile) {
+  if (profile.id != kProfileId<Tabulated>) return name_in(kProfileNames, profile.id);
+  if (!profile.table.empty()) return {{"table", profile.table}};
+  return {{"expression", profile.expression}, {"reach", profile.reach}};
+}
+
+Json bounds_json(const Bounds& b) {
+  Json json = Json::object();
+  if (is_finite(b.radius.high)) json["radius"] = {b.radius.low, b.radius.high};
+  if (is_finite(b.amplitude.high)) json["amplitude"] = {b.amplitude.low, b.amplitude.high};
+  if (is_finite(b.x.high)) json["center"] = {{b.x.low, b.y.low}, {b.x.high, b.y.high}};
+  return json;
+}
+
+Json field_json(const FieldSpec& field) {
+  Json json = {{"profile", profile_json(field.profile)},
+               {"reduce", name_in(kReduceNames, field.reduce)},
+               {"mode", name_in(kModeNames, field.mode)}};
+  put(json, "offset", field.offset);
+  put(json, "tilt", field.tilt);
+  put(json, "amplitude", field.amplitude);
+  put(json, "focal_length", field.focal_length);
+  if (field.radius) json["radius"] = radii_json(*field.radius);
+  json["fixed"] = kinds_json(field.fixed);
+  json["bounds"] = bounds_json(field.bounds);
+  return json;
+}
+
+Json bump_json(const BumpSpec& bump) {
+  Json json = {{"center", bump.center}};
+  put(json, "amplitude", bump.amplitude);
+  put(json, "focal_length", bump.focal_length);
+  if (bump.radius) json["radius"] = radii_json(*bump.radius);
+  if (bump.angle != 0 || (bump.radius && bump.radius->elliptical)) json["angle"] = bump.angle;
+  if (bump.fixed != 0) json["fixed"] = kinds_json(bump.fixed);
+  return json;
+}
+
+Json grow_json(const GrowSpec& grow) {
+  Json json = {{"count", grow.count}, {"layout", name_in(kLayoutNames, grow.layout)}};
+  if (grow.elliptical) json["shape"] = name_in(kShapeNames, *grow.elliptical);
+  put(json, "until_rmse", grow.until_rmse);
+  put(json, "plateau", grow.plateau);
+  return json;
+}
+
+Json optimizer_json(const OptimizerSpec& optimizer) {
+  Json json = {{"learning_rate", optimizer.learning_rate}, {"seed", optimizer.seed}};
+  if (optimizer.steps) json["steps"] = *optimizer.steps;
+  if (optimizer.polish) json["polish"] = *optimizer.polish;
+  return json;
+}
+
+Json export_json(const ExportSpec& exports) {
+  Json json = Json::object();
+  if (exports.solid) put(json["solid"] = Json::object(), "thickness", exports.solid->thickness);
+  if (exports.scene) json["scene"] = true;
+  if (exports.ply) json["ply"] = true;
+  if (const auto& map = exports.heightmap) {
+    json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
+    if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;
+  }
+  return json;
+}
+
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string settings_text(const Spec& spec) {
+  Json json = {mesh_json(spec.mesh, "."), field_json(spec.field), optimizer_json(spec.optimizer),
+               spec.grow ? grow_json(*spec.grow) : Json(), export_json({spec.exports.solid, {}})};
+  for (const LossSpec& loss : spec.losses) json.push_back(loss_json(loss, "."));
+  for (Json& part : json) {
+    if (!part.is_object()) continue;
+    for (const char* path : {"file", "target", "mask"}) part.erase(path);
+  }
+  return text_of(json);
+}
+
+void write_config(const Spec& spec, const fs::path& folder, OutputFile& out) {
+  const auto write_key = [&](const char* key, const Json& value) {
+    out.write(fmt::format("  \"{}\": {},\n", key, text_of(value)));
+  };
+  const auto write_list = [&](const char* key, const auto& items, const auto& item_json) {
+    out.write(fmt::format("  \"{}\": [", key));
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      out.write((i == 0 ? "\n    " : ",\n    ") + text_of(item_json(items[i])));
+    }
+    out.write("\n  ]");
+  };
+  out.write("{\n");
+  write_key("version", kFormatVersion);
+  write_key("units", spec.units);
+  write_key("mesh", mesh_json(spec.mesh, folder));
+  write_key("field", field_json(spec.field));
+  if (spec.grow) write_key("grow", grow_json(*spec.grow));
+  write_key("optimizer", optimizer_json(spec.optimizer));
+  write_key("export", export_json(spec.exports));
+  write_list("losses", spec.losses, [&](const LossSpec& loss) { return loss_json(loss, folder); });
+  out.write(",\n");
+  write_list("bumps", spec.bumps, bump_json);
+  out.write("\n}\n");
+}
+
+}  // namespace bumpfit

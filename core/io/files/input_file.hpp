@@ -1,0 +1,36 @@
+// These functions read a user's files. Failures throw InputError.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace bumpfit {
+
+/// A longer file is refused unread, because it is held in memory whole.
+inline constexpr std::uintmax_t kMostConfigBytes = std::uintmax_t{2} << 30;
+inline constexpr std::uintmax_t kMostRasterBytes = std::uintmax_t{8} << 30;
+inline constexpr std::uintmax_t kMostMeshBytes = std::uintmax_t{32} << 30;
+
+/// This much of a file holds the header of any format, with a few lines of titles before it.
+inline constexpr std::size_t kHeadBytes = 4096;
+
+std::string read_bytes(const std::filesystem::path& file, std::uintmax_t most = kMostRasterBytes);
+
+/// Returns up to kHeadBytes. A pipe gives nothing, since it can be read only once, and so does a
+/// file that cannot be read.
+std::string first_bytes(const std::filesystem::path& file);
+
+/// Returns first_bytes() decoded as read_text() would, or nothing if they cannot be decoded.
+std::string first_text(const std::filesystem::path& file);
+
+/// Reads UTF-8, UTF-16 or Latin-1, and returns UTF-8 with "\n" line ends and no byte-order mark.
+std::string read_text(const std::filesystem::path& file, std::uintmax_t most = kMostRasterBytes);
+
+/// Returns the extension in lower case, with its dot.
+std::string extension_of(const std::filesystem::path& file);
+
+/// The path is relative if the two share a top-level folder, and absolute otherwise.
+std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& file);
+
+}  // namespace bumpfit

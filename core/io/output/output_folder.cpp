@@ -1,0 +1,105 @@
+#include "core/io/output/output_folder.hpp"
+
+#include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
+
+#include "core/io/config/read_inputs.hpp"
+#include "core/io/config/write_config.hpp"
+#include "core/io/mesh/materials.hpp"
+#include "core/io/mesh/obj_reader.hpp"
+#include "core/io/mesh/obj_writer.hpp"
+#include "core/io/output/report.hpp"
+#include "core/io/preview/preview.hpp"
+
+namespace bumpfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSurface = "surface.obj";
+constexpr const char* kResult = "result.json";
+constexpr const char* kHistory = "history.csv";
+constexpr const char* kPreview = "preview.png";
+constexpr const char* kReport = "report.json";
+
+std::vector<std::string> output_names(const Design& design) {
+  std::vector<std::string> names = export_names(design);
+  names.insert(names.end(), {kSurface, kResult, kHistory, kPreview, kReport});
+  return names;
+}
+
+}  // namespace
+
+void prepare_output_folder(const fs::path& folder, const Design& design) {
+  std::error_code error;
+  for (const std::string& name : output_names(design)) {
+    std::vector<fs::path> inputs = input_files(design.spec);
+    // A result may be continued in place; any other config is an input like the rest.
+    if (name != kResult) inputs.emplace_back(design.spec.name);
+    for (const fs::path& input : inputs) {
+      if (fs::equivalent(input, folder / name, error))
+        throw FolderError(input, "is an input, and the output would overwrite it");
+    }
+    if (fs::is_directory(folder / name, error))
+      throw FolderError(folder / name, "is a folder, in the way of an output");
+  }
+  try {
+    fs::create_directories(folder);
+    OutputFile probe(folder / kReport);
+    probe.write("\n");
+    probe.finish();
+  } catch (const std::system_error& failure) {
+    throw FolderError(folder,
+                      fmt::format("cannot be the output folder ({})", failure.code().message()));
+  }
+}
+
+Written write_outputs(const fs::path& folder, const Design& design, const Result& result,
+                      Notes& notes, const Stopwatch& since_start) {
+  // A result that is continued in place is the config that its checkpoint belongs to.
+  std::error_code ignored;
+  const bool keeps_config = result.stop_reason == StopReason::kInterrupted &&
+                            fs::equivalent(design.spec.name, folder / kResult, ignored);
+  OutputFiles files;
+  for (const std::string& name : output_names(design))
+    files.try_emplace(
+        name, folder / (name == kResult && keeps_config ? "result-interrupted.json" : name));
+  warn_of_stale_exports(folder, files, notes);
+  Mesh mesh = displace(design, result);
+  if (!design.spec.mesh.grid) relink_materials(mesh, design.spec.mesh.file.name, folder, notes);
+
+  Written written;
+  ExportFigures figures;
+  Notes export_notes;
+  OutputFile& surface = files.at(kSurface);
+  const auto write_surface = [&] {
+    write_obj(mesh, design.domain.moves(design.vertex_count), design.domain.up, surface);
+    surface.finish();
+  };
+  // A check reads the surface back, so it must wait for it. Otherwise only the exports do.
+  if (design.spec.needs_check()) write_surface();
+  tbb::parallel_invoke(
+      [&] {
+        if (!design.spec.needs_check()) write_surface();
+        figures = write_exports(design, mesh, surface.draft(), files, export_notes);
+      },
+      [&] {
+        if (design.spec.needs_check()) {
+          const Surface top = surface_of(read_obj(surface.draft()), design.domain.up);
+          written.verification = verify(design, top, centers_of(result.field.bumps), notes);
+        }
+        write_config(spec_with(design, result.field), folder, files.at(kResult));
+        write_history(design.problem, result, files.at(kHistory));
+        files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
+      });
+  std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
+  written.report =
+      report_json(design, result, written.verification, figures, notes, since_start.seconds());
+  files.at(kReport).write(written.report);
+
+  for (auto& [name, file] : files) file.finish();
+  for (auto& [name, file] : files) file.publish();
+  return written;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,28 @@
+// Writes a run's files.
+#pragma once
+
+#include <filesystem>
+
+#include "core/base/stopwatch.hpp"
+#include "core/design/solve.hpp"
+#include "core/design/verify.hpp"
+
+namespace bumpfit {
+
+inline constexpr const char* kCheckpointName = "checkpoint.bin";
+
+/// Creates the folder. Throws FolderError if it cannot be written, or if an output would take the
+/// place of one of the design's inputs.
+void prepare_output_folder(const std::filesystem::path& folder, const Design& design);
+
+struct Written {
+  std::string report;                        ///< This is the text of report.json.
+  std::optional<Verification> verification;  ///< There is one if the spec needs a check.
+};
+
+/// Writes every file, and checks the exports by reading them back. No file replaces an earlier one
+/// until all are whole.
+Written write_outputs(const std::filesystem::path& folder, const Design& design,
+                      const Result& result, Notes& notes, const Stopwatch& since_start);
+
+}  // namespace bumpfit

@@ -1,0 +1,53 @@
+// A surface seen from above.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/design/design.hpp"
+#include "core/io/preview/canvas.hpp"
+
+namespace bumpfit {
+
+/// Fits a job's moving part into a frame of pixels, keeping its shape.
+class MapPanel {
+ public:
+  MapPanel(const Design& design, std::vector<Triangle> triangles, Point frame_size);
+
+  /// The pixels that the map takes up.
+  [[nodiscard]] Point size() const {
+    return {static_cast<double>(columns_), static_cast<double>(rows_)};
+  }
+
+  /// One value per point becomes one per pixel, NaN where there is no surface.
+  [[nodiscard]] std::vector<double> resample(std::span<const double> values) const;
+
+  /// A relief's slopes are shaded by `relief_gain` per unit of value per pixel; 0 paints it flat.
+  void paint(Canvas& canvas, Point corner, std::span<const double> pixels, Range range,
+             std::span<const Colour> colours, double relief_gain) const;
+
+  /// The gain that makes this surface's shape plain to see, however low it is.
+  [[nodiscard]] double relief_gain(std::span<const double> pixels) const;
+
+  /// Each bump's outline at half its height.
+  void outline(Canvas& canvas, Point corner, std::span<const Bump> bumps) const;
+
+  /// A dot on each place, in the mesh's plane coordinates.
+  void mark(Canvas& canvas, Point corner, std::span<const Point> places, Colour colour) const;
+
+ private:
+  [[nodiscard]] Point slope_at(std::span<const double> pixels, int x, int y) const;
+
+  const Design& design_;
+  std::vector<Triangle> triangles_;
+  Box box_;  ///< of the problem's points
+  double pixel_;
+  int columns_, rows_;
+};
+
+/// A labelled scale of colours.
+void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<const Colour> colours,
+                     std::string_view units);
+
+}  // namespace bumpfit

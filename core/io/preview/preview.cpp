@@ -1,0 +1,255 @@
+#include "core/io/preview/preview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "core/io/preview/loss_chart.hpp"
+#include "core/io/preview/map_panel.hpp"
+#include "core/io/preview/picture_panel.hpp"
+#include "core/io/preview/theme.hpp"
+
+namespace bumpfit {
+namespace {
+
+// In pixels.
+constexpr double kCell = 420;
+constexpr double kGap = 28;
+constexpr double kHeader = 108;
+constexpr double kBelowMap = 76;
+constexpr double kLowestRow = 220;
+
+using Row = std::vector<Panel>;
+
+/// Every picture gets a row, and the first weighted loss that has maps gets one more.
+struct Rows {
+  std::vector<Row> pictures;
+  Row maps;
+  double pictures_height = 0;
+
+  Rows(const Design& design, const Result& result, const std::optional<Verification>& checked) {
+    for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
+      const Term& term = design.problem.losses[k];
+      Row row = term.loss->panels(checked ? checked->losses[k] : LossCheck{}, design.domain,
+                                  result.heights);
+      if (!row.empty() && row[0].values.columns > 0) {
+        pictures_height += fitted_size(row[0].values, kCell).y + kBelowMap;
+        pictures.push_back(std::move(row));
+      } else if (maps.empty() && term.weight > 0) {
+        maps = std::move(row);
+      }
+    }
+  }
+};
+
+class Page {
+ public:
+  Page(const Design& design, const Mesh& mesh, const Result& result,
+       const std::optional<Verification>& checked)
+      : design_(design),
+        result_(result),
+        checked_(checked),
+        units_(design.spec.units_suffix()),
+        rows_(design, result, checked),
+        map_(design, design.domain.triangles(mesh), {kCell, kCell}),
+        map_row_(kHeader + rows_.pictures_height),
+        is_compact_(!rows_.pictures.empty() && rows_.maps.empty()),
+        second_row_(is_compact_ ? map_row_ : map_row_ + map_.size().y + kBelowMap),
+        second_height_(std::max(map_.size().y, kLowestRow)),
+        canvas_(static_cast<int>(3 * kCell + 4 * kGap),
+                static_cast<int>(second_row_ + second_height_ + 1.75 * kGap), theme::kPaper) {}
+
+  std::string draw() {
+    draw_header();
+    draw_pictures();
+    std::vector<double> heights = result_.heights;
+    for (std::size_t i = 0; i < heights.size(); ++i) heights[i] += design_.domain.base_at(i);
+    const std::vector<double> result = map_.resample(heights);
+    if (!rows_.maps.empty()) {
+      draw_maps();
+    } else if (is_compact_) {
+      title(0, map_row_, "Surface", peak_to_valley());
+      draw_relief(0, result);
+    } else {
+      draw_change(result);
+    }
+    draw_bumps(is_compact_ ? 1 : 0, result);
+    draw_history(is_compact_ ? 2 : 1);
+    mark_broken_limits(is_compact_ ? 0 : 1);
+    return canvas_.png();
+  }
+
+ private:
+  static double left_of(int column) { return kGap + column * (kCell + kGap); }
+  [[nodiscard]] double inset() const { return std::floor((kCell - map_.size().x) / 2); }
+
+  void title(int column, double top, const std::string& name, const std::string& remark) {
+    canvas_.text({left_of(column), top - 10}, name, theme::kTitle, theme::kInk);
+    canvas_.text({left_of(column) + kCell, top - 10}, remark, theme::kLabel, theme::kFaintInk,
+                 Align::kRight);
+  }
+
+  void draw_header() {
+    const Point size = design_.domain.box.size();
+    canvas_.text({kGap, 40}, std::filesystem::path(design_.spec.name).filename().string(),
+                 theme::kHeadline, theme::kInk);
+    canvas_.text(
+        {kGap, 63},
+        fmt::format("{:.4g} × {:.4g}{}  ·  {} vertices  ·  {} bumps  ·  {} steps", size.x, size.y,
+                    units_, design_.vertex_count, result_.field.bumps.size(), result_.steps),
+        theme::kLabel + 1, theme::kFaintInk);
+  }
+
+  void draw_pictures() {
+    double top = kHeader;
+    for (const Row& row : rows_.pictures) {
+      const double height = fitted_size(row[0].values, kCell).y;
+      for (int column = 0; const Panel& panel : row) {
+        title(column, top, panel.title, panel.remark);
+        paint_picture(canvas_, {left_of(column), top}, kCell, panel);
+        const Point bar{left_of(column++), top + height + 8};
+        if (panel.kind != Panel::Kind::kError) continue;
+        draw_colour_bar(canvas_, {bar, bar + Point{kCell, 9}}, panel.range, theme::kErrors,
+                        panel.units);
+      }
+      top += height + kBelowMap;
+    }
+  }
+
+  void draw_map(int column, std::span<const double> pixels, Range range,
+                std::span<const Colour> colours, double relief_gain) {
+    const Point corner{left_of(column), map_row_};
+    canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
+    map_.paint(canvas_, corner + Point{inset(), 0}, pixels, range, colours, relief_gain);
+    const Point bar = corner + Point{0, map_.size().y + 8};
+    draw_colour_bar(canvas_, {bar, bar + Point{kCell, 9}}, range, colours, design_.spec.units);
+  }
+
+  void draw_relief(int column, std::span<const double> pixels) {
+    draw_map(column, pixels, range_of(pixels), theme::kHeights, map_.relief_gain(pixels));
+  }
+
+  [[nodiscard]] std::string peak_to_valley() const {
+    return fmt::format("field {:.4g}{} peak to valley", range_of(result_.heights).size(), units_);
+  }
+
+  /// The heights of a row are shaded alike, so that they can be compared.
+  void draw_maps() {
+    const double gain = map_.relief_gain(map_.resample(rows_.maps[0].values.values));
+    for (int column = 0; const Panel& panel : rows_.maps) {
+      const bool is_error = panel.kind == Panel::Kind::kError;
+      title(column, map_row_, panel.title, panel.remark);
+      draw_map(column++, map_.resample(panel.values.values), panel.range,
+               is_error ? std::span<const Colour>(theme::kErrors) : theme::kHeights,
+               is_error ? 0 : gain);
+    }
+  }
+
+  /// Without a target, the three maps show the sum that made the result.
+  void draw_change(const std::vector<double>& result) {
+    title(0, map_row_, "Base", "");
+    draw_relief(0,
+                map_.resample(design_.domain.base.empty() ? std::vector(result_.heights.size(), 0.0)
+                                                          : design_.domain.base));
+    title(1, map_row_, "Result", "");
+    draw_relief(1, result);
+    title(2, map_row_, "Field", peak_to_valley());
+    draw_relief(2, map_.resample(result_.heights));
+  }
+
+  void draw_bumps(int column, const std::vector<double>& result) {
+    const Point corner{left_of(column), second_row_};
+    title(column, second_row_, "Bumps", "at half height; red rises, blue sinks");
+    canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
+    map_.paint(canvas_, corner + Point{inset(), 0}, result, range_of(result), theme::kGreys,
+               0.4 * map_.relief_gain(result));
+    map_.outline(canvas_, corner + Point{inset(), 0}, result_.field.bumps);
+  }
+
+  void mark_broken_limits(int column) {
+    const Point corner{left_of(column), map_row_};
+    std::string names;
+    for (std::size_t k = 0; checked_ && k < design_.problem.losses.size(); ++k) {
+      const std::optional<LimitCheck>& limit = checked_->losses[k].limit;
+      if (!limit || limit->is_met) continue;
+      map_.mark(canvas_, corner + Point{inset(), 0}, limit->broken_places, theme::kAlarm);
+      names += fmt::format("{}{}", names.empty() ? "Limits broken where marked: " : ", ",
+                           design_.problem.losses[k].type->name);
+    }
+    canvas_.text({left_of(2) + kCell, 40}, names, theme::kTitle, theme::kAlarm, Align::kRight);
+  }
+
+  void draw_history(int column) {
+    const std::span<const double> history = result_.history;
+    const std::size_t width = design_.problem.losses.size();
+    if (width == 0) return;
+    std::vector<double> objectives;
+    for (std::size_t at = 0; at < history.size(); at += width) {
+      objectives.push_back(design_.problem.objective(history.subspan(at, width)));
+    }
+    // A softened loss has a scale of its own, so only the curve's end can be quoted beside it.
+    const bool is_softened = design_.problem.can_soften() && result_.steps > 0;
+    title(column, second_row_, "Loss by step", "");
+    double initial = 0;
+    double best = 0;
+    for (std::size_t k = 0; k < width; ++k) {
+      initial += design_.problem.losses[k].weight * result_.losses[k].initial;
+      best += design_.problem.losses[k].weight * result_.losses[k].final;
+    }
+    title(2, second_row_, "",
+          is_softened ? fmt::format("softened at first; {:.4g} at best", best)
+                      : fmt::format("{:.4g} at the start, {:.4g} at best", initial, best));
+    draw_loss_chart(
+        canvas_,
+        {{left_of(column), second_row_}, {left_of(2) + kCell, second_row_ + second_height_ + 22}},
+        objectives);
+  }
+
+  const Design& design_;
+  const Result& result_;
+  const std::optional<Verification>& checked_;
+  std::string units_;  ///< with a space before it
+  Rows rows_;
+  MapPanel map_;
+  double map_row_;
+  bool is_compact_;  ///< under pictures, the surface shares a row with the bumps and the curve
+  double second_row_, second_height_;
+  Canvas canvas_;
+};
+
+}  // namespace
+
+std::string preview_png(const Design& design, const Mesh& mesh, const Result& result,
+                        const std::optional<Verification>& checked) {
+  return Page(design, mesh, result, checked).draw();
+}
+
+std::string sweep_png(std::span<const std::vector<SweepStop>> sweeps, const std::string& units) {
+  constexpr double kSide = 256;
+  constexpr double kMargin = 14;
+  constexpr double kLabel = 26;
+  const auto rows = std::ranges::count(sweeps, false, &std::vector<SweepStop>::empty);
+  const std::size_t columns =
+      std::ranges::max_element(sweeps, {}, &std::vector<SweepStop>::size)->size();
+  Canvas canvas(static_cast<int>(kMargin + static_cast<double>(columns) * (kSide + kMargin)),
+                static_cast<int>(kMargin + static_cast<double>(rows) * (kSide + kLabel + kMargin)),
+                theme::kPaper);
+  Point corner{kMargin, kLabel + kMargin};
+  for (const std::vector<SweepStop>& stops : sweeps) {
+    for (const SweepStop& stop : stops) {
+      canvas.text(corner - Point{0, 8}, fmt::format("{:.4g} {}", stop.distance, units),
+                  theme::kTitle, theme::kInk);
+      canvas.text(corner + Point{kSide, -8},
+                  fmt::format("error {:.3f}", stop.check.scores[0].value), theme::kLabel,
+                  theme::kFaintInk, Align::kRight);
+      paint_picture(canvas, corner, kSide, stop.panel);
+      corner.x += kSide + kMargin;
+    }
+    if (!stops.empty()) corner = {kMargin, corner.y + kSide + kLabel + kMargin};
+  }
+  return canvas.png();
+}
+
+}  // namespace bumpfit

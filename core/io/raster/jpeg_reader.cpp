@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdio>
+
+// This needs <cstdio> and does not include it.
+#include <jpeglib.h>
+
+#include "core/base/scope_exit.hpp"
+#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/raster_file.hpp"
+
+namespace bumpfit {
+namespace {
+
+[[noreturn]] void on_error(j_common_ptr reader) {
+  std::array<char, JMSG_LENGTH_MAX> message{};
+  reader->err->format_message(reader, message.data());
+  throw InputError(*static_cast<const std::filesystem::path*>(reader->client_data),
+                   fmt::format("is a JPEG that cannot be read ({}); save it again as RGB or grey",
+                               message.data()));
+}
+
+/// libjpeg only warns of a file that is cut off or corrupt, and makes up the rest.
+void on_message(j_common_ptr reader, int level) {
+  if (level < 0) on_error(reader);
+}
+
+}  // namespace
+
+DecodedPixels decode_jpeg(std::string_view bytes, const std::filesystem::path& file) {
+  jpeg_error_mgr errors{};
+  jpeg_decompress_struct reader{};
+  reader.err = jpeg_std_error(&errors);
+  errors.error_exit = on_error;
+  errors.emit_message = on_message;
+  reader.client_data = const_cast<std::filesystem::path*>(&file);
+  jpeg_create_decompress(&reader);
+  const ScopeExit destroy([&] { jpeg_destroy_decompress(&reader); });
+  jpeg_mem_src(&reader, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&reader, JPEG_APP0 + 1, 0xFFFF);
+  jpeg_read_header(&reader, TRUE);
+
+  DecodedPixels pixels;
+  pixels.columns = reader.image_width;
+  pixels.rows = reader.image_height;
+  check_raster_size(pixels.columns, pixels.rows, file);
+  for (const auto* marker = reader.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.starts_with(kExifPrefix)) pixels.exif = data;
+  }
+  reader.out_color_space = reader.num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_start_decompress(&reader);
+  pixels.channels = reader.output_components;
+  std::vector<JSAMPLE> row(pixels.columns * pixels.channels);
+  pixels.samples.reserve(row.size() * pixels.rows);
+  while (reader.output_scanline < reader.output_height) {
+    JSAMPROW start = row.data();
+    jpeg_read_scanlines(&reader, &start, 1);
+    pixels.samples.insert(pixels.samples.end(), row.begin(), row.end());
+  }
+  jpeg_finish_decompress(&reader);
+  return pixels;
+}
+
+}  // namespace bumpfit

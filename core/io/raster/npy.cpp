@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/memory.hpp"
+#include "core/base/text.hpp"
+#include "core/io/files/binary.hpp"
+#include "core/io/raster/formats.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// The header is a Python dict. Returns the text of one value, without its quotes or brackets.
+std::string_view header_value(std::string_view header, std::string_view key) {
+  const std::size_t colon = header.find(':', header.find(key));
+  if (colon == std::string_view::npos) return {};
+  const std::string_view rest = trimmed(header.substr(colon + 1));
+  if (rest.starts_with('(')) return rest.substr(1, rest.find(')') - 1);
+  if (rest.starts_with('\'') || rest.starts_with('"')) {
+    return rest.substr(1, rest.find(rest[0], 1) - 1);
+  }
+  return trimmed(rest.substr(0, rest.find_first_of(",}")));
+}
+
+/// Removes all before the data from `bytes`, and returns the header, or nothing if it is cut off.
+/// It follows 6 bytes of signature, 2 of version, and its length in 2 bytes or, from version 2, 4.
+std::string_view take_header(std::string_view& bytes) {
+  if (bytes.size() < 12) return {};
+  const NumberType length_type{'u', bytes[6] == 1 ? 2U : 4U};
+  const auto length = static_cast<std::size_t>(length_type.decode(&bytes[8]));
+  bytes.remove_prefix(8 + length_type.size);
+  if (length > bytes.size()) return {};
+  const std::string_view header = bytes.substr(0, length);
+  bytes.remove_prefix(length);
+  return header;
+}
+
+NumberType element_type(std::string_view name, const std::filesystem::path& file) {
+  if (name.size() == 3 && std::string_view("<>|=").find(name[0]) < 4) {
+    const NumberType type{name[1], static_cast<std::size_t>(name[2] - '0'), name[0] == '>'};
+    if (type.is_known()) return type;
+  }
+  throw InputError(
+      file, fmt::format("holds elements of type {}; save it with astype(float)", in_quotes(name)));
+}
+
+/// Returns the rows and columns, if there are two sizes besides any of 1.
+std::optional<std::array<std::size_t, 2>> matrix_shape(std::string_view header) {
+  std::string spaced(header_value(header, "shape"));
+  std::ranges::replace_if(
+      spaced, [](char c) { return c == ',' || c == 'L'; }, ' ');
+  std::vector<std::string_view> sizes;
+  split_words(spaced, sizes);
+  if (sizes.size() > 2) std::erase(sizes, "1");
+  if (sizes.size() != 2) return std::nullopt;
+  const auto size = [&](std::size_t k) {
+    return static_cast<std::size_t>(std::max(parse_integer(sizes[k]).value_or(0), 0LL));
+  };
+  return std::array{size(0), size(1)};
+}
+
+}  // namespace
+
+bool is_npy_matrix(std::string_view bytes) {
+  return bytes.starts_with("\x93NUMPY") && matrix_shape(take_header(bytes));
+}
+
+Raster parse_npy(std::string_view bytes, const std::filesystem::path& file) {
+  constexpr const char* kCutOff = "is cut off; save it again";
+  const std::string_view header = take_header(bytes);
+  if (header.empty()) throw InputError(file, kCutOff);
+  const NumberType type = element_type(header_value(header, "descr"), file);
+  const auto shape = matrix_shape(header);
+  if (!shape)
+    throw InputError(file, fmt::format("has the shape {}; a height map has rows and columns",
+                                       in_quotes(header_value(header, "shape"))));
+  const auto [rows, columns] = *shape;
+  check_raster_size(columns, rows, file);
+  const std::string_view order = header_value(header, "fortran_order");
+  if (order != "True" && order != "False") throw InputError(file, "has a damaged header");
+  const bool by_columns = order == "True";
+  if (rows * columns * type.size > bytes.size()) throw InputError(file, kCutOff);
+  require_memory(8 * static_cast<double>(rows * columns), file.string());
+
+  Raster raster{columns, rows, std::vector<double>(rows * columns),
+                type.kind == 'f' && type.size == 4};
+  for (std::size_t i = 0; i < raster.values.size(); ++i) {
+    raster.values[by_columns ? i % rows * columns + i / rows : i] =
+        type.decode(&bytes[i * type.size]);
+  }
+  return raster;
+}
+
+std::string encode_npy(const Raster& raster) {
+  constexpr std::size_t kHeaderBytes = 118;  // The data must start at a multiple of 64, here 128.
+  std::string header =
+      fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", raster.rows,
+                  raster.columns);
+  header.resize(kHeaderBytes - 1, ' ');
+  std::string bytes = std::string("\x93NUMPY") + std::string{1, 0, kHeaderBytes, 0} + header + "\n";
+  bytes.append(reinterpret_cast<const char*>(raster.values.data()),
+               raster.values.size() * sizeof(double));
+  return bytes;
+}
+
+}  // namespace bumpfit

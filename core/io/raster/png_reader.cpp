@@ -1,0 +1,109 @@
+// This uses libpng's classic interface, because the simplified one would apply gamma to the
+// heights.
+#include <fmt/format.h>
+#include <png.h>
+
+#include <cmath>
+#include <cstring>
+#include <memory>
+
+#include "core/base/memory.hpp"
+#include "core/base/scope_exit.hpp"
+#include "core/io/raster/formats.hpp"
+#include "core/io/raster/pixels.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// No deflate stream unpacks to more than this many times its size.
+constexpr std::size_t kBestCompression = 1040;
+
+[[noreturn]] void on_error(png_structp png, png_const_charp message) {
+  throw InputError(*static_cast<const std::filesystem::path*>(png_get_error_ptr(png)),
+                   fmt::format("is a damaged PNG ({}); save it again", message));
+}
+
+/// Warnings concern colour profiles and text, which heights do not use.
+void on_warning(png_structp, png_const_charp) {}
+
+void on_read(png_structp png, png_bytep to, std::size_t count) {
+  std::string_view& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
+  if (count > rest.size()) png_error(png, "cut off");
+  std::memcpy(to, rest.data(), count);
+  rest.remove_prefix(count);
+}
+
+}  // namespace
+
+DecodedPixels decode_png(std::string_view bytes, const std::filesystem::path& file) {
+  png_structp png = png_create_read_struct(
+      PNG_LIBPNG_VER_STRING, const_cast<std::filesystem::path*>(&file), on_error, on_warning);
+  png_infop info = png_create_info_struct(png);
+  const ScopeExit destroy([&] { png_destroy_read_struct(&png, &info, nullptr); });
+  png_set_read_fn(png, &bytes, on_read);
+  png_read_info(png, info);
+  DecodedPixels pixels;
+  pixels.columns = png_get_image_width(png, info);
+  pixels.rows = png_get_image_height(png, info);
+  check_raster_size(pixels.columns, pixels.rows, file);
+  if (png_get_rowbytes(png, info) * pixels.rows > kBestCompression * bytes.size()) {
+    png_error(png, "too short for its size");
+  }
+  // Expanding stretches grey of 1, 2 or 4 bits to 255, which is undone below.
+  const int depth = png_get_bit_depth(png, info);
+  const bool is_grey = png_get_color_type(png, info) == PNG_COLOR_TYPE_GRAY;
+  const int stretch = is_grey && depth < 8 ? 255 / ((1 << depth) - 1) : 1;
+  png_set_expand(png);
+  png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+
+  const std::size_t row_bytes = png_get_rowbytes(png, info);
+  // The bytes are held once as they come, and again as samples of up to twice their size.
+  require_memory(3 * static_cast<double>(row_bytes * pixels.rows), file.string());
+  // The buffer is left untouched, so that a false size costs no memory.
+  const auto stored =
+      std::make_unique_for_overwrite<png_byte[]>(row_bytes * pixels.rows);  // NOLINT(*-c-arrays)
+  std::vector<png_bytep> rows(pixels.rows);
+  for (std::size_t row = 0; row < pixels.rows; ++row) rows[row] = &stored[row * row_bytes];
+  png_read_image(png, rows.data());
+  png_read_end(png, nullptr);
+
+  pixels.channels = png_get_channels(png, info);
+  pixels.brightest = depth == 16 ? UINT16_MAX : UINT8_MAX / stretch;
+  pixels.samples.resize(pixels.columns * pixels.rows * pixels.channels);
+  for (std::size_t i = 0; i < pixels.samples.size(); ++i) {
+    pixels.samples[i] = static_cast<std::uint16_t>(
+        // NOLINTNEXTLINE(clang-analyzer-core.Undefined*): libpng has filled them
+        depth == 16 ? png_get_uint_16(&stored[2 * i]) : stored[i] / stretch);
+  }
+  png_uint_32 exif_size = 0;
+  png_bytep exif = nullptr;
+  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0)
+    pixels.exif.assign(kExifPrefix).append(exif, exif + exif_size);
+  return pixels;
+}
+
+Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes) {
+  const DecodedPixels pixels = decode_png(bytes, file);
+  Raster raster{pixels.columns, pixels.rows, std::vector<double>(pixels.columns * pixels.rows)};
+  bool has_colour = false;
+  for (std::size_t i = 0; i < raster.values.size(); ++i) {
+    const std::uint16_t* at = &pixels.samples[i * pixels.channels];
+    if (pixels.channels % 2 == 0 && at[pixels.channels - 1] == 0) {
+      raster.values[i] = NAN;
+    } else if (pixels.channels < 3 || (at[0] == at[1] && at[0] == at[2])) {
+      raster.values[i] = at[0];
+    } else {
+      has_colour = true;
+      raster.values[i] = luminance(at[0], at[1], at[2]);
+    }
+  }
+  if (has_colour) {
+    notes.warnings.push_back(file.string() +
+                             ": is in colour, so its heights are 0.2126 R + 0.7152 G + 0.0722 B;"
+                             " if the colours are a scale, save it in grey instead");
+  }
+  return raster;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,79 @@
+#include "core/io/raster/raster_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+
+#include "core/io/files/input_file.hpp"
+#include "core/io/files/text_table.hpp"
+#include "core/io/raster/formats.hpp"
+
+namespace bumpfit {
+namespace {
+
+using namespace std::string_view_literals;
+
+Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
+  const std::string start = first_bytes(file);
+  if (start.starts_with("PK\x03\x04")) return parse_npz(read_bytes(file), file, options.array);
+  if (options.array)
+    throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
+  if (start.starts_with("\x89PNG")) return parse_png(read_bytes(file), file, notes);
+  if (start.starts_with("\x93NUMPY")) return parse_npy(read_bytes(file), file);
+  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (start.starts_with(magic)) return parse_tiff(read_bytes(file), file, notes);
+  }
+  if (start.starts_with("\xFF\xD8\xFF"))
+    throw InputError(
+        file, "is a JPEG, which is too coarse for heights; save them as PNG, TIFF, NPY or CSV");
+  const std::string text = read_text(file);
+  const std::string extension = extension_of(file);
+  for (const std::string_view binary : {".png", ".npy", ".npz", ".tif", ".tiff"}) {
+    if (extension == binary)
+      throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
+  }
+  if (names_coordinates(text))
+    throw InputError(
+        file, "is a list of points, not a matrix; as a target it needs the extension .xyz or .csv");
+  return is_esri_grid(text) ? parse_esri_grid(text, file, options.decimal_mark)
+                            : parse_text_matrix(text, file, options.decimal_mark, notes);
+}
+
+}  // namespace
+
+void check_raster_size(std::size_t columns, std::size_t rows, const std::filesystem::path& file) {
+  if (columns > 0 && rows > 0 && columns <= kMostSamples / rows) return;
+  throw InputError(file, fmt::format("claims {} x {} samples, but a raster holds 1 to {}", columns,
+                                     rows, kMostSamples));
+}
+
+Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
+  Raster raster = parse(file, options, notes);
+  if (raster.columns < 2 || raster.rows < 2) {
+    throw InputError(file, fmt::format("holds {} x {} values; a height map needs at least 2 x 2",
+                                       raster.columns, raster.rows));
+  }
+  if (options.nodata) raster.mark_missing(*options.nodata);
+  const auto infinite = std::ranges::find_if(raster.values, [](double v) { return std::isinf(v); });
+  if (infinite != raster.values.end()) {
+    const auto at = static_cast<std::size_t>(infinite - raster.values.begin());
+    throw InputError(file, fmt::format("row {}, column {} is infinite; mark missing data with NaN",
+                                       at / raster.columns + 1, at % raster.columns + 1));
+  }
+  // Mapping programs commonly mark missing data with these values.
+  constexpr std::array<double, 3> kUsualNodata = {-9999, INT16_MIN, -FLT_MAX};
+  for (const double usual : kUsualNodata) {
+    const bool is_lowest = std::ranges::none_of(raster.values, [&](double v) { return v < usual; });
+    if (options.nodata || !is_lowest || std::ranges::count(raster.values, usual) == 0) continue;
+    notes.warnings.push_back(
+        fmt::format("{0}: {1} is read as a height; if it marks missing data, set \"nodata\": {1}",
+                    file.string(), usual));
+  }
+  return raster;
+}
+
+}  // namespace bumpfit

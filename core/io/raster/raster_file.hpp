@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/base/errors.hpp"
+#include "core/geometry/raster.hpp"
+
+namespace bumpfit {
+
+/// A raster may become a grid, so this is also the most vertices of a mesh.
+inline constexpr std::size_t kMostSamples = std::size_t{1} << 28;
+
+/// Throws InputError unless a raster of this size is within the limits.
+void check_raster_size(std::size_t columns, std::size_t rows, const std::filesystem::path& file);
+
+/// Tells the formats apart by their contents. Throws InputError.
+Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes);
+
+}  // namespace bumpfit

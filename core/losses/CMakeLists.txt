@@ -1,0 +1,22 @@
+# A loss is registered by one line here, with its folder and the class in its loss.hpp.
+set(losses
+  height:HeightLoss
+  smoothness:SmoothnessLoss
+  caustic:CausticLoss
+  relief:ReliefLoss
+  slope:SlopeLimit
+  depth:DepthLimit
+  tool_radius:ToolRadiusLimit
+  spacing:SpacingLimit)
+
+list(TRANSFORM losses REPLACE "(.+):.+" "#include \"core/losses/\\1/loss.hpp\"\n" OUTPUT_VARIABLE includes)
+list(TRANSFORM losses REPLACE ".+:(.+)" "  use(static_cast<const \\1*>(nullptr))@end@\n" OUTPUT_VARIABLE calls)
+list(JOIN includes "" includes)
+list(JOIN calls "" calls)
+string(REPLACE @end@ ";" calls "${calls}")
+configure_file(registry.hpp.in registry.hpp @ONLY)
+
+bumpfit_layer(losses ON field APART caustic/ray_kernels.cpp)
+bumpfit_simd_sources(SCHEDULED caustic/ray_kernels.cpp)
+target_include_directories(bumpfit_losses PUBLIC ${PROJECT_BINARY_DIR})
+target_link_libraries(bumpfit_losses PRIVATE Eigen3::Eigen)

@@ -1,0 +1,44 @@
+// The keys of a caustic loss. Its light and screen are in the mesh's coordinates.
+#pragma once
+
+#include "core/losses/caustic/scene.hpp"
+
+namespace bumpfit {
+
+struct LightKeys {
+  std::optional<Vec3> direction, position;
+  double angle = 0;
+  double diameter = 0;
+};
+
+struct ScreenKeys {
+  Vec3 center{}, normal{};
+  std::optional<Vec3> up;
+};
+
+struct CausticSettings final : LossSettings {
+  PictureKeys picture;  ///< its size serves a screen too
+  std::vector<Spot> spots;
+  double distance = 0;
+  std::optional<ScreenKeys> screen;
+  LightKeys light;
+  std::optional<double> thickness;
+  double ior = kAcrylicIor;
+  bool is_mirror = false;
+  bool is_seen_from_front = true;
+
+  static std::shared_ptr<const LossSettings> read(const Node& node);
+  void write(Json& json) const override;
+  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override;
+};
+
+/// Places the picture, the part, the light and the screen. Throws InputError.
+CausticScene make_scene(const LossContext& context, const CausticSettings& settings);
+
+/// All entries describe one part, so any of them may state its thickness.
+std::optional<double> stated_thickness(const LossContext& context);
+
+/// Refuses a lens whose underside is not flat, or warns if only a chamfer's by_passed of it is not.
+void check_underside(const Mesh& solid, Axis up, const std::string& name, Notes& notes);
+
+}  // namespace bumpfit

@@ -1,0 +1,151 @@
+#include "core/losses/caustic/loss.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/geometry/orientation.hpp"
+#include "core/losses/caustic/keys.hpp"
+#include "core/losses/caustic/light_path.hpp"
+#include "core/losses/caustic/mitsuba_scene.hpp"
+#include "core/losses/caustic/trace.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// The optimizer leaves at least this much above an underside.
+double clearance_of(const LossContext& context, const CausticScene& scene) {
+  constexpr double kUsualShare = 0.1;
+  const double thickness = scene.middle[2] - scene.underside.value_or(0);
+  const double asked = context.solid_thickness.value_or(0);
+  return asked > 0 && asked < thickness ? asked : kUsualShare * thickness;
+}
+
+}  // namespace
+
+const LossType CausticLoss::kType{
+    .name = "caustic", .read = CausticSettings::read, .shows_picture = true, .softens = true};
+
+std::shared_ptr<const Loss> CausticSettings::prepare(const LossContext& context) const {
+  return std::make_shared<CausticLoss>(context, *this);
+}
+
+CausticLoss::CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance)
+    : scene_(scene), rays_(make_rays(scene, surface, clearance)) {}
+
+CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& settings)
+    : scene_(make_scene(context, settings)),
+      rays_(make_rays(scene_, context.surface, clearance_of(context, scene_))),
+      key_(context.key()),
+      screen_key_(settings.screen ? "screen" : "distance"),
+      units_(context.units),
+      is_first_(&*std::ranges::find(context.entries, &kType, &LossSpec::type) == &context.entry()),
+      cap_area_(context.model.rules().is_cap ? context.domain.area : 0) {
+  if (rays_.rays.empty())
+    context.fail(".light", "is so oblique that none of it passes from the underside to the top");
+  rays_.has_foci = cap_area_ > 0 && context.model.shape.reduce != Reduce::kSum;
+  advice.tilt = aiming_slope(scene_);
+  advice.sphere_per_focus = scene_.is_mirror ? -2 : scene_.ior - 1;
+  advice.underside = scene_.underside;
+  if (scene_.refracts_on_entry() || stated_thickness(context))
+    advice.fixed_underside = scene_.underside;
+  advice.facets = static_cast<double>(rays_.rays.size());
+  const std::string stem = is_first_ ? "scene" : fmt::format("scene-{}", context.index);
+  advice.scene_files = {stem + ".xml"};
+  if (!scene_.is_mirror) advice.scene_files.push_back(stem + "-stop.png");
+}
+
+std::vector<Point> CausticLoss::sites(Point tilt) const {
+  std::vector<Point> centers;
+  for (std::size_t k = 0; is_first_ && k < scene_.spots.size(); ++k)
+    centers.push_back(origin_of(scene_, scene_.spots[k].place, tilt));
+  return centers;
+}
+
+std::optional<std::string> CausticLoss::obstacle(std::span<const Vec3> top) const {
+  for (const Vec3& point : top) {
+    if (dot(point - scene_.screen.center, scene_.screen.normal) <= 0) {
+      return fmt::format("{}.{}: the screen would be inside the {}; move it farther", key_,
+                         screen_key_, scene_.is_mirror ? "mirror" : "lens");
+    }
+    if (scene_.underside && point[2] <= *scene_.underside)
+      return key_ + ".thickness: the top sinks through the underside; use a thicker part";
+    if (scene_.is_mirror && scene_.light.position && point[2] >= (*scene_.light.position)[2])
+      return key_ + ".light.position: the mirror rises as high as the light; move it farther";
+  }
+  return std::nullopt;
+}
+
+void CausticLoss::review(const Field& field, Notes& notes) const {
+  constexpr double kGreen = 550e-9;
+  // Below this the spot of a lenslet is set by diffraction more than by its shape.
+  constexpr double kLeastFresnelNumber = 10;
+  const std::map<std::string, double> metres = {{"m", 1},     {"cm", 1e-2}, {"mm", 1e-3},
+                                                {"um", 1e-6}, {"µm", 1e-6}, {"in", 0.0254}};
+  if (cap_area_ == 0 || field.bumps.empty()) return;
+  const bool is_known = metres.contains(units_);
+  // Neighbours cut a cap down to its share of the plate.
+  double aperture = cap_area_ / kPi / static_cast<double>(field.bumps.size());
+  for (const Bump& bump : field.bumps) aperture = std::min(aperture, bump.radius_u * bump.radius_u);
+  const double number =
+      aperture * metres.at(is_known ? units_ : "mm") / (kGreen * scene_.distance());
+  if (number >= kLeastFresnelNumber) return;
+  notes.warnings.push_back(
+      fmt::format("{}: the smallest lenslet has a Fresnel number of {:.2g} in green "
+                  "light{}, so diffraction will widen its spot beyond what "
+                  "ray optics shows; use larger lenslets or a nearer screen",
+                  key_, number, is_known ? "" : ", if lengths are in mm"));
+}
+
+void CausticLoss::accept(const Mesh& part, Axis up, const std::string& name, Notes& notes) const {
+  if (is_first_ && !scene_.is_mirror && is_closed(part)) check_underside(part, up, name, notes);
+}
+
+LossCheck CausticLoss::check(const Part& part, Notes& notes) const {
+  // A spot with less than this share of its light most likely has no lenslet.
+  constexpr double kWeakSpot = 0.25;
+  LossCheck check = trace_caustic(part.top, scene_);
+  if (const double weakest = check.scores.back().value;
+      !scene_.spots.empty() && weakest < kWeakSpot) {
+    notes.warnings.push_back(
+        fmt::format("{}.spots: the weakest gets only {:.0f}% of its light; each needs a "
+                    "lenslet, and must lie where the plate can aim",
+                    key_, 100 * weakest));
+  }
+  // A slab's own underside gives way to that of the solid that is exported beside it.
+  const std::optional<double> own = part.top.underside;
+  const bool is_part = own && !(part.exports_solid && own == scene_.underside);
+  const Vec3 foot{scene_.anchor[0], scene_.anchor[1], is_part ? *own : part.exported_underside};
+  check.scores.push_back({"underside_to_screen", length(scene_.screen.center - foot)});
+  if (scene_.light.radius > 0) check.scores.push_back({"source_blur", blur_width(scene_)});
+  return check;
+}
+
+std::vector<SweepStop> CausticLoss::sweep(const Surface& top) const {
+  std::vector<SweepStop> stops;
+  for (const double factor : {0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5}) {
+    CausticScene moved = scene_;
+    moved.screen.center = moved.anchor + factor * (moved.screen.center - moved.anchor);
+    const LossCheck check = trace_caustic(top, moved);
+    stops.push_back({moved.distance(), check, panels(check, {}, {})[1]});
+  }
+  return stops;
+}
+
+std::vector<Panel> CausticLoss::panels(const LossCheck& check, const Domain&,
+                                       const std::vector<double>&) const {
+  const Raster& target = scene_.target.picture;
+  std::vector<Panel> row = picture_panels(target, check.image, std::ranges::max(target.values));
+  row[1].title = "Traced from the file";
+  row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.scores[1].value);
+  row[2].remark = fmt::format("relative error {:.4f}", check.scores[0].value);
+  return row;
+}
+
+std::vector<SceneFile> CausticLoss::scene(const Surface& top, double underside, Axis up,
+                                          const std::string& solid_name) const {
+  return mitsuba_scene(scene_, top, underside, up, solid_name, advice.scene_files);
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,218 @@
+// From a caustic's keys to its scene, with the checks that its parts can work together.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/geometry/orientation.hpp"
+#include "core/losses/caustic/keys.hpp"
+#include "core/losses/caustic/light_path.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// The picture is square if it has a size, and else has the mesh's shape. Each spot is shared among
+/// four pixels, so that it keeps its place.
+PlacedPicture draw_spots(const LossContext& context, const CausticSettings& keys) {
+  const Point shape = keys.picture.size
+                          ? Point{1, 1}
+                          : 1 / context.domain.box.longer_side() * context.domain.box.size();
+  const auto pixels = [&](double share) {
+    return static_cast<std::size_t>(
+        std::max(std::round(share * static_cast<double>(keys.picture.resolution)), 2.0));
+  };
+  PlacedPicture placed = sized(
+      context,
+      {pixels(shape.x), pixels(shape.y), std::vector<double>(pixels(shape.x) * pixels(shape.y))},
+      keys.picture);
+  Raster& picture = placed.picture;
+  const Point half = 0.5 * placed.size();
+  for (std::size_t k = 0; k < keys.spots.size(); ++k) {
+    const Spot& spot = keys.spots[k];
+    if (std::abs(spot.place.x) > half.x || std::abs(spot.place.y) > half.y) {
+      context.fail(
+          fmt::format(".spots.{}", k),
+          fmt::format(
+              R"(lies outside the screen, which reaches {:.4g} right and {:.4g} up from its middle; move it, or raise "size")",
+              half.x, half.y));
+    }
+    const Point p =
+        1 / placed.pixel * Point{half.x + spot.place.x, half.y - spot.place.y} - Point{0.5, 0.5};
+    for (const double x : {std::floor(p.x), std::floor(p.x) + 1}) {
+      for (const double y : {std::floor(p.y), std::floor(p.y) + 1}) {
+        const std::size_t column =
+            std::min(static_cast<std::size_t>(std::max(x, 0.0)), picture.columns - 1);
+        const std::size_t row =
+            std::min(static_cast<std::size_t>(std::max(y, 0.0)), picture.rows - 1);
+        picture.values[row * picture.columns + column] +=
+            spot.weight * (1 - std::abs(p.x - x)) * (1 - std::abs(p.y - y));
+      }
+    }
+  }
+  return placed;
+}
+
+void place_part(const LossContext& context, CausticScene& scene) {
+  Range heights{kInfinity, -kInfinity};
+  for (const Vec3& position : context.mesh.positions)
+    heights.include(position[component(context.domain.up)]);
+  scene.middle = {context.domain.box.middle().x, context.domain.box.middle().y, heights.high};
+  const std::optional<double> thickness = stated_thickness(context);
+  if (thickness) scene.underside = heights.high - *thickness;
+  if (heights.low == heights.high || !is_closed(context.mesh)) return;
+  const double own = heights.high - heights.low;
+  if (thickness && std::abs(*thickness - own) > 1e-6 * own)
+    context.fail(".thickness", fmt::format("the mesh is a solid {:.6g} thick; remove this", own));
+  scene.underside = heights.low;
+  if (!scene.is_mirror)
+    check_underside(context.mesh, context.domain.up, context.mesh_name, context.notes);
+}
+
+void place_light(const LossContext& context, const LightKeys& keys, CausticScene& scene) {
+  Light& light = scene.light;
+  const double sense = scene.is_mirror ? -1 : 1;
+  light = {{0, 0, sense}, {}, std::tan(keys.angle / 2 * kRadiansPerDegree)};
+  if (keys.direction) light.direction = unit(upright(*keys.direction, context.domain.up));
+  if (keys.position) {
+    const Vec3 position = upright(*keys.position, context.domain.up);
+    light = {unit(scene.middle - position), position, keys.diameter / 2};
+  }
+  if (scene.refracts_on_entry() && !scene.underside) {
+    context.fail(
+        ".thickness",
+        "is needed, as this light refracts at the underside; say how far that lies below the top");
+  }
+  const double face = scene.is_mirror ? scene.middle[2] : scene.underside.value_or(0);
+  for (const Light& sample : source_samples(light, 64)) {
+    if (sample.position && !(sense * (face - (*sample.position)[2]) > 0)) {
+      context.fail(
+          ".light.position",
+          fmt::format(scene.is_mirror ? fmt::runtime("must lie above the mirror, at height {:.6g}")
+                                      : fmt::runtime("lies inside or above the slab; it must be "
+                                                     "below the underside, at height {:.6g}"),
+                      face));
+    }
+    if (!sample.position && !(sense * sample.direction[2] > 1e-3)) {
+      context.fail(".light.direction",
+                   fmt::format("is the way that the light travels, and must point {}",
+                               scene.is_mirror ? "down onto a mirror" : "up into a lens"));
+    }
+  }
+}
+
+void place_screen(const LossContext& context, const CausticSettings& keys, CausticScene& scene) {
+  Screen& screen = scene.screen;
+  if (keys.screen) {
+    scene.anchor = scene.middle;
+    screen.center = upright(keys.screen->center, context.domain.up);
+    screen.normal = unit(upright(keys.screen->normal, context.domain.up));
+    const Vec3 usual_up = std::abs(screen.normal[2]) > 0.999 ? Vec3{0, 1, 0} : Vec3{0, 0, 1};
+    screen.right = unit(cross(
+        keys.screen->up ? upright(*keys.screen->up, context.domain.up) : usual_up, screen.normal));
+    screen.up = cross(screen.normal, screen.right);
+  } else {
+    const Point center = keys.picture.center.value_or(context.domain.box.middle());
+    scene.anchor = {center.x, center.y, scene.middle[2]};
+    screen.center = scene.anchor + Vec3{0, 0, keys.distance};
+  }
+  if (!keys.is_seen_from_front) screen.right = -1 * screen.right;
+  if (!(dot(scene.middle - screen.center, screen.normal) > 0)) {
+    context.fail(
+        ".screen.normal",
+        "points away from the part, so the light cannot reach its lit side; turn it round");
+  }
+  if (aiming_slope(scene)) return;
+  context.fail(keys.screen ? ".screen.center" : ".center",
+               scene.is_mirror
+                   ? "the light cannot reach it; it must lie above the mirror"
+                   : fmt::format("the light cannot reach it; it must lie above the lens, "
+                                 "which turns light by under {:.0f} degrees",
+                                 std::acos(1 / scene.ior) / kRadiansPerDegree));
+}
+
+void note_blur(const LossContext& context, const CausticScene& scene) {
+  const double width = blur_width(scene);
+  if (width == 0) return;
+  const double across = scene.target.size().x / width;
+  if (!(across >= 2)) {
+    context.fail(
+        scene.light.position ? ".light.diameter" : ".light.angle",
+        fmt::format("blurs every point to a width of {:.3g}, over half of the picture; use a "
+                    "smaller source or a nearer screen",
+                    width));
+  }
+  context.notes.remarks.push_back(
+      fmt::format("{}: the source blurs every point to a width of {:.3g}, or {:.3g} pixels, "
+                  "so the picture can show about {:.0f} details across",
+                  context.key(), width, width / scene.target.pixel, across));
+}
+
+void warn_of_shade(const LossContext& context, const CausticScene& scene) {
+  const Screen& screen = scene.screen;
+  const Vec3 start = scene.middle - screen.center;
+  const double way = dot(start, screen.normal) / dot(scene.light.direction, screen.normal);
+  const Vec3 hit = start - way * scene.light.direction;
+  const Point half = 0.5 * scene.target.size();
+  if (way > 0 && (!scene.light.position || way < length(*scene.light.position - scene.middle)) &&
+      std::abs(dot(hit, screen.right)) < half.x && std::abs(dot(hit, screen.up)) < half.y) {
+    context.notes.warnings.push_back(fmt::format(
+        "{}: the screen stands between the light and the mirror, and its shadow is ignored; "
+        R"(light the mirror at an angle, and move "center" or "screen")",
+        context.key()));
+  }
+}
+
+}  // namespace
+
+std::optional<double> stated_thickness(const LossContext& context) {
+  std::optional<double> thickness;
+  for (LossContext other = context; const LossSpec& entry : context.entries) {
+    const auto* settings = dynamic_cast<const CausticSettings*>(entry.settings.get());
+    if (settings == nullptr || !settings->thickness) continue;
+    other.index = &entry - context.entries.data();
+    if (thickness && thickness != settings->thickness)
+      other.fail(".thickness", "differs from an earlier entry's, but the part has one underside");
+    thickness = settings->thickness;
+  }
+  return thickness;
+}
+
+CausticScene make_scene(const LossContext& context, const CausticSettings& settings) {
+  require_faces(context);
+  CausticScene scene;
+  scene.target = settings.spots.empty() ? target_picture(context, settings.picture)
+                                        : draw_spots(context, settings);
+  std::vector<double>& values = scene.target.picture.values;
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  for (double& value : values) value /= sum;
+  for (const Spot& spot : settings.spots) scene.spots.push_back({spot.place, spot.weight / sum});
+  scene.is_mirror = settings.is_mirror;
+  scene.ior = settings.ior;
+  place_part(context, scene);
+  place_light(context, settings.light, scene);
+  place_screen(context, settings, scene);
+  note_blur(context, scene);
+  if (scene.is_mirror) warn_of_shade(context, scene);
+  // Each pixel needs the light of eight facets, wherever that comes from.
+  if (scene.spots.empty())
+    check_fineness(context,
+                   0.5 * std::sqrt(context.domain.area / static_cast<double>(values.size())));
+  return scene;
+}
+
+void check_underside(const Mesh& solid, Axis up, const std::string& name, Notes& notes) {
+  // A chamfer raises less than the first share, and rounding less than the second.
+  constexpr double kMostRaised = 0.1;
+  constexpr double kNegligible = 1e-3;
+  const double raised = raised_share_of_underside(solid, up);
+  const std::string problem = fmt::format(
+      "{:.1f}% of its underside is not flat and level, but light is traced as if it were",
+      100 * raised);
+  if (raised > kMostRaised)
+    throw InputError(name, problem + "; use a slab with a flat underside, or its top alone");
+  if (raised > kNegligible) notes.warnings.push_back(fmt::format("{}: {}", name, problem));
+}
+
+}  // namespace bumpfit

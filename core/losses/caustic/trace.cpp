@@ -1,0 +1,196 @@
+#include "core/losses/caustic/trace.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/geometry/neighbours.hpp"
+#include "core/losses/facet_rays.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// Light as it meets the top.
+struct Incoming {
+  Vec3 direction;
+  double irradiance;  ///< across that direction, in any unit
+};
+
+class Tracer {
+ public:
+  Tracer(const Surface& surface, const CausticScene& scene)
+      : scene_(scene),
+        underside_(surface.underside.value_or(scene.underside.value_or(0))),
+        side_(unit(cross(scene.light.direction, {0.6, 0.8, 0}))),
+        other_side_(cross(scene.light.direction, side_)) {
+    if (scene.refracts_on_entry()) footprint_.emplace(surface.points, surface.triangles);
+  }
+
+  /// The bins are the pixels, then stray light, then light that is totally reflected.
+  void operator()(const Vec3& normal, std::span<const Vec3> starts, double share,
+                  std::span<double> bins) const {
+    const bool rays_differ = scene_.light.position || scene_.light.radius > 0;
+    Incoming in{};
+    std::optional<Vec3> out;
+    for (std::size_t k = 0; k < starts.size(); ++k) {
+      if (k == 0 || rays_differ) {
+        in = incoming(starts[k], source_point(k, starts));
+        out = outgoing(in.direction, normal);
+      }
+      const double facing =
+          scene_.is_mirror ? -dot(in.direction, normal) : dot(in.direction, normal);
+      if (facing <= 0 || !has_entered(starts[k], in.direction)) continue;
+      bins[out ? landing(starts[k], *out) : bins.size() - 1] +=
+          share / normal[2] * facing * in.irradiance;
+    }
+  }
+
+ private:
+  /// From the source's middle. A facet's rays cover it in a spiral, which its first ray turns.
+  [[nodiscard]] Vec3 source_point(std::size_t k, std::span<const Vec3> starts) const {
+    if (scene_.light.radius == 0) return {};
+    double whole = 0;
+    const double chance =
+        std::modf(std::abs(starts[0][0] + kPi * starts[0][1]) / scene_.target.pixel * 7919, &whole);
+    const auto ray = static_cast<double>(k);
+    const double out = std::modf(chance + ray * 0.7548776662466927, &whole);
+    const double turn = 2 * kPi * (1009 * chance + ray * 0.5698402909980532);
+    return scene_.light.radius * std::sqrt(out) *
+           (std::cos(turn) * side_ + std::sin(turn) * other_side_);
+  }
+
+  [[nodiscard]] Incoming incoming(const Vec3& point, const Vec3& shift) const {
+    const Light& light = scene_.light;
+    if (light.position && !scene_.is_mirror)
+      return through_underside(point, *light.position + shift);
+    const Vec3 way =
+        light.position ? point - *light.position - shift : unit(light.direction + shift);
+    if (scene_.is_mirror) return {unit(way), 1 / dot(way, way)};
+    const Point sideways = 1 / scene_.ior * Point{way[0], way[1]};
+    const double cosine = std::sqrt(1 - dot(sideways, sideways));
+    return {{sideways.x, sideways.y, cosine}, way[2] / cosine};
+  }
+
+  /// Fermat's path: Newton's method on the distance from the lamp's foot to the entry.
+  [[nodiscard]] Incoming through_underside(const Vec3& point, const Vec3& lamp) const {
+    const double ior = scene_.ior;
+    const Point sideways{point[0] - lamp[0], point[1] - lamp[1]};
+    const double reach = length(sideways);
+    const double air = underside_ - lamp[2];
+    const double glass = point[2] - underside_;
+    double entry = reach * air / (air + glass / ior);
+    double in_air = 0;
+    double in_glass = 0;
+    for (int k = 0; k < 30; ++k) {
+      in_air = length(Point{entry, air});
+      in_glass = length(Point{reach - entry, glass});
+      const double step = (entry / in_air - ior * (reach - entry) / in_glass) /
+                          (air * air / (in_air * in_air * in_air) +
+                           ior * glass * glass / (in_glass * in_glass * in_glass));
+      if (std::abs(step) < 1e-8 * glass) break;
+      entry = std::clamp(entry - step, entry / 2, (entry + reach) / 2);
+    }
+    // The wavefront's two radii of curvature, as distances in air.
+    const double stretch = air / in_air / (glass / in_glass);
+    const double around = in_air + in_glass / ior;
+    const double along = in_air + in_glass / ior * stretch * stretch;
+    const Point lean = 1 / (ior * around) * sideways;
+    return {{lean.x, lean.y, glass / in_glass}, stretch / (around * along)};
+  }
+
+  [[nodiscard]] bool has_entered(const Vec3& point, const Vec3& direction) const {
+    if (!footprint_) return true;
+    const Vec3 entry = point - (point[2] - underside_) / direction[2] * direction;
+    return footprint_->covers({entry[0], entry[1]});
+  }
+
+  [[nodiscard]] std::optional<Vec3> outgoing(const Vec3& in, const Vec3& normal) const {
+    const double cosine = dot(in, normal);
+    if (scene_.is_mirror) return in - 2 * cosine * normal;
+    const double squared_cosine_out = 1 - scene_.ior * scene_.ior * (1 - cosine * cosine);
+    if (squared_cosine_out <= 0) return std::nullopt;
+    return scene_.ior * in + (std::sqrt(squared_cosine_out) - scene_.ior * cosine) * normal;
+  }
+
+  [[nodiscard]] std::size_t landing(const Vec3& start, const Vec3& out) const {
+    const Screen& screen = scene_.screen;
+    const Vec3 from_center = start - screen.center;
+    const double way = -dot(from_center, screen.normal) / dot(out, screen.normal);
+    if (!(way > 0)) return scene_.target.picture.values.size();
+    const Vec3 hit = from_center + way * out;
+    return scene_.target.pixel_at(dot(hit, screen.right), dot(hit, screen.up));
+  }
+
+  const CausticScene& scene_;
+  double underside_;
+  Vec3 side_, other_side_;  ///< across the light
+  std::optional<Footprint> footprint_;
+};
+
+/// A spot's light is that within a few pixels which is nearer to it than to any other spot.
+void add_spot_scores(const CausticScene& scene, LossCheck& check) {
+  const std::vector<double>& image = check.image.values;
+  constexpr double kReach = 4;  // pixels
+  const PlacedPicture& target = scene.target;
+  std::vector<Point> places;
+  places.reserve(scene.spots.size());
+  for (const Spot& spot : scene.spots) places.push_back(spot.place);
+  const Neighbours neighbours(places);
+  std::vector<double> light(places.size());
+  std::vector<Point> moments(places.size());
+  for (std::size_t i = 0; i < image.size(); ++i) {
+    const std::size_t row = i / target.picture.columns;
+    const Point p{(static_cast<double>(i % target.picture.columns) + 0.5) * target.pixel -
+                      target.size().x / 2,
+                  target.size().y / 2 - (static_cast<double>(row) + 0.5) * target.pixel};
+    const Neighbour nearest = neighbours.nearest(p, 1)[0];
+    if (nearest.distance > kReach * target.pixel) continue;
+    light[nearest.index] += image[i];
+    moments[nearest.index] =
+        moments[nearest.index] + image[i] / target.pixel * (p - places[nearest.index]);
+  }
+  double farthest = 0;
+  double weakest = kInfinity;
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    farthest = std::max(farthest, light[k] > 0 ? length(moments[k]) / light[k] : kReach);
+    weakest = std::min(weakest, light[k] / scene.spots[k].weight);
+  }
+  check.scores.insert(check.scores.end(), {{"spot_error", farthest}, {"weakest_spot", weakest}});
+}
+
+}  // namespace
+
+LossCheck trace_caustic(const Surface& surface, const CausticScene& scene) {
+  constexpr double kMostRays = 0x1p28;
+  const double rays_per_pixel = scene.light.radius > 0 ? 2048 : scene.spots.empty() ? 1024 : 256;
+  const std::vector<double>& target = scene.target.picture.values;
+  const Tracer tracer(surface, scene);
+  std::vector<double> image = trace_facets(
+      surface, std::min(rays_per_pixel * static_cast<double>(target.size()), kMostRays),
+      target.size() + 2, std::cref(tracer));
+  const double incident = std::accumulate(image.begin(), image.end(), 0.0);
+  for (double& light : image) light = incident > 0 ? light / incident : 0;
+  const double total_reflection = image.back();
+  image.resize(target.size());
+
+  const double dark = CausticScene::kDarkShare * std::ranges::max(target);
+  double errors = 0;
+  double squares = 0;
+  double efficiency = 0;
+  double dark_leak = 0;
+  for (std::size_t i = 0; i < target.size(); ++i) {
+    errors += std::pow(image[i] - target[i], 2);
+    squares += target[i] * target[i];
+    efficiency += image[i];
+    dark_leak += target[i] < dark ? image[i] : 0;
+  }
+  LossCheck check{{{"relative_error", std::sqrt(errors / squares)},
+                   {"efficiency", efficiency},
+                   {"dark_leak", dark_leak},
+                   {"total_reflection", total_reflection}},
+                  {scene.target.picture.columns, scene.target.picture.rows, std::move(image)}};
+  if (!scene.spots.empty()) add_spot_scores(scene, check);
+  return check;
+}
+
+}  // namespace bumpfit

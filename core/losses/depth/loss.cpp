@@ -1,0 +1,35 @@
+#include "core/losses/depth/loss.hpp"
+
+#include <algorithm>
+
+namespace bumpfit {
+
+const LossType DepthLimit::kType{
+    .name = "depth", .read = LimitSettings<DepthLimit>::read, .is_limit = true, .softens = true};
+
+std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& surface) {
+  std::vector<bool> is_on_top(surface.points.size(), surface.triangles.empty());
+  for (const Triangle& t : surface.triangles)
+    is_on_top[t[0]] = is_on_top[t[1]] = is_on_top[t[2]] = true;
+  const double level = std::ranges::max(surface.heights);
+  std::vector<DepthGauge> gauges;
+  for (std::size_t i = 0; i < is_on_top.size(); ++i) {
+    if (!is_on_top[i]) continue;
+    gauges.push_back({surface.movers[i], static_cast<float>((surface.heights[i] - level) / depth),
+                      static_cast<float>(surface.rise / depth)});
+  }
+  std::ranges::stable_sort(gauges, {}, &DepthGauge::point);
+  return std::make_shared<DepthLimit>(depth, std::move(gauges), surface.moving_points,
+                                      Stiffness{std::pow(2 * surface.rise / depth, 2)});
+}
+
+LossCheck DepthLimit::check(const Part& part, Notes&) const {
+  const Range range = part.top.height_range();
+  LimitVerdict verdict(bound, kIsUpper);
+  verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
+    return range.high - part.top.heights[vertex];
+  });
+  return verdict.finish(range.size());
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,36 @@
+// A limit on the top's height from peak to valley.
+#pragma once
+
+#include "core/losses/gauge_limit.hpp"
+
+namespace bumpfit {
+
+struct DepthGauge {
+  static constexpr std::size_t kCorners = 1;
+  static constexpr std::size_t kSides = 2;
+
+  Index point;
+  float base, per_rise;
+
+  [[nodiscard]] std::array<Index, 1> vertices() const { return {point}; }
+
+  template <class T>
+  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> rise) const {
+    return {base + (point == MovingSurface::kStill ? T(0) : per_rise * rise[point]), {per_rise}};
+  }
+};
+
+struct DepthLimit final : GaugeLimit<DepthGauge> {
+  static const LossType kType;
+  static constexpr bool kIsUpper = true;
+
+  using GaugeLimit::GaugeLimit;
+  /// Without faces it holds every point.
+  static std::shared_ptr<const Loss> make(double depth, const MovingSurface& surface);
+  static std::shared_ptr<const Loss> make(double depth, const LossContext& context) {
+    return make(depth, context.surface);
+  }
+  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,58 @@
+// A flat triangle, or a part of one, whose slope is linear in its corners' rises.
+#pragma once
+
+#include <array>
+
+#include "core/base/view.hpp"
+
+namespace bumpfit {
+
+template <class T>
+struct Slope {
+  T x, y;
+};
+
+template <class F>
+struct FacetOf {
+  static constexpr Index kStill = ~Index{0};  ///< a corner that does not move
+
+  std::array<Index, 3> corner;
+  Slope<F> base;       ///< at rise 0
+  Slope<F> to_second;  ///< per unit by which corner 1 rises above corner 0
+  Slope<F> to_third;
+  F share;  ///< of the area seen from above, or of the light
+
+  template <class T, class Rises>
+  [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> rises(Rises rise) const {
+    const auto at = [&](Index vertex) { return vertex == kStill ? T(0) : rise[vertex]; };
+    const T first = at(corner[0]);
+    return {first, at(corner[1]) - first, at(corner[2]) - first};
+  }
+
+  /// From what rises() gives: the first rise, and the others above it.
+  template <class T>
+  [[nodiscard]] BUMPFIT_INLINE Slope<T> slope(const std::array<T, 3>& h) const {
+    return {base.x + to_second.x * h[1] + to_third.x * h[2],
+            base.y + to_second.y * h[1] + to_third.y * h[2]};
+  }
+
+  /// The gradient at the three corners. `direct` is the part of the gradient of rises() that does
+  /// not pass through the slope.
+  template <class T>
+  [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> pull_back(Slope<T> upstream,
+                                                          const std::array<T, 3>& direct) const {
+    const T second = direct[1] + to_second.x * upstream.x + to_second.y * upstream.y;
+    const T third = direct[2] + to_third.x * upstream.x + to_third.y * upstream.y;
+    return {direct[0] - second - third, second, third};
+  }
+};
+
+using Facet = FacetOf<float>;
+
+template <class T>
+BUMPFIT_INLINE void store_corners(View<T> corners, std::size_t facet,
+                                  const std::array<T, 3>& values) {
+  for (std::size_t k = 0; k < values.size(); ++k) corners.set(3 * facet + k, values[k]);
+}
+
+}  // namespace bumpfit

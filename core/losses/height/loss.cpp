@@ -1,0 +1,110 @@
+#include "core/losses/height/loss.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/losses/height/target.hpp"
+
+namespace bumpfit {
+namespace {
+
+struct HeightSettings final : LossSettings {
+  HeightKeys loss;
+
+  static std::shared_ptr<const LossSettings> read(const Node& node) {
+    node.allow_keys({"type", "weight", "target", "spacing", "origin", "scale", "offset", "nodata",
+                     "decimal", "array", "mask", "norm", "delta"});
+    node.require("target", "\"scan.png\"");
+    auto settings = std::make_shared<HeightSettings>();
+    HeightKeys& loss = settings->loss;
+    node.read("spacing", loss.spacing, &Node::positive_pair);
+    node.read("origin", loss.origin, &Node::point);
+    node.read("scale", loss.scale, &Node::number);
+    node.read("offset", loss.offset, &Node::number);
+    node.read("nodata", loss.raster.nodata, &Node::number);
+    node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
+    node.read("array", loss.raster.array, &Node::text);
+
+    node.read("norm", loss.norm, kNormNames);
+    node.read("delta", loss.delta, &Node::positive);
+    if (loss.delta && loss.norm != Norm::kHuber)
+      node.find("delta")->fail(R"(needs "norm": "huber")");
+    return settings;
+  }
+
+  void write(Json& json) const override {
+    put(json, "spacing", loss.spacing);
+    put(json, "origin", loss.origin);
+    json["scale"] = loss.scale;
+    json["offset"] = loss.offset;
+    put(json, "nodata", loss.raster.nodata);
+    if (loss.raster.decimal_mark)
+      json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
+    if (loss.raster.array) json["array"] = *loss.raster.array;
+
+    json["norm"] = name_in(kNormNames, loss.norm);
+    put(json, "delta", loss.delta);
+  }
+
+  [[nodiscard]] RasterOptions input_options() const override { return loss.raster; }
+
+  /// A raster implies one vertex for each sample.
+  [[nodiscard]] std::optional<ImpliedMesh> implied_mesh(const Input& target) const override {
+    if (const auto* raster = std::get_if<Raster>(&target.data)) {
+      const auto [origin, spacing] = placement_of(*raster, loss, {{}, {1, 1}});
+      const Point size{spacing.x * static_cast<double>(raster->columns - 1),
+                       spacing.y * static_cast<double>(raster->rows - 1)};
+      return ImpliedMesh{Grid{size, origin, raster->columns, raster->rows}};
+    }
+    const auto* mesh = std::get_if<Mesh>(&target.data);
+    if (mesh == nullptr) return {};
+    // A list of points names its heights, and their stored values may span more than x and y do.
+    const bool names_heights =
+        mesh->face_count() == 0 && (mesh->is_point_list || loss.raster.nodata || loss.scale != 1);
+    return ImpliedMesh{{}, names_heights ? std::optional(Axis::kZ) : std::nullopt};
+  }
+
+  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+    return std::make_shared<HeightLoss>(sample_target(context, loss), context.units);
+  }
+};
+
+}  // namespace
+
+const LossType HeightLoss::kType{
+    .name = "height", .read = HeightSettings::read, .gives_heights = true};
+
+LossCheck HeightLoss::check(const Part& part, Notes&) const {
+  const HeightError error(target_.errors(part.field_heights()));
+  return {{{"rmse", error.rmse},
+           {"max_error", error.max_error},
+           {"missing", static_cast<double>(error.missing), true}}};
+}
+
+std::vector<Panel> HeightLoss::panels(const LossCheck&, const Domain& domain,
+                                      const std::vector<double>& field) const {
+  // A few outliers would otherwise leave the rest of the error map blank.
+  constexpr double kShownDeviations = 4;
+  std::vector<Panel> row = {{Panel::Kind::kHeights, "Target", "", Raster{0, 0, field}, {}, units_},
+                            {Panel::Kind::kHeights, "Result", "", Raster{0, 0, field}, {}, units_},
+                            {Panel::Kind::kError, "Error", "", Raster{}, {}, units_}};
+  const std::vector<double>& errors = row[2].values.values = target_.errors(field);
+  for (std::size_t i = 0; i < field.size(); ++i)
+    row[0].values.values[i] = (row[1].values.values[i] += domain.base_at(i)) - errors[i];
+  Range range = range_of(row[0].values.values);
+  if (!(range.high > range.low)) range = range_of(row[1].values.values);
+  row[0].range = row[1].range = range;
+
+  const HeightError summary(errors);
+  const double worst = std::min(summary.max_error, kShownDeviations * summary.rmse);
+  const std::string units = units_.empty() ? "" : " " + units_;
+  if (summary.missing > 0) row[0].remark = fmt::format("{} vertices have none", summary.missing);
+  row[1].remark = fmt::format("field {:.4g}{} peak to valley", range_of(field).size(), units);
+  row[2].remark =
+      fmt::format("RMSE {:.4g}{}, largest {:.4g}{}", summary.rmse, units, summary.max_error, units);
+  row[2].range = {-worst, worst};
+  return row;
+}
+
+}  // namespace bumpfit

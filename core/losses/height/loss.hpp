@@ -1,0 +1,66 @@
+// The height loss: the mean penalty of the distance to a target.
+#pragma once
+
+#include "core/base/transfer.hpp"
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+template <class Real>
+struct HeightKernel {
+  HeightPenalty penalty;
+  double weight;
+  View<const Real> target, mask, rise;
+  View<Real> gradient;
+
+  BUMPFIT_INLINE double operator()(std::size_t i) const {
+    const Penalty<Real> at = penalty.at(rise[i], target[i], mask[i], weight);
+    gradient.add(i, at.derivative);
+    return at.value * penalty.share;
+  }
+};
+
+class HeightLoss final : public Loss {
+ public:
+  static const LossType kType;
+
+  explicit HeightLoss(HeightTarget target, std::string units = "")
+      : target_(std::move(target)), units_(std::move(units)) {}
+
+  [[nodiscard]] Stiffness stiffness(double) const override {
+    return {target_.penalty.sharpness * target_.penalty.sharpness};
+  }
+  [[nodiscard]] const HeightTarget* heights() const override { return &target_; }
+  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  [[nodiscard]] std::vector<Panel> panels(const LossCheck&, const Domain& domain,
+                                          const std::vector<double>& field) const override;
+
+  template <class Exec, class Real>
+  class Operator final : public LossOperator<Real> {
+   public:
+    Operator(Exec& exec, const HeightLoss& loss, double weight)
+        : exec_(exec),
+          penalty_(loss.target_.penalty),
+          weight_(weight),
+          rises_(upload(exec, converted<Real>(loss.target_.target))),
+          mask_(upload(exec, converted<Real>(loss.target_.mask))) {}
+
+    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+      exec_.sum(rise.size(),
+                HeightKernel<Real>{penalty_, weight_, rises_.view(), mask_.view(), rise, gradient},
+                value);
+    }
+
+   private:
+    Exec& exec_;
+    HeightPenalty penalty_;
+    double weight_;
+    Buffer<Exec, Real> rises_, mask_;
+  };
+
+ private:
+  HeightTarget target_;
+  std::string units_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,73 @@
+// What the limits of manufacture have in common: their key, and the verdict of their check.
+#pragma once
+
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+/// A derived class has a `static constexpr bool kIsUpper`, and a static make(bound, context).
+template <class Limit>
+struct LimitSettings final : LossSettings {
+  static constexpr const char* kKey = Limit::kIsUpper ? "max" : "min";
+
+  double bound = 0;
+
+  static std::shared_ptr<const LossSettings> read(const Node& entry) {
+    entry.allow_keys({"type", "weight", kKey});
+    auto settings = std::make_shared<LimitSettings>();
+    settings->bound = entry.required(kKey, "3").positive();
+    return settings;
+  }
+  void write(Json& entry) const override { entry[kKey] = bound; }
+  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+    return Limit::make(bound, context);
+  }
+};
+
+/// Collects what a check finds.
+class LimitVerdict {
+ public:
+  LimitVerdict(double bound, bool is_upper) : check_{bound}, is_upper_(is_upper) {}
+
+  [[nodiscard]] bool breaks(double measured) const {
+    // The optimizer's penalty yields a little, so a limit counts as met within this share.
+    constexpr double kTolerance = 0.02;
+    return !(is_upper_ ? measured <= check_.bound * (1 + kTolerance)
+                       : measured >= check_.bound * (1 - kTolerance));
+  }
+
+  void mark(Point place) { check_.broken_places.push_back(place); }
+
+  /// Marks each corner whose measure(triangle, vertex) breaks the limit.
+  template <class Measure>
+  void mark_corners(const Surface& surface, const Measure& measure) {
+    broken_area_ = 0;
+    for (const Triangle& t : surface.triangles) {
+      for (const Index corner : t) {
+        if (!breaks(measure(t, corner))) continue;
+        *broken_area_ += surface.normal(t)[2] / 6;
+        mark(surface.points[corner]);
+      }
+    }
+  }
+
+  LossCheck finish(double measured) {
+    check_.measured = measured;
+    check_.is_met = !breaks(measured);
+    LossCheck result{{{"measured", measured}, {"limit", check_.bound}}, {}, std::move(check_)};
+    if (broken_area_) result.scores.push_back({"broken_area", *broken_area_});
+    return result;
+  }
+
+ private:
+  LimitCheck check_;
+  bool is_upper_;
+  std::optional<double> broken_area_;
+};
+
+inline void require_faces_for_limit(const LossContext& context) {
+  if (context.surface.triangles.empty())
+    context.fail("", "this limit needs a mesh with faces, not a point cloud");
+}
+
+}  // namespace bumpfit

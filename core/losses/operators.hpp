@@ -1,0 +1,22 @@
+// From the list of losses to an operator on any executor.
+#pragma once
+
+#include <stdexcept>
+
+#include "core/losses/loss.hpp"
+#include "core/losses/registry.hpp"
+
+namespace bumpfit {
+
+template <class Real, class Exec>
+std::unique_ptr<LossOperator<Real>> make_operator(Exec& exec, const Loss& loss, double weight) {
+  std::unique_ptr<LossOperator<Real>> result;
+  for_each_loss([&]<class Kind>(const Kind*) {
+    if (const auto* own = dynamic_cast<const Kind*>(&loss))
+      result = std::make_unique<typename Kind::template Operator<Exec, Real>>(exec, *own, weight);
+  });
+  if (!result) throw std::logic_error("this loss is not registered");
+  return result;
+}
+
+}  // namespace bumpfit

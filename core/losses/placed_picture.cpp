@@ -1,0 +1,94 @@
+#include "core/losses/placed_picture.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bumpfit {
+
+void PictureKeys::read(const Node& entry) {
+  constexpr long long kMostPictureSide = 4096;
+  entry.read("resolution", resolution,
+             [](const Node& n) { return n.integer(2, kMostPictureSide); });
+  entry.read("invert", invert, &Node::boolean);
+  entry.read("size", size, &Node::positive);
+  entry.read("center", center, &Node::point);
+}
+
+void PictureKeys::write(Json& entry, bool has_target) const {
+  entry["resolution"] = resolution;
+  if (has_target) entry["invert"] = invert;
+  put(entry, "size", size);
+  put(entry, "center", center);
+}
+
+std::size_t PlacedPicture::pixel_at(double x, double y) const {
+  const Point whole = size();
+  const double right = whole.x / 2 + x - middle.x;
+  const double down = whole.y / 2 + middle.y - y;
+  if (!(right >= 0 && right < whole.x && down >= 0 && down < whole.y)) return picture.values.size();
+  return min_of(static_cast<std::size_t>(down / pixel), picture.rows - 1) * picture.columns +
+         min_of(static_cast<std::size_t>(right / pixel), picture.columns - 1);
+}
+
+PlacedPicture sized(const LossContext& context, Raster picture, const PictureKeys& keys) {
+  PlacedPicture placed{std::move(picture), {}};
+  const Point fit = context.domain.box.size();
+  const Point pixels = placed.size();
+  placed.pixel = keys.size ? *keys.size / pixels.x : std::min(fit.x / pixels.x, fit.y / pixels.y);
+  return placed;
+}
+
+PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys) {
+  const Input& input = context.entry().target;
+  const auto* pixels = std::get_if<Pixels>(&input.data);
+  if (pixels == nullptr) context.fail(".target", "holds no picture");
+  Raster picture = light_of(*pixels, keys.resolution, keys.invert);
+  if (std::ranges::max(picture.values) == 0) {
+    throw InputError(input.name,
+                     fmt::format("is all black{}, so there is nothing to show; {}",
+                                 keys.invert ? " once inverted" : "",
+                                 "use a picture with some light, or change \"invert\""));
+  }
+  return sized(context, std::move(picture), keys);
+}
+
+void require_faces(const LossContext& context) {
+  if (!context.surface.triangles.empty()) return;
+  context.fail("",
+               "light needs faces to meet, but the mesh has none facing up; use a mesh or a grid, "
+               "not a point cloud");
+}
+
+void check_fineness(const LossContext& context, double needed) {
+  // A spacing that was rounded to a few digits still passes.
+  constexpr double kSlack = 1.01;
+  // The longest edge of a grid's triangle is its diagonal.
+  constexpr double kEdgePerSpacing = 1.4;
+  if (context.domain.spacing <= kSlack * needed) return;
+  const Point size = context.domain.box.size();
+  const std::string cure =
+      context.is_grid
+          ? fmt::format(R"("vertices": [{:.0f}, {:.0f}])", std::ceil(size.x / needed - 1e-6) + 1,
+                        std::ceil(size.y / needed - 1e-6) + 1)
+          : fmt::format(R"("refine": {{"edge": {:.3g}}})", kEdgePerSpacing * needed);
+  context.notes.warnings.push_back(
+      fmt::format("{}: the mesh is too coarse for the picture: its vertices lie {:.3g} "
+                  "apart, and should lie {:.3g} or less; use {}, or a lower \"resolution\"",
+                  context.key(), context.domain.spacing, needed, cure));
+}
+
+std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white) {
+  // An error of this share of white is plain to see in the picture itself.
+  constexpr double kWorstError = 0.25;
+  Raster error = light;
+  for (std::size_t i = 0; i < error.values.size(); ++i)
+    error.values[i] = (light.values[i] - target.values[i]) / white;
+  const std::string size = fmt::format("{} × {} pixels", target.columns, target.rows);
+  return {{Panel::Kind::kLight, "Target", size, target, {0, white}},
+          {Panel::Kind::kLight, "", "", light, {0, white}},
+          {Panel::Kind::kError, "Error", "", error, {-kWorstError, kWorstError}, "of white"}};
+}
+
+}  // namespace bumpfit

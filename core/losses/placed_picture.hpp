@@ -1,0 +1,45 @@
+// What the losses that show a picture have in common.
+#pragma once
+
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+struct PictureKeys {
+  std::size_t resolution = 128;
+  bool invert = false;
+  std::optional<double> size;
+  std::optional<Point> center;
+
+  void read(const Node& entry);
+  void write(Json& entry, bool has_target) const;
+};
+
+/// A picture on the mesh's plane or on a screen, with x to the right and y up as it is viewed.
+struct PlacedPicture {
+  Raster picture;
+  Point middle;
+  double pixel = 1;
+
+  [[nodiscard]] Point size() const {
+    return pixel * Point{static_cast<double>(picture.columns), static_cast<double>(picture.rows)};
+  }
+  /// Returns the pixel that holds a point, or the number of pixels if none does.
+  [[nodiscard]] std::size_t pixel_at(double x, double y) const;
+};
+
+/// Gives a picture the keys' size, or else the largest that fits the mesh. Its middle is (0, 0).
+PlacedPicture sized(const LossContext& context, Raster picture, const PictureKeys& keys);
+
+/// Returns the entry's target as linear light. Throws InputError if it is black.
+PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys);
+
+void require_faces(const LossContext& context);
+
+/// Warns if the mesh's vertices lie farther apart than `needed`.
+void check_fineness(const LossContext& context, double needed);
+
+/// Returns the target, the light and their difference. The caller adds the last two titles.
+std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white);
+
+}  // namespace bumpfit

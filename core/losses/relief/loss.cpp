@@ -1,0 +1,129 @@
+#include "core/losses/relief/loss.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/losses/subdivider.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// Gentle slopes span about this much of full brightness without casting shadows.
+constexpr double kReliefRange = 0.4;
+/// A lone picture should survive a light that is turned by this many degrees.
+constexpr double kLoneReliefSway = 10;
+
+struct ReliefSettings final : LossSettings {
+  PictureKeys picture;
+  double azimuth = 315;
+  double elevation = 45;
+  std::optional<Range> range;
+  std::optional<double> sway;
+
+  static std::shared_ptr<const LossSettings> read(const Node& node) {
+    node.allow_keys({"type", "weight", "target", "resolution", "invert", "size", "center",
+                     "azimuth", "elevation", "range", "sway"});
+    node.require("target", "\"picture.png\"");
+    ReliefSettings loss;
+    loss.picture.read(node);
+    node.read("azimuth", loss.azimuth, &Node::number);
+    node.read("elevation", loss.elevation, &Node::positive);
+    if (loss.elevation > 90) node.find("elevation")->fail("must be at most 90, straight above");
+    node.read("sway", loss.sway, &Node::not_negative);
+    if (const auto range = node.find("range")) {
+      const auto [low, high] = range->pair("a pair such as [0.5, 0.9]");
+      loss.range = {low.not_negative(), high.positive()};
+      if (loss.range->low >= loss.range->high || loss.range->high > 1)
+        range->fail("must rise, within 0 to 1, such as [0.5, 0.9]");
+    }
+    return std::make_shared<ReliefSettings>(loss);
+  }
+
+  void write(Json& json) const override {
+    picture.write(json, true);
+    json["azimuth"] = azimuth;
+    json["elevation"] = elevation;
+    if (range) json["range"] = {range->low, range->high};
+    put(json, "sway", sway);
+  }
+
+  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+    const double turn = azimuth * kRadiansPerDegree;
+    const double tilt = elevation * kRadiansPerDegree;
+    require_faces(context);
+    ReliefScene scene{target_picture(context, picture)};
+    scene.target.middle = picture.center.value_or(context.domain.box.middle());
+    scene.light = {std::sin(turn) * std::cos(tilt), std::cos(turn) * std::cos(tilt),
+                   std::sin(tilt)};
+    // By default the picture's mean is as bright as a level plate.
+    const std::vector<double>& values = scene.target.picture.values;
+    const double black = scene.light[2] - kReliefRange *
+                                              std::accumulate(values.begin(), values.end(), 0.0) /
+                                              static_cast<double>(values.size());
+    scene.brightness = range.value_or(Range{black, black + kReliefRange});
+    const bool is_alone =
+        std::ranges::count(context.entries, &ReliefLoss::kType, &LossSpec::type) == 1;
+    scene.sway = sway.value_or(is_alone ? kLoneReliefSway : 0) * kRadiansPerDegree;
+    check_fineness(context, scene.target.pixel);
+    auto loss = std::make_shared<ReliefLoss>(std::move(scene), context.surface);
+    if (loss->facets.empty())
+      context.fail("", R"(the picture lies beside the mesh; check "center" and "size")");
+    return loss;
+  }
+};
+
+}  // namespace
+
+const LossType ReliefLoss::kType{
+    .name = "relief", .read = ReliefSettings::read, .shows_picture = true};
+
+ReliefLoss::ReliefLoss(ReliefScene given, const MovingSurface& surface)
+    : setup(std::move(given)), rise_height(surface.rise) {
+  // A piece this many pixels long, along its diagonal, samples each pixel about twice.
+  constexpr double kPieceSize = 1.5;
+  const PlacedPicture& target = setup.target;
+  const Point half = 0.5 * target.size();
+  const Point last_center = half - 0.5 * Point{target.pixel, target.pixel};
+  const Placement placement{-1 * last_center, {target.pixel, target.pixel}};
+  const double width = setup.brightness.size();
+  light = {setup.light[0], setup.light[1], setup.light[2], 1 / width, setup.sway};
+  double covered = 0;
+  const Subdivider pieces(surface, kPieceSize * target.pixel,
+                          kMostPiecesPerPixel * static_cast<double>(target.picture.values.size()));
+  facets.reserve(static_cast<std::size_t>(pieces.count()));
+  pieces.for_each_piece([&](const Piece& piece) {
+    const Point p = piece.middle - target.middle;
+    if (std::abs(p.x) > half.x || std::abs(p.y) > half.y) return;
+    const double value = sample(
+        target.picture, placement,
+        {clamped(p.x, -last_center.x, last_center.x), clamped(p.y, -last_center.y, last_center.y)});
+    facets.push_back({piece.facet, static_cast<float>(setup.brightness.low + width * value)});
+    covered += piece.facet.share;
+  });
+  for (ShadedFacet& shaded : facets) shaded.facet.share /= static_cast<float>(covered);
+  corners = group_corners(facets, surface.moving_points);
+  advice.facets = static_cast<double>(facets.size());
+}
+
+LossCheck ReliefLoss::check(const Part& part, Notes&) const {
+  ShadedRelief shaded = shade_relief(part.top, setup);
+  const Raster& target = setup.target.picture;
+  return {{{"rmse", shaded.rmse},
+           {"rmse_with_shadows", shaded.rmse_with_shadows},
+           {"shadowed", shaded.shadowed}},
+          {target.columns, target.rows, std::move(shaded.image_with_shadows)}};
+}
+
+std::vector<Panel> ReliefLoss::panels(const LossCheck& check, const Domain&,
+                                      const std::vector<double>&) const {
+  std::vector<Panel> row = picture_panels(setup.target.picture, check.image, 1);
+  row[1].title = "Shaded from the file";
+  row[1].remark = "with cast shadows";
+  row[2].remark = fmt::format("RMSE {:.4f}", check.scores[1].value);
+  return row;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,106 @@
+// The relief loss: how far the shading of a matte surface is from a picture.
+#pragma once
+
+#include <string_view>
+
+#include "core/losses/corners.hpp"
+#include "core/losses/facet.hpp"
+#include "core/losses/relief/shade.hpp"
+
+namespace bumpfit {
+
+struct ShadedFacet {
+  Facet facet;  ///< its share is of the area under the picture
+  float target;
+
+  [[nodiscard]] const auto& vertices() const { return facet.corner; }
+};
+
+template <class T>
+struct ReliefLight {
+  T x, y, z;   ///< the unit vector to the light
+  T contrast;  ///< 1 / the width of the range of brightness
+  T sway;      ///< the turn of the light about the vertical that is allowed for, in radians
+};
+
+/// Returns a facet's cost and stores its gradient.
+template <class T>
+struct ShadeKernel {
+  ReliefLight<T> light;
+  T weight;
+  View<const ShadedFacet> facets;
+  View<const T> rise;
+  View<T> corners;
+
+  BUMPFIT_INLINE double operator()(std::size_t i) const {
+    const ShadedFacet shaded = facets[i];
+    const Slope<T> s = shaded.facet.slope(shaded.facet.rises<T>(rise));
+    const T inverse = 1 / square_root(1 + s.x * s.x + s.y * s.y);
+    const T lit = (light.z - light.x * s.x - light.y * s.y) * inverse;
+    // Not normalised, or a cliff along the light would cost little more than a slope.
+    const T swayed = light.sway * (light.y * s.x - light.x * s.y);
+    // Nor may a facet tip past the light, where a cliff is as bright as a gentle slope.
+    const T tipped =
+        light.sway *
+        max_of(-(light.x * s.x + light.y * s.y) - (1 - light.z * light.z) / light.z, T(0));
+    // A facet that faces away is only as dark as black, but the loss goes on to turn it back.
+    const T error = lit < 0 && shaded.target <= 0 ? T(0) : lit - shaded.target;
+    const T scale = shaded.facet.share * light.contrast * light.contrast;
+    const T by_lit = 2 * weight * scale * error * inverse;
+    const T by_sway = 2 * weight * scale * swayed * light.sway;
+    const T by_tip = 2 * weight * scale * tipped * light.sway;
+    const Slope<T> upstream{
+        by_sway * light.y - by_tip * light.x - by_lit * (light.x + lit * inverse * s.x),
+        -by_sway * light.x - by_tip * light.y - by_lit * (light.y + lit * inverse * s.y)};
+    store_corners(corners, i, shaded.facet.pull_back(upstream, {0, 0, 0}));
+    return scale * (error * error + swayed * swayed + tipped * tipped);
+  }
+};
+
+struct ReliefLoss final : Loss {
+  static const LossType kType;
+
+  ReliefScene setup;
+  std::vector<ShadedFacet> facets;  ///< There are none if the picture lies beside the surface.
+  Groups corners;
+  ReliefLight<double> light{};
+  double rise_height = 1;  ///< in the mesh's units
+
+  ReliefLoss(ReliefScene given, const MovingSurface& surface);
+
+  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
+                                          const std::vector<double>&) const override;
+  [[nodiscard]] Stiffness stiffness(double) const override {
+    // A light from straight above sees slopes only to second order.
+    const double sideways = max_of(light.x * light.x + light.y * light.y, 0.05);
+    return {0, sideways / 2 * light.contrast * light.contrast * rise_height * rise_height};
+  }
+
+  template <class Exec, class Real>
+  class Operator final : public LossOperator<Real> {
+   public:
+    Operator(Exec& exec, const ReliefLoss& loss, double weight)
+        : exec_(exec),
+          light_{Real(loss.light.x), Real(loss.light.y), Real(loss.light.z),
+                 Real(loss.light.contrast), Real(loss.light.sway)},
+          weight_(static_cast<Real>(weight)),
+          facets_(upload(exec, loss.facets)),
+          corners_(exec, loss.corners) {}
+
+    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+      exec_.sum(facets_.view().size(),
+                ShadeKernel<Real>{light_, weight_, facets_.view(), rise, corners_.view()}, value);
+      corners_.add_to(exec_, gradient);
+    }
+
+   private:
+    Exec& exec_;
+    ReliefLight<Real> light_;
+    Real weight_;
+    Buffer<Exec, ShadedFacet> facets_;
+    CornerGradient<Exec, Real> corners_;
+  };
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,28 @@
+#include "core/losses/spacing/loss.hpp"
+
+#include <algorithm>
+
+#include "core/geometry/neighbours.hpp"
+
+namespace bumpfit {
+
+const LossType SpacingLimit::kType{.name = "spacing",
+                                   .read = LimitSettings<SpacingLimit>::read,
+                                   .is_limit = true,
+                                   .softens = true,
+                                   .reads_bumps = true};
+
+LossCheck SpacingLimit::check(const Part& part, Notes&) const {
+  LimitVerdict verdict(least, kIsUpper);
+  double nearest = kInfinity;
+  if (part.centers.size() < 2) return verdict.finish(nearest);
+  const Neighbours neighbours(part.centers);
+  for (const Point center : part.centers) {
+    const double distance = neighbours.nearest(center, 2)[1].distance;
+    nearest = std::min(nearest, distance);
+    if (verdict.breaks(distance)) verdict.mark(center);
+  }
+  return verdict.finish(nearest);
+}
+
+}  // namespace bumpfit

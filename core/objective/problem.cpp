@@ -1,0 +1,67 @@
+#include "core/objective/problem.hpp"
+
+#include "core/base/host_executor.hpp"
+#include "core/field/exact_heights.hpp"
+#include "core/losses/operators.hpp"
+
+namespace bumpfit {
+
+bool Problem::can_soften() const {
+  return std::ranges::any_of(
+      losses, [](const Term& term) { return term.weight > 0 && term.type->softens; });
+}
+
+Stiffness Problem::stiffness(double softness) const {
+  Stiffness sum;
+  for (const Term& term : losses) {
+    const Stiffness own = term.loss->stiffness(softness);
+    sum.height += term.weight * own.height;
+    sum.slope += term.weight * own.slope;
+    sum.curvature += term.weight * own.curvature;
+  }
+  return sum;
+}
+
+double Problem::total_weight() const {
+  double total = 0;
+  for (const Term& term : losses) total += term.type->is_limit ? 0 : term.weight;
+  return total > 0 ? total : 1;
+}
+
+double Problem::objective(std::span<const double> values) const {
+  double sum = 0;
+  for (std::size_t k = 0; k < losses.size(); ++k) sum += losses[k].weight * values[k];
+  return sum;
+}
+
+const HeightTarget* Problem::height_target() const {
+  for (const Term& term : losses) {
+    if (term.loss->heights() != nullptr && term.weight > 0) return term.loss->heights();
+  }
+  return nullptr;
+}
+
+FusedLoss Problem::fused_loss() const {
+  return losses.size() == 1 ? FusedLoss{losses[0].loss->heights(), losses[0].weight} : FusedLoss{};
+}
+
+ExactValues exact_values(const Problem& problem, const Field& field, double softness) {
+  const Scales& scales = problem.scales;
+  ExactValues values{exact_heights(problem.shape, field, scales.origin, problem.points),
+                     std::vector<double>(problem.losses.size())};
+  std::vector<double> rises = values.heights;
+  for (double& rise : rises) rise = (rise - scales.datum) / scales.height;
+  std::vector<double> unused(rises.size());
+  std::vector<BumpGradient> unused_by_bumps(field.bumps.size());
+  HostExecutor exec;
+  for (std::size_t k = 0; k < problem.losses.size(); ++k) {
+    const auto op = make_operator<double>(exec, *problem.losses[k].loss, 1);
+    const View<double> value{&values.losses[k], 1};
+    op->softness = softness;
+    op->evaluate(view_of(rises), view_of(unused), value);
+    op->evaluate_bumps(view_of(field.bumps), view_of(unused_by_bumps), value);
+  }
+  return values;
+}
+
+}  // namespace bumpfit

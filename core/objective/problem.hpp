@@ -1,0 +1,45 @@
+// A field and its losses: everything that stays the same during a run.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "core/field/engine.hpp"
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+struct Term {
+  const LossType* type;
+  std::shared_ptr<const Loss> loss;
+  double weight = 1;
+};
+
+struct Problem : FieldModel {
+  std::vector<Term> losses;
+
+  /// Returns whether the type of any loss has this trait.
+  [[nodiscard]] bool any(bool LossType::*trait) const {
+    return std::ranges::any_of(losses, [&](const Term& term) { return term.type->*trait; });
+  }
+  [[nodiscard]] bool can_soften() const;
+  [[nodiscard]] Stiffness stiffness(double softness) const;
+  /// Limits are left out, since they vanish once they are met.
+  [[nodiscard]] double total_weight() const;
+  /// Returns the weighted sum of one value per loss.
+  [[nodiscard]] double objective(std::span<const double> values) const;
+  /// Returns the heights that the first weighted loss with any asks for, or null.
+  [[nodiscard]] const HeightTarget* height_target() const;
+  [[nodiscard]] FusedLoss fused_loss() const;
+};
+
+/// The field and its losses in double, from the same heights that are exported.
+struct ExactValues {
+  std::vector<double> heights;
+  std::vector<double> losses;  ///< They are not weighted.
+};
+
+ExactValues exact_values(const Problem& problem, const Field& field, double softness = 0);
+
+}  // namespace bumpfit
