@@ -8,8 +8,8 @@
 #include "app/commands.hpp"
 #include "app/console.hpp"
 #include "core/design/design.hpp"
-#include "core/io/config/read_inputs.hpp"
-#include "core/io/raster/picture_file.hpp"
+#include "core/io/config/read_config.hpp"
+#include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/io/config/read_inputs.hpp"
+#include "core/io/config/read_config.hpp"
 
 namespace bumpfit {
 

@@ -3,7 +3,7 @@
 #include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/io/config/read_inputs.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"

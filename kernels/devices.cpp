@@ -3,7 +3,6 @@
 #include <tbb/task_arena.h>
 
 #include "core/base/errors.hpp"
-#include "kernels/platform.hpp"
 
 namespace bumpfit {
 namespace {

@@ -35,4 +35,16 @@ struct Workload {
 /// Whether the CPU would take longer over it than a GPU takes to start.
 bool gains_from_gpu(const Workload& workload, EngineKind engine);
 
+/// Each kind of device provides these functions, from a source file of its own.
+struct Platform {
+  std::unique_ptr<Objective> (*make_objective)(EngineKind, const Problem&);
+  std::unique_ptr<Primitives> (*make_primitives)();
+  std::string (*describe)();
+};
+
+Platform cpu_platform();
+Platform emulated_platform();
+/// Only in a build with CUDA.
+Platform cuda_platform();
+
 }  // namespace bumpfit

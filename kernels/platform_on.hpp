@@ -4,7 +4,7 @@
 #include "core/base/primitives/primitives_on.hpp"
 #include "core/field/wavefront.hpp"
 #include "core/objective/objective_on.hpp"
-#include "kernels/platform.hpp"
+#include "kernels/devices.hpp"
 
 namespace bumpfit {
 

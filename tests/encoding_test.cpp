@@ -3,8 +3,8 @@
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/raster/picture_file.hpp"
 #include "core/io/raster/pixels.hpp"
+#include "core/io/raster/raster_file.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/geometry/triangulate.hpp"
-#include "core/io/mesh/obj_reader.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "core/io/raster/picture_file.hpp"
+#include "core/io/raster/raster_file.hpp"
 
 // After <cstdio>, which it needs and does not include.
 #include <jpeglib.h>

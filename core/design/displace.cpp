@@ -2,7 +2,7 @@
 
 #include "core/design/solve.hpp"
 #include "core/field/exact_heights.hpp"
-#include "core/geometry/normals.hpp"
+#include "core/geometry/mesh_operations.hpp"
 
 namespace bumpfit {
 namespace {

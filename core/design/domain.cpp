@@ -8,8 +8,8 @@
 #include "core/base/memory.hpp"
 #include "core/base/text.hpp"
 #include "core/field/tile_tree.hpp"
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/geometry/refine.hpp"
 
 namespace bumpfit {
 namespace {

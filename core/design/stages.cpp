@@ -1,7 +1,7 @@
 // The stages of a run whose number of bumps is fixed.
 #include "core/design/growing_run.hpp"
 #include "core/design/run.hpp"
-#include "core/growth/assignment.hpp"
+#include "core/growth/layout.hpp"
 
 namespace bumpfit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/geometry/triangulate.hpp"
+#include "core/geometry/mesh_operations.hpp"
 
 namespace bumpfit {
 

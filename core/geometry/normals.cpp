@@ -1,10 +1,10 @@
-#include "core/geometry/normals.hpp"
-
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
+
+#include "core/geometry/mesh_operations.hpp"
 
 namespace bumpfit {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/geometry/triangulate.hpp"
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/weld.hpp"
 
 namespace bumpfit {

@@ -1,11 +1,9 @@
-#include "core/geometry/refine.hpp"
-
 #include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/geometry/triangulate.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,10 +1,9 @@
-#include "core/geometry/solid.hpp"
-
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
 #include <optional>
 
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 
 namespace bumpfit {

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "core/geometry/domain.hpp"
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/sampling.hpp"
-#include "core/geometry/triangulate.hpp"
 
 namespace bumpfit {
 

@@ -1,7 +1,7 @@
-#include "core/geometry/triangulate.hpp"
-
 #include <algorithm>
 #include <numeric>
+
+#include "core/geometry/mesh_operations.hpp"
 
 namespace bumpfit {
 namespace {

@@ -4,6 +4,8 @@
 
 #include "core/base/groups.hpp"
 #include "core/base/scope_exit.hpp"
+#include "kernels/gpu/block_engine.hpp"
+#include "kernels/platform_on.hpp"
 
 namespace bumpfit {
 namespace {
@@ -78,6 +80,11 @@ void* EmulatedRuntime::shared(const void* name, std::size_t count, std::size_t e
 
 void EmulatedRuntime::refuse_while_recording(const char* what) const {
   if (is_recording_) throw KernelFault(std::string(what) + " inside a recording");
+}
+
+Platform emulated_platform() {
+  return platform_on<EmulatedExecutor, BlockEngine<EmulatedExecutor>>(
+      [] { return std::string("the GPU's kernels, checked on the host"); });
 }
 
 }  // namespace bumpfit

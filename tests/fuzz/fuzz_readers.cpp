@@ -6,14 +6,12 @@
 #include <fstream>
 #include <map>
 
-#include "core/geometry/triangulate.hpp"
-#include "core/io/config/read_centers.hpp"
+#include "core/geometry/mesh_operations.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/binary.hpp"
 #include "core/io/mesh/materials.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/checkpoint_file.hpp"
-#include "core/io/raster/picture_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace {

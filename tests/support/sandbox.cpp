@@ -7,7 +7,6 @@
 #include <fstream>
 
 #include "core/io/config/read_config.hpp"
-#include "core/io/config/read_inputs.hpp"
 #include "core/io/files/input_file.hpp"
 
 namespace bumpfit::test {

@@ -1,11 +1,10 @@
-#include "core/io/config/read_centers.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/text.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/io/config/names.hpp"
-#include "core/io/config/read_centers.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,3 +1,4 @@
+// Reads a spec from a config, and from the files that the config names.
 #pragma once
 
 #include <filesystem>
@@ -22,5 +23,15 @@ Spec parse_config(const Document& document);
 
 /// This does the same for a config in a file.
 Spec read_config(const std::filesystem::path& file, const Overrides& overrides = {});
+
+/// Reads one bump from each row of a spreadsheet. Throws InputError.
+std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
+                                   std::optional<char> decimal_mark);
+
+/// Fills the spec's inputs from the files that they name. Throws InputError.
+void read_inputs(Spec& spec, Notes& notes);
+
+/// Returns every file that the spec names.
+std::vector<std::filesystem::path> input_files(const Spec& spec);
 
 }  // namespace bumpfit

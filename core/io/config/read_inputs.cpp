@@ -1,7 +1,5 @@
-#include "core/io/config/read_inputs.hpp"
-
+#include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/raster/picture_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {

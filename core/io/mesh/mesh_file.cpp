@@ -6,9 +6,7 @@
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
-#include "core/io/mesh/obj_reader.hpp"
-#include "core/io/mesh/ply.hpp"
-#include "core/io/mesh/stl.hpp"
+#include "core/io/mesh/formats.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,7 +1,5 @@
 // tinyobjloader reads malformed numbers without complaint, so each is checked before it is handed
 // over. Checking a face yields its indices, so faces are not handed over at all.
-#include "core/io/mesh/obj_reader.hpp"
-
 #include <fmt/format.h>
 #include <tiny_obj_loader.h>
 
@@ -11,6 +9,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/io/files/input_file.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/obj_statements.hpp"
 
 namespace bumpfit {

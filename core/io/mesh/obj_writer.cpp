@@ -1,7 +1,6 @@
-#include "core/io/mesh/obj_writer.hpp"
-
 #include <utility>
 
+#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/obj_statements.hpp"
 
 namespace bumpfit {

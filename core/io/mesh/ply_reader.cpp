@@ -6,8 +6,8 @@
 
 #include "core/io/files/binary.hpp"
 #include "core/io/files/input_file.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/obj_statements.hpp"
-#include "core/io/mesh/ply.hpp"
 
 namespace bumpfit {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "core/io/files/binary.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/obj_statements.hpp"
-#include "core/io/mesh/ply.hpp"
 
 namespace bumpfit {
 namespace {

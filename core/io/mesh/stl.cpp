@@ -1,5 +1,3 @@
-#include "core/io/mesh/stl.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 #include "core/geometry/weld.hpp"
 #include "core/io/files/binary.hpp"
 #include "core/io/files/input_file.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/obj_statements.hpp"
 
 namespace bumpfit {

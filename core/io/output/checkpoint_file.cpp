@@ -11,7 +11,7 @@
 #include <fstream>
 
 #include "core/base/text.hpp"
-#include "core/io/config/read_inputs.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
 #include "core/io/files/binary.hpp"
 #include "core/io/files/input_file.hpp"

@@ -6,13 +6,10 @@
 #include <limits>
 
 #include "core/design/verify.hpp"
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/geometry/solid.hpp"
 #include "core/io/config/names.hpp"
-#include "core/io/mesh/obj_reader.hpp"
-#include "core/io/mesh/obj_writer.hpp"
-#include "core/io/mesh/ply.hpp"
-#include "core/io/mesh/stl.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "core/io/raster/pixels.hpp"
 
 namespace bumpfit {

@@ -4,10 +4,23 @@
 #include <map>
 
 #include "core/design/design.hpp"
+#include "core/design/spec.hpp"
 #include "core/io/files/output_file.hpp"
-#include "core/io/output/heightmap.hpp"
 
 namespace bumpfit {
+
+/// How to read the file back: the keys of a height loss.
+struct HeightmapScale {
+  Placement placement;
+  double scale = 1;
+  double offset = 0;
+};
+
+/// Its corner samples sit on the corners of the mesh's bounding box. Where there is no surface a
+/// PNG is transparent and an NPY or TIFF is NaN. Without a resolution, samples lie about `spacing`
+/// apart.
+HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing,
+                               const HeightmapSpec& config, OutputFile& out);
 
 /// They are listed by their names in the output folder.
 using OutputFiles = std::map<std::string, OutputFile>;

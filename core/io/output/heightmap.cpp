@@ -1,10 +1,9 @@
-#include "core/io/output/heightmap.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/sampling.hpp"
+#include "core/io/output/exports.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/pixels.hpp"
 

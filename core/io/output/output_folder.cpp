@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 #include <tbb/parallel_invoke.h>
 
-#include "core/io/config/read_inputs.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
+#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/materials.hpp"
-#include "core/io/mesh/obj_reader.hpp"
-#include "core/io/mesh/obj_writer.hpp"
 #include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"
 

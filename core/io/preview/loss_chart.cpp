@@ -1,9 +1,8 @@
-#include "core/io/preview/loss_chart.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 
+#include "core/io/preview/panels.hpp"
 #include "core/io/preview/theme.hpp"
 
 namespace bumpfit {

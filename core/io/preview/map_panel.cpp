@@ -1,11 +1,10 @@
-#include "core/io/preview/map_panel.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "core/field/frame.hpp"
 #include "core/geometry/sampling.hpp"
+#include "core/io/preview/panels.hpp"
 #include "core/io/preview/theme.hpp"
 
 namespace bumpfit {

@@ -1,8 +1,7 @@
-#include "core/io/preview/picture_panel.hpp"
-
 #include <algorithm>
 #include <cmath>
 
+#include "core/io/preview/panels.hpp"
 #include "core/io/preview/theme.hpp"
 
 namespace bumpfit {

@@ -6,9 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "core/io/preview/loss_chart.hpp"
-#include "core/io/preview/map_panel.hpp"
-#include "core/io/preview/picture_panel.hpp"
+#include "core/io/preview/panels.hpp"
 #include "core/io/preview/theme.hpp"
 
 namespace bumpfit {

@@ -1,11 +1,10 @@
-#include "core/io/raster/picture_file.hpp"
-
 #include <libexif/exif-data.h>
 
 #include <memory>
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/raster/pixels.hpp"
+#include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
 namespace {

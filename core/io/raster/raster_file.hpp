@@ -1,8 +1,10 @@
+// Reads a raster or a picture from a file of any format.
 #pragma once
 
 #include <filesystem>
 
 #include "core/base/errors.hpp"
+#include "core/geometry/picture.hpp"
 #include "core/geometry/raster.hpp"
 
 namespace bumpfit {
@@ -15,5 +17,8 @@ void check_raster_size(std::size_t columns, std::size_t rows, const std::filesys
 
 /// Tells the formats apart by their contents. Throws InputError.
 Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes);
+
+/// Reads a PNG or a JPEG. Throws InputError.
+Pixels read_picture(const std::filesystem::path& file);
 
 }  // namespace bumpfit

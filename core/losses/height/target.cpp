@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
-#include "core/geometry/triangulate.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,4 +1,4 @@
-// A surface seen from above.
+// The panels of a preview: a map seen from above, a picture, and the chart of the loss.
 #pragma once
 
 #include <span>
@@ -7,6 +7,7 @@
 
 #include "core/design/design.hpp"
 #include "core/io/preview/canvas.hpp"
+#include "core/losses/loss.hpp"
 
 namespace bumpfit {
 
@@ -49,5 +50,14 @@ class MapPanel {
 /// A labelled scale of colours.
 void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<const Colour> colours,
                      std::string_view units);
+
+/// Returns the pixels that a picture takes up in a square of this side.
+Point fitted_size(const Raster& picture, double side);
+
+/// Light is linear, and is shown as sRGB.
+void paint_picture(Canvas& canvas, Point corner, double side, const Panel& panel);
+
+/// The objective after each step, on a logarithmic scale, with its axes inside `frame`.
+void draw_loss_chart(Canvas& canvas, const Box& frame, std::span<const double> objectives);
 
 }  // namespace bumpfit

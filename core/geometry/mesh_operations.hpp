@@ -1,0 +1,37 @@
+// Operations that rebuild a mesh's faces or its normals.
+#pragma once
+
+#include <vector>
+
+#include "core/geometry/mesh.hpp"
+
+namespace bumpfit {
+
+/// Cuts a face, concave or not, into triangles of the same winding. They index mesh.corners and
+/// replace the contents of `triangles`.
+void triangulate(const Mesh& mesh, std::size_t face, std::vector<Triangle>& triangles);
+
+/// Returns the triangles of the faces marked in `chosen`, as vertex indices.
+std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& chosen);
+
+/// About how many vertices refine() would add, on the high side.
+double refinement_estimate(const Mesh& mesh, const std::vector<bool>& moving, double edge);
+
+/// Halves the longest edges of the moving faces until none is longer than `edge`. Their neighbours
+/// are cut to match, so a closed mesh stays closed. Old vertices keep their indices, and `moving`
+/// is updated for the new faces.
+void refine(Mesh& mesh, std::vector<bool>& moving, double edge);
+
+/// Renews mesh.normals and mesh.corner_normals from the faces. Corners of a vertex that shared a
+/// normal still do, so hard edges stay hard. Normals away from the `moved` vertices keep their
+/// value.
+void renew_face_normals(Mesh& mesh, const std::vector<bool>& moved);
+
+/// A point's normal after the surface through it gained this slope.
+Vec3 sheared_normal(const Vec3& normal, Point slope, Axis up);
+
+/// The mesh's top, walls straight down from every rim, and a flat base at the height `floor`. All
+/// faces are triangles that face outward.
+Mesh make_solid(const Mesh& mesh, Axis up, double floor);
+
+}  // namespace bumpfit
