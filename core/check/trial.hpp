@@ -1,7 +1,6 @@
 // Made-up problems on which an engine is held to the reference.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 

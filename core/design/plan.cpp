@@ -8,9 +8,7 @@
 
 #include "core/base/memory.hpp"
 #include "core/design/design.hpp"
-#include "core/design/lenslets.hpp"
 #include "core/growth/layout.hpp"
-#include "core/losses/caustic/light_path.hpp"
 
 namespace bumpfit {
 namespace {

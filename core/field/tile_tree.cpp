@@ -3,7 +3,6 @@
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 #include "core/field/pair.hpp"

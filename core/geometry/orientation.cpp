@@ -3,8 +3,6 @@
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
 
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/weld.hpp"

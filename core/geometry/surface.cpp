@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/geometry/domain.hpp"
-#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/sampling.hpp"
 

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "core/field/bump.hpp"
 #include "core/geometry/neighbours.hpp"
 
 namespace bumpfit {

@@ -1,7 +1,6 @@
 #include "core/losses/bending.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 #include <optional>
 

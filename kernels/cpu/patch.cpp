@@ -1,6 +1,5 @@
 #include "kernels/cpu/patch.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE

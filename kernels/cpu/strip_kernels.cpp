@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "core/base/flush_denormals.hpp"
 #include "kernels/cpu/level_kernels.hpp"

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <set>
-#include <string>
 #include <string_view>
 
-#include "core/base/errors.hpp"
 #include "core/base/text.hpp"
 #include "core/io/files/input_file.hpp"
 

@@ -6,7 +6,6 @@
 #include <array>
 #include <cfloat>
 #include <cmath>
-#include <cstdint>
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
