@@ -185,7 +185,7 @@ TEST_CASE_FIXTURE(Terrain,
   }
 }
 
-TEST_CASE("the scale space gives a blob's sum over scattered points") {
+TEST_CASE("the scale space gives a proxy's sum over scattered points") {
   Random random(1);
   std::vector<Point> points;
   std::vector<double> values;
@@ -194,18 +194,18 @@ TEST_CASE("the scale space gives a blob's sum over scattered points") {
     values.push_back(1 + hills(points.back().x, points.back().y));
   }
   const ScaleSpace space(points, values, bounding_box(points), 0.5);
-  for (const Proxy& blob :
+  for (const Proxy& proxy :
        {Proxy{{3, -2}, 0.9, 0.9}, Proxy{{-18, 13}, 9, 2, {0.6, -0.8}}, Proxy{{0, 0}, 30, 12}}) {
     double sum = 0;
     double size = 0;
     for (std::size_t i = 0; i < points.size(); ++i) {
-      const Point d = points[i] - blob.center;
-      const double term = values[i] * bell(std::pow(dot(d, blob.along) / blob.sigma_u, 2) +
-                                           std::pow(cross(blob.along, d) / blob.sigma_v, 2));
+      const Point d = points[i] - proxy.center;
+      const double term = values[i] * bell(std::pow(dot(d, proxy.along) / proxy.sigma_u, 2) +
+                                           std::pow(cross(proxy.along, d) / proxy.sigma_v, 2));
       sum += term;
       size += std::abs(term);
     }
-    CHECK(std::abs(space.against(blob) - sum) < 0.005 * size);
+    CHECK(std::abs(space.against(proxy) - sum) < 0.005 * size);
   }
 }
 

@@ -132,9 +132,9 @@ void Run::return_to_best() {
   state_.bumps.adam.clear();
 }
 
-void Run::remove_bumps(const std::vector<Index>& doomed) {
+void Run::remove_bumps(const std::vector<Index>& removed) {
   std::vector<bool> stays(state_.field.bumps.size(), true);
-  for (const Index i : doomed) stays[i] = false;
+  for (const Index i : removed) stays[i] = false;
   state_.bumps.adam.resize(stays.size());
   std::size_t kept = 0;
   for (std::size_t i = 0; i < stays.size(); ++i) {

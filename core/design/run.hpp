@@ -60,7 +60,7 @@ class Run {
   /// Goes on from these bumps with no momentum, at a share of the learning rate.
   void restart(std::vector<Bump> bumps, double rate_share);
   void return_to_best();
-  void remove_bumps(const std::vector<Index>& doomed);
+  void remove_bumps(const std::vector<Index>& removed);
 
   /// What no bump that the optimizer shapes freely may exceed.
   [[nodiscard]] double most_amplitude() const { return most_amplitude_; }

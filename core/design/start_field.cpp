@@ -17,7 +17,7 @@ namespace {
 /// Neighbours whose half widths are this share of their distance blend without a dip.
 constexpr double kHalfWidthPerSpacing = 0.7;
 /// Under max and min a new bump must stand out, or it gets no gradient. In height scales.
-constexpr double kLeastContestAmplitude = 0.1;
+constexpr double kLeastVisibleAmplitude = 0.1;
 constexpr double kAmplitudeWithoutTarget = 0.1;  // of the half width
 
 /// A cap's amplitude comes back from its sphere with rounding.
@@ -27,9 +27,9 @@ bool is_near(Bump a, const Bump& b) {
   return a == b;
 }
 
-class Starter {
+class StartBuilder {
  public:
-  Starter(const Design& design, Notes& notes)
+  StartBuilder(const Design& design, Notes& notes)
       : design_(design),
         spec_(design.spec.field),
         problem_(design.problem),
@@ -161,7 +161,7 @@ class Starter {
           wanted.empty() ? sign * kAmplitudeWithoutTarget * half_width_ * bump.radius_u : wanted[k];
       if (problem_.shape.reduce != Reduce::kSum && !wanted.empty()) {
         amplitude =
-            sign * std::max(sign * amplitude, kLeastContestAmplitude * problem_.scales.height);
+            sign * std::max(sign * amplitude, kLeastVisibleAmplitude * problem_.scales.height);
       }
       if (problem_.rules().is_cap) amplitude = std::clamp(amplitude, -bump.radius_u, bump.radius_u);
       bump.amplitude = problem_.bounds.amplitude.clamp(amplitude);
@@ -248,7 +248,7 @@ class Starter {
 }  // namespace
 
 Field start_field(const Design& design, bool fits, Notes& notes) {
-  return Starter(design, notes).start(fits);
+  return StartBuilder(design, notes).start(fits);
 }
 
 }  // namespace bumpfit

@@ -89,19 +89,19 @@ BUMPFIT_INLINE float reduce_sign(Reduce reduce) { return reduce == Reduce::kMin 
 
 /// What a pair offers under `max`. Out of reach it loses to the 0, and so never dilutes a tie.
 template <class Profile, class T>
-BUMPFIT_INLINE T bid(T signed_amplitude, T q, T value) {
+BUMPFIT_INLINE T candidate_rise(T signed_amplitude, T q, T value) {
   return choose(within_reach<Profile>(q), signed_amplitude * value, T(-1));
 }
 
-/// The highest bid at a vertex so far, and how many share it. The 0 takes part.
+/// The highest candidate_rise at a vertex so far, and how many share it. The 0 takes part.
 template <class T>
 struct RunningMax {
   T best;
   T ties;
 
-  BUMPFIT_INLINE void enter(T offer) {
-    ties = choose(best < offer, T(1), choose(best == offer, ties + T(1), ties));
-    best = max_of(best, offer);
+  BUMPFIT_INLINE void enter(T candidate) {
+    ties = choose(best < candidate, T(1), choose(best == candidate, ties + T(1), ties));
+    best = max_of(best, candidate);
   }
 };
 

@@ -105,20 +105,20 @@ std::vector<Point> lay_out(Layout layout, std::size_t count, std::span<const Poi
 
 std::vector<Bump> assigned_to_sites(std::vector<Bump> lenslets, std::span<const Bump> start,
                                     std::span<const Point> sites, const BumpRules& rules) {
-  constexpr std::size_t kOffers = 8;
+  constexpr std::size_t kCandidates = 8;
   constexpr Index kTaken = ~Index{0};
   std::vector<Index> idle = all_indices(lenslets.size());
   std::vector<Point> dark(sites.begin(), sites.end());
   while (!idle.empty() && !dark.empty()) {
-    std::vector<std::tuple<double, std::size_t, Index>> offers;
+    std::vector<std::tuple<double, std::size_t, Index>> pairs;
     const Neighbours neighbours(dark);
     for (std::size_t k = 0; k < idle.size(); ++k) {
-      for (const Neighbour& site : neighbours.nearest(lenslets[idle[k]].center, kOffers))
-        offers.emplace_back(site.distance, k, site.index);
+      for (const Neighbour& site : neighbours.nearest(lenslets[idle[k]].center, kCandidates))
+        pairs.emplace_back(site.distance, k, site.index);
     }
-    std::ranges::sort(offers);
+    std::ranges::sort(pairs);
     std::vector<bool> is_lit(dark.size());
-    for (const auto& [distance, k, site] : offers) {
+    for (const auto& [distance, k, site] : pairs) {
       if (idle[k] == kTaken || is_lit[site]) continue;
       Bump& lenslet = lenslets[idle[k]];
       if (lenslet.moves(kCenter)) {

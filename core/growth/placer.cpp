@@ -66,8 +66,8 @@ Placer::Placer(const FieldModel& model, const GrowthRules& growth, double most_a
                                ? Range{*growth.amplitude, *growth.amplitude}
                                : model.bounds.amplitude;
   const auto [low, high] = std::minmax({amplitudes.low * peak_, amplitudes.high * peak_});
-  lift_signs_ = {low < 0 && model.shape.reduce != Reduce::kMax ? -1.0 : 0.0,
-                 high > 0 && model.shape.reduce != Reduce::kMin ? 1.0 : 0.0};
+  height_signs_ = {low < 0 && model.shape.reduce != Reduce::kMax ? -1.0 : 0.0,
+                   high > 0 && model.shape.reduce != Reduce::kMin ? 1.0 : 0.0};
   const double unit = sensitivity_.rules().sigma_per_radius;
   const Range& radii = model.bounds.radius;
   const double widest = std::max(sensitivity_.rules().extent.longer_side(), sensitivity_.cell());
@@ -93,7 +93,7 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
       pool, [&](Proposal& proposal) { proposal = best_shape(proposal.proxy, gradient); });
   keep_best(pool, kWeighedPerBump * count + kSpare);
   // Under a picture alone this costs time and gains nothing.
-  if (sensitivity_.rules().adds_up && growth_.fits_heights) favour_new_ground(field, pool);
+  if (sensitivity_.rules().adds_up && growth_.fits_heights) credit_overlaps(field, pool);
   // Without this an exchange would offer the very bumps that the last one threw out.
   for (Proposal& proposal : pool) proposal.gain *= 1 + random.uniform(-kJitter, kJitter);
   keep_best(pool, pool.size());
@@ -102,7 +102,7 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
   std::ranges::transform(pool, proxies.begin(), &Proposal::proxy);
   std::vector<Proposal> chosen;
   for (const Index i :
-       ProxyIndex(proxies).take_apart(all_indices(pool.size()), count, kMostOverlap)) {
+       ProxyIndex(proxies).select_disjoint(all_indices(pool.size()), count, kMostOverlap)) {
     chosen.push_back(pool[i]);
   }
   if (sensitivity_.model().shape.reduce != Reduce::kSum && !chosen.empty())
@@ -116,9 +116,9 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
     const double sigma = scales_[k].sigma;
     const auto response =
         static_cast<float>(sensitivity_.rules().stiffness.to_gaussian(sigma, sigma).value);
-    const auto least = static_cast<float>(least_spring({{}, sigma, sigma}));
-    const Range gradients{lift_signs_.high > 0 ? -kInfinity : 0,
-                          lift_signs_.low < 0 ? kInfinity : 0};
+    const auto least = static_cast<float>(least_stiffness({{}, sigma, sigma}));
+    const Range gradients{height_signs_.high > 0 ? -kInfinity : 0,
+                          height_signs_.low < 0 ? kInfinity : 0};
     ScaleSpace::Grid gains = gradient.against_all(sigma, sigma);
     // As rate() has it, in a form that vectorizes.
     std::ranges::transform(gains.values, scales_[k].shares.values, gains.values.begin(),
@@ -140,18 +140,18 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
   return peaks;
 }
 
-double Placer::least_spring(const Proxy& proxy) const {
+double Placer::least_stiffness(const Proxy& proxy) const {
   constexpr double kLeastSupport = 0.02;
   return kLeastSupport * kPi * proxy.sigma_u * proxy.sigma_v / growth_.area *
          sensitivity_.rules().stiffness.to_gaussian(proxy.sigma_u, proxy.sigma_v).value;
 }
 
-Proposal Placer::rate(const Proxy& proxy, double gradient, double spring) const {
+Proposal Placer::rate(const Proxy& proxy, double gradient, double stiffness) const {
   const StepRules& rules = sensitivity_.rules();
-  spring += least_spring(proxy);
-  const double rise = -gradient / (2 * spring);
-  if (rise * lift_signs_.clamp(rise) <= 0) return {proxy};
-  return {proxy, spring * rise * rise, rise * rules.bump.scales.height};
+  stiffness += least_stiffness(proxy);
+  const double rise = -gradient / (2 * stiffness);
+  if (rise * height_signs_.clamp(rise) <= 0) return {proxy};
+  return {proxy, stiffness * rise * rise, rise * rules.bump.scales.height};
 }
 
 Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) const {
@@ -169,7 +169,8 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
         growth_.radii ? rules.sigma_per_radius * growth_.radii->x : sigmas.clamp(proxy.sigma_u);
     proxy.sigma_v =
         growth_.radii ? rules.sigma_per_radius * growth_.radii->y : sigmas.clamp(proxy.sigma_v);
-    const Proposal proposal = rate(proxy, gradient.against(proxy), sensitivity_.spring(proxy));
+    const Proposal proposal =
+        rate(proxy, gradient.against(proxy), sensitivity_.stiffness_to(proxy));
     if (proposal.gain <= best.gain) return false;
     best = proposal;
     return true;
@@ -195,19 +196,19 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
 
 /// The residual holds nothing that the present bumps could have fitted. A proxy that resembles them
 /// therefore seems to gain little, though it gains as much as its own part does once they adapt.
-void Placer::favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const {
+void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposals) const {
   constexpr std::size_t kNeighbours = 8;
   std::vector<Proxy> proxies;
   proxies.reserve(field.bumps.size());
   for (const Bump& bump : field.bumps) proxies.push_back(sensitivity_.proxy_of(bump));
   const ProxyIndex index(proxies);
-  const std::vector<double> willing(kNeighbours, 0.005);
+  const std::vector<double> damping(kNeighbours, 0.005);
   tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
     std::vector<Proxy> near;
     for (const Index i : index.overlapping(proposal.proxy, 0.02)) {
       if (near.size() < kNeighbours) near.push_back(proxies[i]);
     }
-    proposal.gain /= own_share(proposal.proxy, near, willing);
+    proposal.gain /= own_share(proposal.proxy, near, damping);
   });
 }
 
@@ -224,14 +225,14 @@ void Placer::find_bases(const Field& field, std::vector<Proposal>& proposals) co
 Bump Placer::bump_of(const Proposal& proposal, double share) const {
   constexpr double kMostWidening = 2.5;
   const Proxy& proxy = proposal.proxy;
-  const double lift = share * proposal.lift;
+  const double height = share * proposal.height;
   // Only the tip shows above the base, and the tip is to be as wide as the proxy.
-  const double widening = std::min(std::sqrt(1 + std::abs(proposal.base / lift)), kMostWidening);
+  const double widening = std::min(std::sqrt(1 + std::abs(proposal.base / height)), kMostWidening);
   const Point radii = growth_.radii.value_or(widening / sensitivity_.rules().sigma_per_radius *
                                              Point{proxy.sigma_u, proxy.sigma_v});
   const Bump bump{
       proxy.center + sensitivity_.model().scales.origin,
-      growth_.amplitude.value_or((proposal.base + lift) / peak_),
+      growth_.amplitude.value_or((proposal.base + height) / peak_),
       radii.x,
       radii.y,
       growth_.elliptical ? std::atan2(proxy.along.y, proxy.along.x) / kRadiansPerDegree : 0,

@@ -7,9 +7,9 @@ namespace bumpfit {
 
 struct Proposal {
   Proxy proxy;
-  double gain = 0;  ///< the expected fall of the objective
-  double lift = 0;  ///< by which it should move the surface, in the mesh's units
-  double base = 0;  ///< under max and min, the height that it has to pass first
+  double gain = 0;    ///< the expected fall of the objective
+  double height = 0;  ///< by which it should move the surface, in the mesh's units
+  double base = 0;    ///< under max and min, the height that it has to pass first
 };
 
 /// Works from the objective's gradient on the surface and its stiffness, so it serves any loss.
@@ -25,7 +25,7 @@ class Placer {
   std::vector<Proposal> propose(const Field& field, const std::vector<double>& rise_gradient,
                                 std::size_t count, std::size_t turn);
 
-  /// With `share` of the proposed lift.
+  /// With `share` of the proposed height.
   [[nodiscard]] Bump bump_of(const Proposal& proposal, double share) const;
 
   /// The grown bump, held to a size that the points around it can show.
@@ -39,18 +39,18 @@ class Placer {
   };
 
   [[nodiscard]] std::vector<Proposal> find_peaks(const ScaleSpace& gradient) const;
-  /// Of a proxy's spring on solid sensitivity. It keeps a proxy from feeding on its tail alone.
-  [[nodiscard]] double least_spring(const Proxy& proxy) const;
-  [[nodiscard]] Proposal rate(const Proxy& proxy, double gradient, double spring) const;
+  /// Of a proxy's stiffness on solid sensitivity. It keeps a proxy from feeding on its tail alone.
+  [[nodiscard]] double least_stiffness(const Proxy& proxy) const;
+  [[nodiscard]] Proposal rate(const Proxy& proxy, double gradient, double stiffness) const;
   [[nodiscard]] Proposal best_shape(const Proxy& start, const ScaleSpace& gradient) const;
-  void favour_new_ground(const Field& field, std::vector<Proposal>& proposals) const;
+  void credit_overlaps(const Field& field, std::vector<Proposal>& proposals) const;
   void find_bases(const Field& field, std::vector<Proposal>& proposals) const;
 
   const GrowthRules& growth_;
   Sensitivity sensitivity_;
   double most_amplitude_;
-  double peak_;       ///< of the profile
-  Range lift_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface
+  double peak_;         ///< of the profile
+  Range height_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface
   Range sigmas_;
   std::vector<Scale> scales_;
 };

@@ -15,7 +15,7 @@ using Vector6 = Eigen::Matrix<double, 6, 1>;
 
 constexpr double kNegligibleOverlap = 1e-4;
 /// Even an amplitude cannot change for free, or two nearly equal proxies could stand for anything.
-constexpr double kLeastReluctance = 0.003;
+constexpr double kLeastDamping = 0.003;
 
 Matrix2 covariance(const Proxy& proxy) {
   const Vector2 u = proxy.sigma_u * Vector2(proxy.along.x, proxy.along.y);
@@ -73,20 +73,20 @@ double overlap(const Proxy& a, const Proxy& b) {
 }
 
 double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,
-                 std::span<const double> reluctance) {
+                 std::span<const double> damping) {
   const auto count = static_cast<Eigen::Index>(neighbours.size());
   if (count == 0) return 1;
   Eigen::MatrixXd gram = Eigen::MatrixXd::Identity(6 * count, 6 * count);
-  Eigen::VectorXd shadow(6 * count);
+  Eigen::VectorXd projection(6 * count);
   for (Eigen::Index i = 0; i < count; ++i) {
-    shadow.segment<6>(6 * i) = inner_products(neighbours[i], proxy).col(0);
-    gram.diagonal().segment<5>(6 * i + 1).array() += reluctance[i];
+    projection.segment<6>(6 * i) = inner_products(neighbours[i], proxy).col(0);
+    gram.diagonal().segment<5>(6 * i + 1).array() += damping[i];
     for (Eigen::Index j = 0; j < i; ++j) {
       gram.block<6, 6>(6 * i, 6 * j) = inner_products(neighbours[i], neighbours[j]);
     }
   }
-  gram.diagonal().array() += kLeastReluctance;
-  const double share = 1 - gram.llt().matrixL().solve(shadow).squaredNorm();
+  gram.diagonal().array() += kLeastDamping;
+  const double share = 1 - gram.llt().matrixL().solve(projection).squaredNorm();
   return share > 1e-4 ? share : 1e-4;
 }
 
@@ -125,17 +125,17 @@ std::vector<Index> ProxyIndex::overlapping(const Proxy& proxy, double least) con
   return result;
 }
 
-std::vector<Index> ProxyIndex::take_apart(std::span<const Index> order, std::size_t count,
-                                          double most) const {
+std::vector<Index> ProxyIndex::select_disjoint(std::span<const Index> order, std::size_t count,
+                                               double most) const {
   std::vector<Index> taken;
   std::vector<bool> is_taken(proxies_.size());
-  std::vector<bool> is_shaded(proxies_.size());
+  std::vector<bool> is_excluded(proxies_.size());
   for (const Index i : order) {
     if (taken.size() == count) break;
-    if (is_shaded[i]) continue;
+    if (is_excluded[i]) continue;
     const std::vector<Index> others = overlapping(proxies_[i], most);
     if (std::ranges::any_of(others, [&](Index other) { return is_taken[other]; })) continue;
-    for (const Index other : others) is_shaded[other] = true;
+    for (const Index other : others) is_excluded[other] = true;
     is_taken[i] = true;
     taken.push_back(i);
   }

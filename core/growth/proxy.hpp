@@ -26,9 +26,9 @@ double overlap(const Proxy& a, const Proxy& b);
 inline constexpr double kMostOverlap = 0.3;
 
 /// The share of a proxy's square integral that its neighbours cannot take over by changing their
-/// six parameters. `reluctance[i]` damps the change of neighbour i's shape and place.
+/// six parameters. `damping[i]` damps the change of neighbour i's shape and place.
 double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,
-                 std::span<const double> reluctance);
+                 std::span<const double> damping);
 
 /// Keeps a reference to the proxies. Queries may run on several threads.
 class ProxyIndex {
@@ -40,8 +40,8 @@ class ProxyIndex {
 
   /// Goes through `order` and takes up to `count` proxies, none overlapping another by more than
   /// `most`.
-  [[nodiscard]] std::vector<Index> take_apart(std::span<const Index> order, std::size_t count,
-                                              double most) const;
+  [[nodiscard]] std::vector<Index> select_disjoint(std::span<const Index> order, std::size_t count,
+                                                   double most) const;
 
  private:
   struct Octave {

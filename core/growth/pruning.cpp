@@ -11,14 +11,14 @@
 namespace bumpfit {
 namespace {
 
-struct Appraisal {
-  double worth = 0;               ///< in proportion to the objective's rise without the bump
+struct Saliency {
+  double value = 0;               ///< in proportion to the objective's rise without the bump
   std::vector<Index> neighbours;  ///< on which that rests
 };
 
-class Appraiser {
+class SaliencyEstimator {
  public:
-  Appraiser(const Sensitivity& sensitivity, const Field& field)
+  SaliencyEstimator(const Sensitivity& sensitivity, const Field& field)
       : sensitivity_(sensitivity),
         bumps_(field.bumps),
         proxies_(proxies_of(sensitivity, field)),
@@ -30,7 +30,7 @@ class Appraiser {
   void remove(Index k) { is_gone_[k] = true; }
   [[nodiscard]] bool is_gone(Index k) const { return is_gone_[k]; }
 
-  [[nodiscard]] Appraisal appraise(Index k) const {
+  [[nodiscard]] Saliency estimate(Index k) const {
     constexpr std::size_t kMostStandIns = 8;
     const bool adds = sensitivity_.model().shape.reduce == Reduce::kSum;
     std::vector<Index> near = index_.overlapping(proxies_[k], adds ? 0.05 : 0.01);
@@ -38,8 +38,9 @@ class Appraiser {
                   [&](Index i) { return i == k || is_gone_[i] || (adds && strength(i) == 0); });
     if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
     const double share = adds ? irreplaceable_share(k, near) : showing_share(k, near);
-    return {sensitivity_.spring(proxies_[k]) * bumps_[k].amplitude * bumps_[k].amplitude * share,
-            std::move(near)};
+    return {
+        sensitivity_.stiffness_to(proxies_[k]) * bumps_[k].amplitude * bumps_[k].amplitude * share,
+        std::move(near)};
   }
 
  private:
@@ -54,14 +55,14 @@ class Appraiser {
 
   [[nodiscard]] double irreplaceable_share(Index k, std::span<const Index> neighbours) const {
     // A faint neighbour would have to change beyond recognition to take over a strong bump.
-    constexpr double kReluctance = 0.1;
+    constexpr double kDamping = 0.1;
     std::vector<Proxy> near;
-    std::vector<double> reluctance;
+    std::vector<double> damping;
     for (const Index i : neighbours) {
       near.push_back(proxies_[i]);
-      reluctance.push_back(kReluctance * std::pow(strength(k) / strength(i), 2));
+      damping.push_back(kDamping * std::pow(strength(k) / strength(i), 2));
     }
-    return own_share(proxies_[k], near, reluctance);
+    return own_share(proxies_[k], near, damping);
   }
 
   /// Under max and min: how much of the bump stands out from the others. A buried one has none.
@@ -101,30 +102,30 @@ class Appraiser {
 
 std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& field,
                                 std::size_t first, std::size_t count) {
-  Appraiser appraiser(sensitivity, field);
-  std::vector<Appraisal> appraisals(field.bumps.size());
-  std::vector<Index> order = all_indices(appraisals.size());
+  SaliencyEstimator estimator(sensitivity, field);
+  std::vector<Saliency> saliencies(field.bumps.size());
+  std::vector<Index> order = all_indices(saliencies.size());
   order.erase(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(first));
-  const auto is_gone = [&](Index k) { return appraiser.is_gone(k); };
-  std::vector<Index> doomed;
-  for (std::vector<Index> stale = order; doomed.size() < count && !order.empty();) {
-    tbb::parallel_for_each(stale, [&](Index k) { appraisals[k] = appraiser.appraise(k); });
-    std::ranges::stable_sort(order, {}, [&](Index k) { return appraisals[k].worth; });
+  const auto is_gone = [&](Index k) { return estimator.is_gone(k); };
+  std::vector<Index> removed;
+  for (std::vector<Index> stale = order; removed.size() < count && !order.empty();) {
+    tbb::parallel_for_each(stale, [&](Index k) { saliencies[k] = estimator.estimate(k); });
+    std::ranges::stable_sort(order, {}, [&](Index k) { return saliencies[k].value; });
     // Rather than reach for a useful bump, a round leaves the rest to the next.
-    const std::size_t wanted = count - doomed.size();
+    const std::size_t wanted = count - removed.size();
     const std::span<const Index> lowest(order.data(), std::min(order.size(), wanted + wanted / 4));
-    // A bump only gains in worth when a neighbour goes, so the others can wait.
+    // A bump only gains in value when a neighbour goes, so the others can wait.
     stale.assign(lowest.begin(), lowest.end());
     std::erase_if(stale,
-                  [&](Index k) { return std::ranges::none_of(appraisals[k].neighbours, is_gone); });
+                  [&](Index k) { return std::ranges::none_of(saliencies[k].neighbours, is_gone); });
     if (!stale.empty()) continue;
-    for (const Index k : appraiser.index().take_apart(lowest, wanted, kMostOverlap)) {
-      appraiser.remove(k);
-      doomed.push_back(k);
+    for (const Index k : estimator.index().select_disjoint(lowest, wanted, kMostOverlap)) {
+      estimator.remove(k);
+      removed.push_back(k);
     }
     std::erase_if(order, is_gone);
   }
-  return doomed;
+  return removed;
 }
 
 }  // namespace bumpfit

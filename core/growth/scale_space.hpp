@@ -34,7 +34,7 @@ class ScaleSpace {
   ScaleSpace(std::span<const Point> points, std::span<const double> values, const Box& extent,
              double cell);
 
-  /// The sum over the points of value * proxy. Blobs under about a cell wide are blurred.
+  /// The sum over the points of value * proxy. Proxies under about a cell wide are blurred.
   [[nodiscard]] double against(const Proxy& proxy) const;
 
   /// That sum for a round proxy at every node of the level that suits `level_sigma`.

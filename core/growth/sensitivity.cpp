@@ -41,7 +41,7 @@ Proxy Sensitivity::proxy_of(const Bump& bump) const {
           rules_.sigma_per_radius * bump.radius_v, direction_of(bump)};
 }
 
-double Sensitivity::spring(const Proxy& proxy) const {
+double Sensitivity::stiffness_to(const Proxy& proxy) const {
   const Proxy squared{proxy.center, proxy.sigma_u / std::numbers::sqrt2,
                       proxy.sigma_v / std::numbers::sqrt2, proxy.along};
   return shares_.against(squared) *

@@ -14,13 +14,13 @@ class Sensitivity {
   [[nodiscard]] const FieldModel& model() const { return model_; }
   [[nodiscard]] const StepRules& rules() const { return rules_; }
   void set_stiffness(const Stiffness& stiffness) { rules_.stiffness = stiffness; }
-  /// Of the finest grid that is worth searching.
+  /// Of the finest grid that is value searching.
   [[nodiscard]] double cell() const { return cell_; }
   [[nodiscard]] const ScaleSpace& shares() const { return shares_; }
 
   [[nodiscard]] Proxy proxy_of(const Bump& bump) const;
   /// The objective grows by about this times the square of the proxy's rise.
-  [[nodiscard]] double spring(const Proxy& proxy) const;
+  [[nodiscard]] double stiffness_to(const Proxy& proxy) const;
   /// The distance between the points around a place; in a hole, most of the way to its rim.
   [[nodiscard]] double spacing_at(Point p) const;
 

@@ -10,7 +10,7 @@
 namespace bumpfit {
 
 /// One pass between the bumps and the vertices.
-struct Sweep {
+struct PassArgs {
   TilePass pass;
   std::span<const BumpFrame> bumps;
   PlaneFrame plane;
@@ -19,10 +19,10 @@ struct Sweep {
   View<Moments<double>> moments;    ///< for kBackward and kFit
 };
 
-class Sweeper {
+class Evaluator {
  public:
-  virtual ~Sweeper() = default;
-  virtual TileTotals run(const Sweep& sweep) = 0;
+  virtual ~Evaluator() = default;
+  virtual TileTotals run(const PassArgs& args) = 0;
 };
 
 class CpuEngine {
@@ -37,7 +37,7 @@ class CpuEngine {
   void fit(const Frames& frames, const MomentViews& moments, View<double> loss);
 
  private:
-  std::unique_ptr<Sweeper> sweeper_;
+  std::unique_ptr<Evaluator> evaluator_;
 };
 
 }  // namespace bumpfit

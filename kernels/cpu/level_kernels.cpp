@@ -73,15 +73,16 @@ HWY_FLATTEN void refine_window(const Level& coarse, const Level& fine, const Win
 
 /// Coarse node j gathers the even fine node 2 (j - kMargin) and the odd ones 2 (j - k) + 1.
 HWY_FLATTEN void coarsen(const Level& fine, const Level& coarse, int first_pair, int end_pair) {
-  constexpr int kStretch = 160;  // coarse columns, so that the fine rows stay in the first cache
+  constexpr int kBandColumns =
+      160;  // coarse columns, so that the fine rows stay in the first cache
   constexpr int kLead = kColumnMultiple / 2;
-  using Line = std::array<float, kLead + kStretch>;
+  using Line = std::array<float, kLead + kBandColumns>;
   alignas(64) static constexpr std::array<float, 2 * std::tuple_size_v<Line>> kZeros{};
   const FlushDenormals flush;
   const Site size = fine.size();
   const std::ptrdiff_t stride = fine.stride();
-  for (int left = 0; left < coarse.size().x; left += kStretch) {
-    const int right = std::min(left + kStretch, coarse.size().x);
+  for (int left = 0; left < coarse.size().x; left += kBandColumns) {
+    const int right = std::min(left + kBandColumns, coarse.size().x);
     const int first = std::max(left - kLead, 0);
     const int end = std::min(right, size.x / 2);
     const float* start = fine.row(0) + std::min(2 * first, size.x);

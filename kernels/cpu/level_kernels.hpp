@@ -16,8 +16,8 @@ struct StripKernels {
   void (*splat)(const Level& level, const Window& window, std::span<const Stamp> bumps,
                 std::span<const Index> chosen, bool clears);
   /// Overwrites the chosen bumps' moments.
-  void (*pull)(std::span<const Level> levels, std::span<const Stamp> bumps,
-               std::span<const Index> chosen, Moments<double>* moments);
+  void (*pull_back)(std::span<const Level> levels, std::span<const Stamp> bumps,
+                    std::span<const Index> chosen, Moments<double>* moments);
 };
 
 /// What is done where the finest level meets the mesh. The arrays hold the window row by row.

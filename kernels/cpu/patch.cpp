@@ -78,12 +78,12 @@ HWY_FLATTEN void inherit(const Patch& parent, Patch& child) {
            child.rise.data(), child.rise.data());
 }
 
-HWY_FLATTEN void pull_to_parent(const Patch& child, Patch& parent) {
+HWY_FLATTEN void inherit_adjoint(const Patch& child, Patch& parent) {
   alignas(64) PatchMatrix half_done;
-  multiply(child.pull.data(), child.restrictions[0]->columns.data(), child.terms, child.terms,
+  multiply(child.gradient.data(), child.restrictions[0]->columns.data(), child.terms, child.terms,
            kZero.data(), half_done.data());
   multiply(child.restrictions[1]->rows.data(), half_done.data(), parent.terms, child.terms,
-           parent.pull.data(), parent.pull.data());
+           parent.gradient.data(), parent.gradient.data());
 }
 
 HWY_FLATTEN void fit_samples(const float* samples, Patch& patch) {
@@ -93,9 +93,9 @@ HWY_FLATTEN void fit_samples(const float* samples, Patch& patch) {
            patch.rise.data());
 }
 
-HWY_FLATTEN void pull_to_samples(const Patch& patch, float* samples) {
+HWY_FLATTEN void fit_samples_adjoint(const Patch& patch, float* samples) {
   alignas(64) PatchMatrix half_done;
-  multiply(patch.pull.data(), cosine_transform<false>(), patch.terms, patch.terms, kZero.data(),
+  multiply(patch.gradient.data(), cosine_transform<false>(), patch.terms, patch.terms, kZero.data(),
            half_done.data());
   multiply(cosine_transform<true>(), half_done.data(), kSide, patch.terms, samples, samples);
 }
@@ -135,7 +135,8 @@ HWY_FLATTEN void evaluate_terms(const Patch& patch, const TilePlaces& points, fl
 }
 
 template <std::size_t kTerms>
-HWY_FLATTEN void pull_terms(const TilePlaces& points, const float* gradient, Patch& patch) {
+HWY_FLATTEN void evaluate_terms_adjoint(const TilePlaces& points, const float* gradient,
+                                        Patch& patch) {
   alignas(64) std::array<std::array<float, kTerms * kLanes>, kTileSize / kLanes> across;
   alignas(64) decltype(across) up;
   const AxisMap map_x(patch, points.origin, &Point::x);
@@ -157,7 +158,7 @@ HWY_FLATTEN void pull_terms(const TilePlaces& points, const float* gradient, Pat
         sums[i] = mul_add(weight, load(&across[v][i * kLanes]), sums[i]);
     }
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < kTerms; ++i) patch.pull[j * kSide + i] += lane_sum(sums[i]);
+    for (std::size_t i = 0; i < kTerms; ++i) patch.gradient[j * kSide + i] += lane_sum(sums[i]);
   }
 }
 
@@ -170,14 +171,16 @@ void evaluate(const Patch& patch, const TilePlaces& points, float* rises) {
   kForms.at(patch.terms / 2 - 2)(patch, points, rises);
 }
 
-void pull_from_points(const TilePlaces& points, const float* gradient, Patch& patch) {
-  constexpr std::array kForms = {pull_terms<4>,  pull_terms<6>,  pull_terms<8>, pull_terms<10>,
-                                 pull_terms<12>, pull_terms<14>, pull_terms<16>};
+void evaluate_adjoint(const TilePlaces& points, const float* gradient, Patch& patch) {
+  constexpr std::array kForms = {evaluate_terms_adjoint<4>,  evaluate_terms_adjoint<6>,
+                                 evaluate_terms_adjoint<8>,  evaluate_terms_adjoint<10>,
+                                 evaluate_terms_adjoint<12>, evaluate_terms_adjoint<14>,
+                                 evaluate_terms_adjoint<16>};
   kForms.at(patch.terms / 2 - 2)(points, gradient, patch);
 }
 
 PatchKernels kernels_for_target() {
-  return {inherit, pull_to_parent, fit_samples, pull_to_samples, evaluate, pull_from_points};
+  return {inherit, inherit_adjoint, fit_samples, fit_samples_adjoint, evaluate, evaluate_adjoint};
 }
 
 }  // namespace

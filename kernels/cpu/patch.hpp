@@ -21,16 +21,16 @@ struct Restriction {
   alignas(64) PatchMatrix columns{};  ///< transposed
 };
 
-/// Element (j, i) of `rise` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and `pull`
-/// is its gradient. Only the first `terms` rows and columns count; that is 0, or even and at
-/// least 4.
+/// Element (j, i) of `rise` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and
+/// `gradient` is its gradient. Only the first `terms` rows and columns count; that is 0, or even
+/// and at least 4.
 struct Patch {
   Box box;
   std::size_t terms = 0;
   /// Along x and y, which part of its parent's box it is.
   std::array<const Restriction*, 2> restrictions{};
   alignas(64) PatchMatrix rise{};
-  alignas(64) PatchMatrix pull{};
+  alignas(64) PatchMatrix gradient{};
 };
 
 /// Makes the child's box cover `box`. Its sides fall on a grid in the parent's, so that a few
@@ -53,11 +53,11 @@ struct TilePlaces {
 /// Each adds to its output, and is followed by its adjoint.
 struct PatchKernels {
   void (*inherit)(const Patch& parent, Patch& child);
-  void (*pull_to_parent)(const Patch& child, Patch& parent);
+  void (*inherit_adjoint)(const Patch& child, Patch& parent);
   void (*fit_samples)(const float* samples, Patch& patch);
-  void (*pull_to_samples)(const Patch& patch, float* samples);
+  void (*fit_samples_adjoint)(const Patch& patch, float* samples);
   void (*evaluate)(const Patch& patch, const TilePlaces& points, float* rises);
-  void (*pull_from_points)(const TilePlaces& points, const float* gradient, Patch& patch);
+  void (*evaluate_adjoint)(const TilePlaces& points, const float* gradient, Patch& patch);
 };
 
 /// For the best instruction set that this CPU has.

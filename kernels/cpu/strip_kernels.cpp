@@ -45,10 +45,10 @@ struct Chains {
   }
 };
 
-class Walker {
+class StripWalker {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the tables are written before use
-  Walker(const Level& level, const Stamp& bump)
+  StripWalker(const Level& level, const Stamp& bump)
       : level_(level), bump_(bump), uy_(bump.u_axis.y), vy_(bump.v_axis.y) {
     // Beyond these a factor could leave the range of a float.
     constexpr float kSharpest = 1.6F;
@@ -77,14 +77,14 @@ class Walker {
     });
   }
 
-  Moments<double> pull() {
+  Moments<double> pull_back() {
     Window window = bump_.window;
     tabulate<true>(window);
     Moments<Lanes> sums;
     for (; window.low.y < bump_.window.high.y; window.low.y += kMostWindowRows) {
       window.high.y = std::min(window.low.y + kMostWindowRows, bump_.window.high.y);
       for_each_strip(window, [&](const Strip& strip) {
-        if (recurs_) return pull_by_chains(strip, sums);
+        if (recurs_) return pull_back_by_chains(strip, sums);
         for_each_row(strip, [&](const float* at, const Pair<Lanes>& pair) {
           pair_adjoint<Gaussian, true>(pair, bell(pair.q), load(at), {}, sums);
         });
@@ -173,7 +173,7 @@ class Walker {
     return {above, above * downwards, upwards, downwards};
   }
 
-  void pull_by_chains(const Strip& strip, Moments<Lanes>& sums) const {
+  void pull_back_by_chains(const Strip& strip, Moments<Lanes>& sums) const {
     const std::ptrdiff_t stride = level_.stride();
     Chains chains = chains_of(strip, Lanes(-0.5));
     Lanes s;
@@ -228,22 +228,22 @@ HWY_FLATTEN void splat(const Level& level, const Window& window, std::span<const
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     const Index i = take(bumps, chosen, k);
     const Window& own = bumps[i].window;
-    Walker(level, bumps[i])
+    StripWalker(level, bumps[i])
         .splat({{std::max(own.low.x, window.low.x), std::max(own.low.y, window.low.y)},
                 {std::min(own.high.x, window.high.x), std::min(own.high.y, window.high.y)}});
   }
 }
 
-HWY_FLATTEN void pull(std::span<const Level> levels, std::span<const Stamp> bumps,
-                      std::span<const Index> chosen, Moments<double>* moments) {
+HWY_FLATTEN void pull_back(std::span<const Level> levels, std::span<const Stamp> bumps,
+                           std::span<const Index> chosen, Moments<double>* moments) {
   const FlushDenormals flush;
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     const Index i = take(bumps, chosen, k);
-    moments[i] = Walker(levels[bumps[i].level], bumps[i]).pull();
+    moments[i] = StripWalker(levels[bumps[i].level], bumps[i]).pull_back();
   }
 }
 
-StripKernels strips_for_target() { return {splat, pull}; }
+StripKernels strips_for_target() { return {splat, pull_back}; }
 
 }  // namespace
 }  // namespace bumpfit::HWY_NAMESPACE

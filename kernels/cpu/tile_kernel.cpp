@@ -28,23 +28,23 @@ inline LocalBump<Lanes> spread(const LocalBump<float>& b) {
           Lanes(b.vy), Lanes(b.v0), Lanes(b.amplitude), Lanes(b.bulge)};
 }
 
-/// `kContest` is true for max and min. A winner is found again by comparing bids, which works
-/// because both directions run the same operations and the compiler fuses none of them.
-template <class Profile, bool kContest>
+/// `kTakesMax` is true for max and min. A winner is found again by comparing candidate rises, which
+/// works because both directions run the same operations and the compiler fuses none of them.
+template <class Profile, bool kTakesMax>
 class TileRun {
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before use
   explicit TileRun(const TileWork& work) : work_(work), sign_(reduce_sign(work.reduce)) {}
 
   HWY_FLATTEN VertexSums<float> run() {
-    if constexpr (kContest) {
+    if constexpr (kTakesMax) {
       reduced_.fill(0);
       ties_.fill(1);
     } else {
       std::copy_n(work_.values, kTileSize, reduced_.begin());
     }
     // A sum's backward pass needs no rises.
-    const bool reduces = kContest || work_.pass != TilePass::kBackward;
+    const bool reduces = kTakesMax || work_.pass != TilePass::kBackward;
     kept_count_ = reduces && work_.pass != TilePass::kForward ? kKeptBumps : 0;
     for (std::size_t k = 0; reduces && k < work_.bumps.size(); ++k) evaluate<true>(k);
     if (work_.pass == TilePass::kForward) {
@@ -88,11 +88,11 @@ class TileRun {
       for (std::size_t j = 0; j < kInterleaved; ++j) {
         const std::size_t i = first + j * kLanes;
         store(value[j], values + i);
-        if constexpr (kReduces && kContest) {
-          RunningMax<Lanes> contest{load(&reduced_[i]), load(&ties_[i])};
-          contest.enter(bid<Profile>(amplitude, q[j], value[j]));
-          store(contest.best, &reduced_[i]);
-          store(contest.ties, &ties_[i]);
+        if constexpr (kReduces && kTakesMax) {
+          RunningMax<Lanes> highest{load(&reduced_[i]), load(&ties_[i])};
+          highest.enter(candidate_rise<Profile>(amplitude, q[j], value[j]));
+          store(highest.best, &reduced_[i]);
+          store(highest.ties, &ties_[i]);
         } else if constexpr (kReduces) {
           store(mul_add(amplitude, value[j], load(&reduced_[i])), &reduced_[i]);
         }
@@ -120,7 +120,7 @@ class TileRun {
         gradient = load(work_.values + i);
       }
       sums.add_gradient(gradient, load(work_.x + i), load(work_.y + i));
-      if constexpr (kContest) gradient = gradient / load(&ties_[i]);
+      if constexpr (kTakesMax) gradient = gradient / load(&ties_[i]);
       store(gradient, &upstream_[i]);
     }
     return {lane_sum(sums.penalty), lane_sum(sums.level), lane_sum(sums.slope_x),
@@ -138,8 +138,9 @@ class TileRun {
       const Pair<Lanes> pair = pair_at<kElliptical>(bump, load(work_.x + i), load(work_.y + i));
       const Lanes value = load(values + i);
       Lanes upstream = load(&upstream_[i]);
-      if constexpr (kContest) {
-        const LaneMask won = bid<Profile>(amplitude, pair.q, value) == load(&reduced_[i]);
+      if constexpr (kTakesMax) {
+        const LaneMask won =
+            candidate_rise<Profile>(amplitude, pair.q, value) == load(&reduced_[i]);
         if (none(won)) continue;
         upstream = choose(won, upstream, Lanes());
       }

@@ -33,8 +33,8 @@ struct TileLaunch {
   View<TileTotals> totals;  ///< per tile
 };
 
-/// `kContest` is true for max and min. A winner is found again by comparing bids.
-template <class Profile, bool kContest, class Block>
+/// `kTakesMax` is true for max and min. A winner is found again by comparing candidate rises.
+template <class Profile, bool kTakesMax, class Block>
 class TileBlock {
  public:
   BUMPFIT_DEVICE TileBlock(Block& block, const TileLaunch& launch)
@@ -49,7 +49,7 @@ class TileBlock {
       }
       return vertices;
     });
-    if (kContest || launch_.pass != TilePass::kBackward) {
+    if (kTakesMax || launch_.pass != TilePass::kBackward) {
       for_each_batch(
           [&](Index count) { block_.each([&](int lane) { reduce(count, own[lane]); }); });
     }
@@ -126,8 +126,8 @@ class TileBlock {
       for (Vertex& vertex : vertices) {
         const float q = pair_at<true>(bump, vertex.x, vertex.y).q;
         const float value = profile_value<Profile>(q, {bump.bulge, launch_.table});
-        if constexpr (kContest) {
-          vertex.reduced.enter(bid<Profile>(bump.amplitude, q, value));
+        if constexpr (kTakesMax) {
+          vertex.reduced.enter(candidate_rise<Profile>(bump.amplitude, q, value));
         } else {
           vertex.reduced.best = mul_add(bump.amplitude, value, vertex.reduced.best);
         }
@@ -164,7 +164,7 @@ class TileBlock {
         gradient = launch_.rise_gradient[i];
       }
       sums.add_gradient(gradient, vertex.x, vertex.y);
-      if constexpr (kContest) gradient /= vertex.reduced.ties;
+      if constexpr (kTakesMax) gradient /= vertex.reduced.ties;
       shared<Seeds>(block_).set(place(lane, j),
                                 {vertex.x, vertex.y, gradient, vertex.reduced.best});
     }
@@ -213,7 +213,8 @@ class TileBlock {
       // For a round bump both forms give the same bits, as the terms that differ are zeros.
       const Pair<float> pair = pair_at<kElliptical>(bump, seed.x, seed.y);
       const float value = profile_value<Profile>(pair.q, args);
-      const bool wins = !kContest || bid<Profile>(bump.amplitude, pair.q, value) == seed.best;
+      const bool wins =
+          !kTakesMax || candidate_rise<Profile>(bump.amplitude, pair.q, value) == seed.best;
       pair_adjoint<Profile, kElliptical>(pair, value, wins ? seed.upstream : 0, args, sums);
     }
     return sums;
@@ -226,14 +227,14 @@ class TileBlock {
   bool all_are_staged_ = false;
 };
 
-template <class Profile, bool kContest>
+template <class Profile, bool kTakesMax>
 struct TileBlockKernel {
   static constexpr int kThreads = kTileThreads;
   TileLaunch launch;
 
   template <class Block>
   BUMPFIT_DEVICE void operator()(Block& block) const {
-    TileBlock<Profile, kContest, Block>(block, launch).run();
+    TileBlock<Profile, kTakesMax, Block>(block, launch).run();
   }
 };
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/lattice_sweeper.hpp"
+#include "kernels/cpu/lattice_evaluator.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -34,13 +34,13 @@ void for_each_node(const Level& level, const Window& window, const Index* points
 
 }  // namespace
 
-LatticeSweeper::LatticeSweeper(const FieldModel& model, FusedLoss fused, const Lattice& lattice)
+LatticeEvaluator::LatticeEvaluator(const FieldModel& model, FusedLoss fused, const Lattice& lattice)
     : model_(model), fused_(fused), levels_(levels_over(lattice)) {
   cut_into_blocks();
   attach_points();
 }
 
-void LatticeSweeper::cut_into_blocks() {
+void LatticeEvaluator::cut_into_blocks() {
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     // A coarse level has few nodes to a bump, so it takes smaller blocks to occupy every thread.
     const int columns = level == 0 ? kMostWindowColumns : kMostWindowColumns / 2;
@@ -57,7 +57,7 @@ void LatticeSweeper::cut_into_blocks() {
   tilings_.push_back({blocks_.size(), 0, 0});
 }
 
-void LatticeSweeper::attach_points() {
+void LatticeEvaluator::attach_points() {
   const std::span finest = std::span(blocks_).first(tilings_[1].first);
   for (Block& block : finest)
     block.points.resize(static_cast<std::size_t>(block.window.columns()) * block.window.rows(),
@@ -84,27 +84,27 @@ void LatticeSweeper::attach_points() {
   }
 }
 
-TileTotals LatticeSweeper::run(const Sweep& sweep) {
-  place_bumps(sweep);
+TileTotals LatticeEvaluator::run(const PassArgs& args) {
+  place_bumps(args);
   list_bumps();
-  if (sweep.pass != TilePass::kBackward) raise_coarse_levels();
+  if (args.pass != TilePass::kBackward) raise_coarse_levels();
   std::vector<TileTotals> parts(tilings_[1].first);
-  for_each(0, parts.size(), 2, [&](std::size_t block) { parts[block] = run_finest(sweep, block); });
-  if (sweep.pass != TilePass::kForward) pull_back(sweep.moments);
+  for_each(0, parts.size(), 2, [&](std::size_t block) { parts[block] = run_finest(args, block); });
+  if (args.pass != TilePass::kForward) pull_back(args.moments);
   TileTotals totals;
   for (const TileTotals& part : parts) totals += part;
   return totals;
 }
 
-void LatticeSweeper::place_bumps(const Sweep& sweep) {
-  stamps_.resize(sweep.bumps.size());
+void LatticeEvaluator::place_bumps(const PassArgs& args) {
+  stamps_.resize(args.bumps.size());
   for_each(0, stamps_.size(), 256, [&](std::size_t i) {
-    stamps_[i] = stamp_of(sweep.bumps[i], levels_);
-    if (sweep.pass != TilePass::kForward && stamps_[i].window.is_empty()) sweep.moments.set(i, {});
+    stamps_[i] = stamp_of(args.bumps[i], levels_);
+    if (args.pass != TilePass::kForward && stamps_[i].window.is_empty()) args.moments.set(i, {});
   });
 }
 
-void LatticeSweeper::list_bumps() {
+void LatticeEvaluator::list_bumps() {
   const auto for_each_block = [&](const auto& use) {
     for (Index i = 0; i < stamps_.size(); ++i) {
       const Window& window = stamps_[i].window;
@@ -138,14 +138,14 @@ void LatticeSweeper::list_bumps() {
   });
 }
 
-void LatticeSweeper::splat(std::size_t block, bool clears) const {
+void LatticeEvaluator::splat(std::size_t block, bool clears) const {
   const Index first = reaching_.first[block];
   strips_.splat(levels_[blocks_[block].level], blocks_[block].window, stamps_,
                 std::span(reaching_.places).subspan(first, reaching_.first[block + 1] - first),
                 clears);
 }
 
-void LatticeSweeper::raise_coarse_levels() const {
+void LatticeEvaluator::raise_coarse_levels() const {
   const std::size_t first = tilings_[1].first;
   const std::size_t end = tilings_[used_levels_].first;
   for_each(first, end, 1, [&](std::size_t block) { splat(block, true); });
@@ -156,25 +156,25 @@ void LatticeSweeper::raise_coarse_levels() const {
   }
 }
 
-TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) const {
+TileTotals LatticeEvaluator::run_finest(const PassArgs& args, std::size_t number) const {
   const Level& level = levels_[0];
   const Block& block = blocks_[number];
   const Window& window = block.window;
   const Site middle{window.low.x + window.columns() / 2, window.low.y + window.rows() / 2};
   const Point origin = level.lattice().point(middle.x, middle.y);
-  RiseWork work{sweep.pass,
+  RiseWork work{args.pass,
                 window,
-                localize(sweep.plane, origin),
+                localize(args.plane, origin),
                 block.target.data(),
                 block.mask.empty() ? nullptr : block.mask.data(),
                 {},
                 0};
-  if (sweep.pass == TilePass::kFit) {
+  if (args.pass == TilePass::kFit) {
     work.penalty = fused_.target->penalty;
     work.weight = fused_.weight;
   }
-  if (sweep.pass == TilePass::kBackward) {
-    const float* gradient = sweep.rise_gradient.first(model_.points.size()).data();
+  if (args.pass == TilePass::kBackward) {
+    const float* gradient = args.rise_gradient.first(model_.points.size()).data();
     for_each_node(level, window, block.points.data(), [gradient](float& value, Index point) {
       value = point == kNoPoint ? 0 : gradient[point];
     });
@@ -183,8 +183,8 @@ TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) co
     splat(number, used_levels_ == 1);
   }
   const VertexSums<float> sums = kernels_.finish(level, work);
-  if (sweep.pass == TilePass::kForward) {
-    float* rise = sweep.rise.first(model_.points.size()).data();
+  if (args.pass == TilePass::kForward) {
+    float* rise = args.rise.first(model_.points.size()).data();
     for_each_node(level, window, block.points.data(), [rise](float value, Index point) {
       if (point != kNoPoint) rise[point] = value;
     });
@@ -192,7 +192,7 @@ TileTotals LatticeSweeper::run_finest(const Sweep& sweep, std::size_t number) co
   return totals_of(sums, origin, work.penalty.share);
 }
 
-void LatticeSweeper::pull_back(View<Moments<double>> moments) const {
+void LatticeEvaluator::pull_back(View<Moments<double>> moments) const {
   constexpr std::size_t kNodesPerTask = 16384;
   for (std::size_t level = 1; level < used_levels_; ++level) {
     const Site size = levels_[level].size();
@@ -203,8 +203,8 @@ void LatticeSweeper::pull_back(View<Moments<double>> moments) const {
             });
   }
   in_runs(0, near_.size(), 32, [&](std::size_t first, std::size_t end) {
-    strips_.pull(levels_, stamps_, std::span(near_).subspan(first, end - first),
-                 moments.first(stamps_.size()).data());
+    strips_.pull_back(levels_, stamps_, std::span(near_).subspan(first, end - first),
+                      moments.first(stamps_.size()).data());
   });
 }
 

@@ -18,11 +18,11 @@ namespace bumpfit {
 /// Under `sum`, a bump that is smooth across a branch goes no further: it is evaluated at 256
 /// samples there and joins a Patch, which is handed down instead. A wide bump then costs as much as
 /// a narrow one.
-class TreeSweeper final : public Sweeper {
+class TreeEvaluator final : public Evaluator {
  public:
-  TreeSweeper(const FieldModel& model, FusedLoss fused);
+  TreeEvaluator(const FieldModel& model, FusedLoss fused);
 
-  TileTotals run(const Sweep& sweep) override;
+  TileTotals run(const PassArgs& args) override;
 
  private:
   /// A patch, and along each axis the inverse of the narrowest standard deviation in it.
@@ -41,15 +41,15 @@ class TreeSweeper final : public Sweeper {
     void absorb(const Branch& part);
   };
 
-  void visit(const Sweep& sweep, std::size_t node, std::span<const Index> candidates,
+  void visit(const PassArgs& args, std::size_t node, std::span<const Index> candidates,
              const FarField& above, Branch& branch) const;
   /// Returns the bumps that join the branch's patch, and leaves the places of the others in `rest`.
-  std::vector<TileBump> choose_smooth(const Sweep& sweep, const TileTree::Node& node,
+  std::vector<TileBump> choose_smooth(const PassArgs& args, const TileTree::Node& node,
                                       Branch& branch, std::vector<Index>& rest) const;
   void run_samples(TilePass pass, std::span<const TileBump> bumps, Patch& patch) const;
-  void run_tiles(const Sweep& sweep, const TileTree::Node& node, std::span<const Index> places,
+  void run_tiles(const PassArgs& args, const TileTree::Node& node, std::span<const Index> places,
                  Branch& branch) const;
-  [[nodiscard]] TileTotals run_tile(const Sweep& sweep, std::size_t tile,
+  [[nodiscard]] TileTotals run_tile(const PassArgs& args, std::size_t tile,
                                     std::span<const TileBump> bumps, FarField& above) const;
 
   const FieldModel& model_;

@@ -1,4 +1,4 @@
-#include "kernels/cpu/tree_sweeper.hpp"
+#include "kernels/cpu/tree_evaluator.hpp"
 
 #include <tbb/parallel_invoke.h>
 
@@ -33,7 +33,7 @@ double cost_of_terms(std::size_t terms) { return static_cast<double>(terms * ter
 
 }  // namespace
 
-TreeSweeper::TreeSweeper(const FieldModel& model, FusedLoss fused)
+TreeEvaluator::TreeEvaluator(const FieldModel& model, FusedLoss fused)
     : model_(model),
       fused_(fused),
       tree_(model.points),
@@ -44,17 +44,17 @@ TreeSweeper::TreeSweeper(const FieldModel& model, FusedLoss fused)
       reach_(model.shape.reach()),
       tiles_per_task_(std::clamp<std::size_t>(tree_.tile_boxes().size() / 128, 2, 8)) {}
 
-TileTotals TreeSweeper::run(const Sweep& sweep) {
+TileTotals TreeEvaluator::run(const PassArgs& args) {
   Branch root;
-  visit(sweep, TileTree::kRoot, all_indices(sweep.bumps.size()), {}, root);
-  if (sweep.pass == TilePass::kForward) return {};
-  std::fill_n(sweep.moments.data(), sweep.moments.size(), Moments<double>{});
+  visit(args, TileTree::kRoot, all_indices(args.bumps.size()), {}, root);
+  if (args.pass == TilePass::kForward) return {};
+  std::fill_n(args.moments.data(), args.moments.size(), Moments<double>{});
   for (std::size_t k = 0; k < root.bumps.size(); ++k)
-    sweep.moments.set(root.bumps[k], root.moments[k]);
+    args.moments.set(root.bumps[k], root.moments[k]);
   return root.totals;
 }
 
-void TreeSweeper::Branch::absorb(const Branch& part) {
+void TreeEvaluator::Branch::absorb(const Branch& part) {
   totals += part.totals;
   std::size_t own = 0;
   for (std::size_t k = 0; k < part.bumps.size(); ++k) {
@@ -63,31 +63,31 @@ void TreeSweeper::Branch::absorb(const Branch& part) {
   }
 }
 
-void TreeSweeper::visit(const Sweep& sweep, std::size_t node, std::span<const Index> candidates,
-                        const FarField& above, Branch& branch) const {
+void TreeEvaluator::visit(const PassArgs& args, std::size_t node, std::span<const Index> candidates,
+                          const FarField& above, Branch& branch) const {
   const TileTree::Node& here = tree_.node(node);
-  const bool descends = sweep.pass != TilePass::kBackward;
-  const bool ascends = sweep.pass != TilePass::kForward;
-  branch.bumps = bumps_reaching(here.box, candidates, sweep.bumps, reach_);
+  const bool descends = args.pass != TilePass::kBackward;
+  const bool ascends = args.pass != TilePass::kForward;
+  branch.bumps = bumps_reaching(here.box, candidates, args.bumps, reach_);
   branch.moments.resize(branch.bumps.size());
   Patch& patch = branch.far.patch;
   patch.box = here.box;
   if (above.patch.terms > 0) nest(above.patch, here.box, patch);
   branch.far.sharpness = above.sharpness;
   std::vector<Index> rest;
-  const std::vector<TileBump> smooth = choose_smooth(sweep, here, branch, rest);
+  const std::vector<TileBump> smooth = choose_smooth(args, here, branch, rest);
   if (above.patch.terms > 0 || !smooth.empty())
     patch.terms = terms_over(patch.box, branch.far.sharpness);
   if (descends && above.patch.terms > 0) patches_.inherit(above.patch, patch);
   if (descends && !smooth.empty()) run_samples(TilePass::kForward, smooth, patch);
 
   if (here.tiles <= std::min(tiles_per_task_, 2 * kFewestTilesOfAPatch - 1)) {
-    run_tiles(sweep, here, rest, branch);
+    run_tiles(args, here, rest, branch);
   } else {
     for (Index& place : rest) place = branch.bumps[place];
     std::array<Branch, 2> halves;
-    const auto left = [&] { visit(sweep, TileTree::left(node), rest, branch.far, halves[0]); };
-    const auto right = [&] { visit(sweep, tree_.right(node), rest, branch.far, halves[1]); };
+    const auto left = [&] { visit(args, TileTree::left(node), rest, branch.far, halves[0]); };
+    const auto right = [&] { visit(args, tree_.right(node), rest, branch.far, halves[1]); };
     if (here.tiles > tiles_per_task_) {
       tbb::parallel_invoke(left, right);
     } else {
@@ -96,14 +96,14 @@ void TreeSweeper::visit(const Sweep& sweep, std::size_t node, std::span<const In
     }
     for (const Branch& half : halves) {
       if (ascends) branch.absorb(half);
-      if (ascends && patch.terms > 0) patches_.pull_to_parent(half.far.patch, patch);
+      if (ascends && patch.terms > 0) patches_.inherit_adjoint(half.far.patch, patch);
     }
   }
   if (ascends && !smooth.empty()) run_samples(TilePass::kBackward, smooth, patch);
 }
 
-std::vector<TileBump> TreeSweeper::choose_smooth(const Sweep& sweep, const TileTree::Node& node,
-                                                 Branch& branch, std::vector<Index>& rest) const {
+std::vector<TileBump> TreeEvaluator::choose_smooth(const PassArgs& args, const TileTree::Node& node,
+                                                   Branch& branch, std::vector<Index>& rest) const {
   constexpr double kCostOfSampling = 3;
   const bool has_poles = model_.shape.profile == kProfileId<InverseQuadratic>;
   const bool can_patch =
@@ -116,7 +116,7 @@ std::vector<TileBump> TreeSweeper::choose_smooth(const Sweep& sweep, const TileT
   Point sharpest;
   rest.reserve(branch.bumps.size());
   for (Index k = 0; can_patch && k < branch.bumps.size(); ++k) {
-    const BumpFrame& frame = sweep.bumps[branch.bumps[k]];
+    const BumpFrame& frame = args.bumps[branch.bumps[k]];
     const Point own = squared_sharpness(frame, box, has_poles);
     if (std::max(own.x * half.x * half.x, own.y * half.y * half.y) > kWidestHalf * kWidestHalf) {
       rest.push_back(k);
@@ -144,7 +144,8 @@ std::vector<TileBump> TreeSweeper::choose_smooth(const Sweep& sweep, const TileT
   return {};
 }
 
-void TreeSweeper::run_samples(TilePass pass, std::span<const TileBump> bumps, Patch& patch) const {
+void TreeEvaluator::run_samples(TilePass pass, std::span<const TileBump> bumps,
+                                Patch& patch) const {
   alignas(64) PatchMatrix x{};
   alignas(64) PatchMatrix y{};
   alignas(64) PatchMatrix values{};
@@ -153,7 +154,7 @@ void TreeSweeper::run_samples(TilePass pass, std::span<const TileBump> bumps, Pa
     x[i] = static_cast<float>(patch.box.size().x / 2) * places[i % kMostTerms];
     y[i] = static_cast<float>(patch.box.size().y / 2) * places[i / kMostTerms];
   }
-  if (pass == TilePass::kBackward) patches_.pull_to_samples(patch, values.data());
+  if (pass == TilePass::kBackward) patches_.fit_samples_adjoint(patch, values.data());
   kernel_({pass,
            Reduce::kSum,
            {},
@@ -169,8 +170,8 @@ void TreeSweeper::run_samples(TilePass pass, std::span<const TileBump> bumps, Pa
   if (pass == TilePass::kForward) patches_.fit_samples(values.data(), patch);
 }
 
-void TreeSweeper::run_tiles(const Sweep& sweep, const TileTree::Node& node,
-                            std::span<const Index> places, Branch& branch) const {
+void TreeEvaluator::run_tiles(const PassArgs& args, const TileTree::Node& node,
+                              std::span<const Index> places, Branch& branch) const {
   std::vector<Index> reaching(places.size());
   std::vector<TileBump> near;
   near.reserve(places.size());
@@ -180,41 +181,41 @@ void TreeSweeper::run_tiles(const Sweep& sweep, const TileTree::Node& node,
     std::size_t count = 0;
     for (const Index place : places) {
       reaching[count] = place;
-      count += may_reach(sweep.bumps[branch.bumps[place]], box, reach_) ? 1 : 0;
+      count += may_reach(args.bumps[branch.bumps[place]], box, reach_) ? 1 : 0;
     }
     near.clear();
     for (const Index place : std::span(reaching).first(count)) {
-      const BumpFrame& frame = sweep.bumps[branch.bumps[place]];
+      const BumpFrame& frame = args.bumps[branch.bumps[place]];
       near.push_back(
           {localize<float>(frame, box.middle()), frame.elliptical, &branch.moments[place]});
     }
-    branch.totals += run_tile(sweep, tile, near, branch.far);
+    branch.totals += run_tile(args, tile, near, branch.far);
   }
 }
 
-TileTotals TreeSweeper::run_tile(const Sweep& sweep, std::size_t tile,
-                                 std::span<const TileBump> bumps, FarField& above) const {
+TileTotals TreeEvaluator::run_tile(const PassArgs& args, std::size_t tile,
+                                   std::span<const TileBump> bumps, FarField& above) const {
   const Point origin = tree_.tile_boxes()[tile].middle();
   const std::size_t first = tile * kTileSize;
   const std::size_t count = std::min(kTileSize, model_.points.size() - first);
   alignas(64) std::array<float, kTileSize> values{};
 
   TileWork work{};
-  work.pass = sweep.pass;
+  work.pass = args.pass;
   work.reduce = model_.shape.reduce;
   work.table = {table_.data(), table_.size()};
   work.bumps = bumps;
   work.x = &points_.x[first];
   work.y = &points_.y[first];
-  work.plane = localize(sweep.plane, origin);
+  work.plane = localize(args.plane, origin);
   work.values = values.data();
-  if (sweep.pass == TilePass::kFit) {
+  if (args.pass == TilePass::kFit) {
     work.target = &points_.target[first];
     work.mask = &points_.mask[first];
     work.penalty = fused_.target->penalty;
     work.weight = fused_.weight;
-  } else if (sweep.pass == TilePass::kBackward) {
-    std::copy_n(sweep.rise_gradient.slice(first, count).data(), count, values.begin());
+  } else if (args.pass == TilePass::kBackward) {
+    std::copy_n(args.rise_gradient.slice(first, count).data(), count, values.begin());
   }
 
   std::optional<Patch> patch;
@@ -222,17 +223,17 @@ TileTotals TreeSweeper::run_tile(const Sweep& sweep, std::size_t tile,
     nest(above.patch, tree_.tile_boxes()[tile], patch.emplace());
     patch->terms = terms_over(patch->box, above.sharpness);
   }
-  if (patch && sweep.pass != TilePass::kBackward) {
+  if (patch && args.pass != TilePass::kBackward) {
     patches_.inherit(above.patch, *patch);
     patches_.evaluate(*patch, {origin, work.x, work.y}, values.data());
   }
   const VertexSums<float> sums = kernel_(work);
-  if (patch && sweep.pass != TilePass::kForward) {
-    patches_.pull_from_points({origin, work.x, work.y}, values.data(), *patch);
-    patches_.pull_to_parent(*patch, above.patch);
+  if (patch && args.pass != TilePass::kForward) {
+    patches_.evaluate_adjoint({origin, work.x, work.y}, values.data(), *patch);
+    patches_.inherit_adjoint(*patch, above.patch);
   }
-  if (sweep.pass == TilePass::kForward) {
-    std::copy_n(values.begin(), count, sweep.rise.slice(first, count).data());
+  if (args.pass == TilePass::kForward) {
+    std::copy_n(values.begin(), count, args.rise.slice(first, count).data());
   }
   return totals_of(sums, origin, work.penalty.share);
 }

@@ -13,11 +13,11 @@ namespace bumpfit {
 /// into the next finer one, so that a wide bump costs as much as a narrow one. Forward, a thread
 /// owns a block of nodes and adds its bumps in their order. Backward, it owns a bump. So the thread
 /// count changes no bit.
-class LatticeSweeper final : public Sweeper {
+class LatticeEvaluator final : public Evaluator {
  public:
-  LatticeSweeper(const FieldModel& model, FusedLoss fused, const Lattice& lattice);
+  LatticeEvaluator(const FieldModel& model, FusedLoss fused, const Lattice& lattice);
 
-  TileTotals run(const Sweep& sweep) override;
+  TileTotals run(const PassArgs& args) override;
 
  private:
   static constexpr Index kNoPoint = ~Index{0};
@@ -42,11 +42,11 @@ class LatticeSweeper final : public Sweeper {
 
   void cut_into_blocks();
   void attach_points();
-  void place_bumps(const Sweep& sweep);
+  void place_bumps(const PassArgs& args);
   void list_bumps();
   void splat(std::size_t block, bool clears) const;
   void raise_coarse_levels() const;
-  [[nodiscard]] TileTotals run_finest(const Sweep& sweep, std::size_t number) const;
+  [[nodiscard]] TileTotals run_finest(const PassArgs& args, std::size_t number) const;
   void pull_back(View<Moments<double>> moments) const;
 
   const FieldModel& model_;
@@ -57,7 +57,7 @@ class LatticeSweeper final : public Sweeper {
   std::vector<Tiling> tilings_;  ///< and one that marks the end
   std::vector<Block> blocks_;
 
-  // Renewed by every sweep:
+  // Renewed by every args:
   std::vector<Stamp> stamps_;
   std::size_t used_levels_ = 0;
   Groups reaching_;          ///< bumps by block
