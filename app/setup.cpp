@@ -37,9 +37,9 @@ std::filesystem::path output_folder(const Options& options) {
   return options.output.value_or("out" / std::filesystem::path(options.config).stem());
 }
 
-std::string describe_surface(const Verification& checked, const Spec& config) {
+std::string describe_surface(const Verification& checked, const Spec& spec) {
   return fmt::format("surface: {:.4g}{} peak to valley, steepest slope {:.3g} degrees",
-                     checked.peak_to_valley, plain_text(config.units_suffix()),
+                     checked.peak_to_valley, plain_text(spec.units_suffix()),
                      checked.steepest_slope);
 }
 

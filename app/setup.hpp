@@ -24,7 +24,7 @@ struct Setup {
 std::filesystem::path output_folder(const Options& options);
 
 /// These two return text for people.
-std::string describe_surface(const Verification& checked, const Spec& config);
+std::string describe_surface(const Verification& checked, const Spec& spec);
 std::string describe_scores(const LossCheck& check);
 
 }  // namespace bumpfit

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "bindings/cpp/names.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/primitives/checks.hpp"
 #include "core/field/tile_tree.hpp"
 
@@ -100,12 +101,10 @@ HeightField::HeightField(const std::vector<Point>& points, const std::vector<Bum
 HeightField::HeightField(const std::vector<Point>& points, const std::vector<Bump>& bumps,
                          const Options& options)
     : state_(std::make_unique<State>()) {
-  std::vector<bumpfit::Point> places;
-  places.reserve(points.size());
-  for (const Point p : points) {
+  const auto places = mapped(points, [](Point p) {
     require(is_finite(p.x * p.x + p.y * p.y), "every point must be finite");
-    places.push_back({p.x, p.y});
-  }
+    return bumpfit::Point{p.x, p.y};
+  });
   require(!places.empty() && places.size() <= kMostVertices, "there must be from 1 to 2^28 points");
   const Box box = bounding_box(places);
   const double extent = box.longer_side() > 0 ? box.longer_side() : 1;
@@ -114,8 +113,7 @@ HeightField::HeightField(const std::vector<Point>& points, const std::vector<Bum
   std::vector<bumpfit::Bump> checked = checked_bumps(bumps, problem.shape);
   problem.scales = {box.middle(), extent, 0, height_scale_of(options, checked, extent)};
   state_->order = tile_order(places);
-  problem.points.reserve(places.size());
-  for (const Index i : state_->order) problem.points.push_back(places[i] - box.middle());
+  problem.points = mapped(state_->order, [&](Index i) { return places[i] - box.middle(); });
   state_->rules = problem.step_rules({1});
   state_->rules.adds_up = false;  // so that an amplitude does not follow its radii
   state_->objective = make_objective(device_named(options.device), EngineKind::kTiled, problem);
@@ -127,12 +125,10 @@ HeightField& HeightField::operator=(HeightField&& other) noexcept = default;
 HeightField::~HeightField() = default;
 
 std::vector<HeightField::Bump> HeightField::bumps() const {
-  std::vector<Bump> result(state_->field.bumps.size());
-  std::ranges::transform(state_->field.bumps, result.begin(), [](const bumpfit::Bump& b) {
+  return mapped(state_->field.bumps, [](const bumpfit::Bump& b) {
     return Bump{
         {b.center.x, b.center.y}, b.amplitude, b.radius_u, b.elliptical ? b.radius_v : 0, b.angle};
   });
-  return result;
 }
 
 void HeightField::set_bumps(const std::vector<Bump>& bumps) {
@@ -160,16 +156,13 @@ std::vector<HeightField::Bump> HeightField::pull_back(const std::vector<double>&
   for (std::size_t i = 0; i < scaled.size() && largest > 0; ++i)
     scaled[i] = height_gradient[state_->order[i]] / largest;
   const double unit = largest * state_->problem.scales.height;
-  std::vector<Bump> result(state_->field.bumps.size());
-  std::ranges::transform(state_->objective->pull_back(scaled).bumps, result.begin(),
-                         [unit](const BumpGradient& g) {
-                           return Bump{{unit * g.center.x, unit * g.center.y},
-                                       unit * g.amplitude,
-                                       unit * g.radius_u,
-                                       unit * g.radius_v,
-                                       unit * g.angle};
-                         });
-  return result;
+  return mapped(state_->objective->pull_back(scaled).bumps, [unit](const BumpGradient& g) {
+    return Bump{{unit * g.center.x, unit * g.center.y},
+                unit * g.amplitude,
+                unit * g.radius_u,
+                unit * g.radius_v,
+                unit * g.angle};
+  });
 }
 
 void HeightField::step(const std::vector<Bump>& gradient, double rate) {

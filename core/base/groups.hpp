@@ -1,6 +1,7 @@
 // Lists of indices, and a counting sort.
 #pragma once
 
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -13,6 +14,15 @@ inline std::vector<Index> all_indices(std::size_t count) {
   std::vector<Index> indices(count);
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
+}
+
+/// Returns the value of a function, or of a member, for each item.
+template <class Items, class Function>
+auto mapped(const Items& items, const Function& function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *items.begin()))>> values;
+  values.reserve(items.size());
+  for (const auto& item : items) values.push_back(std::invoke(function, item));
+  return values;
 }
 
 /// The items with key k are places[first[k] .. first[k + 1]), in rising order.

@@ -141,9 +141,7 @@ Trial::Trial(const TrialSpec& spec) {
   const std::vector<Triangle> triangles = make_sheet(spec, random, problem.points);
   add<HeightLoss>(problem, 0.7, make_target(problem.points, spec.norm));
   if (spec.smoothness) {
-    std::vector<double> base;
-    base.reserve(problem.points.size());
-    for (const Point p : problem.points) base.push_back(0.05 * p.x * p.y);
+    const auto base = mapped(problem.points, [](Point p) { return 0.05 * p.x * p.y; });
     add<SmoothnessLoss>(problem, 0.3, problem.points, base, triangles, 0.4);
   }
   if (spec.relief || spec.limits || spec.caustic_gap > 0)

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/groups.hpp"
 #include "core/base/memory.hpp"
 #include "core/design/design.hpp"
 #include "core/growth/layout.hpp"
@@ -54,9 +55,7 @@ void add_layout(Spec& spec, const Problem& problem, double spacing, Layout layou
     return Point{bounds.x.clamp(p.x + origin.x), bounds.y.clamp(p.y + origin.y)};
   };
   const Box extent = bounding_box(problem.points);
-  std::vector<Point> taken;
-  taken.reserve(spec.bumps.size());
-  for (const BumpSpec& bump : spec.bumps) taken.push_back(bump.center - origin);
+  const auto taken = mapped(spec.bumps, [&](const BumpSpec& bump) { return bump.center - origin; });
   for (const Point site : lay_out(layout, spec.grow->count - taken.size(), problem.points, spacing,
                                   {bounded(extent.low) - origin, bounded(extent.high) - origin},
                                   taken, spec.optimizer.seed)) {

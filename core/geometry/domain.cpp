@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/mesh_operations.hpp"
 
 namespace bumpfit {
 
 std::vector<Point> Domain::places(const Mesh& mesh) const {
-  std::vector<Point> points(vertices.size());
-  std::ranges::transform(vertices, points.begin(),
-                         [&](Index vertex) { return plane_point(mesh.positions[vertex], up); });
-  return points;
+  return mapped(vertices, [&](Index vertex) { return plane_point(mesh.positions[vertex], up); });
 }
 
 std::vector<Triangle> Domain::triangles(const Mesh& mesh) const {

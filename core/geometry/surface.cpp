@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/sampling.hpp"
 
 namespace bumpfit {
 
 Surface surface_of(const Mesh& mesh, Axis up) {
-  Surface surface{{}, {}, top_triangles(mesh, up)};
-  for (const Vec3& position : mesh.positions) {
-    surface.points.push_back(plane_point(position, up));
-    surface.heights.push_back(position[component(up)]);
-  }
+  Surface surface{mapped(mesh.positions, [&](const Vec3& p) { return plane_point(p, up); }),
+                  mapped(mesh.positions, [&](const Vec3& p) { return p[component(up)]; }),
+                  top_triangles(mesh, up)};
   // A sheet's triangles all face up, which spares it the search for an open edge.
   const std::size_t count = surface.triangles.size();
   if (count > 0 && count + 2 * mesh.face_count() < mesh.corners.size() && is_closed(mesh))

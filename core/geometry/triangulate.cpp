@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/mesh_operations.hpp"
 
 namespace bumpfit {
@@ -11,12 +12,10 @@ std::vector<Point> flattened(const Mesh& mesh, std::size_t face) {
   const Vec3 normal = area_normal(mesh, face);
   const auto size = [](double x) { return absolute(x); };
   const auto up = static_cast<Axis>(std::ranges::max_element(normal, {}, size) - normal.begin());
-  std::vector<Point> outline;
-  for (const Index vertex : mesh.face(face)) {
+  return mapped(mesh.face(face), [&](Index vertex) {
     const Point p = plane_point(mesh.positions[vertex], up);
-    outline.push_back(normal[component(up)] < 0 ? Point{p.y, p.x} : p);
-  }
-  return outline;
+    return normal[component(up)] < 0 ? Point{p.y, p.x} : p;
+  });
 }
 
 bool is_ear(const std::vector<Point>& outline, const std::vector<Index>& ring,
@@ -41,8 +40,7 @@ void triangulate(const Mesh& mesh, std::size_t face, std::vector<Triangle>& tria
   if (mesh.face(face).size() == 3) return triangles.push_back({first, first + 1, first + 2});
 
   const std::vector<Point> outline = flattened(mesh, face);
-  std::vector<Index> ring(outline.size());
-  std::iota(ring.begin(), ring.end(), 0);
+  std::vector<Index> ring = all_indices(outline.size());
   const auto ear_at = [&](std::size_t k) {
     return Triangle{ring[(k + ring.size() - 1) % ring.size()], ring[k],
                     ring[(k + 1) % ring.size()]};

@@ -98,13 +98,10 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
   for (Proposal& proposal : pool) proposal.gain *= 1 + random.uniform(-kJitter, kJitter);
   keep_best(pool, pool.size());
 
-  std::vector<Proxy> proxies(pool.size());
-  std::ranges::transform(pool, proxies.begin(), &Proposal::proxy);
-  std::vector<Proposal> chosen;
-  for (const Index i :
-       ProxyIndex(proxies).select_disjoint(all_indices(pool.size()), count, kMostOverlap)) {
-    chosen.push_back(pool[i]);
-  }
+  const std::vector<Proxy> proxies = mapped(pool, &Proposal::proxy);
+  auto chosen =
+      mapped(ProxyIndex(proxies).select_disjoint(all_indices(pool.size()), count, kMostOverlap),
+             [&](Index i) { return pool[i]; });
   if (sensitivity_.model().shape.reduce != Reduce::kSum && !chosen.empty())
     find_bases(field, chosen);
   return chosen;
@@ -198,9 +195,7 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
 /// therefore seems to gain little, though it gains as much as its own part does once they adapt.
 void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposals) const {
   constexpr std::size_t kNeighbours = 8;
-  std::vector<Proxy> proxies;
-  proxies.reserve(field.bumps.size());
-  for (const Bump& bump : field.bumps) proxies.push_back(sensitivity_.proxy_of(bump));
+  const std::vector<Proxy> proxies = sensitivity_.proxies_of(field);
   const ProxyIndex index(proxies);
   const std::vector<double> damping(kNeighbours, 0.005);
   tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
@@ -213,9 +208,7 @@ void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposal
 }
 
 void Placer::find_bases(const Field& field, std::vector<Proposal>& proposals) const {
-  std::vector<Point> centers;
-  centers.reserve(proposals.size());
-  for (const Proposal& proposal : proposals) centers.push_back(proposal.proxy.center);
+  const auto centers = mapped(proposals, [](const Proposal& p) { return p.proxy.center; });
   const FieldModel& model = sensitivity_.model();
   const std::vector<double> bases =
       exact_heights(model.shape, {field.bumps, {}}, model.scales.origin, centers);

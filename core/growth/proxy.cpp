@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -120,9 +122,7 @@ std::vector<Index> ProxyIndex::overlapping(const Proxy& proxy, double least) con
     }
   }
   std::ranges::sort(found);
-  std::vector<Index> result(found.size());
-  std::ranges::transform(found, result.begin(), [](const auto& entry) { return entry.second; });
-  return result;
+  return mapped(found, &std::pair<double, Index>::second);
 }
 
 std::vector<Index> ProxyIndex::select_disjoint(std::span<const Index> order, std::size_t count,

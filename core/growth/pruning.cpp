@@ -21,7 +21,7 @@ class SaliencyEstimator {
   SaliencyEstimator(const Sensitivity& sensitivity, const Field& field)
       : sensitivity_(sensitivity),
         bumps_(field.bumps),
-        proxies_(proxies_of(sensitivity, field)),
+        proxies_(sensitivity.proxies_of(field)),
         index_(proxies_),
         is_gone_(proxies_.size()) {}
 
@@ -44,13 +44,6 @@ class SaliencyEstimator {
   }
 
  private:
-  static std::vector<Proxy> proxies_of(const Sensitivity& sensitivity, const Field& field) {
-    std::vector<Proxy> proxies(field.bumps.size());
-    std::ranges::transform(field.bumps, proxies.begin(),
-                           [&](const Bump& bump) { return sensitivity.proxy_of(bump); });
-    return proxies;
-  }
-
   [[nodiscard]] double strength(Index i) const { return bumps_[i].amplitude * proxies_[i].sigma(); }
 
   [[nodiscard]] double irreplaceable_share(Index k, std::span<const Index> neighbours) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/field/frame.hpp"
 
 namespace bumpfit {
@@ -36,9 +37,11 @@ Sensitivity::Sensitivity(const FieldModel& model, const GrowthRules& growth)
       samples_(points_with_a_share(model, growth)),
       neighbours_(samples_) {}
 
-Proxy Sensitivity::proxy_of(const Bump& bump) const {
-  return {bump.center - model_.scales.origin, rules_.sigma_per_radius * bump.radius_u,
-          rules_.sigma_per_radius * bump.radius_v, direction_of(bump)};
+std::vector<Proxy> Sensitivity::proxies_of(const Field& field) const {
+  return mapped(field.bumps, [&](const Bump& bump) {
+    return Proxy{bump.center - model_.scales.origin, rules_.sigma_per_radius * bump.radius_u,
+                 rules_.sigma_per_radius * bump.radius_v, direction_of(bump)};
+  });
 }
 
 double Sensitivity::stiffness_to(const Proxy& proxy) const {

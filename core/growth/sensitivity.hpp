@@ -18,7 +18,7 @@ class Sensitivity {
   [[nodiscard]] double cell() const { return cell_; }
   [[nodiscard]] const ScaleSpace& shares() const { return shares_; }
 
-  [[nodiscard]] Proxy proxy_of(const Bump& bump) const;
+  [[nodiscard]] std::vector<Proxy> proxies_of(const Field& field) const;
   /// The objective grows by about this times the square of the proxy's rise.
   [[nodiscard]] double stiffness_to(const Proxy& proxy) const;
   /// The distance between the points around a place; in a hole, most of the way to its rim.

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -72,11 +74,9 @@ void LatticeEvaluator::attach_points() {
   const HeightTarget& loss = *fused_.target;
   for (Block& block : finest) {
     const auto at_nodes = [&](const std::vector<double>& values) {
-      std::vector<float> result(block.points.size());
-      std::ranges::transform(block.points, result.begin(), [&](Index point) {
+      return mapped(block.points, [&](Index point) {
         return point == kNoPoint ? 0 : static_cast<float>(values[point]);
       });
-      return result;
     };
     block.target = at_nodes(loss.target);
     std::vector<float> mask = at_nodes(loss.mask);
@@ -162,13 +162,8 @@ TileTotals LatticeEvaluator::run_finest(const PassArgs& args, std::size_t number
   const Window& window = block.window;
   const Site middle{window.low.x + window.columns() / 2, window.low.y + window.rows() / 2};
   const Point origin = level.lattice().point(middle.x, middle.y);
-  RiseWork work{args.pass,
-                window,
-                localize(args.plane, origin),
-                block.target.data(),
-                block.mask.empty() ? nullptr : block.mask.data(),
-                {},
-                0};
+  RiseWork work{args.pass, window, localize(args.plane, origin), block.target.data(),
+                block.mask.empty() ? nullptr : block.mask.data()};
   if (args.pass == TilePass::kFit) {
     work.penalty = fused_.target->penalty;
     work.weight = fused_.weight;

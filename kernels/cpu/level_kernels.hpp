@@ -27,10 +27,10 @@ struct RiseWork {
   PlaneFrame plane;  ///< from the window's middle
 
   // For kFit:
-  const float* target;
-  const float* mask;  ///< null if all are 1
-  HeightPenalty penalty;
-  double weight;
+  const float* target = nullptr;
+  const float* mask = nullptr;  ///< null if all are 1
+  HeightPenalty penalty{};
+  double weight = 0;
 };
 
 struct LevelKernels {

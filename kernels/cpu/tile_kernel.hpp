@@ -30,10 +30,10 @@ struct TileWork {
   float* values;
 
   // For kFit:
-  const float* target;
-  const float* mask;
-  HeightPenalty penalty;
-  double weight;
+  const float* target = nullptr;
+  const float* mask = nullptr;
+  HeightPenalty penalty{};
+  double weight = 0;
 };
 
 using TileKernel = VertexSums<float> (*)(const TileWork&);

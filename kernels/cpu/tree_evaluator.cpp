@@ -106,10 +106,9 @@ std::vector<TileBump> TreeEvaluator::choose_smooth(const PassArgs& args, const T
                                                    Branch& branch, std::vector<Index>& rest) const {
   constexpr double kCostOfSampling = 3;
   const bool has_poles = model_.shape.profile == kProfileId<InverseQuadratic>;
+  const bool is_smooth = has_poles || model_.shape.profile == kProfileId<Gaussian>;
   const bool can_patch =
-      (has_poles || model_.shape.profile == kProfileId<Gaussian>)&&model_.shape.reduce ==
-          Reduce::kSum &&
-      node.tiles >= kFewestTilesOfAPatch;
+      is_smooth && model_.shape.reduce == Reduce::kSum && node.tiles >= kFewestTilesOfAPatch;
   std::vector<TileBump> smooth;
   const Box box = branch.far.patch.box;
   const Point half = 0.5 * box.size();
@@ -139,8 +138,7 @@ std::vector<TileBump> TreeEvaluator::choose_smooth(const PassArgs& args, const T
     branch.far.sharpness = sharpest;
     return smooth;
   }
-  rest.resize(branch.bumps.size());
-  std::iota(rest.begin(), rest.end(), 0);
+  rest = all_indices(branch.bumps.size());
   return {};
 }
 
@@ -155,18 +153,8 @@ void TreeEvaluator::run_samples(TilePass pass, std::span<const TileBump> bumps,
     y[i] = static_cast<float>(patch.box.size().y / 2) * places[i / kMostTerms];
   }
   if (pass == TilePass::kBackward) patches_.fit_samples_adjoint(patch, values.data());
-  kernel_({pass,
-           Reduce::kSum,
-           {},
-           bumps,
-           x.data(),
-           y.data(),
-           {},
-           values.data(),
-           nullptr,
-           nullptr,
-           {},
-           0});
+  const TileWork work{pass, Reduce::kSum, {}, bumps, x.data(), y.data(), {}, values.data()};
+  kernel_(work);
   if (pass == TilePass::kForward) patches_.fit_samples(values.data(), patch);
 }
 
@@ -200,15 +188,14 @@ TileTotals TreeEvaluator::run_tile(const PassArgs& args, std::size_t tile,
   const std::size_t count = std::min(kTileSize, model_.points.size() - first);
   alignas(64) std::array<float, kTileSize> values{};
 
-  TileWork work{};
-  work.pass = args.pass;
-  work.reduce = model_.shape.reduce;
-  work.table = {table_.data(), table_.size()};
-  work.bumps = bumps;
-  work.x = &points_.x[first];
-  work.y = &points_.y[first];
-  work.plane = localize(args.plane, origin);
-  work.values = values.data();
+  TileWork work{.pass = args.pass,
+                .reduce = model_.shape.reduce,
+                .table = view_of(table_),
+                .bumps = bumps,
+                .x = &points_.x[first],
+                .y = &points_.y[first],
+                .plane = localize(args.plane, origin),
+                .values = values.data()};
   if (args.pass == TilePass::kFit) {
     work.target = &points_.target[first];
     work.mask = &points_.mask[first];

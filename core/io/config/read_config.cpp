@@ -204,11 +204,10 @@ ExportSpec read_export(const Node& node) {
   node.read("ply", exports.ply, is_on);
   if (const auto map = node.find("heightmap")) {
     map->allow_keys({"format", "resolution"});
-    HeightmapSpec heightmap;
+    HeightmapSpec& heightmap = exports.heightmap.emplace();
     map->read("format", heightmap.format, kHeightmapNames);
     map->read("resolution", heightmap.resolution,
               [](const Node& n) { return n.integer(2, kMostResolution); });
-    exports.heightmap = heightmap;
   }
   return exports;
 }

@@ -251,7 +251,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& file,
       throw Damage();
     if (!rest.starts_with(bytes_of(problem(static_cast<int>(version))))) {
       throw CheckpointError(
-          file, "is of another problem: the spec, the mesh or a target has changed since");
+          file, "is of another problem: the config, the mesh or a target has changed since");
     }
     std::vector<double> numbers(rest.size() / 8 - 2);
     std::memcpy(numbers.data(), &rest[16], rest.size() - 16);

@@ -3,6 +3,7 @@
 
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/sampling.hpp"
+#include "core/geometry/surface.hpp"
 #include "core/io/output/exports.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/pixels.hpp"
@@ -27,17 +28,12 @@ void write_png(const Raster& raster, HeightmapScale& scale, OutputFile& out) {
 
 }  // namespace
 
-HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing,
-                               const HeightmapSpec& config, OutputFile& out) {
-  std::vector<Point> points;
-  std::vector<double> heights;
-  for (const Vec3& position : mesh.positions) {
-    points.push_back(plane_point(position, up));
-    heights.push_back(position[component(up)]);
-  }
-  const Box box = bounding_box(points);
-  if (config.resolution)
-    spacing.x = spacing.y = box.longer_side() / static_cast<double>(*config.resolution - 1);
+HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing, const HeightmapSpec& spec,
+                               OutputFile& out) {
+  const Surface top = surface_of(mesh, up);
+  const Box box = bounding_box(top.points);
+  if (spec.resolution)
+    spacing.x = spacing.y = box.longer_side() / static_cast<double>(*spec.resolution - 1);
   const Point cells{std::max(std::round(box.size().x / spacing.x), 1.0),
                     std::max(std::round(box.size().y / spacing.y), 1.0)};
   HeightmapScale scale{{box.low, {box.size().x / cells.x, box.size().y / cells.y}}};
@@ -50,12 +46,12 @@ HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing,
           box.low + Point{static_cast<double>(column) * step.x, static_cast<double>(row) * step.y});
     }
   }
-  raster.values = sample_surface(points, heights, top_triangles(mesh, up), queries);
+  raster.values = sample_surface(top.points, top.heights, top.triangles, queries);
   raster.placement = scale.placement;
-  if (config.format == HeightmapFormat::kPng) {
+  if (spec.format == HeightmapFormat::kPng) {
     write_png(raster, scale, out);
   } else {
-    out.write(config.format == HeightmapFormat::kNpy ? encode_npy(raster) : encode_tiff(raster));
+    out.write(spec.format == HeightmapFormat::kNpy ? encode_npy(raster) : encode_tiff(raster));
   }
   return scale;
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/io/raster/formats.hpp"
 
@@ -61,9 +62,7 @@ Raster parse_npz(std::string_view bytes, const std::filesystem::path& file,
                       : matrices.size() == 1 ? matrices.begin()
                                              : matrices.end();
   if (chosen == matrices.end()) {
-    std::vector<std::string> names;
-    names.reserve(matrices.size());
-    for (const auto& entry : matrices) names.push_back(in_quotes(entry.first));
+    const auto names = mapped(matrices, [](const auto& entry) { return in_quotes(entry.first); });
     throw InputError(
         file, fmt::format(R"(holds the matrices {}; choose one with "array" beside "target")",
                           fmt::join(names, ", ")));
