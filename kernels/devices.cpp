@@ -9,8 +9,9 @@ namespace {
 
 /// Two cores with AVX2 take about 3.5e9 pairs a second through a step of the tiled engine.
 constexpr double kPairsPerThreadSecond = 1.7e9;
+/// A pair takes roughly this much longer in the wavefront engine, which stores it in double.
 constexpr double kWavefrontSlowdown = 100;
-/// About twice what it takes to start CUDA.
+/// This is about twice what it takes to start CUDA.
 constexpr double kSecondsWorthAGpu = 1;
 
 Platform platform_of(Device device) {

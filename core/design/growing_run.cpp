@@ -10,26 +10,41 @@
 namespace bumpfit {
 namespace {
 
+/// Bumps enter in this many rounds, so that each batch sees the residual that the last one left.
 constexpr int kRounds = 24;
+/// The count follows this power of the round, so the first, largest bumps enter a few at a time.
+constexpr double kRoundExponent = 1.5;
 /// Under a stopping rule the cap may be far off, so rounds grow by a factor.
 constexpr double kRoundFactor = 1.25;
 /// Exchanges and the polish usually take this factor off the error that the rounds leave.
 constexpr double kHopedGain = 1.1;
+/// Bumps that are placed together may not overlap, so a round may need several placings.
 constexpr int kMostPlacingsPerRound = 8;
 
+/// Divides a run's steps among the rounds, the exchanges and the final stage.
 struct Budget {
   int round_steps;
   int exchanges;
-  int exchange_steps;  ///< with the extra bumps, and as many again without
+  int exchange_steps;  ///< An exchange takes this many with the extra bumps, and as many without.
 
   Budget(int steps, bool polishes) {
-    // A long run spends what it has over on exchanges, which go on gaining when the rest do not.
+    // Adam converges more slowly than the polish, so without one these two parts get more.
+    const double growing_share = polishes ? 0.3 : 0.45;
+    const double final_share = polishes ? 0.25 : 0.3;
+    // Beyond these many steps the two parts get only kLateShare of a run. The rest goes to the
+    // exchanges, which go on gaining when the others do not.
+    constexpr double kAmpleGrowing = 1000;
+    constexpr double kAmplePolish = 600;
+    constexpr double kLateShare = 0.02;
+    // Half an exchange is short, so that a run has room for several.
+    constexpr int kMostExchangeSteps = 60;
+    constexpr int kRunPerExchangeSteps = 16;
     const int growing =
-        static_cast<int>(std::min((polishes ? 0.3 : 0.45) * steps, 1000 + 0.02 * steps));
-    const int final_steps =
-        static_cast<int>(polishes ? std::min(0.25 * steps, 600 + 0.02 * steps) : 0.3 * steps);
+        static_cast<int>(std::min(growing_share * steps, kAmpleGrowing + kLateShare * steps));
+    const int final_steps = static_cast<int>(
+        std::min(final_share * steps, polishes ? kAmplePolish + kLateShare * steps : kInfinity));
     round_steps = growing / (kRounds + 1);
-    exchange_steps = std::clamp(steps / 16, 1, 60);
+    exchange_steps = std::clamp(steps / kRunPerExchangeSteps, 1, kMostExchangeSteps);
     const int exchanging = steps - growing - final_steps;
     exchanges = (exchanging + exchange_steps) / (2 * exchange_steps);
     if (exchanges > 0) exchange_steps = exchanging / (2 * exchanges);
@@ -69,7 +84,7 @@ class Grower {
            !(at_.enough && at_.enough->field.bumps.size() <= std::max<std::size_t>(own_, 1));
   }
 
-  /// False once there is none left.
+  /// Returns false once no stage is left.
   bool take_stage() {
     if (at_.phase == Phase::kStart) {
       descend(Phase::kRounds, Method::kSteadyAdam,
@@ -101,7 +116,7 @@ class Grower {
       at_.count = std::max<std::size_t>(size(), 1);
       return false;
     }
-    const double share = std::pow(static_cast<double>(++at_.turn) / kRounds, 1.5);
+    const double share = std::pow(static_cast<double>(++at_.turn) / kRounds, kRoundExponent);
     const double grown = rules_.until_rmse || rules_.plateau
                              ? kRoundFactor * static_cast<double>(at_.wanted - own_)
                              : share * static_cast<double>(rules_.count - own_);
@@ -123,9 +138,15 @@ class Grower {
     return at_.is_on_plateau;
   }
 
-  /// Half of one. Large exchanges find the layout, whatever they cost; the small, late ones must
-  /// pay.
+  /// Takes half of an exchange, which either adds bumps or removes as many. Returns false if none
+  /// is left.
   bool take_exchange() {
+    // The share of extra bumps falls over the run: large exchanges find the layout, and small ones
+    // refine it.
+    constexpr double kFirstExtra = 0.48;
+    constexpr double kExtraFall = 0.45;
+    // After this share of the exchanges, one that leaves the objective higher is undone.
+    constexpr double kGreedyFrom = 0.6;
     const Method method = plan_.polish ? Method::kLbfgs : Method::kSteadyAdam;
     const auto done = [&] { return static_cast<double>(at_.turn) / budget_.exchanges; };
     if (at_.phase == Phase::kOvergrown) {
@@ -136,13 +157,13 @@ class Grower {
     if (at_.phase == Phase::kThinned) {
       if (rules_.until_rmse) {
         steer_count();
-      } else if (done() >= 0.6 || at_.turn + 1 == budget_.exchanges) {
+      } else if (done() >= kGreedyFrom || at_.turn + 1 == budget_.exchanges) {
         run_.return_to_best();
       }
       ++at_.turn;
     }
     if (at_.turn >= budget_.exchanges || !goes_on()) return false;
-    resize(at_.count + static_cast<std::size_t>(std::ceil((0.48 - 0.45 * done()) *
+    resize(at_.count + static_cast<std::size_t>(std::ceil((kFirstExtra - kExtraFall * done()) *
                                                           static_cast<double>(at_.count - own_))));
     descend(Phase::kOvergrown, method, budget_.exchange_steps);
     return true;
@@ -153,9 +174,12 @@ class Grower {
     descend(Phase::kFinal, plan_.polish ? Method::kLbfgs : Method::kAdam, steps);
   }
 
-  /// The error falls about as the root of the count.
+  /// Aims the count at until_rmse, as if the error fell with the square root of the count.
   void steer_count() {
-    const double factor = std::clamp(std::pow(at_.rmse / *rules_.until_rmse, 2), 0.7, 1.3);
+    // That law is rough, so one correction stays small.
+    constexpr Range kFactors{0.7, 1.3};
+    const double factor =
+        std::clamp(std::pow(at_.rmse / *rules_.until_rmse, 2), kFactors.low, kFactors.high);
     const auto wanted =
         static_cast<std::size_t>(std::ceil(factor * static_cast<double>(at_.count)));
     const std::size_t most = at_.enough          ? at_.enough->field.bumps.size() - 1
@@ -164,12 +188,16 @@ class Grower {
     at_.count = std::max({std::min(wanted, most), own_, std::size_t{1}});
   }
 
-  /// The softness fades from an eighth to three quarters of the run.
   void descend(Phase phase, Method method, int steps) {
+    // The softness fades from an eighth to three quarters of the run, and the rest fits the exact
+    // losses.
+    constexpr double kFadeStart = 1.2;
+    constexpr double kFadeRate = 1.6;
     at_.phase = phase;
-    run_.set_softness(phase == Phase::kFinal
-                          ? 0
-                          : clamped(1.2 - 1.6 * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0));
+    run_.set_softness(
+        phase == Phase::kFinal
+            ? 0
+            : clamped(kFadeStart - kFadeRate * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0));
     placer_.set_stiffness(problem_.stiffness(run_.softness()));
     run_.descend(method, steps);
   }
@@ -203,8 +231,9 @@ class Grower {
   /// The proposed amplitudes rest on a quadratic model, so lower ones are tried too.
   void admit(const std::vector<Proposal>& proposals) {
     const Field before = run_.field();
+    constexpr std::array kHeightShares = {1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6};
     double lowest = kInfinity;
-    for (const double share : {1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6}) {
+    for (const double share : kHeightShares) {
       Field field = before;
       for (const Proposal& proposal : proposals)
         field.bumps.push_back(placer_.bump_of(proposal, share));
@@ -235,7 +264,7 @@ class Grower {
   const Plan& plan_;
   const GrowthRules& rules_;
   Budget budget_;
-  std::size_t own_;  ///< the user's bumps, which come first and stay
+  std::size_t own_;  ///< This many bumps are the user's; they come first and stay.
   PlanState& at_;
   Placer placer_;
 };

@@ -14,11 +14,14 @@
 namespace bumpfit {
 namespace {
 
+/// A run takes this many steps by default, and fewer with a picture, whose steps cost more.
 constexpr int kUsualSteps = 2000;
 constexpr int kPictureSteps = 600;
+/// This low estimate lets a count that cannot fit in memory fail before the run.
 constexpr double kBytesPerBump = 1000;
+/// Growth takes the steps that kCheapPairs pay for, within these bounds, for more exchanges.
 constexpr Range kGrowingSteps{1600, 12000};
-/// About a second of two cores. A job that takes less gets more steps, for more exchanges.
+/// Two cores evaluate this many pairs in about a second.
 constexpr double kCheapPairs = 3e9;
 
 void resolve_growth(Spec& spec, const Problem& problem) {

@@ -17,9 +17,10 @@ namespace {
 
 /// Neighbours whose half widths are this share of their distance blend without a dip.
 constexpr double kHalfWidthPerSpacing = 0.7;
-/// Under max and min a new bump must stand out, or it gets no gradient. In height scales.
+/// Under max and min a new bump must stand out by this many height scales, to get a gradient.
 constexpr double kLeastVisibleAmplitude = 0.1;
-constexpr double kAmplitudeWithoutTarget = 0.1;  // of the half width
+/// Without a target a bump starts this many half widths high, so that its slopes are gentle.
+constexpr double kAmplitudeWithoutTarget = 0.1;
 
 /// A cap's amplitude comes back from its sphere with rounding.
 bool is_near(Bump a, const Bump& b) {
@@ -92,7 +93,8 @@ class StartBuilder {
       double radius =
           std::max(kHalfWidthPerSpacing * spacing / half_width_, design_.domain.spacing);
       // Lenslets that gather on a pattern must still cover the plate.
-      if (has_lenslets_) radius *= 2;
+      constexpr double kLensletWidening = 2;
+      if (has_lenslets_) radius *= kLensletWidening;
       if (problem_.rules().is_cap) radius = std::max(radius, std::abs(bump.amplitude));
       bump.radius_u = bump.radius_v = problem_.bounds.radius.clamp(radius);
     }
@@ -116,7 +118,7 @@ class StartBuilder {
     throw InputError(design_.spec.name, fmt::format("bumps.{}: {}", bump, problem));
   }
 
-  /// What the given bumps and plane leave of the target.
+  /// Finds what the given bumps and plane leave of the target.
   void measure_residual() {
     const Scales& scales = problem_.scales;
     const auto heights = exact_heights(problem_.shape, field_, scales.origin, problem_.points);
@@ -167,9 +169,9 @@ class StartBuilder {
     }
   }
 
-  /// The residual at each center, shared among the bumps that overlap there.
+  /// Returns the residual at each center, shared among the bumps that overlap there.
   [[nodiscard]] std::vector<double> fitted_amplitudes() const {
-    constexpr std::size_t kAveraged = 9;
+    constexpr std::size_t kAveraged = 9;  // A point and its neighbours smooth out noise.
     const double unit = problem_.shape.peak();
     Field overlap;
     std::vector<Point> centers;

@@ -11,7 +11,7 @@
 namespace bumpfit {
 namespace {
 
-/// Centred in the box, with half a pitch or more to spare at the sides.
+/// Returns a lattice that is centred in the box, with half a pitch or more to spare at the sides.
 std::vector<Point> lattice(const Box& box, double pitch, bool is_hex) {
   const double row_pitch = is_hex ? pitch * std::numbers::sqrt3 / 2 : pitch;
   const auto fitting = [](double side, double step) {
@@ -30,9 +30,9 @@ std::vector<Point> lattice(const Box& box, double pitch, bool is_hex) {
   return sites;
 }
 
-/// Dart throwing: random sites, none closer than `pitch` to another.
+/// Returns random sites by dart throwing, none closer than `pitch` to another.
 std::vector<Point> darts(const Box& box, double pitch, std::uint64_t seed) {
-  constexpr int kDartsPerCell = 12;
+  constexpr int kDartsPerCell = 12;  // Most later darts would land too near an earlier one.
   const Point inset{std::min(pitch, box.size().x) / 2, std::min(pitch, box.size().y) / 2};
   const Point size = box.size() - 2 * inset;
   // A margin of one cell spares the search its bounds.
@@ -62,7 +62,7 @@ std::vector<Point> darts(const Box& box, double pitch, std::uint64_t seed) {
 std::vector<Point> lay_out(Layout layout, std::size_t count, std::span<const Point> points,
                            double spacing, const Box& box, std::span<const Point> taken,
                            std::uint64_t seed) {
-  constexpr int kBisections = 10;
+  constexpr int kBisections = 10;  // These find the pitch to a thousandth.
   const std::size_t wanted = count + taken.size();
   if (count == 0 || box.longer_side() <= 0) {
     std::vector<Point> all_in_one_place(count, box.middle());
@@ -81,7 +81,7 @@ std::vector<Point> lay_out(Layout layout, std::size_t count, std::span<const Poi
     // Bounds may hold the centers where there is no mesh at all.
     return sites.empty() && all.size() > 16 * wanted ? all : sites;
   };
-  // The widest pitch that has room for all.
+  // Bisection finds the widest pitch that has room for all.
   double wide = 2 * box.longer_side();
   while (sites_at(wide / 2).size() < wanted) wide /= 2;
   double narrow = wide / 2;
@@ -105,7 +105,7 @@ std::vector<Point> lay_out(Layout layout, std::size_t count, std::span<const Poi
 
 std::vector<Bump> assigned_to_sites(std::vector<Bump> lenslets, std::span<const Bump> start,
                                     std::span<const Point> sites, const BumpRules& rules) {
-  constexpr std::size_t kCandidates = 8;
+  constexpr std::size_t kCandidates = 8;  // A lenslet that loses all of these tries again.
   constexpr Index kTaken = ~Index{0};
   std::vector<Index> idle = all_indices(lenslets.size());
   std::vector<Point> dark(sites.begin(), sites.end());

@@ -13,10 +13,14 @@
 namespace bumpfit {
 namespace {
 
-/// Peaks that are shaped, and shapes that are held against the present bumps, per bump wanted.
+/// Each test of a candidate costs more than the last, so for each bump wanted this many have their
+/// shape fitted, and this many are compared with the present bumps.
 constexpr std::size_t kShapedPerBump = 8;
 constexpr std::size_t kWeighedPerBump = 4;
+/// These extra candidates leave a choice when few bumps are wanted.
 constexpr std::size_t kSpare = 10;
+/// Gains vary at random by this share, or an exchange would propose the bumps that the last
+/// removed.
 constexpr double kJitter = 0.1;
 
 void keep_best(std::vector<Proposal>& proposals, std::size_t count) {
@@ -44,7 +48,7 @@ Point turned(Point p, double radians) {
   return std::cos(radians) * p + std::sin(radians) * turned_left(p);
 }
 
-/// One of five moves, by `amount` of the proxy's size.
+/// Shifts (moves 0 and 1), widens (2 and 3) or turns (4) a proxy by `amount` of its size.
 Proxy nudged(Proxy proxy, int move, double amount, bool elliptical) {
   if (move == 0) proxy.center = proxy.center + amount * proxy.sigma_u * proxy.along;
   if (move == 1) proxy.center = proxy.center + amount * proxy.sigma_v * turned_left(proxy.along);
@@ -68,14 +72,18 @@ Placer::Placer(const FieldModel& model, const GrowthRules& growth, double most_a
   const auto [low, high] = std::minmax({amplitudes.low * peak_, amplitudes.high * peak_});
   height_signs_ = {low < 0 && model.shape.reduce != Reduce::kMax ? -1.0 : 0.0,
                    high > 0 && model.shape.reduce != Reduce::kMin ? 1.0 : 0.0};
+  // In cells, the grid cannot resolve a proxy below the first, and the search starts at the second.
+  constexpr double kLeastSigmaCells = 0.8;
+  constexpr double kFirstSigmaCells = 1.2;
   const double unit = sensitivity_.rules().sigma_per_radius;
   const Range& radii = model.bounds.radius;
   const double widest = std::max(sensitivity_.rules().extent.longer_side(), sensitivity_.cell());
-  sigmas_ = {unit * radii.clamp(0.8 * sensitivity_.cell() / unit),
+  sigmas_ = {unit * radii.clamp(kLeastSigmaCells * sensitivity_.cell() / unit),
              unit * radii.clamp(widest / unit)};
   if (growth.radii)
     sigmas_.low = sigmas_.high = unit * std::sqrt(growth.radii->x * growth.radii->y);
-  for (double sigma = sigmas_.clamp(1.2 * sensitivity_.cell());; sigma *= std::numbers::sqrt2) {
+  for (double sigma = sigmas_.clamp(kFirstSigmaCells * sensitivity_.cell());;
+       sigma *= std::numbers::sqrt2) {
     scales_.push_back(
         {sigma, sensitivity_.shares().against_all(sigma / std::numbers::sqrt2, sigma)});
     if (!(sigma < sigmas_.high / 3)) break;
@@ -94,7 +102,6 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
   keep_best(pool, kWeighedPerBump * count + kSpare);
   // Under a picture alone this costs time and gains nothing.
   if (sensitivity_.rules().adds_up && growth_.fits_heights) credit_overlaps(field, pool);
-  // Without this an exchange would offer the very bumps that the last one threw out.
   for (Proposal& proposal : pool) proposal.gain *= 1 + random.uniform(-kJitter, kJitter);
   keep_best(pool, pool.size());
 
@@ -117,7 +124,7 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
     const Range gradients{height_signs_.high > 0 ? -kInfinity : 0,
                           height_signs_.low < 0 ? kInfinity : 0};
     ScaleSpace::Grid gains = gradient.against_all(sigma, sigma);
-    // As rate() has it, in a form that vectorizes.
+    // This is the gain of rate(), in a form that vectorizes.
     std::ranges::transform(gains.values, scales_[k].shares.values, gains.values.begin(),
                            [=, low = static_cast<float>(gradients.low),
                             high = static_cast<float>(gradients.high)](float value, float share) {
@@ -138,7 +145,7 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
 }
 
 double Placer::least_stiffness(const Proxy& proxy) const {
-  constexpr double kLeastSupport = 0.02;
+  constexpr double kLeastSupport = 0.02;  // This share of a proxy always counts as on the mesh.
   return kLeastSupport * kPi * proxy.sigma_u * proxy.sigma_v / growth_.area *
          sensitivity_.rules().stiffness.to_gaussian(proxy.sigma_u, proxy.sigma_v).value;
 }
@@ -173,6 +180,7 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
     return true;
   };
   if (growth_.elliptical) {
+    // A round start has no angle to improve, so stretched ones are tried in several directions.
     constexpr int kAngles = 6;
     constexpr double kStretch = 1.5;
     for (int k = 0; k < kAngles; ++k) {
@@ -182,7 +190,9 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
   } else {
     improves(start);
   }
-  for (const double amount : {0.35, 0.25}) {
+  // A coarse and a finer move are enough, since the optimizer refines the bump afterwards.
+  constexpr std::array kMoveSizes = {0.35, 0.25};
+  for (const double amount : kMoveSizes) {
     for (int move = 0; move < (growth_.elliptical ? 5 : 3); ++move) {
       if (improves(nudged(best.proxy, move, amount, growth_.elliptical))) continue;
       improves(nudged(best.proxy, move, -amount, growth_.elliptical));
@@ -194,13 +204,16 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
 /// The residual holds nothing that the present bumps could have fitted. A proxy that resembles them
 /// therefore seems to gain little, though it gains as much as its own part does once they adapt.
 void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposals) const {
+  // The solve is cubic in the neighbours, so only a few that overlap noticeably take part.
   constexpr std::size_t kNeighbours = 8;
+  constexpr double kLeastOverlap = 0.02;
+  constexpr double kShapeDamping = 0.005;  // It is slight, as they have a stage to adapt in.
   const std::vector<Proxy> proxies = sensitivity_.proxies_of(field);
   const ProxyIndex index(proxies);
-  const std::vector<double> damping(kNeighbours, 0.005);
+  const std::vector<double> damping(kNeighbours, kShapeDamping);
   tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
     std::vector<Proxy> near;
-    for (const Index i : index.overlapping(proposal.proxy, 0.02)) {
+    for (const Index i : index.overlapping(proposal.proxy, kLeastOverlap)) {
       if (near.size() < kNeighbours) near.push_back(proxies[i]);
     }
     proposal.gain /= own_share(proposal.proxy, near, damping);
@@ -216,7 +229,7 @@ void Placer::find_bases(const Field& field, std::vector<Proposal>& proposals) co
 }
 
 Bump Placer::bump_of(const Proposal& proposal, double share) const {
-  constexpr double kMostWidening = 2.5;
+  constexpr double kMostWidening = 2.5;  // A faint tip would otherwise ask for a huge bump.
   const Proxy& proxy = proposal.proxy;
   const double height = share * proposal.height;
   // Only the tip shows above the base, and the tip is to be as wide as the proxy.

@@ -15,6 +15,7 @@ using Vector2 = Eigen::Vector2d;
 using Matrix6 = Eigen::Matrix<double, 6, 6>;
 using Vector6 = Eigen::Matrix<double, 6, 1>;
 
+/// Proxies that overlap less than this count as orthogonal, which saves their integral.
 constexpr double kNegligibleOverlap = 1e-4;
 /// Even an amplitude cannot change for free, or two nearly equal proxies could stand for anything.
 constexpr double kLeastDamping = 0.003;
@@ -25,7 +26,7 @@ Matrix2 covariance(const Proxy& proxy) {
   return u * u.transpose() + v * v.transpose();
 }
 
-/// From the plane to the proxy's own (u, v).
+/// Returns the map from the plane to the proxy's own (u, v).
 Matrix2 whitening(const Proxy& proxy) {
   Matrix2 rows;
   rows << proxy.along.x / proxy.sigma_u, proxy.along.y / proxy.sigma_u,
@@ -42,8 +43,8 @@ Vector6 hermite(const Vector2& p) {
   return values;
 }
 
-/// The inner products of two proxies' six functions. The product of the proxies is a Gaussian,
-/// under which three Gauss-Hermite nodes a side integrate the polynomials exactly.
+/// Returns the inner products of two proxies' six functions. The product of the proxies is a
+/// Gaussian, under which three Gauss-Hermite nodes a side integrate the polynomials exactly.
 Matrix6 inner_products(const Proxy& a, const Proxy& b) {
   const double scale = overlap(a, b);
   Matrix6 products = Matrix6::Zero();
@@ -88,8 +89,9 @@ double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,
     }
   }
   gram.diagonal().array() += kLeastDamping;
+  constexpr double kLeastShare = 1e-4;  // Callers divide by the share.
   const double share = 1 - gram.llt().matrixL().solve(projection).squaredNorm();
-  return share > 1e-4 ? share : 1e-4;
+  return share > kLeastShare ? share : kLeastShare;
 }
 
 ProxyIndex::ProxyIndex(std::span<const Proxy> proxies) : proxies_(proxies) {
@@ -108,6 +110,7 @@ int ProxyIndex::octave_of(const Proxy& proxy) const {
 }
 
 std::vector<Index> ProxyIndex::overlapping(const Proxy& proxy, double least) const {
+  // Proxies of very different sizes overlap little, as do all but the nearest of one size.
   constexpr int kOctavesApart = 3;
   constexpr std::size_t kPerOctave = 10;
   if (proxies_.empty()) return {};

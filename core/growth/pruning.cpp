@@ -12,8 +12,8 @@ namespace bumpfit {
 namespace {
 
 struct Saliency {
-  double value = 0;               ///< in proportion to the objective's rise without the bump
-  std::vector<Index> neighbours;  ///< on which that rests
+  double value = 0;  ///< The objective would grow in proportion to it without the bump.
+  std::vector<Index> neighbours;  ///< The value holds only while these stay.
 };
 
 class SaliencyEstimator {
@@ -31,9 +31,11 @@ class SaliencyEstimator {
   [[nodiscard]] bool is_gone(Index k) const { return is_gone_[k]; }
 
   [[nodiscard]] Saliency estimate(Index k) const {
-    constexpr std::size_t kMostStandIns = 8;
+    constexpr std::size_t kMostStandIns = 8;  // The solve is cubic in their number.
     const bool adds = sensitivity_.model().shape.reduce == Reduce::kSum;
-    std::vector<Index> near = index_.overlapping(proxies_[k], adds ? 0.05 : 0.01);
+    // A bump can bury one that it hardly resembles, so max and min look at smaller overlaps.
+    const double least_overlap = adds ? 0.05 : 0.01;
+    std::vector<Index> near = index_.overlapping(proxies_[k], least_overlap);
     std::erase_if(near,
                   [&](Index i) { return i == k || is_gone_[i] || (adds && strength(i) == 0); });
     if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
@@ -58,9 +60,10 @@ class SaliencyEstimator {
     return own_share(proxies_[k], near, damping);
   }
 
-  /// Under max and min: how much of the bump stands out from the others. A buried one has none.
+  /// Returns how much of the bump stands out from the others under max and min. A buried one has
+  /// none.
   [[nodiscard]] double showing_share(Index k, std::span<const Index> neighbours) const {
-    constexpr int kSide = 4;
+    constexpr int kSide = 4;  // This many samples each way span two standard deviations.
     const FieldModel& model = sensitivity_.model();
     const Proxy& proxy = proxies_[k];
     std::vector<Point> points;
@@ -107,7 +110,7 @@ std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& fie
     // Rather than reach for a useful bump, a round leaves the rest to the next.
     const std::size_t wanted = count - removed.size();
     const std::span<const Index> lowest(order.data(), std::min(order.size(), wanted + wanted / 4));
-    // A bump only gains in value when a neighbour goes, so the others can wait.
+    // A bump only gains saliency when a neighbour goes, so the others can wait.
     stale.assign(lowest.begin(), lowest.end());
     std::erase_if(stale,
                   [&](Index k) { return std::ranges::none_of(saliencies[k].neighbours, is_gone); });

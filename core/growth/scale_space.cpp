@@ -13,6 +13,7 @@ using Grid = ScaleSpace::Grid;
 /// The levels are built in double, since a second difference cancels on the way up.
 using ExactGrid = ScaleSpace::GridOf<double>;
 
+/// A proxy is summed on the coarsest level that still resolves it with this many cells.
 constexpr double kLeastCellsPerSigma = 1.05;
 
 std::array<double, 4> spline_weights(double t) {
@@ -73,9 +74,10 @@ ExactGrid coarser(const ExactGrid& grid) {
   return result;
 }
 
-/// In cells: the width that the splines' own blur brings up to `sigma`.
+/// Returns the width, in cells, that the splines' own variance of 1/3 brings up to `sigma`.
 double sharpened(double sigma, double cell) {
-  return std::sqrt(std::max(sigma * sigma / (cell * cell) - 1.0 / 3, 0.36));
+  constexpr double kLeastVariance = 0.36;  // A narrower Gaussian would fall between the nodes.
+  return std::sqrt(std::max(sigma * sigma / (cell * cell) - 1.0 / 3, kLeastVariance));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace bumpfit {
 namespace {
 
 double choose_cell(const StepRules& rules, const GrowthRules& growth) {
-  constexpr double kCellsPerBump = 64;
+  constexpr double kCellsPerBump = 64;  // A finer grid would resolve more than the bumps can fit.
   // The last two bound the grid's size where the points fill little of their box.
   const auto points = static_cast<double>(growth.shares.size());
   return std::max({growth.spacing,
@@ -52,7 +52,7 @@ double Sensitivity::stiffness_to(const Proxy& proxy) const {
 }
 
 double Sensitivity::spacing_at(Point p) const {
-  constexpr std::size_t kSamples = 9;
+  constexpr std::size_t kSamples = 9;  // On a grid these are a point and its neighbours.
   // Beyond the rim nothing is exported, so a bump there hides nothing. It is measured from a little
   // inside, where the points lie all around.
   const Box& extent = rules_.extent;
@@ -62,9 +62,11 @@ double Sensitivity::spacing_at(Point p) const {
                      clamped(p.y, extent.low.y + inset.y, extent.high.y - inset.y)};
   const double local =
       std::sqrt(kPi / kSamples) * neighbours_.nearest(inside, kSamples).back().distance;
-  // On an even mesh the answer is the same everywhere.
-  return local > 0.7 * spacing_ && local < 1.1 * spacing_ ? spacing_
-                                                          : std::max(local, 1e-3 * spacing_);
+  // On an even mesh the estimate varies within this range, and the answer is the same everywhere.
+  constexpr Range kEven{0.7, 1.1};
+  constexpr double kLeastShare = 1e-3;  // Points that coincide must not give a size of 0.
+  if (local > kEven.low * spacing_ && local < kEven.high * spacing_) return spacing_;
+  return std::max(local, kLeastShare * spacing_);
 }
 
 }  // namespace bumpfit

@@ -9,7 +9,13 @@
 namespace bumpfit {
 namespace {
 
-/// use(first, end), on several threads if there are more than `grain` items.
+// A task gets about this many items, so that its work outweighs the cost of scheduling it.
+constexpr std::size_t kFinestBlocksPerTask = 2;
+constexpr std::size_t kRefinedBlocksPerTask = 4;
+constexpr std::size_t kStampsPerTask = 256;
+constexpr std::size_t kAdjointsPerTask = 32;
+
+/// Calls use(first, end), on several threads if there are more than `grain` items.
 template <class Use>
 void in_runs(std::size_t first, std::size_t end, std::size_t grain, const Use& use) {
   if (end <= first + grain) return use(first, end);
@@ -24,7 +30,7 @@ void for_each(std::size_t first, std::size_t end, std::size_t grain, const Use& 
   });
 }
 
-/// use(the node's value, its point)
+/// Calls use(value, point) for each node of the window.
 template <class Use>
 void for_each_node(const Level& level, const Window& window, const Index* points, const Use& use) {
   const int columns = window.columns();
@@ -89,7 +95,8 @@ TileTotals LatticeEvaluator::run(const PassArgs& args) {
   list_bumps();
   if (args.pass != TilePass::kBackward) raise_coarse_levels();
   std::vector<TileTotals> parts(tilings_[1].first);
-  for_each(0, parts.size(), 2, [&](std::size_t block) { parts[block] = run_finest(args, block); });
+  for_each(0, parts.size(), kFinestBlocksPerTask,
+           [&](std::size_t block) { parts[block] = run_finest(args, block); });
   if (args.pass != TilePass::kForward) pull_back(args.moments);
   TileTotals totals;
   for (const TileTotals& part : parts) totals += part;
@@ -98,7 +105,7 @@ TileTotals LatticeEvaluator::run(const PassArgs& args) {
 
 void LatticeEvaluator::place_bumps(const PassArgs& args) {
   stamps_.resize(args.bumps.size());
-  for_each(0, stamps_.size(), 256, [&](std::size_t i) {
+  for_each(0, stamps_.size(), kStampsPerTask, [&](std::size_t i) {
     stamps_[i] = stamp_of(args.bumps[i], levels_);
     if (args.pass != TilePass::kForward && stamps_[i].window.is_empty()) args.moments.set(i, {});
   });
@@ -150,9 +157,10 @@ void LatticeEvaluator::raise_coarse_levels() const {
   const std::size_t end = tilings_[used_levels_].first;
   for_each(first, end, 1, [&](std::size_t block) { splat(block, true); });
   for (std::size_t level = used_levels_ - 1; level-- > 1;) {
-    for_each(tilings_[level].first, tilings_[level + 1].first, 4, [&](std::size_t block) {
-      kernels_.refine(levels_[level + 1], levels_[level], blocks_[block].window, false);
-    });
+    for_each(tilings_[level].first, tilings_[level + 1].first, kRefinedBlocksPerTask,
+             [&](std::size_t block) {
+               kernels_.refine(levels_[level + 1], levels_[level], blocks_[block].window, false);
+             });
   }
 }
 
@@ -197,7 +205,7 @@ void LatticeEvaluator::pull_back(View<Moments<double>> moments) const {
                                static_cast<int>(end));
             });
   }
-  in_runs(0, near_.size(), 32, [&](std::size_t first, std::size_t end) {
+  in_runs(0, near_.size(), kAdjointsPerTask, [&](std::size_t first, std::size_t end) {
     strips_.pull_back(levels_, stamps_, std::span(near_).subspan(first, end - first),
                       moments.first(stamps_.size()).data());
   });

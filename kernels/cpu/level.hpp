@@ -25,6 +25,7 @@ inline constexpr int kMargin = kTaps / 2 - 1;
 /// Two vectors of the widest instruction set.
 inline constexpr int kColumnMultiple = 32;
 inline constexpr int kRowMultiple = 8;
+/// A window of this size is 32 KiB of floats, so it stays in the cache while its bumps are added.
 inline constexpr int kMostWindowColumns = 128;
 inline constexpr int kMostWindowRows = 64;
 

@@ -10,6 +10,7 @@ namespace bumpfit {
 inline constexpr std::size_t kMostTerms = 16;
 static_assert(kMostTerms * kMostTerms == kTileSize, "a box's samples are evaluated as one tile");
 
+/// kMostTerms resolve a Gaussian over a box of at most this half size, in standard deviations.
 inline constexpr double kWidestHalf = 2.2;
 
 /// Row by row.

@@ -7,9 +7,10 @@
 namespace bumpfit {
 namespace {
 
+/// A child's sides snap to this many parts of its parent's, so all restrictions can be stored.
 constexpr std::size_t kCuts = 32;
 
-/// By T_k+1 = 2 t T_k - T_k-1, where t = shift + shrink * the part's own coordinate.
+/// Uses T_k+1 = 2 t T_k - T_k-1, where t = shift + shrink * the part's own coordinate.
 Restriction restriction_to(std::size_t first, std::size_t end) {
   const double shrink = static_cast<double>(end - first) / kCuts;
   const double shift = static_cast<double>(first + end) / kCuts - 1;
@@ -45,7 +46,7 @@ const Restriction& stored_restriction(std::size_t first, std::size_t end) {
 }  // namespace
 
 void nest(const Patch& parent, const Box& box, Patch& child) {
-  constexpr double kRounding = 1e-6;  // of a cut
+  constexpr double kRounding = 1e-6;  // Rounding by this share of a cut must not widen a box.
   for (double Point::*axis : {&Point::x, &Point::y}) {
     const double start = parent.box.low.*axis;
     const double cut = parent.box.size().*axis / kCuts;

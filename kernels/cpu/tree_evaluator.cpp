@@ -14,13 +14,16 @@ namespace bumpfit {
 
 namespace {
 
+/// Sampling a patch costs as much as a tile, so it cannot pay on a smaller branch.
 constexpr std::size_t kFewestTilesOfAPatch = 4;
+/// The tree is cut into about this many tasks, so that the threads stay evenly loaded.
+constexpr std::size_t kTasks = 128;
 
 std::size_t terms_over(const Box& box, Point sharpness, double share = 1) {
   return terms_for(share * std::max(box.size().x * sharpness.x, box.size().y * sharpness.y) / 2);
 }
 
-/// Along each axis, the inverse variance of a Gaussian that is as hard to interpolate.
+/// Returns, for each axis, the inverse variance of a Gaussian that is as hard to interpolate.
 Point squared_sharpness(const BumpFrame& frame, const Box& box, bool has_poles) {
   const Point u = frame.u_axis;
   const Point v = frame.v_axis;
@@ -28,7 +31,7 @@ Point squared_sharpness(const BumpFrame& frame, const Box& box, bool has_poles) 
   return has_poles ? 6 / (1 + squared_gap(frame, box)) * own : own;
 }
 
-/// Of a tile's patch, in the time that one bump takes on a tile.
+/// Returns the cost of a tile's patch, in units of the time that one bump takes on a tile.
 double cost_of_terms(std::size_t terms) { return static_cast<double>(terms * terms) / 7; }
 
 }  // namespace
@@ -42,7 +45,7 @@ TreeEvaluator::TreeEvaluator(const FieldModel& model, FusedLoss fused)
       kernel_(tile_kernel(model.shape.profile)),
       patches_(patch_kernels()),
       reach_(model.shape.reach()),
-      tiles_per_task_(std::clamp<std::size_t>(tree_.tile_boxes().size() / 128, 2, 8)) {}
+      tiles_per_task_(std::clamp<std::size_t>(tree_.tile_boxes().size() / kTasks, 2, 8)) {}
 
 TileTotals TreeEvaluator::run(const PassArgs& args) {
   Branch root;
@@ -104,7 +107,7 @@ void TreeEvaluator::visit(const PassArgs& args, std::size_t node, std::span<cons
 
 std::vector<TileBump> TreeEvaluator::choose_smooth(const PassArgs& args, const TileTree::Node& node,
                                                    Branch& branch, std::vector<Index>& rest) const {
-  constexpr double kCostOfSampling = 3;
+  constexpr double kCostOfSampling = 3;  // It is in the unit of cost_of_terms().
   const bool has_poles = model_.shape.profile == kProfileId<InverseQuadratic>;
   const bool is_smooth = has_poles || model_.shape.profile == kProfileId<Gaussian>;
   const bool can_patch =
@@ -165,7 +168,7 @@ void TreeEvaluator::run_tiles(const PassArgs& args, const TileTree::Node& node,
   near.reserve(places.size());
   for (std::size_t tile = node.first_tile; tile < node.first_tile + node.tiles; ++tile) {
     const Box box = tree_.tile_boxes()[tile];
-    // Counted without a branch, which could not be predicted.
+    // They are counted without a branch, which could not be predicted.
     std::size_t count = 0;
     for (const Index place : places) {
       reaching[count] = place;
