@@ -2,7 +2,6 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
-#include "core/base/groups.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
@@ -46,7 +45,7 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
                      "a mesh does not show its centers' spacing; verify with the run's "
                      "result.json, which lists them");
   }
-  Verification checked = verify(design, top, mapped(spec.bumps, &BumpSpec::center), setup.notes);
+  Verification checked = verify(design, top, centers_of(spec.bumps), setup.notes);
   for (const LossCheck& check : checked.losses) {
     if (check.scores.empty() || check.limit || is_finite(check.scores[0].value)) continue;
     throw InputError(options.verified_mesh,

@@ -86,8 +86,9 @@ std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
   } else if (const auto group = mesh.groups.find(keys.group); group != mesh.groups.end()) {
     for (const Index face : group->second) moving[face] = true;
   } else {
-    const auto names =
-        mapped(mesh.groups, [](auto& group) { return std::string_view(group.first); });
+    std::vector<std::string_view> names;
+    names.reserve(mesh.groups.size());
+    for (const auto& entry : mesh.groups) names.emplace_back(entry.first);
     throw InputError(
         spec.name,
         fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(keys.group),

@@ -6,10 +6,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/base/groups.hpp"
 #include "core/base/memory.hpp"
 #include "core/design/design.hpp"
+#include "core/design/lenslets.hpp"
 #include "core/growth/layout.hpp"
+#include "core/losses/caustic/light_path.hpp"
 
 namespace bumpfit {
 namespace {
@@ -58,7 +59,9 @@ void add_layout(Spec& spec, const Problem& problem, double spacing, Layout layou
     return Point{bounds.x.clamp(p.x + origin.x), bounds.y.clamp(p.y + origin.y)};
   };
   const Box extent = bounding_box(problem.points);
-  const auto taken = mapped(spec.bumps, [&](const BumpSpec& bump) { return bump.center - origin; });
+  std::vector<Point> taken;
+  taken.reserve(spec.bumps.size());
+  for (const BumpSpec& bump : spec.bumps) taken.push_back(bump.center - origin);
   for (const Point site : lay_out(layout, spec.grow->count - taken.size(), problem.points, spacing,
                                   {bounded(extent.low) - origin, bounded(extent.high) - origin},
                                   taken, spec.optimizer.seed)) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/groups.hpp"
 #include "core/design/lenslets.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/field/pair.hpp"
@@ -81,7 +80,9 @@ class StartBuilder {
 
   void choose_radii() {
     if (open_radii_.empty()) return;
-    const std::vector<Point> centers = mapped(field_.bumps, &Bump::center);
+    std::vector<Point> centers;
+    centers.reserve(field_.bumps.size());
+    for (const Bump& bump : field_.bumps) centers.push_back(bump.center);
     const Neighbours neighbours(centers);
     const double even = std::sqrt(design_.domain.area /
                                   static_cast<double>(std::max<std::size_t>(centers.size(), 4)));

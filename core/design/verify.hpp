@@ -19,4 +19,12 @@ Verification verify(const Design& design, const Surface& top, std::span<const Po
 /// Returns the height of the exported part's underside, or of a sheet's lowest point.
 double exported_underside(const Design& design, const Surface& top);
 
+/// Returns the centers of some Bumps or BumpSpecs.
+template <class Bumps>
+std::vector<Point> centers_of(const Bumps& bumps) {
+  std::vector<Point> centers(bumps.size());
+  std::ranges::transform(bumps, centers.begin(), [](const auto& bump) { return bump.center; });
+  return centers;
+}
+
 }  // namespace bumpfit

@@ -3,6 +3,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "core/field/pair.hpp"

@@ -1,6 +1,7 @@
 #include "core/losses/bending.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <optional>
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <tbb/parallel_invoke.h>
 
-#include "core/base/groups.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
 #include "core/io/mesh/formats.hpp"
@@ -86,8 +85,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
       [&] {
         if (design.spec.needs_check()) {
           const Surface top = surface_of(read_obj(surface.draft()), design.domain.up);
-          written.verification =
-              verify(design, top, mapped(result.field.bumps, &Bump::center), notes);
+          written.verification = verify(design, top, centers_of(result.field.bumps), notes);
         }
         write_config(spec_with(design, result.field), folder, files.at(kResult));
         write_history(design.problem, result, files.at(kHistory));

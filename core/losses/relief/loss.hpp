@@ -1,6 +1,8 @@
 // The relief loss: how far the shading of a matte surface is from a picture.
 #pragma once
 
+#include <string_view>
+
 #include "core/losses/corners.hpp"
 #include "core/losses/facet.hpp"
 #include "core/losses/relief/shade.hpp"
