@@ -16,7 +16,7 @@ constexpr std::size_t kFewestSamples = 5;
 constexpr double kSecondsPerBatch = 0.01;
 
 struct Timing {
-  double median, low, high;  ///< milliseconds; low and high are the quartiles
+  double median, low, high;  ///< They are in milliseconds, and low and high are the quartiles.
 };
 
 Timing time_calls(const std::function<void()>& call, int calls_inside, std::optional<int> total) {

@@ -5,7 +5,7 @@
 
 namespace bumpfit {
 
-/// `optimize` and `apply`.
+/// Runs `optimize` or `apply`.
 ExitStatus run_design(const Options& options);
 ExitStatus run_init(const Options& options);
 ExitStatus run_verify(const Options& options);

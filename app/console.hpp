@@ -12,19 +12,19 @@ namespace bumpfit {
 
 void print_error(std::string_view message);
 
-/// To standard output. Throws if it cannot be written.
+/// Prints to standard output. Throws if it cannot be written.
 void print_result(std::string_view text);
 
 class Console {
  public:
   explicit Console(bool quiet);
 
-  /// Silent when quiet.
+  /// Prints a line, unless the console is quiet.
   void say(std::string_view message);
-  /// Whatever was added to the notes since the last call.
+  /// Prints whatever was added to the notes since the last call.
   void show(const Notes& notes);
 
-  /// A bar on a terminal; elsewhere a line for each tenth of the run, or every ten seconds.
+  /// Draws a bar on a terminal. Elsewhere it prints a line each tenth of the run or ten seconds.
   void progress(const StepSummary& status);
   void end_progress();
 

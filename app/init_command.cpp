@@ -131,7 +131,7 @@ std::string schema_address() {
   return address;
 }
 
-/// Absolute, because nothing says where the config will be saved.
+/// The path is absolute, because nothing says where the config will be saved.
 std::string quoted_path(const fs::path& file) {
   return nlohmann::json(fs::absolute(file).string()).dump();
 }
@@ -154,7 +154,7 @@ std::string picture_config(const std::string& kind, const fs::path& target) {
       fmt::arg("keys", is_caustic ? kCausticKeys : kReliefKeys));
 }
 
-/// Without a picture, the seeds of a sunflower.
+/// Without a picture, the spots lie like the seeds of a sunflower.
 std::string lenslet_config(const std::optional<std::string>& picture) {
   constexpr int kSpots = 64;
   constexpr int kForAPicture = 300;
@@ -168,7 +168,7 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                           out * std::cos(turn), out * std::sin(turn), k + 1 < kSpots ? "," : "]");
   }
   if (picture) {
-    read_picture(*picture);  // fails now, if it is going to
+    read_picture(*picture);  // A bad picture fails now, and not in the run.
     target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
                          quoted_path(*picture));
   }

@@ -32,7 +32,8 @@ struct Options {
   bool json = false;
 };
 
-/// The options, or the status to exit with once help, the version or an error has been printed.
+/// Returns the options, or the status to exit with once help, the version or an error has been
+/// printed.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
 
 }  // namespace bumpfit

@@ -11,7 +11,7 @@ namespace bumpfit {
 struct Setup {
   Console console;
   Notes notes;
-  Spec as_read;  ///< This is the config before its files are read and its defaults resolved.
+  Spec as_read;  ///< This is the spec before its files are read and its defaults resolved.
   Design design;
 
   /// Reads the config and its files, and prints nothing.

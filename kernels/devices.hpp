@@ -18,21 +18,21 @@ enum class EngineKind { kTiled, kWavefront };
 std::string name_of(Device device);
 std::string name_of(EngineKind engine);
 
-/// For any device but kAuto. Throws DeviceError if the device is missing.
+/// The device must not be kAuto. Throws DeviceError if the device is missing.
 std::unique_ptr<Objective> make_objective(Device device, EngineKind engine, const Problem& problem);
 std::unique_ptr<Primitives> make_primitives(Device device);
 
-/// The hardware behind a device, for people.
+/// Describes the hardware behind a device, for people.
 std::string describe(Device device);
 
-/// The rough size of a job, in vertex-center pairs a step.
+/// The rough size of a run, in vertex-center pairs a step.
 struct Workload {
   double steps = 0;
   double all_pairs = 0;
-  double near_pairs = 0;  ///< This many would take the CPU's tiled engine as long as the job does.
+  double near_pairs = 0;  ///< This many would take the CPU's tiled engine as long as the run does.
 };
 
-/// Whether the CPU would take longer over it than a GPU takes to start.
+/// Returns whether the CPU would take longer over it than a GPU takes to start.
 bool gains_from_gpu(const Workload& workload, EngineKind engine);
 
 /// Each kind of device provides these functions, from a source file of its own.
@@ -44,7 +44,7 @@ struct Platform {
 
 Platform cpu_platform();
 Platform emulated_platform();
-/// Only in a build with CUDA.
+/// This exists only in a build with CUDA.
 Platform cuda_platform();
 
 }  // namespace bumpfit

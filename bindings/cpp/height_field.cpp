@@ -61,7 +61,8 @@ double height_scale_of(const HeightField::Options& options, const std::vector<Bu
   return tallest > 0 ? tallest : extent / 100;
 }
 
-/// About how much the loss changes in a step of rate 1. Adam's epsilon is set for losses near 1.
+/// Returns about how much the loss changes in a step of rate 1. Adam's epsilon is set for losses
+/// near 1.
 double loss_unit_of(const std::vector<HeightField::Bump>& gradient, const std::vector<Bump>& bumps,
                     double height) {
   double unit = 0;
@@ -78,13 +79,13 @@ double loss_unit_of(const std::vector<HeightField::Bump>& gradient, const std::v
 }  // namespace
 
 struct HeightField::State {
-  std::vector<Index> order;  ///< the caller's index of each of the problem's points
+  std::vector<Index> order;  ///< It gives the caller's index of each of the problem's points.
   Problem problem;
   StepRules rules;
   std::unique_ptr<Objective> objective;
   Field field;
   std::vector<AdamState<BumpBlock::kSize>> memory;
-  double loss_unit = 0;  ///< from the first gradient that is not 0
+  double loss_unit = 0;  ///< The first gradient that is not 0 sets it.
 
   void load(std::vector<bumpfit::Bump> bumps, std::vector<AdamState<BumpBlock::kSize>> new_memory,
             double unit = 0) {
@@ -115,7 +116,7 @@ HeightField::HeightField(const std::vector<Point>& points, const std::vector<Bum
   state_->order = tile_order(places);
   problem.points = mapped(state_->order, [&](Index i) { return places[i] - box.middle(); });
   state_->rules = problem.step_rules({1});
-  state_->rules.adds_up = false;  // so that an amplitude does not follow its radii
+  state_->rules.adds_up = false;  // An amplitude then does not follow its radii.
   state_->objective = make_objective(device_named(options.device), EngineKind::kTiled, problem);
   state_->load(std::move(checked), std::vector<AdamState<BumpBlock::kSize>>(bumps.size()));
 }

@@ -7,7 +7,7 @@
 
 namespace bumpfit {
 
-/// Safe in any launch. Integers add up to the same bits in any order.
+/// This is safe in any launch. Integers add up to the same bits in any order.
 template <std::integral T>
 BUMPFIT_INLINE void add_atomically(T* target, T value) {
 #if defined(__CUDA_ARCH__)
@@ -18,7 +18,8 @@ BUMPFIT_INLINE void add_atomically(T* target, T value) {
 #endif
 }
 
-/// *target = combine(*target, value). Only for `scatter` launches, which the host runs in order.
+/// Sets *target = combine(*target, value). It needs a `scatter` launch, which the host runs in
+/// order.
 template <class Combine>
 BUMPFIT_INLINE void combine_atomically(double* target, double value, Combine combine) {
 #if defined(__CUDA_ARCH__)

@@ -6,7 +6,7 @@
 
 namespace bumpfit {
 
-/// c0 + c1 t + c2 t^2 + c3 t^3, for t in [0, 1] across one interval.
+/// It stands for c0 + c1 t + c2 t^2 + c3 t^3, for t in [0, 1] across one interval.
 template <class T>
 struct Cubic {
   T c0, c1, c2, c3;
@@ -33,7 +33,7 @@ template <std::floating_point T>
 BUMPFIT_INLINE TablePlace<T> locate(View<const Cubic<T>> table, T rho) {
   const T position = rho * static_cast<T>(table.size());
   const auto last = static_cast<Index>(table.size() - 1);
-  // Written so that a NaN lands inside the table.
+  // In this form a NaN lands inside the table.
   const Index interval = position < static_cast<T>(last) ? static_cast<Index>(position) : last;
   return {table[interval], position - static_cast<T>(interval)};
 }

@@ -8,7 +8,7 @@
 
 namespace bumpfit {
 
-/// Bad usage or input. The message names the file, the line or key, and the cure.
+/// The usage or the input is bad. The message names the file, the line or key, and the cure.
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -29,7 +29,7 @@ class DeviceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Collected while loading, for the caller to show.
+/// These are collected along the way, for the caller to show.
 struct Notes {
   std::vector<std::string> remarks;
   std::vector<std::string> warnings;

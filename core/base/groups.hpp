@@ -9,7 +9,7 @@
 
 namespace bumpfit {
 
-/// 0, 1, ..., count - 1
+/// Returns 0, 1, ..., count - 1.
 inline std::vector<Index> all_indices(std::size_t count) {
   std::vector<Index> indices(count);
   std::iota(indices.begin(), indices.end(), 0);

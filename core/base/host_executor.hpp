@@ -19,7 +19,7 @@ namespace bumpfit {
 /// Results do not depend on the number of threads.
 class HostExecutor {
  public:
-  /// Pairs that the wavefront engine lays out at once.
+  /// The wavefront engine lays out this many pairs at once.
   static constexpr std::size_t kWavefrontPairs = std::size_t{1} << 16;
 
   template <class T>
@@ -57,7 +57,7 @@ class HostExecutor {
     std::fill_n(to.data(), to.size(), value);
   }
 
-  /// kernel(i) for i < count. No two items may touch an element that one of them writes.
+  /// Calls kernel(i) for i < count. No two items may touch an element that one of them writes.
   template <class Kernel>
   void for_each(std::size_t count, const Kernel& kernel) {
     const auto run = [&](const Items& items) {
@@ -67,13 +67,14 @@ class HostExecutor {
     tbb::parallel_for(Items(0, count, kGrain), run);
   }
 
-  /// As for_each, for items that meet in combine_atomically. Here they run in order.
+  /// This is for_each for items that meet in combine_atomically. Here they run in order.
   template <class Kernel>
   void scatter(std::size_t count, const Kernel& kernel) {
     for (std::size_t i = 0; i < count; ++i) kernel(i);
   }
 
-  /// As for_each, and total[0] becomes the sum of what the items return, in a fixed order.
+  /// Runs as for_each does, and total[0] becomes the sum of what the items return, in a fixed
+  /// order.
   template <class Total, class Kernel>
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
     // A total this large means items that are worth a thread sooner.
@@ -85,8 +86,8 @@ class HostExecutor {
               }));
   }
 
-  /// kernel(i, add) for i < count, where add(k, amount) adds to canvas[k]. Integers add up to the
-  /// same bits in any order.
+  /// Calls kernel(i, add) for i < count, where add(k, amount) adds to canvas[k]. Integers add up to
+  /// the same bits in any order.
   template <class Kernel>
   void splat(std::size_t count, const Kernel& kernel, View<std::int64_t> canvas) {
     splat_runs(
@@ -108,7 +109,7 @@ class HostExecutor {
 
   void forget_recording() {}
 
-  /// The sum of run(first, end) over runs of items that depend only on their count.
+  /// Returns the sum of run(first, end) over runs of items that depend only on their count.
   template <class Total, class Run>
   static Total sum_runs(std::size_t count, std::size_t grain, const Run& run) {
     const auto add = [&](const Items& items, Total partial) {

@@ -47,7 +47,7 @@ inline Lanes counting_from(float first) {
 }
 inline void store(Lanes value, float* to) { hn::StoreU(value.raw, FloatTag(), to); }
 inline float lane_sum(Lanes a) { return hn::GetLane(hn::SumOfLanes(FloatTag(), a.raw)); }
-/// The even elements of the two in a row, and the odd ones.
+/// Returns the even elements of the two in a row, and the odd ones.
 inline std::array<Lanes, 2> unzip(Lanes low, Lanes high) {
 #if HWY_TARGET == HWY_SCALAR
   return {low, high};
@@ -81,14 +81,14 @@ inline Lanes square_root(Lanes a) { return Lanes(hn::Sqrt(a.raw)); }
 inline Lanes sine(Lanes a) { return Lanes(hn::Sin(FloatTag(), a.raw)); }
 inline Lanes cosine(Lanes a) { return Lanes(hn::Cos(FloatTag(), a.raw)); }
 
-/// exp(-q / 2) to 2e-7, at half the cost of a general exp. It stops falling at q = `deepest`: as a
-/// rule at 2^-50, so that no later product is denormal. |q| may be up to 170.
+/// Returns exp(-q / 2) to 2e-7, at half the cost of a general exp. It stops falling at q =
+/// `deepest`: as a rule at 2^-50, so that no later product is denormal. |q| may be up to 170.
 inline Lanes bell(Lanes q, double deepest = 69) {
   const Lanes to_power(-0.5 * std::numbers::log2e);
-  const Lanes rounder(12582912.0 + 127);  // 1.5 * 2^23 leaves an integer in the low bits
+  const Lanes rounder(12582912.0 + 127);  // 1.5 * 2^23 leaves an integer in the low bits.
   q = min_of(q, Lanes(deepest));
   const Lanes shifted = mul_add(q, to_power, rounder);
-  const Lanes f = mul_add(q, to_power, rounder - shifted);  // in [-0.5, 0.5]
+  const Lanes f = mul_add(q, to_power, rounder - shifted);  // It lies in [-0.5, 0.5].
   Lanes p = mul_add(Lanes(0.0013264727), f, Lanes(0.0096715129));
   p = mul_add(p, f, Lanes(0.0555073375));
   p = mul_add(p, f, Lanes(0.2402224208));
@@ -103,7 +103,7 @@ inline TablePlace<Lanes> locate(View<const Cubic<float>> table, Lanes rho) {
   const Lanes position = rho * Lanes(intervals);
   const Lanes last(intervals - 1);
   const auto interval = hn::ConvertTo(IntTag(), choose(position < last, position, last).raw);
-  const auto at = hn::ShiftLeft<2>(interval);  // four floats to a cubic
+  const auto at = hn::ShiftLeft<2>(interval);  // A cubic is four floats.
   const float* first = &table.data()->c0;
   return {{Lanes(hn::GatherIndex(FloatTag(), first, at)),
            Lanes(hn::GatherIndex(FloatTag(), first + 1, at)),

@@ -25,15 +25,15 @@ enum class Access { kRead, kWrite, kAtomic };
 
 class MemoryMonitor {
  public:
-  /// Set in every address that an emulated device hands out, and in no real one.
+  /// This bit is set in every address that an emulated device hands out, and in no real one.
   static constexpr std::uintptr_t kDeviceBit = std::uintptr_t{1} << 62U;
 
   virtual ~MemoryMonitor() = default;
 
-  /// Where the element at a device address really lies. Throws KernelFault.
+  /// Returns where the element at a device address really lies. Throws KernelFault.
   virtual void* resolve(const void* address, Access access) = 0;
 
-  /// For as long as this thread runs an emulated kernel.
+  /// It is in force for as long as this thread runs an emulated kernel.
   void enter() {
     active = this;
     ++entered;
@@ -43,7 +43,7 @@ class MemoryMonitor {
     active = nullptr;
   }
 
-  /// Asked at every access, so it reads no thread-local, which costs a call in a shared library.
+  /// Every access asks this, so it reads no thread-local, which costs a call in a shared library.
   static bool is_involved(const void* address) {
     return ((reinterpret_cast<std::uintptr_t>(address) & kDeviceBit) |
             entered.load(std::memory_order_relaxed)) != 0;
@@ -58,7 +58,7 @@ class MemoryMonitor {
 
  private:
   static inline constinit thread_local MemoryMonitor* active = nullptr;
-  static inline constinit std::atomic<std::uintptr_t> entered = 0;  ///< over all threads
+  static inline constinit std::atomic<std::uintptr_t> entered = 0;  ///< It counts all threads.
 };
 
 }  // namespace bumpfit

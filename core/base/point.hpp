@@ -25,12 +25,12 @@ BUMPFIT_INLINE double length(Point a) { return square_root(dot(a, a)); }
 
 using Triangle = std::array<Index, 3>;
 
-/// Positive if it runs counter-clockwise.
+/// The result is positive if the triangle runs counter-clockwise.
 inline double twice_area(std::span<const Point> points, const Triangle& t) {
   return cross(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]]);
 }
 
-/// Empty until it includes a point.
+/// A box is empty until it includes a point.
 struct Box {
   Point low{kInfinity, kInfinity};
   Point high{-kInfinity, -kInfinity};

@@ -11,7 +11,7 @@
 #define BUMPFIT_INLINE __host__ __device__ __forceinline__
 #define BUMPFIT_DEVICE __device__ __forceinline__
 #else
-// For code that works on a whole block of lanes, which only a GPU and its emulation run.
+// This marks code that works on a whole block of lanes, which only a GPU and its emulation run.
 #define BUMPFIT_DEVICE inline
 // Forced inlining lets a template take on the instruction set of the SIMD kernel that calls it.
 #define BUMPFIT_INLINE __attribute__((always_inline)) inline
@@ -61,13 +61,13 @@ BUMPFIT_INLINE T absolute(T x) {
   return std::fabs(x);
 }
 
-/// Towards zero, for values that fit an int.
+/// Rounds towards zero. The value must fit an int.
 template <std::floating_point T>
 BUMPFIT_INLINE T whole_part(T x) {
   return static_cast<T>(static_cast<int>(x));
 }
 
-/// Rounded down, and held to bounds that are not negative. A NaN gives `low`.
+/// Rounds down, and clamps to bounds that are not negative. A NaN gives `low`.
 BUMPFIT_INLINE int floor_within(double value, int low, int high) {
   return static_cast<int>(min_of<double>(max_of<double>(low, value), high));
 }
@@ -87,14 +87,14 @@ BUMPFIT_INLINE T cosine(T x) {
   return std::cos(x);
 }
 
-/// exp(-q / 2) for q >= 0.
+/// Returns exp(-q / 2) for q >= 0.
 template <std::floating_point T>
 BUMPFIT_INLINE T bell(T q) {
   return std::exp(T(-0.5) * q);
 }
 
 #if defined(__CUDA_ARCH__)
-// The hardware's own approximations. Floats meet them only in profiles, at arguments up to pi.
+// The hardware's approximations suffice, since only profiles use them, at arguments up to pi.
 BUMPFIT_DEVICE float sine(float x) { return __sinf(x); }
 BUMPFIT_DEVICE float cosine(float x) { return __cosf(x); }
 BUMPFIT_DEVICE float bell(float q) { return exp2f(float(-0.5 * std::numbers::log2e) * q); }
@@ -102,7 +102,7 @@ BUMPFIT_DEVICE float bell(float q) { return exp2f(float(-0.5 * std::numbers::log
 
 BUMPFIT_INLINE bool is_finite(double x) { return absolute(x) < kInfinity; }
 
-/// `count` divided by `step`, rounded up.
+/// Returns `count` divided by `step`, rounded up.
 BUMPFIT_INLINE constexpr std::size_t divide_up(std::size_t count, std::size_t step) {
   return (count + step - 1) / step;
 }

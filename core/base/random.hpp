@@ -10,12 +10,12 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : engine_(seed) {}
 
-  /// In [low, high).
+  /// Returns a number in [low, high).
   double uniform(double low = 0, double high = 1) {
     return low + (high - low) * static_cast<double>(engine_() >> 11U) * 0x1p-53;
   }
 
-  /// In [0, count).
+  /// Returns a number in [0, count).
   std::size_t below(std::size_t count) { return engine_() % count; }
 
   template <class Items>

@@ -31,7 +31,7 @@ std::vector<std::remove_const_t<T>> download(Exec& exec, View<T> view) {
   return values;
 }
 
-/// A view of a vector on the host.
+/// Returns a view of a vector on the host.
 template <class Vector>
 auto view_of(Vector& values) {
   return View<std::remove_reference_t<decltype(*values.data())>>(values.data(), values.size());

@@ -25,7 +25,7 @@ class View {
       BUMPFIT_INLINE View(const View<Mutable>& other) : data_(other.data()), size_(other.size()) {}
 
   [[nodiscard]] BUMPFIT_INLINE std::size_t size() const { return size_; }
-  /// Unchecked; for executors and for SIMD loads.
+  /// This bypasses the checks, so it is only for executors and for SIMD loads.
   [[nodiscard]] BUMPFIT_INLINE T* data() const { return data_; }
 
   [[nodiscard]] BUMPFIT_INLINE View slice(std::size_t first, std::size_t count) const {
@@ -38,13 +38,13 @@ class View {
   BUMPFIT_INLINE void set(std::size_t i, const Value& value) const {
     *element(i, Access::kWrite) = value;
   }
-  /// For an element that only the calling item touches.
+  /// Only the calling item may touch the element.
   BUMPFIT_INLINE void add(std::size_t i, const Value& value) const {
     Value sum = (*this)[i];
     sum += value;
     set(i, sum);
   }
-  /// For the functions of atomics.hpp, and nothing else.
+  /// Only the functions of atomics.hpp may call this.
   [[nodiscard]] BUMPFIT_INLINE T* atomic(std::size_t i) const {
     return element(i, Access::kAtomic);
   }
@@ -70,7 +70,7 @@ class View {
   std::size_t size_ = 0;
 };
 
-/// As a parameter: read-only, and convertible from any View<T> since it deduces nothing.
+/// A parameter of this type is read-only, and accepts any View<T> since it deduces nothing.
 template <class T>
 using In = std::type_identity_t<View<const T>>;
 

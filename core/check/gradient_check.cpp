@@ -10,7 +10,7 @@
 namespace bumpfit {
 namespace {
 
-// In each parameter's natural unit.
+// These two steps are in each parameter's natural unit.
 constexpr double kStepOff = 0.03;
 constexpr double kDifferenceStep = 1e-6;
 constexpr int kAttempts = 3;
@@ -23,7 +23,7 @@ struct Parameter {
   double* value;
   double gradient;
   double unit;
-  double* twin = nullptr;  ///< a round bump's second radius
+  double* twin = nullptr;  ///< A round bump's second radius follows its first.
 
   void set(double to) const {
     *value = to;

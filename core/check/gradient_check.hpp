@@ -12,13 +12,13 @@ namespace bumpfit {
 
 struct KindCheck {
   Kind kind;
-  std::size_t parameters = 0;  ///< how many were compared
-  double error = 0;            ///< |analytic - numeric| / |numeric|, over those
+  std::size_t parameters = 0;  ///< This many were compared.
+  double error = 0;            ///< It is |analytic - numeric| / |numeric| over them.
 };
 
 struct GradientCheckOptions {
   double tolerance = 1e-3;
-  std::size_t bumps = 8;  ///< compared per kind, chosen at random
+  std::size_t bumps = 8;  ///< This many are chosen at random and compared.
   std::uint64_t seed = 0;
   double softness = 0;
 };

@@ -13,8 +13,8 @@ using ObjectiveMaker = std::function<std::unique_ptr<Objective>(const Problem&)>
 struct SelfCheck {
   std::size_t trials = 0;
   Discrepancy worst;
-  double steps = 0;                   ///< the worst relative gap between the losses of a few steps
-  std::vector<std::string> failures;  ///< the trials that are out of tolerance
+  double steps = 0;  ///< It is the worst relative gap in the losses of a few steps.
+  std::vector<std::string> failures;  ///< These trials are out of tolerance.
 };
 
 SelfCheck self_check(const ObjectiveMaker& tested, const ObjectiveMaker& reference,

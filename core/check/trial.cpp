@@ -80,7 +80,7 @@ CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
   return scene;
 }
 
-/// A slightly warped sheet with a few still vertices, and a picture that it overhangs.
+/// Uses a slightly warped sheet with a few still vertices, and a picture that it overhangs.
 void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
                       Problem& problem) {
   MovingSurface surface{Surface{problem.points, {}, triangles}, all_indices(problem.points.size()),

@@ -14,16 +14,16 @@ enum class TrialOptics { kUpright, kLamp, kMirror };
 struct TrialSpec {
   ProfileId profile = kProfileId<Gaussian>;
   Reduce reduce = Reduce::kSum;
-  bool elliptical = false;  ///< then two bumps in three are, so that the kinds mix
+  bool elliptical = false;  ///< Two bumps in three then are, so that the kinds mix.
   std::size_t vertices = 700;
   std::size_t bumps = 13;
   Norm norm = Norm::kL2;
-  bool smoothness = false;  ///< a second loss, which rules out the fused pass
-  double caustic_gap = 0;   ///< if above 0, a caustic loss with its screen this far away
+  bool smoothness = false;  ///< This second loss rules out the fused pass.
+  double caustic_gap = 0;   ///< Above 0 it adds a caustic loss with its screen this far away.
   TrialOptics optics = TrialOptics::kUpright;
   bool relief = false;
-  bool limits = false;      ///< all four, and all broken
-  bool on_lattice = false;  ///< of unequal steps, and not jittered
+  bool limits = false;      ///< It adds all four limits, each of them broken.
+  bool on_lattice = false;  ///< The points then have unequal steps and no jitter.
 };
 
 /// A jittered sheet far from the origin, a target with holes, and bumps of many sizes.
@@ -34,15 +34,15 @@ struct Trial {
   explicit Trial(const TrialSpec& spec);
 };
 
-/// Every profile, reduction and shape that go together.
+/// Returns every profile, reduction and shape that go together.
 std::vector<TrialSpec> field_trials();
 
 std::string describe(const TrialSpec& spec);
 
-/// The largest difference, as a share of the largest value. NaN counts as infinite.
+/// Returns the largest difference, as a share of the largest value. NaN counts as infinite.
 double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference);
 
-/// Relative gaps.
+/// Each member is a relative_gap().
 struct Discrepancy {
   double heights = 0;
   double losses = 0;

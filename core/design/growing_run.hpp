@@ -5,8 +5,8 @@
 
 namespace bumpfit {
 
-/// Three parts. Rounds add bumps under Adam. Exchanges each add some more, and then take away as
-/// many of the least useful. A last stage settles them. Needs plan.growth.
+/// Grows a field in three parts. Rounds add bumps under Adam. Exchanges add more, and then remove
+/// as many of the least useful. A final stage converges. The plan must have `growth`.
 Solution grow(const Problem& problem, const Plan& plan, Run& run,
               const std::optional<Checkpoint>& resume_from);
 

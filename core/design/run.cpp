@@ -6,7 +6,7 @@ namespace bumpfit {
 namespace {
 
 constexpr double kSecondsBetweenReports = 0.05;
-/// In units of the target's range. Taller bumps are of use only in pairs that cancel.
+/// Bumps taller than this many times the target's range are of use only in pairs that cancel.
 constexpr double kTallestBump = 1.5;
 
 }  // namespace

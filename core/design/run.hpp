@@ -45,7 +45,7 @@ class Run {
   /// A checkpoint holds this, so it must say what follows a stage before that starts.
   PlanState& plan_state() { return plan_state_; }
   [[nodiscard]] double softness() const { return softness_; }
-  /// The losses steer in this form from now on. The best state is still judged by the exact one.
+  /// The losses steer in this form from now on. The best state is still chosen by the exact one.
   void set_softness(double softness) { softness_ = problem_.can_soften() ? softness : 0; }
 
   /// Returns whether it was interrupted, or stopped being finite.
@@ -62,13 +62,13 @@ class Run {
   void return_to_best();
   void remove_bumps(const std::vector<Index>& removed);
 
-  /// What no bump that the optimizer shapes freely may exceed.
+  /// Returns what no bump that the optimizer shapes freely may exceed.
   [[nodiscard]] double most_amplitude() const { return most_amplitude_; }
   /// These take no step.
   [[nodiscard]] double objective_of(const Field& field);
   [[nodiscard]] std::vector<double> rise_gradient();
 
-  /// With the best state that had no more bumps than growth allows.
+  /// Ends the run with the best state that had no more bumps than growth allows.
   Solution finish();
 
  private:

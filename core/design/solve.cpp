@@ -56,7 +56,7 @@ void warn_of_breakthrough(const Design& design, std::span<const double> heights,
 Workload workload_of(const Design& design) {
   const auto vertices = static_cast<double>(design.problem.points.size());
   const double reach = design.problem.shape.reach() * design.problem.shape.stretch;
-  constexpr double kPairsPerFacet = 100;  // that take as long
+  constexpr double kPairsPerFacet = 100;  // A facet takes as long as this many pairs.
   Workload workload{static_cast<double>(design.spec.optimizer.steps.value_or(0))};
   if (design.spec.grow && design.spec.grow->count > design.start.bumps.size()) {
     const auto grown = static_cast<double>(design.spec.grow->count - design.start.bumps.size());

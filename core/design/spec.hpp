@@ -27,15 +27,15 @@ struct MeshSpec {
   std::optional<Axis> up;
   Selection select = Selection::kAuto;
   std::string group;
-  bool chose_up = false;  ///< `auto` settled it, and settles it again for another mesh
+  bool chose_up = false;  ///< `auto` resolved it, and does so again for another mesh.
   bool chose_select = false;
   std::optional<double> refine_edge;
-  std::optional<char> decimal_mark;  ///< of a list of points
+  std::optional<char> decimal_mark;  ///< It applies to a list of points.
 };
 
 struct ProfileSpec {
   ProfileId id = kProfileId<Gaussian>;
-  std::vector<double> table;  ///< a Tabulated profile has this, or an expression and its reach
+  std::vector<double> table;  ///< A Tabulated profile has this, or an expression and its reach.
   std::string expression;
   double reach = 1;
 };
@@ -67,7 +67,7 @@ struct BumpSpec {
   std::optional<Radii> radius;
   double angle = 0;
   KindSet fixed = 0;
-  bool is_elliptical = false;  ///< even if it starts with one radius
+  bool is_elliptical = false;  ///< This holds even if it starts with one radius.
   std::optional<double> focal_length{};
 };
 
@@ -118,13 +118,13 @@ struct Spec {
   [[nodiscard]] std::optional<double> focal_length_of(const BumpSpec& bump) const {
     return bump.focal_length || bump.amplitude ? bump.focal_length : field.focal_length;
   }
-  /// What follows a length in text for people.
+  /// Returns what follows a length in text for people.
   [[nodiscard]] std::string units_suffix() const { return units.empty() ? "" : " " + units; }
   /// Returns whether the type of any loss has this trait.
   [[nodiscard]] bool any(bool LossType::*trait) const {
     return std::ranges::any_of(losses, [&](const LossSpec& loss) { return loss.type->*trait; });
   }
-  /// Pictures and limits can be judged only on the finished part.
+  /// Pictures and limits can be checked only on the finished part.
   [[nodiscard]] bool needs_check() const {
     return any(&LossType::shows_picture) || any(&LossType::is_limit);
   }

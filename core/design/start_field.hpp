@@ -4,7 +4,7 @@
 
 namespace bumpfit {
 
-/// The spec's field, inside its bounds, with whatever it leaves open chosen from the data.
+/// Returns the spec's field, inside its bounds, with whatever it leaves open chosen from the data.
 /// Only a fit also chooses the plane. The design must have its losses.
 Field start_field(const Design& design, bool fits, Notes& notes);
 

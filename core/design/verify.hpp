@@ -7,7 +7,7 @@ namespace bumpfit {
 
 struct Verification {
   std::vector<LossCheck> losses;
-  double peak_to_valley = 0;  ///< This is of the whole top, and not of the field alone.
+  double peak_to_valley = 0;  ///< It measures the whole top, and not the field alone.
   double steepest_slope = 0;  ///< This is in degrees.
 };
 

@@ -18,12 +18,13 @@ using KindSet = unsigned;
 
 enum class Reduce { kSum, kMax, kMin };
 
-/// What keeps a bump meaningful where the optimizer has a free hand. The user's bounds outrank it.
+/// These keep a bump meaningful where the optimizer has a free hand. The user's bounds outrank
+/// them.
 struct OwnLimits {
   double least_radius = 0;
   double most_radius = kInfinity;
   double most_amplitude = kInfinity;
-  double sphere = 0;  ///< if not 0, the signed radius of the sphere that a cap stays a part of
+  double sphere = 0;  ///< Unless it is 0, a cap stays part of a sphere of this signed radius.
 
   bool operator==(const OwnLimits&) const = default;
 };
@@ -31,9 +32,9 @@ struct OwnLimits {
 struct Bump {
   Point center;
   double amplitude = 0;
-  double radius_u = 1;  ///< along the direction `angle`
-  double radius_v = 1;  ///< across it; equal to radius_u unless elliptical
-  double angle = 0;     ///< degrees, counter-clockwise from +x
+  double radius_u = 1;  ///< It lies along the direction `angle`.
+  double radius_v = 1;  ///< It lies across that, and equals radius_u in a round bump.
+  double angle = 0;     ///< It is in degrees, counter-clockwise from +x.
   KindSet fixed = 0;
   bool elliptical = false;
   OwnLimits limits{};
@@ -44,11 +45,11 @@ struct Bump {
   }
 };
 
-/// offset + tilt . (p - middle of the mesh's bounding box)
+/// Its height at p is offset + tilt . (p - the middle of the mesh's bounding box).
 struct Plane {
   double offset = 0;
   Point tilt;
-  std::uint64_t fixed = 0;  ///< a KindSet, widened to leave no padding
+  std::uint64_t fixed = 0;  ///< This KindSet is widened to leave no padding.
 
   bool operator==(const Plane&) const = default;
   [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const { return (fixed & kind) == 0; }
@@ -64,18 +65,18 @@ struct Scales {
   /// Where no target gives a height scale, it is this share of the length.
   static constexpr double kUsualHeightShare = 0.01;
 
-  Point origin;       ///< the middle of the mesh's bounding box
-  double length = 1;  ///< its longer side
+  Point origin;       ///< This is the middle of the mesh's bounding box.
+  double length = 1;  ///< This is that box's longer side.
   double datum = 0;
   double height = 1;
 };
 
-/// What per-bump code needs to know about the job.
+/// What per-bump code needs to know about the problem.
 struct BumpRules {
   Scales scales;
   Bounds bounds;
-  double stretch = 1;   ///< the rho at which a tabulated profile ends
-  bool is_cap = false;  ///< spherical caps keep |amplitude| <= radius
+  double stretch = 1;   ///< A tabulated profile ends at this rho.
+  bool is_cap = false;  ///< Spherical caps keep |amplitude| <= radius.
 };
 
 BUMPFIT_INLINE bool is_computable(const Bump& bump) {
@@ -98,7 +99,7 @@ BUMPFIT_INLINE double cap_height(double radius, double sphere) {
   return radius * steepness / (1 + square_root(max_of(1 - steepness * steepness, 0.0)));
 }
 
-/// The nearest bump that keeps the rules. Fixed parameters stay as they are.
+/// Returns the nearest bump that keeps the rules. Fixed parameters stay as they are.
 BUMPFIT_INLINE Bump constrained(Bump bump, const BumpRules& rules) {
   const Bounds& bounds = rules.bounds;
   if (bump.moves(kCenter)) {

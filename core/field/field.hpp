@@ -12,22 +12,22 @@ namespace bumpfit {
 struct FieldShape {
   ProfileId profile = kProfileId<Gaussian>;
   Reduce reduce = Reduce::kSum;
-  std::vector<Cubic<double>> table;  ///< for the Tabulated profile
-  double stretch = 1;                ///< the rho at which that table ends
+  std::vector<Cubic<double>> table;  ///< Only the Tabulated profile has one.
+  double stretch = 1;                ///< The table ends at this rho.
 
-  /// In a frame's (u, v), where the stretch is already divided out.
+  /// The reach is in a frame's (u, v), where the stretch is already divided out.
   [[nodiscard]] double reach() const {
     return Profiles::visit(profile, [](auto p) { return decltype(p)::kReach; });
   }
 
-  /// The profile at this rho, for a flat bump.
+  /// Returns the profile at this rho, for a flat bump.
   [[nodiscard]] double value_at(double rho) const {
     const ProfileArgs<double> args{0, {table.data(), table.size()}};
     const double q = (rho / stretch) * (rho / stretch);
     return Profiles::visit(profile, [&](auto p) { return profile_value<decltype(p)>(q, args); });
   }
 
-  /// The rho at which the profile has first fallen to half of its peak.
+  /// Returns the rho at which the profile has first fallen to half of its peak.
   [[nodiscard]] double half_width() const {
     constexpr int kSamples = 1000;
     const double step = min_of(reach(), 2.0) * stretch / kSamples;
@@ -41,7 +41,7 @@ struct FieldShape {
     return half * step;
   }
 
-  /// With its sign. A ring's lies away from its middle.
+  /// The peak keeps its sign. A ring's lies away from its middle.
   [[nodiscard]] double peak() const {
     const double middle = value_at(0);
     const double half = value_at(half_width());

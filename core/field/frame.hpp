@@ -8,15 +8,15 @@ namespace bumpfit {
 
 /// A bump as a map from the plane to (u, v), where rho^2 = u^2 + v^2.
 struct BumpFrame {
-  Point center;  ///< from Scales::origin
-  Point u_axis;  ///< u = u_axis . (p - center)
+  Point center;  ///< It is given from Scales::origin.
+  Point u_axis;  ///< A point p has u = u_axis . (p - center).
   Point v_axis;
-  bool elliptical;   ///< not last: nvcc copies a struct that ends in padding byte by byte
-  double amplitude;  ///< as a rise
+  bool elliptical;   ///< It is not last, as nvcc copies a struct that ends in padding bytewise.
+  double amplitude;  ///< It is in the unit of a rise.
   double bulge;
 };
 
-/// rise = level + slope . p
+/// The plane's rise at p is level + slope . p.
 struct PlaneFrame {
   double level;
   Point slope;
@@ -59,7 +59,7 @@ struct PlaneMoments {
   }
 };
 
-/// d objective / d parameter, in the units of Bump. A round bump's one radius is radius_u.
+/// It holds d objective / d parameter, in the units of Bump. A round bump's one radius is radius_u.
 struct BumpGradient {
   Point center;
   double amplitude = 0;
@@ -73,7 +73,7 @@ struct PlaneGradient {
   Point tilt;
 };
 
-/// The unit vector along which radius_u lies.
+/// Returns the unit vector along which radius_u lies.
 BUMPFIT_INLINE Point direction_of(const Bump& bump) {
   if (!bump.elliptical) return {1, 0};
   const double angle = bump.angle * kRadiansPerDegree;

@@ -7,7 +7,7 @@
 namespace bumpfit {
 namespace {
 
-constexpr double kTolerance = 1e-6;  // steps
+constexpr double kTolerance = 1e-6;  // It is a share of a step.
 constexpr double kMostNodesPerPoint = 4;
 constexpr double kLongestSide = 1 << 24;
 

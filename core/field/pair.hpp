@@ -22,13 +22,13 @@ BUMPFIT_INLINE LocalBump<T> localize(const BumpFrame& frame, Point origin) {
           T(frame.amplitude), T(frame.bulge)};
 }
 
-/// At most the least rho^2 in the box.
+/// Returns a lower bound on rho^2 in the box.
 BUMPFIT_INLINE double squared_gap(const BumpFrame& frame, const Box& box) {
   const Point from_center = box.middle() - frame.center;
   const Point half = 0.5 * box.size();
   const auto gap = [&](Point axis) {
     const double extent = absolute(axis.x) * half.x + absolute(axis.y) * half.y;
-    // The larger of that and 0, in a form that compiles to no branch.
+    // This is the larger of that and 0, in a form that compiles to no branch.
     const double beyond = absolute(dot(axis, from_center)) - extent;
     return (beyond + absolute(beyond)) / 2;
   };
@@ -36,7 +36,7 @@ BUMPFIT_INLINE double squared_gap(const BumpFrame& frame, const Box& box) {
   return dot(gaps, gaps);
 }
 
-/// False only if every point of the box lies at rho >= reach.
+/// Returns false only if every point of the box lies at rho >= reach.
 BUMPFIT_INLINE bool may_reach(const BumpFrame& frame, const Box& box, double reach) {
   return squared_gap(frame, box) < reach * reach;
 }
@@ -46,7 +46,7 @@ struct Pair {
   T u, v, q;
 };
 
-/// The elliptical form also serves a round bump, at the price of two operations.
+/// The elliptical form also serves a round bump, at the cost of two operations.
 template <bool kElliptical, class T>
 BUMPFIT_INLINE Pair<T> pair_at(const LocalBump<T>& bump, T x, T y) {
   const T u = mul_add(bump.ux, x, kElliptical ? mul_add(bump.uy, y, bump.u0) : bump.u0);
@@ -87,7 +87,7 @@ BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
 /// `min` runs as `max` of the negated heights; this is the factor.
 BUMPFIT_INLINE float reduce_sign(Reduce reduce) { return reduce == Reduce::kMin ? -1.0F : 1.0F; }
 
-/// What a pair offers under `max`. Out of reach it loses to the 0, and so never dilutes a tie.
+/// Returns a pair's rise under `max`. Out of reach it loses to the 0, and so never dilutes a tie.
 template <class Profile, class T>
 BUMPFIT_INLINE T candidate_rise(T signed_amplitude, T q, T value) {
   return choose(within_reach<Profile>(q), signed_amplitude * value, T(-1));

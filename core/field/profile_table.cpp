@@ -25,7 +25,7 @@ class Formula {
     }
   }
 
-  /// The formula at rho = share * reach.
+  /// Returns the formula at rho = share * reach.
   double at(double share) {
     double value = evaluate(share);
     // sin(rho) / rho and its like have a limit at an end, but no value.
@@ -49,7 +49,7 @@ class Formula {
   double reach_;
 };
 
-/// The cubic through values at t = 0, 1/3, 2/3 and 1.
+/// Returns the cubic through values at t = 0, 1/3, 2/3 and 1.
 Cubic<double> cubic_through(double a, double b, double c, double d) {
   return {a, (-11 * a + 18 * b - 9 * c + 2 * d) / 2, 9 * (2 * a - 5 * b + 4 * c - d) / 2,
           9 * (d - a + 3 * (b - c)) / 2};

@@ -8,16 +8,17 @@
 
 namespace bumpfit {
 
-/// The cubic spline with zero end slopes through two or more samples spaced evenly over [0, 1].
+/// Returns the cubic spline with zero end slopes through two or more samples spaced evenly over [0,
+/// 1].
 std::vector<Cubic<double>> spline_table(const std::vector<double>& samples);
 
 struct FormulaTable {
   static constexpr double kTolerance = 1e-6;
 
-  std::vector<Cubic<double>> table;  ///< over rho / reach
-  double error = 0;                  ///< of the peak; above kTolerance only at a jump or a cusp
+  std::vector<Cubic<double>> table;  ///< Its argument is rho / reach.
+  double error = 0;  ///< This share of the peak exceeds kTolerance only at a jump or a cusp.
   double worst_rho = 0;
-  double rim = 0;  ///< |value| at the reach, as a share of the peak
+  double rim = 0;  ///< This is |value| at the reach, as a share of the peak.
 };
 
 /// Tabulates a formula in `rho`. Throws std::invalid_argument if it does not parse, is not finite

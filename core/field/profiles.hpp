@@ -4,7 +4,7 @@
 //   kName, kReach    its name in a config; the rho beyond which it is zero or may be skipped
 //   kCompact         true if it is zero from rho = 1 on; it is then only called with q <= 1
 //   value(q, args)
-//   slope(q, value, args)    d value / d q, finite everywhere
+//   derivative(q, value, args)    d value / d q, finite everywhere
 // and an entry in `Profiles` below.
 #pragma once
 
@@ -17,11 +17,12 @@ namespace bumpfit {
 
 template <class T>
 struct ProfileArgs {
-  T bulge;  ///< (amplitude / radius)^2, which sets the shape of a spherical cap
+  T bulge;  ///< It is (amplitude / radius)^2, which sets the shape of a spherical cap.
   View<const Cubic<typename LaneOf<T>::Type>> table;
 };
 
-/// 1 / (2 rho) turns a slope in rho into one in q. The floor makes a pointed tip's gradient zero.
+/// 1 / (2 rho) turns a derivative by rho into one by q. The floor makes a pointed tip's gradient
+/// zero.
 template <class T>
 BUMPFIT_INLINE T half_inverse(T rho) {
   return T(0.5) / max_of(rho, T(1e-4));
@@ -35,7 +36,7 @@ struct CompactProfile {
 struct Gaussian {
   static constexpr std::string_view kName = "gaussian";
   static constexpr bool kCompact = false;
-  static constexpr double kReach = 5.2566;  // under 1e-6 from here on
+  static constexpr double kReach = 5.2566;  // The value is under 1e-6 from here on.
 
   template <class T>
   static BUMPFIT_INLINE T value(T q, const ProfileArgs<T>&) {
@@ -120,7 +121,7 @@ struct Cone : CompactProfile {
   }
 };
 
-/// Written without the sphere's radius, which is infinite at amplitude 0. Needs bulge <= 1.
+/// This form avoids the sphere's radius, which is infinite at amplitude 0. It needs bulge <= 1.
 struct SphericalCap : CompactProfile {
   static constexpr std::string_view kName = "spherical_cap";
 
@@ -132,7 +133,7 @@ struct SphericalCap : CompactProfile {
   static BUMPFIT_INLINE T slope(T q, T, const ProfileArgs<T>& args) {
     return T(-2) * half_inverse(root(q, args.bulge));
   }
-  /// d value / d bulge
+  /// Returns d value / d bulge.
   template <class T>
   static BUMPFIT_INLINE T bulge_slope(T q, const ProfileArgs<T>& args) {
     const T r = root(q, args.bulge);
@@ -181,7 +182,7 @@ struct ProfileList {
     }
   }
 
-  /// visitor(Profile{}) for the profile with this id.
+  /// Returns visitor(Profile{}) for the profile with this id.
   template <class Visitor>
   static BUMPFIT_INLINE auto visit(ProfileId id, const Visitor& visitor) {
     if constexpr (sizeof...(Rest) > 0) {
@@ -197,7 +198,7 @@ using Profiles = ProfileList<Gaussian, InverseQuadratic, Wendland, Cosine, Parab
 template <class Profile>
 inline constexpr ProfileId kProfileId = Profiles::id_of<Profile>();
 
-/// The profile at any q >= 0.
+/// Returns the profile at any q >= 0.
 template <class Profile, class T>
 BUMPFIT_INLINE T profile_value(T q, const ProfileArgs<T>& args) {
   if constexpr (Profile::kCompact) {

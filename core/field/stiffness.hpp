@@ -14,12 +14,12 @@ struct Stiffness {
   double curvature = 0;
 
   struct Response {
-    double value;  ///< that mean, over the mean of h^2
+    double value;  ///< This is that mean, divided by the mean of h^2.
     /// As a width grows by a factor f, an amplitude that shrinks by f^fade keeps the bump's effect.
     double fade_u, fade_v;
   };
 
-  /// For a Gaussian with these standard deviations.
+  /// Returns the response to a Gaussian with these standard deviations.
   [[nodiscard]] BUMPFIT_INLINE Response to_gaussian(double sigma_u, double sigma_v) const {
     const double u = 1 / (sigma_u * sigma_u);
     const double v = 1 / (sigma_v * sigma_v);
@@ -30,14 +30,14 @@ struct Stiffness {
   }
 };
 
-/// What the optimizers know about the job.
+/// What the optimizers know about the problem.
 struct StepRules {
   BumpRules bump;
   Stiffness stiffness;
 
-  double sigma_per_radius = 1;  ///< of the Gaussian that has the profile's half width
-  bool adds_up = true;          ///< the rises are linear in the amplitudes
-  Box extent;                   ///< of the points
+  double sigma_per_radius = 1;  ///< A Gaussian of this sigma has the profile's half width.
+  bool adds_up = true;          ///< The rises are linear in the amplitudes.
+  Box extent;                   ///< It bounds the points.
   double area = 1;
 
   [[nodiscard]] BUMPFIT_INLINE Stiffness::Response response(const Bump& b) const {

@@ -7,12 +7,12 @@ namespace bumpfit {
 
 /// What a pass over the tiles computes.
 enum class TilePass {
-  kForward,   ///< rises
-  kBackward,  ///< moments, from the rises' gradient
-  kFit,       ///< the one height loss and its moments
+  kForward,   ///< It computes the rises.
+  kBackward,  ///< It computes the moments from the rises' gradient.
+  kFit,       ///< It computes the fused height loss and its moments.
 };
 
-/// The plane, for points given from `origin`.
+/// Returns the plane, for points given from `origin`.
 BUMPFIT_INLINE PlaneFrame localize(const PlaneFrame& plane, Point origin) {
   return {plane.level + dot(plane.slope, origin), plane.slope};
 }

@@ -9,10 +9,10 @@
 
 namespace bumpfit {
 
-/// Floats, padded to whole tiles. A padding point sits in its tile's middle and has no target.
+/// The arrays are padded to whole tiles. A padding point sits in its tile's middle, with no target.
 struct TilePoints {
-  std::vector<float> x, y;          ///< from the middle of the tile's box
-  std::vector<float> target, mask;  ///< of the one height loss, or empty
+  std::vector<float> x, y;          ///< They are given from the middle of the tile's box.
+  std::vector<float> target, mask;  ///< They are empty without a fused height loss.
 
   TilePoints(const FieldModel& model, const TileTree& tree, const HeightTarget* fused)
       : x(tree.tile_boxes().size() * kTileSize), y(x.size()) {

@@ -10,7 +10,7 @@ namespace bumpfit {
 
 inline constexpr std::size_t kTileSize = 256;
 
-/// An order of the points in which every run of kTileSize lies close together.
+/// Returns an order of the points in which every run of kTileSize lies close together.
 std::vector<Index> tile_order(std::span<const Point> points);
 
 /// A binary tree of boxes over the tiles of one or more points. Any order is correct; tile_order
@@ -38,7 +38,7 @@ class TileTree {
   std::vector<Node> nodes_;
 };
 
-/// The bumps among `candidates` that may reach the box, in the same order.
+/// Returns the bumps among `candidates` that may reach the box, in the same order.
 std::vector<Index> bumps_reaching(const Box& box, std::span<const Index> candidates,
                                   std::span<const BumpFrame> frames, double reach);
 

@@ -183,7 +183,7 @@ class WavefrontEngine {
   const FieldShape& shape_;
   Buffer<Exec, Cubic<double>> table_;
   Buffer<Exec, Point> points_, pair_points_;
-  std::size_t chunk_ = 1;  ///< vertices at a time
+  std::size_t chunk_ = 1;  ///< This many vertices are laid out at a time.
   Buffer<Exec, Index> vertices_, ties_, pair_vertices_;
   Buffer<Exec, double> zeros_, reduced_, pair_heights_, pair_gradients_;
   Buffer<Exec, BumpFrame> pair_frames_;

@@ -6,7 +6,7 @@ namespace bumpfit {
 
 namespace {
 
-/// Shirley and Chiu's concentric map, from the square within 1 of the origin.
+/// This is Shirley and Chiu's concentric map, from the square within 1 of the origin.
 Point onto_disc(Point p) {
   if (p == Point{}) return p;
   const bool is_wide = std::abs(p.x) > std::abs(p.y);

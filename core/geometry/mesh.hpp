@@ -51,7 +51,7 @@ inline double length(const Vec3& a) { return square_root(dot(a, a)); }
 
 inline Vec3 unit(const Vec3& a) { return 1 / length(a) * a; }
 
-/// From the mesh's coordinates to plane x, plane y and height, and back.
+/// These convert from the mesh's coordinates to plane x, plane y and height, and back.
 inline Vec3 upright(const Vec3& p, Axis up) {
   return {plane_point(p, up).x, plane_point(p, up).y, p[component(up)]};
 }
@@ -59,21 +59,21 @@ inline Vec3 from_upright(const Vec3& p, Axis up) { return space_point({p[0], p[1
 
 struct Mesh {
   std::vector<Vec3> positions;
-  std::vector<Index> face_starts{0};  ///< face f has the corners face_starts[f .. f + 1)
-  std::vector<Index> corners;         ///< the vertex at each corner
+  std::vector<Index> face_starts{0};  ///< Face f has the corners face_starts[f .. f + 1).
+  std::vector<Index> corners;         ///< It gives the vertex at each corner.
 
   std::vector<Vec3> textures, normals;
-  /// Per corner, kNoIndex where it has none; empty if no corner has one.
+  /// These hold an index for each corner, or kNoIndex. They are empty if no corner has one.
   std::vector<Index> corner_textures, corner_normals;
-  std::map<std::string, std::vector<Index>> groups;  ///< the faces of each OBJ group and object
+  std::map<std::string, std::vector<Index>> groups;  ///< It lists each OBJ group's faces.
 
-  std::string source;  ///< The text of an OBJ, which its export edits. Other meshes have none.
-  std::vector<Vec3> colours;   ///< A PLY's RGB from 0 to 1, for each vertex that the file held.
+  std::string source;          ///< Only an OBJ has this text, which its export edits.
+  std::vector<Vec3> colours;   ///< A PLY gives RGB from 0 to 1 for each vertex that it held.
   bool is_point_list = false;  ///< It came from a table, whose third coordinate is the height.
 
-  // Filled by refinement, which appends to the vertices and texture coordinates.
-  std::vector<Index> source_faces;            ///< the face that each face was cut from
-  std::vector<std::array<Index, 2>> parents;  ///< the edge that each new vertex halves
+  // Refinement fills these, and appends to the vertices and texture coordinates.
+  std::vector<Index> source_faces;            ///< Each face was cut from this one.
+  std::vector<std::array<Index, 2>> parents;  ///< Each new vertex halves this edge.
 
   [[nodiscard]] std::size_t face_count() const { return face_starts.size() - 1; }
   [[nodiscard]] std::span<const Index> face(std::size_t f) const {
@@ -90,11 +90,11 @@ struct Grid {
   bool is_disc = false;
 };
 
-/// Flat triangles at height 0, facing up. x varies fastest, then y, both rising. A disc is the
+/// Returns triangles at height 0, facing up. x varies fastest, then y, both rising. A disc is the
 /// same grid with each square ring bent to an ellipse, which keeps the cells' areas even.
 Mesh make_grid(const Grid& grid, Axis up, bool with_faces = true);
 
-/// The face's normal, as long as twice its area.
+/// Returns the face's normal, as long as twice its area.
 Vec3 area_normal(const Mesh& mesh, std::size_t face);
 
 }  // namespace bumpfit

@@ -14,7 +14,7 @@ void triangulate(const Mesh& mesh, std::size_t face, std::vector<Triangle>& tria
 /// Returns the triangles of the faces marked in `chosen`, as vertex indices.
 std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& chosen);
 
-/// About how many vertices refine() would add, on the high side.
+/// Returns about how many vertices refine() would add, on the high side.
 double refinement_estimate(const Mesh& mesh, const std::vector<bool>& moving, double edge);
 
 /// Halves the longest edges of the moving faces until none is longer than `edge`. Their neighbours
@@ -27,10 +27,10 @@ void refine(Mesh& mesh, std::vector<bool>& moving, double edge);
 /// value.
 void renew_face_normals(Mesh& mesh, const std::vector<bool>& moved);
 
-/// A point's normal after the surface through it gained this slope.
+/// Returns a point's normal after the surface through it gained this slope.
 Vec3 sheared_normal(const Vec3& normal, Point slope, Axis up);
 
-/// The mesh's top, walls straight down from every rim, and a flat base at the height `floor`. All
+/// Closes the mesh's top with walls down from every rim and a flat base at the height `floor`. All
 /// faces are triangles that face outward.
 Mesh make_solid(const Mesh& mesh, Axis up, double floor);
 

@@ -20,10 +20,11 @@ class Neighbours {
   explicit Neighbours(std::span<const Point> points);
   ~Neighbours();
 
-  /// Up to `count` points, the nearest first.
+  /// Returns up to `count` points, the nearest first.
   [[nodiscard]] std::vector<Neighbour> nearest(Point to, std::size_t count) const;
 
-  /// The side of the square that each point has to itself around point i; 0 if it is alone.
+  /// Returns the side of the square that each point has to itself around point i, or 0 if it is
+  /// alone.
   [[nodiscard]] double spacing_at(Index i) const;
 
  private:

@@ -29,7 +29,7 @@ Axis thinnest_axis(const Mesh& mesh) {
 
 using Edge = std::pair<Index, Index>;
 
-/// Directed, and without those of no length.
+/// Returns the directed edges, without those of no length.
 std::vector<Edge> welded_edges(const Mesh& mesh) {
   const std::vector<Index> welded = welded_vertices(mesh);
   std::vector<Edge> edges;

@@ -5,7 +5,7 @@
 
 namespace bumpfit {
 
-/// Sums about running means, so that large coordinates lose no digits.
+/// It sums about running means, so that large coordinates lose no digits.
 class PlaneFit {
  public:
   void add(Point p, double height, double weight = 1) {
@@ -30,7 +30,7 @@ class PlaneFit {
     return 1 / determinant * Point{yy_ * lean_.x - xy_ * lean_.y, xx_ * lean_.y - xy_ * lean_.x};
   }
 
-  /// The height at p of the best plane that has this slope.
+  /// Returns the height at p of the best plane that has this slope.
   [[nodiscard]] double height_at(Point p, Point slope) const {
     return mean_ + dot(slope, p - middle_);
   }

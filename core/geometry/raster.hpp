@@ -27,7 +27,7 @@ struct Raster {
 
 struct RasterOptions {
   std::optional<double> nodata;
-  std::optional<char> decimal_mark;    ///< This settles the mark of a text matrix.
+  std::optional<char> decimal_mark;    ///< This fixes the mark of a text matrix.
   std::optional<std::string> array{};  ///< This chooses one matrix of an NPZ.
 };
 

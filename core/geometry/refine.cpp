@@ -18,7 +18,7 @@ std::uint64_t edge_key(Index a, Index b) {
   return std::uint64_t{std::min(a, b)} << 32U | std::max(a, b);
 }
 
-/// The index of the mean of two values, which is appended the first time.
+/// Returns the index of the mean of two values, which is appended the first time.
 Index midpoint(Index a, Index b, std::vector<Vec3>& values, Midpoints& known) {
   if (a == b || a == kNoIndex || b == kNoIndex) return a;
   const auto [entry, is_new] = known.try_emplace(edge_key(a, b), values.size());

@@ -82,7 +82,7 @@ std::vector<double> sample_triangles(std::span<const Point> points, std::span<co
 std::vector<double> sample_cloud(std::span<const Point> points, std::span<const double> heights,
                                  std::span<const Point> queries) {
   constexpr std::size_t kFitted = 8;
-  constexpr double kWidestGap = 1.5;  // in spacings; farther from every point is a hole
+  constexpr double kWidestGap = 1.5;  // This many spacings from every point is a hole.
   const Neighbours neighbours(points);
   std::vector<double> result(queries.size(), NAN);
   tbb::parallel_for(std::size_t{0}, queries.size(), [&](std::size_t q) {

@@ -8,8 +8,8 @@
 
 namespace bumpfit {
 
-/// With triangles: the height of the highest one over each query. Without: a plane fitted to the
-/// nearest points, which passes through a point that a query hits. NaN where there is no surface.
+/// Returns the height of the highest triangle over each query, or NaN where there is no surface.
+/// Without triangles it fits a plane to the nearest points, through any point that a query hits.
 std::vector<double> sample_surface(std::span<const Point> points, std::span<const double> heights,
                                    std::span<const Triangle> triangles,
                                    std::span<const Point> queries);

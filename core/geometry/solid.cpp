@@ -11,7 +11,7 @@ namespace {
 
 using Edge = std::pair<Index, Index>;
 
-/// The edges that have no twin. The surface lies to their left.
+/// Returns the edges that have no twin. The surface lies to their left.
 std::vector<Edge> rim_of(const std::vector<Triangle>& triangles) {
   std::vector<Edge> edges;
   edges.reserve(3 * triangles.size());
@@ -25,7 +25,7 @@ std::vector<Edge> rim_of(const std::vector<Triangle>& triangles) {
   return rim;
 }
 
-/// A point from which the whole rim is in sight, if the middle is one.
+/// Returns a point from which the whole rim is in sight, if the middle is one.
 std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& rim) {
   const auto at = [&](Index vertex) { return plane_point(mesh.positions[vertex], up); };
   Box box;

@@ -10,17 +10,17 @@
 namespace bumpfit {
 
 struct GrowthRules {
-  std::size_t count = 0;  ///< of all bumps, the user's among them
+  std::size_t count = 0;  ///< It counts all bumps, the user's among them.
   std::optional<double> until_rmse, plateau;
   std::uint64_t seed = 0;
 
   bool elliptical = false;
   bool fits_heights = false;  ///< A loss asks for heights, so the gradient is a residual.
   KindSet fixed = 0;
-  std::optional<double> amplitude;  ///< of a new bump, if the user chose it
-  std::optional<Point> radii;       ///< likewise
+  std::optional<double> amplitude;  ///< If it is given, every new bump starts with it.
+  std::optional<Point> radii;       ///< The same holds for these.
 
-  std::vector<double> shares;  ///< each point's part in the objective; they sum to 1
+  std::vector<double> shares;  ///< These are the points' weights in the objective, and sum to 1.
   double area = 0;
   double spacing = 0;
 };

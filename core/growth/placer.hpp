@@ -7,9 +7,9 @@ namespace bumpfit {
 
 struct Proposal {
   Proxy proxy;
-  double gain = 0;    ///< the expected fall of the objective
-  double height = 0;  ///< by which it should move the surface, in the mesh's units
-  double base = 0;    ///< under max and min, the height that it has to pass first
+  double gain = 0;    ///< The objective should fall by this much.
+  double height = 0;  ///< It should move the surface by this much, in the mesh's units.
+  double base = 0;    ///< Under max and min it has to pass this height first.
 };
 
 /// Works from the objective's gradient on the surface and its stiffness, so it serves any loss.
@@ -21,14 +21,14 @@ class Placer {
 
   void set_stiffness(const Stiffness& stiffness) { sensitivity_.set_stiffness(stiffness); }
 
-  /// Up to `count` that keep clear of each other; none if nothing would help.
+  /// Returns up to `count` that keep clear of each other, or none if nothing would help.
   std::vector<Proposal> propose(const Field& field, const std::vector<double>& rise_gradient,
                                 std::size_t count, std::size_t turn);
 
-  /// With `share` of the proposed height.
+  /// Returns a bump with `share` of the proposed height.
   [[nodiscard]] Bump bump_of(const Proposal& proposal, double share) const;
 
-  /// The grown bump, held to a size that the points around it can show.
+  /// Returns the grown bump, held to a size that the points around it can show.
   [[nodiscard]] Bump limited(Bump bump) const;
 
  private:
@@ -39,7 +39,7 @@ class Placer {
   };
 
   [[nodiscard]] std::vector<Proposal> find_peaks(const ScaleSpace& gradient) const;
-  /// Of a proxy's stiffness on solid sensitivity. It keeps a proxy from feeding on its tail alone.
+  /// Returns a floor for the stiffness, or a proxy with only its tail on the mesh would seem best.
   [[nodiscard]] double least_stiffness(const Proxy& proxy) const;
   [[nodiscard]] Proposal rate(const Proxy& proxy, double gradient, double stiffness) const;
   [[nodiscard]] Proposal best_shape(const Proxy& start, const ScaleSpace& gradient) const;
@@ -49,8 +49,9 @@ class Placer {
   const GrowthRules& growth_;
   Sensitivity sensitivity_;
   double most_amplitude_;
-  double peak_;         ///< of the profile
-  Range height_signs_;  ///< within [-1, 1]: the ways in which a new bump can move the surface
+  double peak_;  ///< This is the profile's value at its peak.
+  /// It holds -1 if a new bump can lower the surface, and 1 if it can raise it.
+  Range height_signs_;
   Range sigmas_;
   std::vector<Scale> scales_;
 };

@@ -11,21 +11,21 @@
 namespace bumpfit {
 
 struct Proxy {
-  Point center;  ///< as the model's points are
+  Point center;  ///< It is given from Scales::origin.
   double sigma_u = 1;
   double sigma_v = 1;
-  Point along{1, 0};  ///< the unit vector of sigma_u
+  Point along{1, 0};  ///< sigma_u lies along this unit vector.
 
   [[nodiscard]] double sigma() const { return square_root(sigma_u * sigma_v); }
 };
 
-/// The cosine between the two as functions: 1 for equal proxies, near 0 for distant or unlike ones.
+/// Returns their cosine as functions: 1 for equal proxies, and near 0 for distant or unlike ones.
 double overlap(const Proxy& a, const Proxy& b);
 
-/// Of two bumps that are added, or removed, in one round.
+/// Each bump is rated alone, so two that are added or removed together may overlap only this much.
 inline constexpr double kMostOverlap = 0.3;
 
-/// The share of a proxy's square integral that its neighbours cannot take over by changing their
+/// Returns the share of a proxy's square integral that its neighbours cannot take over with their
 /// six parameters. `damping[i]` damps the change of neighbour i's shape and place.
 double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,
                  std::span<const double> damping);
@@ -35,7 +35,7 @@ class ProxyIndex {
  public:
   explicit ProxyIndex(std::span<const Proxy> proxies);
 
-  /// The near ones of about its size that overlap it by more than `least`, the most first.
+  /// Returns the near ones of about its size that overlap it by more than `least`, the most first.
   [[nodiscard]] std::vector<Index> overlapping(const Proxy& proxy, double least) const;
 
   /// Goes through `order` and takes up to `count` proxies, none overlapping another by more than

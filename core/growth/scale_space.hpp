@@ -19,7 +19,7 @@ class ScaleSpace {
     double cell = 0;
     int columns = 0;
     int rows = 0;
-    std::vector<T> values = std::vector<T>(place(0, rows));  ///< as in PaddedGrid
+    std::vector<T> values = std::vector<T>(place(0, rows));  ///< See PaddedGrid.
 
     [[nodiscard]] T at(int x, int y) const { return values[place(x, y)]; }
     [[nodiscard]] std::size_t place(int x, int y) const {
@@ -34,10 +34,10 @@ class ScaleSpace {
   ScaleSpace(std::span<const Point> points, std::span<const double> values, const Box& extent,
              double cell);
 
-  /// The sum over the points of value * proxy. Proxies under about a cell wide are blurred.
+  /// Returns the sum over the points of value * proxy. A proxy narrower than a cell is widened.
   [[nodiscard]] double against(const Proxy& proxy) const;
 
-  /// That sum for a round proxy at every node of the level that suits `level_sigma`.
+  /// Returns that sum for a round proxy at every node of the level that suits `level_sigma`.
   [[nodiscard]] Grid against_all(double sigma, double level_sigma) const;
 
  private:

@@ -14,14 +14,15 @@ class Sensitivity {
   [[nodiscard]] const FieldModel& model() const { return model_; }
   [[nodiscard]] const StepRules& rules() const { return rules_; }
   void set_stiffness(const Stiffness& stiffness) { rules_.stiffness = stiffness; }
-  /// Of the finest grid that is value searching.
+  /// Returns the cell size of the finest grid that is worth searching.
   [[nodiscard]] double cell() const { return cell_; }
   [[nodiscard]] const ScaleSpace& shares() const { return shares_; }
 
   [[nodiscard]] std::vector<Proxy> proxies_of(const Field& field) const;
   /// The objective grows by about this times the square of the proxy's rise.
   [[nodiscard]] double stiffness_to(const Proxy& proxy) const;
-  /// The distance between the points around a place; in a hole, most of the way to its rim.
+  /// Returns the distance between the points around a place or, in a hole, most of the way to its
+  /// rim.
   [[nodiscard]] double spacing_at(Point p) const;
 
  private:
@@ -30,7 +31,7 @@ class Sensitivity {
   double spacing_;
   double cell_;
   ScaleSpace shares_;
-  std::vector<Point> samples_;  ///< the points that have a share
+  std::vector<Point> samples_;  ///< These are the points that have a share.
   Neighbours neighbours_;
 };
 

@@ -45,7 +45,7 @@ class ElementBuilder {
   }
 
  private:
-  /// The third corner of the triangle that has the edge from -> to.
+  /// Returns the third corner of the triangle that has the edge from -> to.
   [[nodiscard]] std::optional<Index> far_corner(Index from, Index to) const {
     for (Index k = by_vertex_.first[from]; k < by_vertex_.first[from + 1]; ++k) {
       const Index corner = by_vertex_.places[k];
@@ -94,7 +94,7 @@ class ElementBuilder {
 
   std::span<const Point> points_;
   std::span<const double> base_;
-  std::vector<Triangle> triangles_;  ///< counter-clockwise
+  std::vector<Triangle> triangles_;  ///< They run counter-clockwise.
   double total_area_ = 0;
   Groups by_vertex_;
 };

@@ -19,8 +19,8 @@ struct BendingElement {
   static constexpr int kCurvatures = 3;
 
   std::array<Index, kVertices> vertex;
-  std::array<float, kCurvatures> base;  ///< of the surface at rise 0
-  /// Of rise[vertex[k + 1]] - rise[vertex[0]].
+  std::array<float, kCurvatures> base;  ///< The surface has these at rise 0.
+  /// These multiply rise[vertex[k + 1]] - rise[vertex[0]].
   std::array<std::array<float, kVertices - 1>, kCurvatures> weight;
 
   [[nodiscard]] const auto& vertices() const { return vertex; }

@@ -14,13 +14,13 @@ struct Slope {
 
 template <class F>
 struct FacetOf {
-  static constexpr Index kStill = ~Index{0};  ///< a corner that does not move
+  static constexpr Index kStill = ~Index{0};  ///< It marks a corner that does not move.
 
   std::array<Index, 3> corner;
-  Slope<F> base;       ///< at rise 0
-  Slope<F> to_second;  ///< per unit by which corner 1 rises above corner 0
+  Slope<F> base;       ///< This is the slope at rise 0.
+  Slope<F> to_second;  ///< It is added for each unit by which corner 1 rises above corner 0.
   Slope<F> to_third;
-  F share;  ///< of the area seen from above, or of the light
+  F share;  ///< This is its part of the area seen from above, or of the light.
 
   template <class T, class Rises>
   [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> rises(Rises rise) const {
@@ -29,14 +29,14 @@ struct FacetOf {
     return {first, at(corner[1]) - first, at(corner[2]) - first};
   }
 
-  /// From what rises() gives: the first rise, and the others above it.
+  /// Takes what rises() gives: the first rise, and the others above it.
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE Slope<T> slope(const std::array<T, 3>& h) const {
     return {base.x + to_second.x * h[1] + to_third.x * h[2],
             base.y + to_second.y * h[1] + to_third.y * h[2]};
   }
 
-  /// The gradient at the three corners. `direct` is the part of the gradient of rises() that does
+  /// Returns the gradient at the corners. `direct` is the part of the gradient of rises() that does
   /// not pass through the slope.
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> pull_back(Slope<T> upstream,

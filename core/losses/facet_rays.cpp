@@ -10,7 +10,7 @@
 namespace bumpfit {
 namespace {
 
-/// A Fibonacci lattice, shifted at random and mapped evenly onto the triangle.
+/// Uses a Fibonacci lattice, shifted at random and mapped evenly onto the triangle.
 void spread_over(const std::array<Vec3, 3>& corners, Random& random, std::vector<Vec3>& starts) {
   const double shift = random.uniform();
   double across = random.uniform();

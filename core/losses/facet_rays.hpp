@@ -13,7 +13,7 @@ namespace bumpfit {
 using FacetTracer = std::function<void(const Vec3& normal, std::span<const Vec3> starts,
                                        double share, std::span<double> bins)>;
 
-/// The bins' sums over about `rays` rays. They do not depend on the number of threads.
+/// Returns the bins' sums over about `rays` rays. They do not depend on the number of threads.
 std::vector<double> trace_facets(const Surface& surface, double rays, std::size_t bins,
                                  const FacetTracer& trace);
 

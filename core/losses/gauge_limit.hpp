@@ -45,7 +45,7 @@ struct SoftMax {
   double peak = 0;
   double sum = 0;
 
-  /// exp(exponent), or 0 where that cannot matter beside 1.
+  /// Returns exp(exponent), or 0 where that cannot matter beside 1.
   static BUMPFIT_INLINE double faded(double exponent) {
     return exponent < -40 ? 0 : std::exp(exponent);
   }
@@ -85,7 +85,7 @@ struct LimitKernels {
     }
   };
 
-  /// One item.
+  /// It runs as one item.
   struct Penalize {
     View<const Maxima> maxima;
     LimitForm form;

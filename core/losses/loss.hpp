@@ -38,9 +38,8 @@ struct LossType {
   std::string_view name;
   std::shared_ptr<const LossSettings> (*read)(const Node& entry);
 
-  bool is_limit = false;  ///< It is 0 once it is met, so it cannot drive a fit alone.
-  bool shows_picture =
-      false;  ///< Its target is a picture, and it acts on the faces seen from above.
+  bool is_limit = false;       ///< It is 0 once it is met, so it cannot drive a fit alone.
+  bool shows_picture = false;  ///< Its target is a picture, and it acts on the top's faces.
   bool gives_heights = false;  ///< It has a HeightTarget, and needs no faces.
   bool softens = false;        ///< It heeds LossOperator::softness.
   bool reads_bumps = false;    ///< It acts on the bumps themselves, and not on the heights.

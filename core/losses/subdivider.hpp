@@ -28,7 +28,7 @@ class Subdivider {
       area_ += twice / 2;
       triangles_.push_back(t);
     }
-    // In the order of the points, so that the kernels read close together.
+    // They follow the order of the points, so that the kernels read close together.
     std::ranges::stable_sort(triangles_, {},
                              [&](const Triangle& t) { return surface.movers[t[0]]; });
     size_ = size;
@@ -89,7 +89,7 @@ class Subdivider {
   }
 
   const MovingSurface& surface_;
-  std::vector<Triangle> triangles_;  ///< those that are not edge-on
+  std::vector<Triangle> triangles_;  ///< None of these is edge-on.
   double area_ = 0;
   double size_ = 0;
 };

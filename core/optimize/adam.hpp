@@ -1,4 +1,5 @@
-// Adam (Kingma and Ba, 2015). The blocks give each coordinate a unit, so one rate serves every job.
+// Adam (Kingma and Ba, 2015). The blocks give each coordinate a unit, so one rate serves every
+// problem.
 #pragma once
 
 #include <array>

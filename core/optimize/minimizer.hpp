@@ -40,8 +40,7 @@ struct RecordLossesKernel {
       }
       const double loss = max_of(objective / total_weight, kLeastLoss);
       // A row that acts everywhere must keep pace with all the others together. In a steady stage
-      // it
-      // must not shake the residual, which the caller will look at.
+      // it must not shake the residual, which the caller will look at.
       const bool is_steady = c.schedule.method == Method::kSteadyAdam;
       c.size = {c.schedule.rate_at(c.progress.step), square_root(loss * total_weight),
                 is_steady ? min_of(square_root(loss), 1.0) : 1};

@@ -14,9 +14,9 @@ struct PassArgs {
   TilePass pass;
   std::span<const BumpFrame> bumps;
   PlaneFrame plane;
-  View<float> rise;                 ///< for kForward
-  View<const float> rise_gradient;  ///< for kBackward
-  View<Moments<double>> moments;    ///< for kBackward and kFit
+  View<float> rise;                 ///< kForward writes it.
+  View<const float> rise_gradient;  ///< kBackward reads it.
+  View<Moments<double>> moments;    ///< kBackward and kFit write them.
 };
 
 class Evaluator {

@@ -25,7 +25,7 @@ class LatticeEvaluator final : public Evaluator {
   /// A level's part of `blocks_`, row by row.
   struct Tiling {
     std::size_t first, across;
-    int column_shift;  ///< a block is 2 to this power wide
+    int column_shift;  ///< A block is 2 to this power wide.
 
     [[nodiscard]] std::size_t block_at(Site node) const {
       return first + node.y / kMostWindowRows * across + (node.x >> column_shift);
@@ -35,9 +35,10 @@ class LatticeEvaluator final : public Evaluator {
   struct Block {
     std::size_t level;
     Window window;
-    // On the finest level, row by row:
+    // Only the finest level has the rest, which run row by row.
     std::vector<Index> points;
-    std::vector<float> target, mask;  ///< of the one height loss; no counts if all are 1
+    /// These are the fused loss's. A mask of all 1 is left empty.
+    std::vector<float> target, mask;
   };
 
   void cut_into_blocks();
@@ -54,14 +55,14 @@ class LatticeEvaluator final : public Evaluator {
   StripKernels strips_ = strip_kernels();
   LevelKernels kernels_ = level_kernels();
   std::vector<Level> levels_;
-  std::vector<Tiling> tilings_;  ///< and one that marks the end
+  std::vector<Tiling> tilings_;  ///< There is one for each level, and one to mark the end.
   std::vector<Block> blocks_;
 
-  // Renewed by every args:
+  // Every pass renews the rest.
   std::vector<Stamp> stamps_;
   std::size_t used_levels_ = 0;
-  Groups reaching_;          ///< bumps by block
-  std::vector<Index> near_;  ///< the bumps that reach any, neighbours together
+  Groups reaching_;          ///< It lists the bumps that reach each block.
+  std::vector<Index> near_;  ///< It lists each of those bumps once, with neighbours together.
 };
 
 }  // namespace bumpfit

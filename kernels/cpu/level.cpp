@@ -36,7 +36,7 @@ Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
   const auto per_step = [](Point axis, const Lattice& lattice) {
     return Point{axis.x * lattice.step.x, axis.y * lattice.step.y};
   };
-  // The inverse variances of the bump's cuts along a row and along a column.
+  // This gives the inverse variances of the bump's cuts along a row and along a column.
   const auto sharpness_on = [&](const Level& level) {
     const Point u = per_step(frame.u_axis, level.lattice());
     const Point v = per_step(frame.v_axis, level.lattice());

@@ -22,7 +22,7 @@ inline constexpr int kTaps = 2 * kMidpointTaps.size();
 /// Site 2 j of a level lies on node j + kMargin of the next.
 inline constexpr int kMargin = kTaps / 2 - 1;
 
-/// Two vectors of the widest instruction set.
+/// A row is padded to two vectors of the widest instruction set.
 inline constexpr int kColumnMultiple = 32;
 inline constexpr int kRowMultiple = 8;
 /// A window of this size is 32 KiB of floats, so it stays in the cache while its bumps are added.
@@ -44,10 +44,10 @@ class Level {
   explicit Level(const Lattice& lattice);
 
   [[nodiscard]] const Lattice& lattice() const { return lattice_; }
-  /// Padded to kColumnMultiple and kRowMultiple.
+  /// The size is padded to kColumnMultiple and kRowMultiple.
   [[nodiscard]] Site size() const { return size_; }
   [[nodiscard]] std::ptrdiff_t stride() const { return size_.x + kColumnMultiple / 2; }
-  /// Aligned. Half a multiple of zeros follows each row, and the last of them.
+  /// A row is aligned. Half a multiple of zeros follows each row, and the last of them.
   [[nodiscard]] float* row(int y) const { return values_.get() + y * stride(); }
 
  private:
@@ -62,10 +62,10 @@ std::vector<Level> levels_over(Lattice lattice);
 /// A Gaussian on the coarsest level that resolves it, in that level's steps.
 struct Stamp {
   Point center, u_axis, v_axis;
-  Window window;    ///< the nodes within reach, with even rows; may be empty
-  float sharpness;  ///< the inverse variance of a column
-  float lean;       ///< of the line through the columns' peaks, in rows per column
-  float narrowing;  ///< by which the square of the reach above that line falls, per squared column
+  Window window;    ///< It holds the nodes within reach, in pairs of rows, and may be empty.
+  float sharpness;  ///< This is the inverse variance of a column.
+  float lean;       ///< The columns' peaks move by this many rows per column.
+  float narrowing;  ///< The squared reach from those peaks falls by this per squared column.
   int level;
   float amplitude;
   bool elliptical;

@@ -22,7 +22,7 @@ static_assert(kColumnMultiple % (2 * kWidth) == 0);
 // Scratch lines are written before they are read, and clearing them would double the work.
 // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
 
-/// Between at(kMargin) and the next. The small terms come first.
+/// Interpolates between at(kMargin) and the next. The small terms come first.
 template <class At>
 HWY_INLINE Lanes midpoint(const At& at) {
   Lanes sum = broadcast(kMidpointTaps[kMargin]) * (at(0) + at(kTaps - 1));
@@ -56,7 +56,7 @@ HWY_FLATTEN void refine_window(const Level& coarse, const Level& fine, const Win
   }
   const std::ptrdiff_t stride = fine.stride();
   const auto put = [](Lanes value, float* to) { store(kClears ? value : load(to) + value, to); };
-  constexpr int kTogether = kRowMultiple / 2;  // pairs of rows that share their loads
+  constexpr int kTogether = kRowMultiple / 2;  // This many pairs of rows share their loads.
   for (int j = 0; j < pairs; j += kTogether) {
     float* to = fine.row(window.low.y + 2 * j) + window.low.x;
     for (int x = 0; x < columns; x += kWidth, to += kWidth) {
@@ -73,8 +73,7 @@ HWY_FLATTEN void refine_window(const Level& coarse, const Level& fine, const Win
 
 /// Coarse node j gathers the even fine node 2 (j - kMargin) and the odd ones 2 (j - k) + 1.
 HWY_FLATTEN void coarsen(const Level& fine, const Level& coarse, int first_pair, int end_pair) {
-  constexpr int kBandColumns =
-      160;  // coarse columns, so that the fine rows stay in the first cache
+  constexpr int kBandColumns = 160;  // The fine rows of a band this wide stay in the L1 cache.
   constexpr int kLead = kColumnMultiple / 2;
   using Line = std::array<float, kLead + kBandColumns>;
   alignas(64) static constexpr std::array<float, 2 * std::tuple_size_v<Line>> kZeros{};

@@ -24,11 +24,11 @@ struct StripKernels {
 struct RiseWork {
   TilePass pass;
   Window window;
-  PlaneFrame plane;  ///< from the window's middle
+  PlaneFrame plane;  ///< It is given from the window's middle.
 
-  // For kFit:
+  // Only kFit reads the rest.
   const float* target = nullptr;
-  const float* mask = nullptr;  ///< null if all are 1
+  const float* mask = nullptr;  ///< It is null if all are 1.
   HeightPenalty penalty{};
   double weight = 0;
 };
@@ -36,14 +36,14 @@ struct RiseWork {
 struct LevelKernels {
   /// Adds the coarse level, interpolated, to a window of the fine one.
   void (*refine)(const Level& coarse, const Level& fine, const Window& window, bool clears);
-  /// The adjoint, which overwrites some pairs of rows of the coarse level.
+  /// This is its adjoint, which overwrites some pairs of rows of the coarse level.
   void (*coarsen)(const Level& fine, const Level& coarse, int first_pair, int end_pair);
   /// kForward adds the plane, and kFit then turns the rises into their gradient. The sums are from
   /// the window's middle.
   VertexSums<float> (*finish)(const Level& finest, const RiseWork& work);
 };
 
-/// For the best instruction set that this CPU has.
+/// These return the kernels for the best instruction set that this CPU has.
 StripKernels strip_kernels();
 LevelKernels level_kernels();
 

@@ -19,7 +19,7 @@ constexpr PatchMatrix kZero{};
 // Scratch matrices are written before they are read, and clearing them would double the work.
 // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
 
-/// The first `rows` rows of out = start + a b, over `inner` terms. `rows` is even.
+/// Computes the first `rows` rows of out = start + a b, over `inner` terms. `rows` is even.
 
 HWY_INLINE void multiply(const float* a, const float* b, std::size_t rows, std::size_t inner,
                          const float* start, float* out) {
@@ -56,7 +56,7 @@ const float* cosine_transform() {
   return matrix.data();
 }
 
-/// From a tile's coordinate to the patch's, which runs from -1 to 1.
+/// Maps a tile's coordinate to the patch's, which runs from -1 to 1.
 class AxisMap {
  public:
   AxisMap(const Patch& patch, Point origin, double Point::*axis) {
@@ -100,7 +100,7 @@ HWY_FLATTEN void fit_samples_adjoint(const Patch& patch, float* samples) {
   multiply(cosine_transform<true>(), half_done.data(), kSide, patch.terms, samples, samples);
 }
 
-/// `first` times T_0(t), T_1(t), ...
+/// Returns `first` times T_0(t), T_1(t), ...
 template <std::size_t kTerms>
 HWY_INLINE std::array<Lanes, kTerms> chebyshev(Lanes t, Lanes first) {
   std::array<Lanes, kTerms> values{first, first * t};

@@ -13,13 +13,13 @@ static_assert(kMostTerms * kMostTerms == kTileSize, "a box's samples are evaluat
 /// kMostTerms resolve a Gaussian over a box of at most this half size, in standard deviations.
 inline constexpr double kWidestHalf = 2.2;
 
-/// Row by row.
+/// A matrix is stored row by row.
 using PatchMatrix = std::array<float, kTileSize>;
 
 /// Row k holds the coefficients of an interval's T_k on a part of that interval.
 struct Restriction {
   alignas(64) PatchMatrix rows{};
-  alignas(64) PatchMatrix columns{};  ///< transposed
+  alignas(64) PatchMatrix columns{};  ///< This is the transpose of `rows`.
 };
 
 /// Element (j, i) of `rise` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and
@@ -28,7 +28,7 @@ struct Restriction {
 struct Patch {
   Box box;
   std::size_t terms = 0;
-  /// Along x and y, which part of its parent's box it is.
+  /// These say, along x and y, which part of its parent's box it is.
   std::array<const Restriction*, 2> restrictions{};
   alignas(64) PatchMatrix rise{};
   alignas(64) PatchMatrix gradient{};
@@ -41,7 +41,7 @@ void nest(const Patch& parent, const Box& box, Patch& child);
 /// A patch's samples lie at these shares of its half size, along each axis.
 const std::array<float, kMostTerms>& sample_places();
 
-/// The terms that leave an error of about 5e-7 in a Gaussian whose standard deviation goes this
+/// Returns the terms that leave an error of about 5e-7 in a Gaussian whose sigma goes this
 /// many times into the box's half size, up to kWidestHalf.
 std::size_t terms_for(double half_in_sigmas);
 
@@ -61,7 +61,7 @@ struct PatchKernels {
   void (*evaluate_adjoint)(const TilePlaces& points, const float* gradient, Patch& patch);
 };
 
-/// For the best instruction set that this CPU has.
+/// Returns the kernels for the best instruction set that this CPU has.
 PatchKernels patch_kernels();
 
 }  // namespace bumpfit

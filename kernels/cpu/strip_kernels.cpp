@@ -25,7 +25,7 @@ namespace {
 constexpr int kWidth = kLanes;
 constexpr double kMiddleLane = (kWidth - 1) / 2.0;
 constexpr int kMostPairs = kMostWindowRows / 2;
-/// Down to 2^-120, since the other factors may make up for much of that.
+/// A factor may fall to 2^-120, since the other factors may make up for much of that.
 constexpr double kDeepest = 166;
 
 /// Rows are taken in pairs, outwards from the middle.
@@ -112,7 +112,7 @@ class StripWalker {
     }
   }
 
-  /// A lane for each strip from column x on: the pairs of the window's rows that are within reach.
+  /// Finds the pairs of rows that are within reach, with a lane for each strip from column x on.
   void find_rows(const Window& window, int x, PerStrip& first, PerStrip& end) const {
     const Lanes dx =
         mul_add(counting_from(0), Lanes(kWidth), Lanes(x + kMiddleLane - bump_.center.x));
@@ -127,7 +127,7 @@ class StripWalker {
     const Lanes low = mul_add(ridge - half, Lanes(0.5), Lanes(0.5));
     const Lanes high = mul_add(ridge + half, Lanes(0.5), Lanes(1.0));
     const Lanes pairs(window.rows() / 2.0);
-    // Written so that an overflow gives all rows.
+    // In this form an overflow gives all rows.
     hn::StoreU(hn::ConvertTo(IntTag(), choose(Lanes() < low, min_of(low, pairs), Lanes()).raw),
                IntTag(), first.data());
     hn::StoreU(hn::ConvertTo(IntTag(), choose(high < pairs, max_of(high, Lanes()), pairs).raw),
@@ -166,7 +166,8 @@ class StripWalker {
   }
 
   [[nodiscard]] Chains chains_of(const Strip& strip, Lanes scale) const {
-    const Lanes growth = mul_add(strip.middle.u, uy_, strip.middle.v * vy_);  // of q, per half row
+    // q grows by this per half row.
+    const Lanes growth = mul_add(strip.middle.u, uy_, strip.middle.v * vy_);
     const Lanes above = scale * bell(strip.middle.q + growth, kDeepest);
     const Lanes upwards = bell(growth + growth, kDeepest);
     const Lanes downwards = Lanes(1.0) / upwards;
@@ -208,7 +209,7 @@ class StripWalker {
   alignas(64) Table factors_, by_t_, by_t_squared_;
 };
 
-/// Bumps lie in memory in no order of place.
+/// Returns chosen[k] and prefetches a later bump, since bumps lie in memory in no order of place.
 inline Index take(std::span<const Stamp> bumps, std::span<const Index> chosen, std::size_t k) {
   const Stamp& later = bumps[chosen[std::min(k + 2, chosen.size() - 1)]];
   hwy::Prefetch(&later.center);

@@ -161,7 +161,7 @@ class TileRun {
   const TileWork& work_;
   float sign_;
   std::size_t kept_count_ = 0;
-  alignas(64) TileArray reduced_;  ///< negated under min
+  alignas(64) TileArray reduced_;  ///< It is negated under min.
   alignas(64) TileArray ties_;
   alignas(64) TileArray upstream_;
   alignas(64) std::array<TileArray, kKeptBumps + 1> kept_;

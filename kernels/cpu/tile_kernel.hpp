@@ -13,7 +13,7 @@ namespace bumpfit {
 struct TileBump {
   LocalBump<float> local;
   bool elliptical;
-  Moments<double>* sums;  ///< where its moments are added
+  Moments<double>* sums;  ///< Its moments are added here.
 };
 
 /// Every array has kTileSize elements.
@@ -24,12 +24,12 @@ struct TileWork {
   std::span<const TileBump> bumps;
   const float* x;
   const float* y;
-  PlaneFrame plane;  ///< for the tile's own coordinates
+  PlaneFrame plane;  ///< It is in the tile's own coordinates.
   /// kBackward reads the rises' gradient. Under `sum` the others add the bumps to what is here;
   /// kForward then leaves the rises, and kFit their gradient.
   float* values;
 
-  // For kFit:
+  // Only kFit reads the rest.
   const float* target = nullptr;
   const float* mask = nullptr;
   HeightPenalty penalty{};
@@ -38,10 +38,10 @@ struct TileWork {
 
 using TileKernel = VertexSums<float> (*)(const TileWork&);
 
-/// For the best instruction set that this CPU has.
+/// Returns the kernel for the best instruction set that this CPU has.
 TileKernel tile_kernel(ProfileId profile);
 
-/// That instruction set's name.
+/// Returns that instruction set's name.
 std::string simd_target_name();
 
 }  // namespace bumpfit

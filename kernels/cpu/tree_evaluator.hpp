@@ -33,7 +33,7 @@ class TreeEvaluator final : public Evaluator {
 
   /// What a branch adds up to.
   struct Branch {
-    std::vector<Index> bumps;  ///< ascending
+    std::vector<Index> bumps;  ///< They are in rising order.
     std::vector<Moments<double>> moments;
     TileTotals totals;
     FarField far;

@@ -41,7 +41,7 @@ struct CudaBlock {
 
   BUMPFIT_DEVICE void sync() const { __syncthreads(); }
 
-  /// Raw bytes, since shared memory allows no constructor.
+  /// It is declared as raw bytes, since shared memory allows no constructor.
   template <class Array>
   BUMPFIT_DEVICE View<typename Array::Element> shared() const {
     using Element = typename Array::Element;

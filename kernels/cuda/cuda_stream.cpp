@@ -11,7 +11,7 @@
 namespace bumpfit {
 namespace {
 
-/// A failure while cleaning up, where nothing may throw. The next check reports it.
+/// This holds a failure from cleaning up, where nothing may throw. The next check reports it.
 std::atomic<cudaError_t> deferred = cudaSuccess;  // NOLINT(*-avoid-non-const-global-variables)
 
 void defer(cudaError_t status) {

@@ -8,7 +8,7 @@
 
 namespace bumpfit {
 
-/// The first visible GPU's name and size.
+/// Returns the first visible GPU's name and size.
 std::string describe_gpu();
 
 /// A GpuExecutor's Runtime, but for the kernels' types.
@@ -25,7 +25,7 @@ class CudaStream {
   void read(const void* from, void* to, std::size_t bytes);
   void wait();
 
-  /// For a __global__ function that takes one argument.
+  /// Launches a __global__ function that takes one argument.
   void launch_function(const void* function, std::size_t blocks, int threads, const void* argument);
 
   /// Captures the launches as a CUDA graph.

@@ -9,11 +9,11 @@ namespace bumpfit {
 /// Versions are 1000 * major + 10 * minor.
 struct GpuFacts {
   int runtime_version = 0;
-  int driver_version = 0;  ///< 0 without a driver
+  int driver_version = 0;  ///< It is 0 without a driver.
   bool driver_is_too_old = false;
   int devices = 0;
-  std::string name;    ///< of the first, as are the rest
-  int capability = 0;  ///< 10 * major + minor
+  std::string name;    ///< This and the rest describe the first GPU.
+  int capability = 0;  ///< It is 10 * major + minor.
   std::size_t bytes = 0;
 };
 

@@ -56,7 +56,7 @@ class EmulatedRuntime {
   ShadowMemory memory_;
   Random random_{0};
   std::map<const void*, void*> all_shared_;
-  std::vector<SharedPlace> shared_;  ///< of the running launch
+  std::vector<SharedPlace> shared_;  ///< These belong to the running launch.
   std::size_t shared_bytes_ = 0;
   std::optional<std::vector<Launch>> recording_;
   bool is_recording_ = false;

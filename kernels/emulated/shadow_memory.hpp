@@ -61,8 +61,8 @@ class ShadowMemory final : public MemoryMonitor {
   void join(Mark& mark, Scope scope) const;
   [[noreturn]] static void fail(const Place& place, const std::string& fault);
 
-  std::vector<Allocation> allocations_;  ///< never reused, so that a stale address is caught
-  std::uint64_t epoch_ = 1;              ///< rises at every launch, block and barrier
+  std::vector<Allocation> allocations_;  ///< None is reused, so that a stale address is caught.
+  std::uint64_t epoch_ = 1;              ///< It rises at every launch, block and barrier.
   std::uint64_t launch_start_ = 0;
   std::uint64_t block_start_ = 0;
   int lane_ = kAllLanes;

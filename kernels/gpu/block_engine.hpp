@@ -13,7 +13,7 @@ struct CollectKernel {
   View<ExactSum> sums;
   View<const TileTotals> totals;
   MomentViews moments;
-  View<double> loss;  ///< may be empty
+  View<double> loss;  ///< It may be empty.
 
   template <class Block>
   BUMPFIT_DEVICE void operator()(Block& block) const {
@@ -40,7 +40,7 @@ struct CollectKernel {
   }
 };
 
-/// A block for every tile, however few the bumps. Blocks meet only in integer atomics, so results
+/// Every tile gets a block, however few the bumps. Blocks meet only in integer atomics, so results
 /// do not depend on the order in which they run, and no pair is stored.
 template <class Exec>
 class BlockEngine {

@@ -6,7 +6,7 @@
 namespace bumpfit {
 namespace {
 
-/// The deepest first.
+/// Returns the depths that get a level of lists, the deepest first.
 std::vector<int> choose_depths(std::size_t tiles, std::size_t bumps, const CullLimits& limits) {
   std::vector<int> depths;
   std::size_t boxes = tiles;

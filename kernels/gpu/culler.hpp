@@ -45,8 +45,8 @@ BUMPFIT_DEVICE Index sift(Block& block, View<const Index> candidates, std::size_
   return compact(block, reaches, [&](int lane, Index rank) { keep(own[lane], rank); });
 }
 
-/// One block per branch of a level. A branch whose list outgrows its room takes its parent's,
-/// which is slower and as correct.
+/// Runs a block for each branch of a level. A branch whose list outgrows its room takes its
+/// parent's, which is slower and as correct.
 struct CullKernel {
   static constexpr int kThreads = 512;
   View<const CullBranch> branches;

@@ -36,13 +36,13 @@ class alignas(16) ExactSum {
   }
 
  private:
-  static constexpr int kFraction = 23;  // of a float
+  static constexpr int kFraction = 23;  // A float has this many bits of fraction.
   static constexpr int kBias = 127;
   static constexpr int kLowest = -64;
   static constexpr int kBinades = 16;
   static constexpr int kWords = 7;
 
-  std::array<std::int64_t, kWords + 1> words_{};  ///< the last counts the floats out of range
+  std::array<std::int64_t, kWords + 1> words_{};  ///< The last counts the floats out of range.
 };
 
 }  // namespace bumpfit

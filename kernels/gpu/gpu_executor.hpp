@@ -78,7 +78,7 @@ struct StoreTotal {
   BUMPFIT_INLINE void operator()(std::size_t, const Total& sum) const { total.set(0, sum); }
 };
 
-/// Room for one block's sum, of any type.
+/// This is room for one block's sum, of any type.
 using Partial = std::array<double, 18>;
 
 template <class Total>
@@ -112,7 +112,7 @@ class GpuExecutor {
  public:
   static constexpr std::size_t kWavefrontPairs = std::size_t{1} << 21;
 
-  /// Must not outlive its executor.
+  /// A buffer must not outlive its executor.
   template <class T>
   class Buffer {
    public:

@@ -23,14 +23,14 @@ struct TileLaunch {
   Frames frames;
   View<const float> x, y;
 
-  View<float> rise;                 ///< for kForward
-  View<const float> rise_gradient;  ///< for kBackward
-  View<const float> target, mask;   ///< for kFit, as are the next two
+  View<float> rise;                 ///< kForward writes it.
+  View<const float> rise_gradient;  ///< kBackward reads it.
+  View<const float> target, mask;   ///< kFit reads these and the next two.
   HeightPenalty penalty;
   double weight;
 
-  View<ExactSum> moments;   ///< kMomentCount to a bump
-  View<TileTotals> totals;  ///< per tile
+  View<ExactSum> moments;   ///< Each bump has kMomentCount of them.
+  View<TileTotals> totals;  ///< There is one for each tile.
 };
 
 /// `kTakesMax` is true for max and min. A winner is found again by comparing candidate rises.
@@ -73,13 +73,13 @@ class TileBlock {
 
   struct Vertex {
     float x, y;
-    RunningMax<float> reduced;  ///< a sum uses only `best`; negated under min
+    RunningMax<float> reduced;  ///< A sum uses only `best`. It is negated under min.
   };
   struct alignas(16) Seed {
     float x, y, upstream, best;
   };
   struct alignas(16) StagedBump {
-    LocalBump<float> local;  ///< its amplitude is negated under min
+    LocalBump<float> local;  ///< Its amplitude is negated under min.
   };
   struct Origin {
     Index bump;

@@ -8,10 +8,10 @@
 
 namespace bumpfit {
 
-/// size / block, which must be whole.
+/// Returns size / block, which must be whole.
 std::size_t checked_blocks(std::string_view what, std::size_t size, std::size_t block);
 
-/// size * times, which must be an Index.
+/// Returns size * times, which must be an Index.
 std::size_t checked_product(std::string_view what, std::size_t size, std::size_t times);
 
 void check_size(std::string_view what, std::size_t size, std::size_t expected);

@@ -11,7 +11,7 @@
 namespace bumpfit {
 namespace layout_kernels {
 
-/// Whether a kernel overwrites its output, as a forward pass does, or adds to it.
+/// Says whether a kernel overwrites its output, as a forward pass does, or adds to it.
 enum class Store { kSet, kAdd };
 
 template <Store kStore, class T>
@@ -119,7 +119,7 @@ struct AddToSegments {
 
 }  // namespace layout_kernels
 
-/// 0, 1, 2, ...
+/// Fills the output with 0, 1, 2, ...
 template <class Exec>
 void iota(Exec& exec, View<Index> output) {
   exec.for_each(output.size(), layout_kernels::Iota{output});
@@ -151,7 +151,7 @@ void tile_adjoint(Exec& exec, In<T> output_gradient, View<T> input_gradient) {
                 layout_kernels::AddColumns<T>{output_gradient, input_gradient});
 }
 
-/// output[i] = input[index[i]]
+/// Sets output[i] = input[index[i]].
 template <class Exec, class T>
 void gather(Exec& exec, In<T> input, In<Index> index, View<T> output) {
   exec.for_each(output.size(), layout_kernels::Gather<T>{input, index, output});
@@ -162,7 +162,7 @@ void gather_adjoint(Exec& exec, In<T> output_gradient, In<Index> index, View<T> 
   exec.scatter(index.size(), layout_kernels::ScatterAdd<T>{output_gradient, index, input_gradient});
 }
 
-/// The sum of each run of `block` values.
+/// Sums each run of `block` values.
 template <class Exec, class T>
 void block_sum(Exec& exec, In<T> input, std::size_t block, View<T> output) {
   using namespace layout_kernels;

@@ -16,8 +16,8 @@ struct Scatter {
   View<const double> source;
   View<const Index> index;
   View<const double> destination;
-  View<double> result;  ///< shaped as the destination
-  View<Index> shares;   ///< per result: the sources of a mean, or the ties of a min or max
+  View<double> result;  ///< It has the destination's shape.
+  View<Index> shares;   ///< It counts the sources of each mean, or the ties of a min or max.
 
   [[nodiscard]] BUMPFIT_INLINE std::size_t place_of(std::size_t i) const {
     return width == 1 ? index[i] : index[i / width] * width + i % width;
@@ -114,7 +114,7 @@ void scatter_reduce(Exec& exec, const Scatter& s) {
   exec.for_each(s.result.size(), scatter_kernels::Finish{s});
 }
 
-/// After scatter_reduce. Tied values share the gradient evenly, the destination among them.
+/// Call it after scatter_reduce. Ties share the gradient evenly, the destination among them.
 template <class Exec>
 void scatter_reduce_source_adjoint(Exec& exec, const Scatter& s, In<double> result_gradient,
                                    View<double> source_gradient) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
 
-/// Of the comment that `text` starts with, if any.
+/// Returns the length of the comment that `text` starts with, or 0.
 std::size_t comment_length(std::string_view text) {
   if (text.starts_with("//")) return std::min(text.find('\n'), text.size());
   if (!text.starts_with("/*")) return 0;
@@ -48,7 +48,7 @@ std::string strict_json(std::string_view text) {
   out.reserve(text.size());
   std::string_view last_string;
   char last = 0;
-  std::size_t comma = kNone;  // in `out`, if it follows an item and nothing has followed it
+  std::size_t comma = kNone;  // It is the place in `out` of a comma that may be a trailing one.
   while (!text.empty()) {
     const char c = text[0];
     std::size_t length = c == ' ' || c == '\t' || c == '\n' ? 1 : comment_length(text);
@@ -79,7 +79,7 @@ constexpr std::size_t kDeepest = 32;
 class Checker final : public nlohmann::json_sax<nlohmann::json> {
  public:
   std::string problem;
-  std::optional<std::size_t> position;  ///< bytes read, for a syntax error
+  std::optional<std::size_t> position;  ///< A syntax error came after this many bytes.
 
   bool null() override { return element(); }
   bool boolean(bool) override { return element(); }

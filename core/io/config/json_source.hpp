@@ -25,7 +25,7 @@ class JsonSource final : public Document {
   /// null removes.
   void set(const std::string& key, const nlohmann::json& value);
 
-  /// "dotted.key=JSON". A value that is a bare word counts as a string.
+  /// Applies "dotted.key=JSON". A value that is a bare word counts as a string.
   void assign(const std::string& assignment);
 
   [[nodiscard]] std::string describe(const std::string& key) const override;

@@ -13,7 +13,7 @@ namespace bumpfit {
 /// Changes from the command line, applied in this order.
 struct Overrides {
   std::optional<std::string> mesh;
-  std::optional<std::string> target;  ///< of the first loss
+  std::optional<std::string> target;  ///< It replaces the first loss's target.
   std::vector<std::string> assignments;
   std::optional<int> steps;
 };

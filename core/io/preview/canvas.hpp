@@ -12,7 +12,7 @@
 
 namespace bumpfit {
 
-using Colour = std::array<double, 3>;  ///< sRGB, 0 to 255
+using Colour = std::array<double, 3>;  ///< It is sRGB from 0 to 255.
 
 enum class Align { kLeft, kCenter, kRight };
 
@@ -28,7 +28,7 @@ class Canvas {
   void blend(int x, int y, Colour colour, double opacity = 1);
   void fill(const Box& box, Colour colour);
   void line(Point from, Point to, Colour colour, double width = 1, double opacity = 1);
-  /// UTF-8, with its baseline at `at`.
+  /// Draws UTF-8 text with its baseline at `at`.
   void text(Point at, std::string_view text, double size, Colour colour,
             Align align = Align::kLeft);
 

@@ -27,7 +27,7 @@ long in_64ths(double pixels) { return std::lround(64 * pixels); }
 
 struct Font::Face {
   std::unique_ptr<FT_LibraryRec_, decltype(&FT_Done_FreeType)> library{nullptr, FT_Done_FreeType};
-  FT_Face face = nullptr;  ///< the library frees it
+  FT_Face face = nullptr;  ///< The library frees it.
 };
 
 Font::Font() : face_(std::make_unique<Face>()) {

@@ -8,7 +8,7 @@
 namespace bumpfit {
 
 struct Glyph {
-  int left, top;  ///< of its first pixel, from the pen; y runs down
+  int left, top;  ///< Its first pixel lies this far from the pen, with y running down.
   int columns, rows;
   std::vector<std::uint8_t> cover;
 };
@@ -20,7 +20,7 @@ class Font {
   ~Font();
 
   [[nodiscard]] double advance(int letter, double size);
-  /// With the pen `shift` of a pixel to the right.
+  /// Renders with the pen `shift` of a pixel to the right.
   [[nodiscard]] Glyph draw(int letter, double size, double shift);
 
  private:

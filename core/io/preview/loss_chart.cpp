@@ -8,7 +8,7 @@
 namespace bumpfit {
 namespace {
 
-/// 1, 2 or 5 times a power of ten that cuts `span` into at most `most` parts.
+/// Returns the 1, 2 or 5 times a power of ten that cuts `span` into at most `most` parts.
 int tick_step(double span, int most) {
   for (int power = 1;; power *= 10) {
     for (const int factor : {1, 2, 5}) {

@@ -58,7 +58,7 @@ void MapPanel::paint(Canvas& canvas, Point corner, std::span<const double> pixel
         colour = theme::colour_at(colours, span > 0 ? (value - range.low) / span : 0.5);
         const Point slope = relief_gain * slope_at(pixels, x, y);
         const double lit = (1 + 0.7 * (slope.x + slope.y)) /
-                           std::sqrt(1 + dot(slope, slope));  // from the top left
+                           std::sqrt(1 + dot(slope, slope));  // The light is at the top left.
         for (double& channel : colour) channel *= 0.55 + 0.45 * std::max(lit, 0.0);
       }
       canvas.blend(static_cast<int>(corner.x) + x, static_cast<int>(corner.y) + y, colour);
@@ -109,7 +109,7 @@ void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<cons
     canvas.fill({{bar.low.x + x, bar.low.y}, {bar.low.x + x + 1, bar.high.y}},
                 theme::colour_at(colours, x / bar.size().x));
   }
-  // Enough digits to tell the two ends apart.
+  // The labels get enough digits to tell the two ends apart.
   const double depth =
       std::max(std::abs(range.low), std::abs(range.high)) / (range.high - range.low);
   const int digits =

@@ -11,12 +11,12 @@
 
 namespace bumpfit {
 
-/// Fits a job's moving part into a frame of pixels, keeping its shape.
+/// Fits a design's moving part into a frame of pixels, keeping its shape.
 class MapPanel {
  public:
   MapPanel(const Design& design, std::vector<Triangle> triangles, Point frame_size);
 
-  /// The pixels that the map takes up.
+  /// Returns the pixels that the map takes up.
   [[nodiscard]] Point size() const {
     return {static_cast<double>(columns_), static_cast<double>(rows_)};
   }
@@ -28,13 +28,13 @@ class MapPanel {
   void paint(Canvas& canvas, Point corner, std::span<const double> pixels, Range range,
              std::span<const Colour> colours, double relief_gain) const;
 
-  /// The gain that makes this surface's shape plain to see, however low it is.
+  /// Returns the gain that makes this surface's shape plain to see, however low it is.
   [[nodiscard]] double relief_gain(std::span<const double> pixels) const;
 
-  /// Each bump's outline at half its height.
+  /// Draws each bump's outline at half its height.
   void outline(Canvas& canvas, Point corner, std::span<const Bump> bumps) const;
 
-  /// A dot on each place, in the mesh's plane coordinates.
+  /// Draws a dot on each place, in the mesh's plane coordinates.
   void mark(Canvas& canvas, Point corner, std::span<const Point> places, Colour colour) const;
 
  private:
@@ -42,12 +42,12 @@ class MapPanel {
 
   const Design& design_;
   std::vector<Triangle> triangles_;
-  Box box_;  ///< of the problem's points
+  Box box_;  ///< It bounds the problem's points.
   double pixel_;
   int columns_, rows_;
 };
 
-/// A labelled scale of colours.
+/// Draws a labelled scale of colours.
 void draw_colour_bar(Canvas& canvas, const Box& bar, Range range, std::span<const Colour> colours,
                      std::string_view units);
 
@@ -57,7 +57,7 @@ Point fitted_size(const Raster& picture, double side);
 /// Light is linear, and is shown as sRGB.
 void paint_picture(Canvas& canvas, Point corner, double side, const Panel& panel);
 
-/// The objective after each step, on a logarithmic scale, with its axes inside `frame`.
+/// Draws the objective after each step, on a logarithmic scale, with its axes inside `frame`.
 void draw_loss_chart(Canvas& canvas, const Box& frame, std::span<const double> objectives);
 
 }  // namespace bumpfit

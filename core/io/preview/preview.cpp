@@ -12,7 +12,7 @@
 namespace bumpfit {
 namespace {
 
-// In pixels.
+// These sizes are in pixels.
 constexpr double kCell = 420;
 constexpr double kGap = 28;
 constexpr double kHeader = 108;
@@ -208,11 +208,11 @@ class Page {
   const Design& design_;
   const Result& result_;
   const std::optional<Verification>& checked_;
-  std::string units_;  ///< with a space before it
+  std::string units_;  ///< It starts with a space.
   Rows rows_;
   MapPanel map_;
   double map_row_;
-  bool is_compact_;  ///< under pictures, the surface shares a row with the bumps and the curve
+  bool is_compact_;  ///< Under pictures, the surface shares a row with the bumps and the curve.
   double second_row_, second_height_;
   Canvas canvas_;
 };

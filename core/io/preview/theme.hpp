@@ -32,7 +32,7 @@ inline constexpr std::array<Colour, 5> kErrors = {
     {{24, 72, 150}, {122, 170, 214}, {250, 249, 246}, {236, 150, 116}, {166, 36, 36}}};
 inline constexpr std::array<Colour, 2> kGreys = {{{226, 226, 222}, {250, 250, 248}}};
 
-/// The colour at t in [0, 1] along evenly spaced stops.
+/// Returns the colour at t in [0, 1] along evenly spaced stops.
 inline Colour colour_at(std::span<const Colour> stops, double t) {
   const double position = (t > 0 ? std::min(t, 1.0) : 0) * static_cast<double>(stops.size() - 1);
   const std::size_t first = std::min(static_cast<std::size_t>(position), stops.size() - 2);

@@ -113,7 +113,7 @@ struct Spread {
     mean += step / static_cast<double>(++count);
     squares += step * (value - mean);
   }
-  /// 0 if the values differ only by rounding.
+  /// Returns 0 if the values differ only by rounding.
   [[nodiscard]] double deviation() const {
     const double result = std::sqrt(squares / static_cast<double>(count));
     return result <= 1e-12 * std::abs(mean) ? 0 : result;

@@ -10,7 +10,7 @@
 namespace bumpfit {
 
 struct ShadedFacet {
-  Facet facet;  ///< its share is of the area under the picture
+  Facet facet;  ///< Its share counts the area under the picture.
   float target;
 
   [[nodiscard]] const auto& vertices() const { return facet.corner; }
@@ -18,9 +18,9 @@ struct ShadedFacet {
 
 template <class T>
 struct ReliefLight {
-  T x, y, z;   ///< the unit vector to the light
-  T contrast;  ///< 1 / the width of the range of brightness
-  T sway;      ///< the turn of the light about the vertical that is allowed for, in radians
+  T x, y, z;   ///< This unit vector points to the light.
+  T contrast;  ///< This is 1 over the width of the range of brightness.
+  T sway;      ///< The light may turn about the vertical by this many radians.
 };
 
 /// Returns a facet's cost and stores its gradient.
@@ -37,7 +37,7 @@ struct ShadeKernel {
     const Slope<T> s = shaded.facet.slope(shaded.facet.rises<T>(rise));
     const T inverse = 1 / square_root(1 + s.x * s.x + s.y * s.y);
     const T lit = (light.z - light.x * s.x - light.y * s.y) * inverse;
-    // Not normalised, or a cliff along the light would cost little more than a slope.
+    // It is not normalised, or a cliff along the light would cost little more than a slope.
     const T swayed = light.sway * (light.y * s.x - light.x * s.y);
     // Nor may a facet tip past the light, where a cliff is as bright as a gentle slope.
     const T tipped =
@@ -64,7 +64,7 @@ struct ReliefLoss final : Loss {
   std::vector<ShadedFacet> facets;  ///< There are none if the picture lies beside the surface.
   Groups corners;
   ReliefLight<double> light{};
-  double rise_height = 1;  ///< in the mesh's units
+  double rise_height = 1;  ///< It is in the mesh's units.
 
   ReliefLoss(ReliefScene given, const MovingSurface& surface);
 

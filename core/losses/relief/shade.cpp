@@ -9,7 +9,7 @@
 namespace bumpfit {
 namespace {
 
-/// On a grid whose rows run away from the light: the height below which the light is blocked.
+/// Holds the height below which the light is blocked, on a grid whose rows run away from the light.
 class Horizon {
  public:
   Horizon(const Surface& surface, const Vec3& light) {

@@ -17,7 +17,7 @@ struct ShadedRelief {
   std::vector<double> image, image_with_shadows;
   double rmse = 0;
   double rmse_with_shadows = 0;
-  double shadowed = 0;  ///< the share of the area that faces the light and does not get it
+  double shadowed = 0;  ///< This share of the area faces the light and does not get it.
 };
 
 ShadedRelief shade_relief(const Surface& surface, const ReliefScene& scene);

@@ -8,7 +8,7 @@
 namespace bumpfit {
 namespace {
 
-/// The radius of the tightest upward bend of a quadric through a vertex and its neighbours.
+/// Returns the radius of the tightest upward bend of a quadric through a vertex and its neighbours.
 double hollow_radius(const Surface& surface, Index vertex, std::span<const Index> around) {
   using Terms = Eigen::Matrix<double, 5, 1>;
   if (around.size() < 5) return kInfinity;
@@ -32,7 +32,7 @@ double hollow_radius(const Surface& surface, Index vertex, std::span<const Index
   return curvature > 1e-12 ? scale / curvature : kInfinity;
 }
 
-/// Per vertex; the rim has none.
+/// Returns a radius for each vertex but those on the rim.
 std::vector<double> hollow_radii(const Surface& surface) {
   const std::vector<Triangle>& triangles = surface.triangles;
   const Groups corners = group_by(3 * triangles.size(), surface.points.size(),
