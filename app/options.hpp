@@ -32,8 +32,7 @@ struct Options {
   bool json = false;
 };
 
-/// Returns the options, or the status to exit with once help, the version or an error has been
-/// printed.
+/// Returns the options, or the exit status if it printed help, the version or an error.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
 
 }  // namespace bumpfit

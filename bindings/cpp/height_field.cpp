@@ -61,8 +61,7 @@ double height_scale_of(const HeightField::Options& options, const std::vector<Bu
   return tallest > 0 ? tallest : extent / 100;
 }
 
-/// Returns about how much the loss changes in a step of rate 1. Adam's epsilon is set for losses
-/// near 1.
+/// Estimates the loss's change in a step of rate 1, since Adam's epsilon suits losses near 1.
 double loss_unit_of(const std::vector<HeightField::Bump>& gradient, const std::vector<Bump>& bumps,
                     double height) {
   double unit = 0;

@@ -18,8 +18,7 @@ BUMPFIT_INLINE void add_atomically(T* target, T value) {
 #endif
 }
 
-/// Sets *target = combine(*target, value). It needs a `scatter` launch, which the host runs in
-/// order.
+/// Sets *target = combine(*target, value). Only `scatter` launches may call it.
 template <class Combine>
 BUMPFIT_INLINE void combine_atomically(double* target, double value, Combine combine) {
 #if defined(__CUDA_ARCH__)

@@ -73,8 +73,7 @@ class HostExecutor {
     for (std::size_t i = 0; i < count; ++i) kernel(i);
   }
 
-  /// Runs as for_each does, and total[0] becomes the sum of what the items return, in a fixed
-  /// order.
+  /// Runs as for_each does, and sums the items' results into total[0] in a fixed order.
   template <class Total, class Kernel>
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
     // A total this large means items that are worth a thread sooner.

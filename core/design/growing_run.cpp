@@ -138,11 +138,9 @@ class Grower {
     return at_.is_on_plateau;
   }
 
-  /// Takes half of an exchange, which either adds bumps or removes as many. Returns false if none
-  /// is left.
+  /// Takes half of an exchange, which adds or removes bumps. Returns false if none is left.
   bool take_exchange() {
-    // The share of extra bumps falls over the run: large exchanges find the layout, and small ones
-    // refine it.
+    // The share of extra bumps falls: large exchanges find the layout, and small ones refine it.
     constexpr double kFirstExtra = 0.48;
     constexpr double kExtraFall = 0.45;
     // After this share of the exchanges, one that leaves the objective higher is undone.
@@ -189,8 +187,7 @@ class Grower {
   }
 
   void descend(Phase phase, Method method, int steps) {
-    // The softness fades from an eighth to three quarters of the run, and the rest fits the exact
-    // losses.
+    // The softness fades from an eighth to three quarters of the run. The rest is exact.
     constexpr double kFadeStart = 1.2;
     constexpr double kFadeRate = 1.6;
     at_.phase = phase;

@@ -18,8 +18,7 @@ using KindSet = unsigned;
 
 enum class Reduce { kSum, kMax, kMin };
 
-/// These keep a bump meaningful where the optimizer has a free hand. The user's bounds outrank
-/// them.
+/// These keep a bump meaningful while it is optimized. The user's bounds outrank them.
 struct OwnLimits {
   double least_radius = 0;
   double most_radius = kInfinity;

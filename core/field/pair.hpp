@@ -64,7 +64,7 @@ BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
     upstream = choose(q < T(1), upstream, T(0));
     q = min_of(q, T(1));
   }
-  const T s = upstream * Profile::slope(q, value, args);
+  const T s = upstream * Profile::derivative(q, value, args);
   sums.value = mul_add(upstream, value, sums.value);
   if constexpr (kElliptical) {
     const T su = s * pair.u;

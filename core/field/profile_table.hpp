@@ -8,8 +8,7 @@
 
 namespace bumpfit {
 
-/// Returns the cubic spline with zero end slopes through two or more samples spaced evenly over [0,
-/// 1].
+/// Returns the cubic spline with zero end slopes through two or more even samples of [0, 1].
 std::vector<Cubic<double>> spline_table(const std::vector<double>& samples);
 
 struct FormulaTable {

@@ -4,7 +4,7 @@
 //   kName, kReach    its name in a config; the rho beyond which it is zero or may be skipped
 //   kCompact         true if it is zero from rho = 1 on; it is then only called with q <= 1
 //   value(q, args)
-//   derivative(q, value, args)    d value / d q, finite everywhere
+//   derivative(q, value, args)   d value / d q, finite everywhere
 // and an entry in `Profiles` below.
 #pragma once
 
@@ -21,8 +21,7 @@ struct ProfileArgs {
   View<const Cubic<typename LaneOf<T>::Type>> table;
 };
 
-/// 1 / (2 rho) turns a derivative by rho into one by q. The floor makes a pointed tip's gradient
-/// zero.
+/// 1 / (2 rho) turns a derivative by rho into one by q. The floor gives a pointed tip no gradient.
 template <class T>
 BUMPFIT_INLINE T half_inverse(T rho) {
   return T(0.5) / max_of(rho, T(1e-4));
@@ -43,7 +42,7 @@ struct Gaussian {
     return bell(q);
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T, T value, const ProfileArgs<T>&) {
+  static BUMPFIT_INLINE T derivative(T, T value, const ProfileArgs<T>&) {
     return T(-0.5) * value;
   }
 };
@@ -58,7 +57,7 @@ struct InverseQuadratic {
     return T(1) / (T(1) + q);
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T, T value, const ProfileArgs<T>&) {
+  static BUMPFIT_INLINE T derivative(T, T value, const ProfileArgs<T>&) {
     return -(value * value);
   }
 };
@@ -73,7 +72,7 @@ struct Wendland : CompactProfile {
     return square * square * mul_add(T(4), rho, T(1));
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T q, T, const ProfileArgs<T>&) {
+  static BUMPFIT_INLINE T derivative(T q, T, const ProfileArgs<T>&) {
     const T rest = T(1) - square_root(q);
     return T(-10) * rest * rest * rest;
   }
@@ -89,7 +88,7 @@ struct Cosine : CompactProfile {
     return half * half;
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T q, T, const ProfileArgs<T>&) {
+  static BUMPFIT_INLINE T derivative(T q, T, const ProfileArgs<T>&) {
     const T rho = square_root(q);
     return T(-kPi / 2) * sine(T(kPi) * rho) * half_inverse(rho);
   }
@@ -103,7 +102,7 @@ struct Paraboloid : CompactProfile {
     return T(1) - q;
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T, T, const ProfileArgs<T>&) {
+  static BUMPFIT_INLINE T derivative(T, T, const ProfileArgs<T>&) {
     return T(-1);
   }
 };
@@ -116,7 +115,7 @@ struct Cone : CompactProfile {
     return T(1) - square_root(q);
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T q, T, const ProfileArgs<T>&) {
+  static BUMPFIT_INLINE T derivative(T q, T, const ProfileArgs<T>&) {
     return -half_inverse(square_root(q));
   }
 };
@@ -130,7 +129,7 @@ struct SphericalCap : CompactProfile {
     return T(1) - T(2) * q / (T(1) + args.bulge + root(q, args.bulge));
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T q, T, const ProfileArgs<T>& args) {
+  static BUMPFIT_INLINE T derivative(T q, T, const ProfileArgs<T>& args) {
     return T(-2) * half_inverse(root(q, args.bulge));
   }
   /// Returns d value / d bulge.
@@ -158,11 +157,11 @@ struct Tabulated : CompactProfile {
     return place.cubic.value(place.t);
   }
   template <class T>
-  static BUMPFIT_INLINE T slope(T q, T, const ProfileArgs<T>& args) {
+  static BUMPFIT_INLINE T derivative(T q, T, const ProfileArgs<T>& args) {
     const T rho = square_root(q);
     const TablePlace<T> place = locate(args.table, rho);
     const auto intervals = static_cast<typename LaneOf<T>::Type>(args.table.size());
-    return place.cubic.slope(place.t) * T(intervals) * half_inverse(rho);
+    return place.cubic.derivative(place.t) * T(intervals) * half_inverse(rho);
   }
 };
 

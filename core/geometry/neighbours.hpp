@@ -23,7 +23,7 @@ class Neighbours {
   /// Returns up to `count` points, the nearest first.
   [[nodiscard]] std::vector<Neighbour> nearest(Point to, std::size_t count) const;
 
-  /// Returns the side of the square that each point has to itself around point i, or 0 if it is
+  /// Returns the side of the square that each point has to itself near point i, or 0 if it is
   /// alone.
   [[nodiscard]] double spacing_at(Index i) const;
 

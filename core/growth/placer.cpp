@@ -19,8 +19,7 @@ constexpr std::size_t kShapedPerBump = 8;
 constexpr std::size_t kWeighedPerBump = 4;
 /// These extra candidates leave a choice when few bumps are wanted.
 constexpr std::size_t kSpare = 10;
-/// Gains vary at random by this share, or an exchange would propose the bumps that the last
-/// removed.
+/// Gains vary at random by this share, or an exchange would propose what the last one removed.
 constexpr double kJitter = 0.1;
 
 void keep_best(std::vector<Proposal>& proposals, std::size_t count) {

@@ -60,8 +60,7 @@ class SaliencyEstimator {
     return own_share(proxies_[k], near, damping);
   }
 
-  /// Returns how much of the bump stands out from the others under max and min. A buried one has
-  /// none.
+  /// Returns the share of the bump that the others do not bury under max and min.
   [[nodiscard]] double showing_share(Index k, std::span<const Index> neighbours) const {
     constexpr int kSide = 4;  // This many samples each way span two standard deviations.
     const FieldModel& model = sensitivity_.model();

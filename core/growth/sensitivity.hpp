@@ -21,8 +21,7 @@ class Sensitivity {
   [[nodiscard]] std::vector<Proxy> proxies_of(const Field& field) const;
   /// The objective grows by about this times the square of the proxy's rise.
   [[nodiscard]] double stiffness_to(const Proxy& proxy) const;
-  /// Returns the distance between the points around a place or, in a hole, most of the way to its
-  /// rim.
+  /// Returns the spacing of the points around a place or, in a hole, most of the way to its rim.
   [[nodiscard]] double spacing_at(Point p) const;
 
  private:

@@ -1,5 +1,4 @@
-// Adam (Kingma and Ba, 2015). The blocks give each coordinate a unit, so one rate serves every
-// problem.
+// Adam (Kingma and Ba, 2015). The blocks give each coordinate a unit, so one rate serves them all.
 #pragma once
 
 #include <array>

@@ -33,7 +33,7 @@ struct TileLaunch {
   View<TileTotals> totals;  ///< There is one for each tile.
 };
 
-/// `kTakesMax` is true for max and min. A winner is found again by comparing candidate rises.
+/// `kTakesMax` is true for max and min. A winner is found again by comparing rises.
 template <class Profile, bool kTakesMax, class Block>
 class TileBlock {
  public:
