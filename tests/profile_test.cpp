@@ -19,13 +19,13 @@ TEST_CASE("a table is the twice differentiable spline with flat ends") {
   const std::vector<double> samples = {1, 0.7, 0.2, -0.3, 0};
   const auto table = spline_table(samples);
   REQUIRE(table.size() == 4);
-  CHECK(table.front().slope(0) == 0);
-  CHECK(std::abs(table.back().slope(1)) < 1e-14);
+  CHECK(table.front().derivative(0) == 0);
+  CHECK(std::abs(table.back().derivative(1)) < 1e-14);
   for (std::size_t i = 0; i < table.size(); ++i) {
     CHECK(table[i].value(0) == samples[i]);
     CHECK(std::abs(table[i].value(1) - samples[i + 1]) < 1e-14);
     if (i == 0) continue;
-    CHECK(std::abs(table[i - 1].slope(1) - table[i].slope(0)) < 1e-14);
+    CHECK(std::abs(table[i - 1].derivative(1) - table[i].derivative(0)) < 1e-14);
     CHECK(std::abs(table[i - 1].c2 + 3 * table[i - 1].c3 - table[i].c2) < 1e-14);
   }
   CHECK(spline_table({1, 0})[0].value(0.25) == 1 - 3 * 0.0625 + 2 * 0.015625);

@@ -18,7 +18,7 @@ struct Cubic {
   [[nodiscard]] BUMPFIT_INLINE T value(T t) const {
     return mul_add(mul_add(mul_add(c3, t, c2), t, c1), t, c0);
   }
-  [[nodiscard]] BUMPFIT_INLINE T slope(T t) const {
+  [[nodiscard]] BUMPFIT_INLINE T derivative(T t) const {
     return mul_add(mul_add(T(3) * c3, t, T(2) * c2), t, c1);
   }
 };

@@ -80,7 +80,7 @@ BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
     sums.uu = mul_add(s, q, sums.uu);
   }
   if constexpr (std::is_same_v<Profile, SphericalCap>) {
-    sums.bulge = mul_add(upstream, Profile::bulge_slope(q, args), sums.bulge);
+    sums.bulge = mul_add(upstream, Profile::bulge_derivative(q, args), sums.bulge);
   }
 }
 
@@ -93,7 +93,7 @@ BUMPFIT_INLINE T candidate_rise(T signed_amplitude, T q, T value) {
   return choose(within_reach<Profile>(q), signed_amplitude * value, T(-1));
 }
 
-/// The highest candidate_rise at a vertex so far, and how many share it. The 0 takes part.
+/// Keeps the highest rise at a vertex so far, and how many pairs share it. The 0 takes part.
 template <class T>
 struct RunningMax {
   T best;

@@ -134,7 +134,7 @@ struct SphericalCap : CompactProfile {
   }
   /// Returns d value / d bulge.
   template <class T>
-  static BUMPFIT_INLINE T bulge_slope(T q, const ProfileArgs<T>& args) {
+  static BUMPFIT_INLINE T bulge_derivative(T q, const ProfileArgs<T>& args) {
     const T r = root(q, args.bulge);
     const T sum = T(1) + args.bulge + r;
     return T(4) * q * (sum - T(2) * q) * half_inverse(r) / (sum * sum);
