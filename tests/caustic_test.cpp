@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "core/io/mesh/formats.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "kernels/devices.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"

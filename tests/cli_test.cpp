@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/io/mesh/formats.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"

@@ -3,7 +3,7 @@
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/formats.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "tests/support/workshop.hpp"
 

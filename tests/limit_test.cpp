@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/formats.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 

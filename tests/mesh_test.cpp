@@ -5,7 +5,7 @@
 
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/io/mesh/formats.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -8,7 +8,7 @@
 // After <cstdio>, which it needs and does not include.
 #include <jpeglib.h>
 
-#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/formats.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {

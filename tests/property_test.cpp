@@ -7,7 +7,6 @@
 #include "core/base/groups.hpp"
 #include "core/base/random.hpp"
 #include "core/io/config/write_config.hpp"
-#include "core/io/mesh/formats.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/objective/problem.hpp"

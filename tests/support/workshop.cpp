@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/formats.hpp"
 
 namespace bumpfit::test {
 

@@ -1,11 +1,10 @@
-#include "core/io/mesh/materials.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "core/io/files/input_file.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "core/io/mesh/obj_statements.hpp"
 
 namespace bumpfit {

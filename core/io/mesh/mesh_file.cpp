@@ -6,7 +6,6 @@
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
-#include "core/io/mesh/formats.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,10 +1,13 @@
+// Reads and writes meshes, in whichever format a file has or in a given one.
 #pragma once
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "core/base/errors.hpp"
 #include "core/geometry/mesh.hpp"
+#include "core/io/files/output_file.hpp"
 
 namespace bumpfit {
 
@@ -14,5 +17,33 @@ bool is_mesh_file(const std::filesystem::path& file);
 /// Reads an STL, a PLY, a list of points, or else an OBJ. Throws InputError.
 Mesh read_mesh(const std::filesystem::path& file, Notes& notes,
                std::optional<char> decimal_mark = std::nullopt);
+
+/// Reads a mesh or a point cloud. Anything malformed throws InputError with its line.
+Mesh read_obj(const std::filesystem::path& file);
+
+/// A mesh from an OBJ is written by editing its source, so that comments, names, materials,
+/// colours and every digit that did not change stay as they were. What changes is the height of
+/// the `moved` vertices, the normals, and what refinement added. Heights keep all their bits.
+void write_obj(const Mesh& mesh, const std::vector<bool>& moved, Axis up, OutputFile& out);
+
+/// Reads ASCII, or binary in either byte order, with the vertices' colours, normals and texture
+/// coordinates. Throws InputError.
+Mesh read_ply(const std::filesystem::path& file, Notes& notes);
+
+/// Writes binary, with positions as doubles. Colours come from the mesh's OBJ source, so it must
+/// not have been refined since it was read.
+void write_ply(const Mesh& mesh, OutputFile& out);
+
+/// Writes binary. Every face must be a triangle.
+void write_stl(const Mesh& mesh, OutputFile& out);
+
+/// Reads binary or ASCII. Corners at the same place become one vertex, in the order in which they
+/// first appear. Throws InputError.
+Mesh read_stl(const std::filesystem::path& file);
+
+/// Rewrites the `mtllib` lines of the mesh's source, read from `file`, so that an export in
+/// `folder` finds its material files. A name that is not found stays, with a remark.
+void relink_materials(Mesh& mesh, const std::filesystem::path& file,
+                      const std::filesystem::path& folder, Notes& notes);
 
 }  // namespace bumpfit

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "core/io/mesh/formats.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "core/io/mesh/obj_statements.hpp"
 
 namespace bumpfit {

@@ -9,7 +9,7 @@
 #include "core/geometry/weld.hpp"
 #include "core/io/files/binary.hpp"
 #include "core/io/files/input_file.hpp"
-#include "core/io/mesh/formats.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "core/io/mesh/obj_statements.hpp"
 
 namespace bumpfit {

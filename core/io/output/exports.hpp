@@ -16,12 +16,6 @@ struct HeightmapScale {
   double offset = 0;
 };
 
-/// Its corner samples sit on the corners of the mesh's bounding box. Where there is no surface a
-/// PNG is transparent and an NPY or TIFF is NaN. Without a resolution, samples lie about `spacing`
-/// apart.
-HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing, const HeightmapSpec& spec,
-                               OutputFile& out);
-
 /// They are listed by their names in the output folder.
 using OutputFiles = std::map<std::string, OutputFile>;
 

@@ -5,8 +5,7 @@
 
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
-#include "core/io/mesh/formats.hpp"
-#include "core/io/mesh/materials.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/formats.hpp"
 
 namespace bumpfit {
 namespace {

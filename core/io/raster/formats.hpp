@@ -1,8 +1,13 @@
-// These functions read and write rasters in memory. They use `file` only in messages.
+// These functions read and write rasters and pictures in memory. A damaged file throws InputError,
+// and `file` is only for its message.
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
+#include <string>
 #include <string_view>
 
+#include "core/geometry/picture.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
@@ -14,9 +19,6 @@ Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Note
 Raster parse_npy(std::string_view bytes, const std::filesystem::path& file);
 
 std::string encode_npy(const Raster& raster);
-
-/// Tells whether these first bytes of an NPY declare a matrix.
-bool is_npy_matrix(std::string_view bytes);
 
 /// Reads the named array, or the only matrix.
 Raster parse_npz(std::string_view bytes, const std::filesystem::path& file,
@@ -35,5 +37,20 @@ Raster parse_esri_grid(std::string_view text, const std::filesystem::path& file,
 /// Reads cells between commas, semicolons, tabs, bars or spaces, below any titles and headers.
 Raster parse_text_matrix(std::string_view text, const std::filesystem::path& file,
                          std::optional<char> decimal_mark, Notes& notes);
+
+/// JPEG stores this before its EXIF data and libexif expects it, but PNG leaves it out.
+inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
+
+struct DecodedPixels : Pixels {
+  std::string exif;  ///< It is empty, or starts with kExifPrefix.
+};
+
+DecodedPixels decode_png(std::string_view bytes, const std::filesystem::path& file);
+DecodedPixels decode_jpeg(std::string_view bytes, const std::filesystem::path& file);
+
+std::string encode_rgb_png(std::size_t columns, std::size_t rows, const std::uint8_t* samples);
+/// Writes 16 bits. An alpha must be 0 or 65535.
+std::string encode_grey_png(std::size_t columns, std::size_t rows, bool has_alpha,
+                            const std::uint16_t* samples);
 
 }  // namespace bumpfit

@@ -7,7 +7,7 @@
 #include <jpeglib.h>
 
 #include "core/base/scope_exit.hpp"
-#include "core/io/raster/pixels.hpp"
+#include "core/io/raster/formats.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {

@@ -1,11 +1,13 @@
 #include "core/io/raster/raster_file.hpp"
 
 #include <fmt/format.h>
+#include <libexif/exif-data.h>
 
 #include <algorithm>
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <memory>
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
@@ -42,6 +44,26 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
                             : parse_text_matrix(text, file, options.decimal_mark, notes);
 }
 
+DecodedPixels decode(const std::filesystem::path& file) {
+  const std::string bytes = read_bytes(file);
+  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, file);
+  if (bytes.starts_with("\xFF\xD8\xFF")) return decode_jpeg(bytes, file);
+  throw InputError(file, "is neither a PNG nor a JPEG; save the picture as one of them");
+}
+
+/// Returns EXIF's code for how to turn and mirror the stored pixels. Code 1 leaves them alone.
+std::size_t orientation_of(const std::string& exif) {
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(exif.data()),
+                              static_cast<unsigned>(exif.size())),
+      exif_data_unref);
+  const ExifEntry* entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < sizeof(ExifShort)) return 1;
+  const ExifShort code = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+  return code >= 1 && code <= 8 ? code : 1;
+}
+
 }  // namespace
 
 void check_raster_size(std::size_t columns, std::size_t rows, const std::filesystem::path& file) {
@@ -73,6 +95,12 @@ Raster read_raster(const std::filesystem::path& file, const RasterOptions& optio
                     file.string(), usual));
   }
   return raster;
+}
+
+Pixels read_picture(const std::filesystem::path& file) {
+  DecodedPixels decoded = decode(file);
+  decoded.orientation = orientation_of(decoded.exif);
+  return decoded;
 }
 
 }  // namespace bumpfit

@@ -6,6 +6,7 @@
 #include <functional>
 #include <span>
 
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/matrix_edges.hpp"
@@ -146,9 +147,7 @@ class MatrixReader {
   }
 
   [[nodiscard]] Cells column(std::size_t k) const {
-    Cells result;
-    for (const Line& line : lines_) result.push_back(cells(line)[k]);
-    return result;
+    return mapped(lines_, [&](const Line& line) { return cells(line)[k]; });
   }
 
   void warn(const Line& line, std::string_view what) {

@@ -1,16 +1,15 @@
-// This uses libpng's classic interface, because the simplified one would apply gamma to the
-// heights.
+// PNG is read through libpng's classic interface, as the simplified one would apply gamma.
 #include <fmt/format.h>
 #include <png.h>
 
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <stdexcept>
 
 #include "core/base/memory.hpp"
 #include "core/base/scope_exit.hpp"
 #include "core/io/raster/formats.hpp"
-#include "core/io/raster/pixels.hpp"
 
 namespace bumpfit {
 namespace {
@@ -31,6 +30,23 @@ void on_read(png_structp png, png_bytep to, std::size_t count) {
   if (count > rest.size()) png_error(png, "cut off");
   std::memcpy(to, rest.data(), count);
   rest.remove_prefix(count);
+}
+
+std::string encode(std::size_t columns, std::size_t rows, png_uint_32 format, const void* samples) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = static_cast<png_uint_32>(columns);
+  image.height = static_cast<png_uint_32>(rows);
+  image.format = format;
+  image.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size =
+      PNG_IMAGE_PNG_SIZE_MAX(image);  // NOLINT(bugprone-implicit-widening-of-multiplication-result)
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, samples, 0, nullptr) == 0) {
+    throw std::runtime_error(std::string("cannot encode a PNG: ") + image.message);
+  }
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace
@@ -104,6 +120,16 @@ Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Note
                              " if the colours are a scale, save it in grey instead");
   }
   return raster;
+}
+
+std::string encode_rgb_png(std::size_t columns, std::size_t rows, const std::uint8_t* samples) {
+  return encode(columns, rows, PNG_FORMAT_RGB, samples);
+}
+
+std::string encode_grey_png(std::size_t columns, std::size_t rows, bool has_alpha,
+                            const std::uint16_t* samples) {
+  return encode(columns, rows, has_alpha ? PNG_FORMAT_LINEAR_Y_ALPHA : PNG_FORMAT_LINEAR_Y,
+                samples);
 }
 
 }  // namespace bumpfit
