@@ -44,9 +44,14 @@ ExitStatus run_bench(const Options& options) {
   const auto objective = open_device(setup.design, device, options.engine, setup.notes);
   setup.announce(options, device);
   const Design& design = setup.design;
-  const auto optimizer = objective->make_optimizer();
+  // A field with detail spends its time in the last stage on that, so that is the step to time.
+  const bool has_detail = design.spec.field.detail.has_value();
+  const auto optimizer = has_detail ? objective->make_detail_optimizer(design.plan.finest_detail)
+                                    : objective->make_optimizer();
+  Field start = design.start;
+  start.detail.resize(design.problem.shape.detail.size());
   // A rate of 0 does all the work of a step but leaves the bumps, and so the workload, unchanged.
-  optimizer->start({design.start}, Schedule{0, 1});
+  optimizer->start({start}, Schedule{0, 1, 0, has_detail ? Method::kLbfgs : Method::kAdam});
   const double loss = design.problem.objective(optimizer->conclude());
   if (!optimizer->progress().finite)
     throw InputError(design.spec.name, "the loss is not finite, so no step can be timed");

@@ -75,8 +75,9 @@ void Console::progress(const StepSummary& status) {
   const double left =
       seconds / std::max(status.step - first_step_, 1) * (status.steps - status.step);
   const std::string text =
-      fmt::format("step {}/{}  {} bumps  loss {:.4e}  {} left", status.step, status.steps,
-                  status.bumps, status.objective, duration(left));
+      fmt::format("step {}/{}  {}loss {:.4e}  {} left", status.step, status.steps,
+                  status.bumps > 0 ? fmt::format("{} bumps  ", status.bumps) : "", status.objective,
+                  duration(left));
   if (is_terminal_) {
     const int columns = terminal_width() - 1;
     const int width = std::clamp(columns - 64, 5, 40);

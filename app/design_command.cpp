@@ -121,7 +121,8 @@ void summarize_run(Setup& setup, const Result& result, const std::optional<Verif
   const Design& design = setup.design;
   const std::string units = design.spec.units_suffix();
   if (result.steps > 0) {
-    setup.console.say(fmt::format("{} bumps after {} steps in {:.3g} s", result.field.bumps.size(),
+    setup.console.say(fmt::format("{} after {} steps in {:.3g} s",
+                                  design.describe_field(std::to_string(result.field.bumps.size())),
                                   result.steps, result.seconds));
   }
   for (std::size_t k = 0; k < result.losses.size(); ++k) {

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "app/commands.hpp"
 #include "app/console.hpp"
@@ -56,11 +57,12 @@ constexpr std::string_view kPictureTemplate =
   "version": 1,
   "units": "mm",
 
-  // Four cells to a pixel. For a plate of your own: {{"file": "plate.obj", "refine": {{"edge": 0.3}}}}
+  // Two facets to a cell of the detail. A finer mesh gives smoother dark areas, in larger files.
+  // For a plate of your own: {{"file": "plate.obj", "refine": {{"edge": {edge:.2g}}}}}
   "mesh": {{"grid": {{"size": [{width}, {height}], "vertices": [{columns}, {rows}]}}}},
 
-  // More bumps give more detail, and take longer.
-  "grow": {{"count": {count}, "shape": "elliptical"}},
+  // The surface is a lattice of small bumps. With --draft, all is half as fine and much quicker.
+  "field": {{"detail": {{"cells": {resolution}}}}},
 
   "losses": [{{
     "type": "{kind}",
@@ -85,7 +87,9 @@ constexpr std::string_view kCausticKeys = R"(
 constexpr std::string_view kReliefKeys = R"(
     // The light, clockwise from +y and above the plate. Further entries add pictures for other lights.
     "azimuth": 315,
-    "elevation": 45)";
+    "elevation": {:.0f},
+    // The brightness of black and of white. A wider range needs a steeper plate.
+    "range": [{}, {}])";
 
 constexpr std::string_view kLensletTemplate =
     R"(// An array of lenslets whose foci draw a pattern. Run it with: bumpfit optimize THIS_FILE
@@ -137,21 +141,32 @@ std::string quoted_path(const fs::path& file) {
 }
 
 std::string picture_config(const std::string& kind, const fs::path& target) {
-  constexpr std::size_t kResolution = 128;
-  constexpr double kPixel = 100.0 / kResolution;
-  const Raster picture = light_of(read_picture(target), kResolution, false);
   const bool is_caustic = kind == "caustic";
+  // Diffraction leaves a lens of 100 mm about this many details, and a relief has no use for more.
+  const std::size_t resolution = is_caustic ? 512 : 256;
+  // This is a contrast of over 4 to 1 that needs no facet to face the light squarely, or away from
+  // it.
+  constexpr Range kBrightness{0.2, 0.85};
+  const double pixel = 100.0 / static_cast<double>(resolution);
+  const Raster picture = light_of(read_picture(target), resolution, false);
+  // The light stands so that a level plate has the picture's mean brightness.
+  const double mean = std::accumulate(picture.values.begin(), picture.values.end(), 0.0) /
+                      static_cast<double>(picture.values.size());
+  const double elevation =
+      std::asin(kBrightness.low + mean * kBrightness.size()) / kRadiansPerDegree;
   return fmt::format(
       kPictureTemplate, fmt::arg("schema", schema_address()),
       fmt::arg("purpose", is_caustic
                               ? "A lens that throws a picture on a screen under parallel light."
                               : "A matte plate whose shading shows a picture."),
-      fmt::arg("width", kPixel * static_cast<double>(picture.columns)),
-      fmt::arg("height", kPixel * static_cast<double>(picture.rows)),
-      fmt::arg("columns", 4 * picture.columns + 1), fmt::arg("rows", 4 * picture.rows + 1),
-      fmt::arg("count", picture.values.size() / 160 * 25 + 25), fmt::arg("kind", kind),
-      fmt::arg("target", quoted_path(target)), fmt::arg("resolution", kResolution),
-      fmt::arg("keys", is_caustic ? kCausticKeys : kReliefKeys));
+      fmt::arg("width", pixel * static_cast<double>(picture.columns)),
+      fmt::arg("height", pixel * static_cast<double>(picture.rows)),
+      fmt::arg("columns", 2 * picture.columns + 1), fmt::arg("rows", 2 * picture.rows + 1),
+      fmt::arg("edge", 0.7 * pixel), fmt::arg("kind", kind),
+      fmt::arg("target", quoted_path(target)), fmt::arg("resolution", resolution),
+      fmt::arg("keys", is_caustic ? std::string(kCausticKeys)
+                                  : fmt::format(kReliefKeys, elevation, kBrightness.low,
+                                                kBrightness.high)));
 }
 
 /// Without a picture, the spots lie like the seeds of a sunflower.

@@ -104,6 +104,7 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
     app.add_flag("--images", options.images, "Write the light of each picture, as traced-N.npy");
   }
   if (command == Command::kOptimize) {
+    app.add_flag("--draft", overrides.draft, "Make the mesh, detail and pictures half as fine");
     app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint");
     add_count(app, "--checkpoint-every", options.checkpoint_seconds, 0, 1'000'000,
               "Seconds between checkpoints [3]");

@@ -28,13 +28,15 @@ void Setup::announce(const Options& options, Device device) {
                                 : fmt::format("{} engine on {} ({})", name_of(options.engine),
                                               name_of(device), describe(device));
   console.say(fmt::format(
-      "{} vertices{}, {} bumps; {}", all, moving < all ? fmt::format(" ({} move)", moving) : "",
-      grows ? fmt::format("growing to {}", design.spec.grow->count) : std::to_string(given),
+      "{} vertices{}, {}; {}", all, moving < all ? fmt::format(" ({} move)", moving) : "",
+      design.describe_field(grows ? fmt::format("growing to {}", design.spec.grow->count)
+                                  : std::to_string(given)),
       where));
 }
 
 std::filesystem::path output_folder(const Options& options) {
-  return options.output.value_or("out" / std::filesystem::path(options.config).stem());
+  std::filesystem::path stem = std::filesystem::path(options.config).stem();
+  return options.output.value_or("out" / stem.concat(options.overrides.draft ? "-draft" : ""));
 }
 
 std::string describe_surface(const Verification& checked, const Spec& spec) {

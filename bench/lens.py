@@ -14,6 +14,7 @@ from timing import run_json
 
 WIDTH, DISTANCE, IOR, PIXELS = 100, 350, 1.5, 128
 OUR_STEPS = (50, 100, 200, 600)
+SCORES = ("wall_error", "relative_error", "efficiency")
 
 
 def read_target(picture: Path) -> Array:
@@ -50,10 +51,10 @@ def compare(program: Path, picture: Path, rate: float, folder: Path) -> None:
 
     def show(name: str, steps: int, seconds: float) -> None:
         scores = run_json(program, "verify", config, str(surface))["losses"][0]
-        figures = f"{scores['relative_error']:.4f} | {scores['efficiency']:.4f}"
+        figures = " | ".join(f"{scores[key]:.4f}" for key in SCORES)
         print(f"| {name} | {steps} | {seconds:.1f} | {figures} |", flush=True)
 
-    print("| program | steps | processor seconds | relative error | efficiency |")
+    print("| program | steps | processor seconds | wall error | relative error | efficiency |")
     for steps in OUR_STEPS:
         options = ("--steps", str(steps), "--device", "cpu", "-o", str(folder))
         before = seconds_of_children()

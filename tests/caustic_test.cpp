@@ -38,7 +38,8 @@ TEST_CASE("a flat plate gives even light") {
       lens(kPlate, R"("target": "white.png", "distance": 90, "resolution": 24)"))["losses"][0];
   CHECK(number_at(loss, "relative_error") < 1e-6);
   CHECK(number_at(loss, "efficiency") > 1 - 1e-9);
-  CHECK(number_at(loss, "final") < 2e-3);
+  // What is left is the cost of the light that the filter carries over the edge.
+  CHECK(number_at(loss, "final") < 5e-3);
 }
 
 TEST_CASE("a prism shifts the light by Snell's angle, towards its thick end") {
@@ -77,11 +78,11 @@ TEST_CASE("a paraboloid focuses where the lens formula says") {
                                                       distance)))["losses"][0];
   };
   CHECK(number_at(at(400), "dark_leak") < 1e-6);
-  CHECK(number_at(at(400), "final") < 0.01);
-  for (const double distance : {350, 450}) {
-    CHECK(number_at(at(distance), "dark_leak") > 0.5);
-    CHECK(number_at(at(distance), "final") > 0.3);
-  }
+  for (const double distance : {350, 450}) CHECK(number_at(at(distance), "dark_leak") > 0.5);
+  // The loss is least where the cone of light just fills the dot, which is 1 / 15 of the plate.
+  const double filled = number_at(at(400 * (1 - 1 / 15.0)), "final");
+  for (const double distance : {350, 400, 450})
+    CHECK(number_at(at(distance), "final") > 5 * filled);
 }
 
 TEST_CASE("flux is conserved, and a hemisphere reflects 55% of its footprint") {

@@ -51,8 +51,9 @@ struct Example {
 /// allow an error about 15% above the worst of those. Most runs are cut down to keep them quick.
 std::map<std::string, Example> examples_by_name() {
   const std::string brief = "optimize --steps 30";
-  const std::string small =
-      brief + " --set mesh.grid.vertices=[65,65] --set losses.0.resolution=24 --set grow.count=30";
+  const std::string detailed =
+      "optimize --steps 80 --set mesh.grid.vertices=[65,65] --set field.detail.cells=32 --set "
+      "losses.0.resolution=24";
   const auto at_most = [](const char* path, double high) { return ScoreRange{path, 0, high}; };
   const auto about = [](const char* path, double value) {
     return ScoreRange{path, 0.999 * value, 1.001 * value};
@@ -67,13 +68,13 @@ std::map<std::string, Example> examples_by_name() {
             {about("losses/0/initial", 0.9798), about("bumps", 60), at_most("losses/0/rmse", 2.35),
              at_most("losses/0/max_error", 11)}}},
           {"lamp.json",
-           {small,
-            {about("losses/0/initial", 0.4101), at_most("losses/0/relative_error", 0.285),
-             efficient, about("losses/0/source_blur", 2.372)}}},
+           {detailed,
+            {about("losses/0/initial", 5.141), at_most("losses/0/relative_error", 0.105), efficient,
+             about("losses/0/source_blur", 2.372)}}},
           {"lens.json",
-           {small,
-            {about("losses/0/initial", 0.4126), at_most("losses/0/relative_error", 0.225),
-             efficient, about("solid/thinnest", 5)}}},
+           {detailed,
+            {about("losses/0/initial", 5.634), at_most("losses/0/relative_error", 0.09), efficient,
+             about("solid/thinnest", 5)}}},
           {"lenslets.json",
            {brief,
             {about("losses/0/initial", 2.094),
@@ -83,18 +84,18 @@ std::map<std::string, Example> examples_by_name() {
              {"losses/0/weakest_spot", 0.25, 1},
              {"losses/1/measured", 3, 6}}}},
           {"mirror.json",
-           {small,
-            {about("losses/0/initial", 0.6283), at_most("losses/0/relative_error", 0.295),
-             efficient, about("losses/0/source_blur", 3.715)}}},
+           {detailed,
+            {about("losses/0/initial", 9.090), at_most("losses/0/relative_error", 0.085), efficient,
+             about("losses/0/source_blur", 3.715)}}},
           {"relief.json",
-           {small,
-            {about("losses/0/initial", 0.02966), at_most("losses/0/rmse", 0.078),
-             at_most("losses/0/rmse_with_shadows", 0.078)}}},
+           {detailed,
+            {about("losses/0/initial", 0.02966), at_most("losses/0/rmse", 0.062),
+             at_most("losses/0/rmse_with_shadows", 0.062)}}},
           {"rosette.json", {"apply", {about("bumps", 4), {"peak_to_valley", 2.27762, 2.27763}}}},
           {"workshop.json",
-           {small,
-            {about("losses/0/initial", 0.4126),
-             at_most("losses/0/relative_error", 0.23),
+           {detailed,
+            {about("losses/0/initial", 5.634),
+             at_most("losses/0/relative_error", 0.13),
              efficient,
              at_most("losses/1/measured", 10.2),
              at_most("losses/2/measured", 4.08),

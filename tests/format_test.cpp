@@ -18,19 +18,23 @@ struct StoredRun {
   int step;                         ///< of its checkpoint
   std::vector<std::string> scores;  ///< in its report
   double tolerance;                 ///< of those after a resumed run, as a share
+  bool has_same_loss = true;        ///< The release had another loss for a picture's caustic.
 };
 
 /// Each tolerance is at least four times what a change of instruction set was seen to do.
 std::vector<StoredRun> stored_runs() {
-  return {
-      {"growth", 11, {"losses/0/rmse"}, 0.12},
-      {"polish", 42, {"losses/0/rmse", "losses/0/max_error"}, 0.002},
-      {"caustic", 30, {"losses/0/relative_error", "losses/0/efficiency", "losses/1/measured"}, 0.1},
-      {"lenslets",
-       30,
-       {"losses/0/final", "losses/0/relative_error", "losses/0/spot_error", "losses/0/weakest_spot",
-        "losses/1/measured"},
-       0.04}};
+  return {{"growth", 11, {"losses/0/rmse"}, 0.12},
+          {"polish", 42, {"losses/0/rmse", "losses/0/max_error"}, 0.002},
+          {"caustic",
+           30,
+           {"losses/0/relative_error", "losses/0/efficiency", "losses/1/measured"},
+           0.1,
+           false},
+          {"lenslets",
+           30,
+           {"losses/0/final", "losses/0/relative_error", "losses/0/spot_error",
+            "losses/0/weakest_spot", "losses/1/measured"},
+           0.04}};
 }
 
 /// It has the stored files in old/, and commands write to o/.
@@ -92,9 +96,10 @@ TEST_CASE("each kind of result of version 1 gives its stored heights and scores"
     for (std::size_t i = 0; i < now.size(); ++i)
       gap = strict_max(gap, std::abs(now[i][2] - then[i]));
     CHECK(gap < 1e-11);
-    box.check_score("losses/0/final", 1e-5);
-    // These are traced, and one ray in the next pixel shows in them.
-    for (const std::string& score : stored.scores) box.check_score(score, 1e-3);
+    if (stored.has_same_loss) box.check_score("losses/0/final", 1e-5);
+    // These are traced, and one ray in the next pixel shows in them. A picture now gets more rays.
+    for (const std::string& score : stored.scores)
+      box.check_score(score, stored.has_same_loss ? 1e-3 : 5e-3);
   }
 }
 
@@ -113,13 +118,20 @@ TEST_CASE("each kind of checkpoint of version 1 goes on as the release did") {
     const std::vector<double> then = box.history("old");
     const std::vector<double> now = box.history("o");
     REQUIRE(now.size() == then.size());
-    for (int step = 0; step <= stored.step + kCloseSteps; ++step) {
+    for (int step = 0; step < stored.step + (stored.has_same_loss ? kCloseSteps + 1 : 0); ++step) {
       CAPTURE(step);
       CHECK(std::abs(now.at(step) / then.at(step) - 1) < (step < stored.step ? 1e-8 : 3e-4));
     }
     for (const char* key : {"bumps", "steps", "stop_reason"})
       CHECK(box.read_json("o/report.json").at(key) == box.read_json("old/report.json").at(key));
-    for (const std::string& score : stored.scores) box.check_score(score, stored.tolerance);
+    if (stored.has_same_loss) {
+      for (const std::string& score : stored.scores) box.check_score(score, stored.tolerance);
+      continue;
+    }
+    REQUIRE(box.shell("bumpfit apply old/result.json -o then").status == 0);
+    CHECK(number_at(box.read_json("o/report.json"), "losses/0/wall_error") <
+          number_at(box.read_json("then/report.json"), "losses/0/wall_error"));
+    box.check_score("losses/0/efficiency", stored.tolerance);
   }
 }
 

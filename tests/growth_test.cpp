@@ -180,7 +180,7 @@ TEST_CASE_FIXTURE(Terrain,
              Purpose::kFit);
 
     Sensitivity sensitivity(design.problem, design.plan.growth.value());
-    sensitivity.set_stiffness(design.problem.stiffness(0));
+    sensitivity.set_stiffness(design.problem.stiffness({}));
     CHECK(least_useful(sensitivity, design.start, 0, 1) == std::vector<Index>{2});
   }
 }

@@ -18,6 +18,7 @@ namespace {
 struct PointBlock {
   using Row = Point;
   static constexpr int kSize = 2;
+  using Vector = Coordinates<2>;
   struct Metric {
     static Coordinates<2> times(const Coordinates<2>& vector) { return vector; }
   };
@@ -30,7 +31,7 @@ struct PointBlock {
   [[nodiscard]] Point step(std::size_t i, StepSize size, const Direction& direction) const {
     return rows[i] + size.rate * Point{direction(0, gradients[i].x), direction(1, gradients[i].y)};
   }
-  [[nodiscard]] Linearization<2, Metric> linearize(std::size_t i, double) const {
+  [[nodiscard]] Linearization<Vector, Metric> linearize(std::size_t i, double) const {
     return {{{gradients[i].x, gradients[i].y}}, {}};
   }
   static Coordinates<2> difference(Point to, Point from) {
@@ -120,6 +121,7 @@ TEST_CASE("changing the parameters allocates nothing on a device") {
   Trial trial({.elliptical = true, .vertices = 200, .bumps = 4, .smoothness = true});
   ObjectiveOn<CountingExecutor, BlockEngine<CountingExecutor>> objective(trial.problem);
   const auto optimizer = objective.make_optimizer();
+  optimizer->start({trial.field}, {0.02, 2, 0, Method::kAdam});
   optimizer->start({trial.field}, {0.02, 2, 0, Method::kLbfgs});
   const double before = optimizer->advance(2)[0];
   const int allocations = CountingRuntime::allocations;

@@ -21,7 +21,7 @@ class SoftenedObjective {
 
   Evaluation evaluate(const Field& field) {
     objective_->set_field(field);
-    objective_->set_softness(softness_);
+    objective_->set_form({softness_});
     return objective_->evaluate();
   }
 
@@ -151,6 +151,8 @@ TEST_CASE("a softened caustic agrees with finite differences, under any optics")
        // Much of the light misses this picture, and pays for straying.
        R"("distance": 150, "size": 9)",
        R"("distance": 50, "size": 30, "thickness": 4, "light": {"position": [12, 8, -70], "diameter": 5})",
+       // The edge of the lit part moves with the top's height.
+       R"("distance": 50, "center": [38, 10], "thickness": 9, "light": {"direction": [0.5, 0.1, 0.86]})",
        R"("surface": "mirror", "light": {"direction": [0, 1, -1], "angle": 2},
            "screen": {"center": [10, 39, 30], "normal": [0, -1, 0], "up": [0, 0, 1], "size": 24})"}) {
     check_softened_forms(

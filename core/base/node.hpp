@@ -74,6 +74,7 @@ class Node {
   [[nodiscard]] Point positive_pair() const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string input() const { return source_->locate(*this); }
+  [[nodiscard]] Node root() const { return Node(*source_); }
   [[nodiscard]] const std::string& key() const { return key_; }
 
   /// `names` is a list of pairs of a word and its value.

@@ -40,6 +40,8 @@ BUMPFIT_INLINE T mul_add(T a, T b, T c) {
 #endif
 }
 
+BUMPFIT_INLINE bool none(bool condition) { return !condition; }
+
 template <class T>
 BUMPFIT_INLINE T choose(bool condition, T yes, T no) {
   return condition ? yes : no;

@@ -1,7 +1,9 @@
 // A kernel's window on an array in its executor's memory.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstring>
 #include <type_traits>
 
 #include "core/base/atomics.hpp"
@@ -49,7 +51,34 @@ class View {
     return element(i, Access::kAtomic);
   }
 
+  /// These two move several neighbours at the price of one check.
+  template <std::size_t kCount>
+  [[nodiscard]] BUMPFIT_INLINE std::array<Value, kCount> load(std::size_t first) const {
+    check(first + kCount - 1);
+    std::array<Value, kCount> values;
+    if (is_watched()) {
+      for (std::size_t k = 0; k < kCount; ++k) values[k] = (*this)[first + k];
+    } else {
+      std::memcpy(values.data(), data_ + first, sizeof values);
+    }
+    return values;
+  }
+  template <std::size_t kCount>
+  BUMPFIT_INLINE void store(std::size_t first, const std::array<Value, kCount>& values) const {
+    check(first + kCount - 1);
+    if (!is_watched()) return void(std::memcpy(data_ + first, values.data(), sizeof values));
+    for (std::size_t k = 0; k < kCount; ++k) set(first + k, values[k]);
+  }
+
  private:
+  [[nodiscard]] BUMPFIT_INLINE bool is_watched() const {
+#if defined(__CUDA_ARCH__)
+    return false;
+#else
+    return __builtin_expect(MemoryMonitor::is_involved(data_), false);
+#endif
+  }
+
   BUMPFIT_INLINE void check([[maybe_unused]] std::size_t i) const {
 #if !defined(__CUDA_ARCH__)
     if (i >= size_) fail_out_of_bounds(i, size_);
@@ -59,7 +88,7 @@ class View {
   [[nodiscard]] BUMPFIT_INLINE T* element(std::size_t i, [[maybe_unused]] Access access) const {
     check(i);
 #if !defined(__CUDA_ARCH__)
-    if (__builtin_expect(MemoryMonitor::is_involved(data_), false)) {
+    if (is_watched()) {
       return static_cast<T*>(MemoryMonitor::watch(data_ + i, access));
     }
 #endif

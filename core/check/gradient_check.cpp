@@ -14,6 +14,9 @@ namespace {
 constexpr double kStepOff = 0.03;
 constexpr double kDifferenceStep = 1e-6;
 constexpr int kAttempts = 3;
+constexpr std::size_t kDetailDirections = 3;
+/// The detail's unit is small, so its step is a larger share of it.
+constexpr double kDetailStep = 1e-5;
 /// A kind whose gradient is below this share of the largest kind's is compared on that scale.
 constexpr double kNegligibleShare = 1e-2;
 
@@ -54,6 +57,12 @@ std::vector<Parameter> parameters_of(Plane& p, const PlaneGradient& g, const Sca
           {kTilt, &p.tilt.y, g.tilt.y, scales.height / scales.length}};
 }
 
+/// A change of this size gives the surface a slope of a hundredth, or is as high as a rise.
+double detail_unit_of(const Problem& problem) {
+  const DetailLattice& detail = problem.shape.detail;
+  return detail.exists() ? min_of(0.01 * detail.cell_at(0), problem.scales.height) : 0;
+}
+
 Field stepped_off(Field field, const Problem& problem, Random& random) {
   const auto shake = [&](const std::vector<Parameter>& parameters) {
     for (const Parameter& p : parameters)
@@ -66,6 +75,9 @@ Field stepped_off(Field field, const Problem& problem, Random& random) {
     const double highest = problem.rules().is_cap ? (1 - kStepOff) * bump.radius_u : kInfinity;
     bump.amplitude = std::clamp(bump.amplitude, -highest, highest);
   }
+  field.detail.resize(problem.shape.detail.size());
+  const double most = kStepOff * detail_unit_of(problem);
+  for (double& amplitude : field.detail) amplitude += random.uniform(-most, most);
   return field;
 }
 
@@ -80,9 +92,31 @@ std::vector<Index> chosen_bumps(const Field& field, std::size_t count, Random& r
   return order;
 }
 
+/// One amplitude of many moves the objective by less than its rounding. So all move at once, in
+/// random directions, which tests the whole gradient.
+KindCheck compare_detail(const Problem& problem, const Field& field, const FieldGradient& analytic,
+                         LossForm form, Random& random) {
+  double error = 0;
+  double size = 1e-300;
+  for (std::size_t k = 0; k < kDetailDirections; ++k) {
+    Field above = field;
+    Field below = field;
+    double expected = 0;
+    for (std::size_t i = 0; i < field.detail.size(); ++i) {
+      const double step = kDetailStep * detail_unit_of(problem) * random.uniform(-1, 1);
+      expected += analytic.detail[i] * ((above.detail[i] += step) - (below.detail[i] -= step));
+    }
+    const double change = problem.objective(exact_values(problem, above, form).losses) -
+                          problem.objective(exact_values(problem, below, form).losses);
+    error = std::hypot(error, change - expected);
+    size = std::hypot(size, change);
+  }
+  return {kDetail, field.detail.size(), error / size};
+}
+
 std::map<Kind, KindCheck> compare(const Problem& problem, Field field,
                                   const FieldGradient& analytic, const std::vector<Index>& bumps,
-                                  double softness) {
+                                  LossForm form, Random random) {
   std::vector<Parameter> parameters = parameters_of(field.plane, analytic.plane, problem.scales);
   for (const Index i : bumps) {
     const auto more = parameters_of(field.bumps[i], analytic.bumps[i], problem);
@@ -95,7 +129,7 @@ std::map<Kind, KindCheck> compare(const Problem& problem, Field field,
     const double held = *p.value;
     const auto objective_at = [&](double value) {
       p.set(value);
-      return problem.objective(exact_values(problem, field, softness).losses);
+      return problem.objective(exact_values(problem, field, form).losses);
     };
     const double above = held + kDifferenceStep * p.unit;
     const double below = held - kDifferenceStep * p.unit;
@@ -109,6 +143,8 @@ std::map<Kind, KindCheck> compare(const Problem& problem, Field field,
   }
   for (auto& [kind, check] : checks)
     check.error /= std::max(sizes[kind], kNegligibleShare * largest);
+  if (!field.detail.empty())
+    checks[kDetail] = compare_detail(problem, field, analytic, form, random);
   return checks;
 }
 
@@ -125,7 +161,7 @@ std::vector<KindCheck> check_gradients(const Problem& problem, const Field& fiel
     const Field near = stepped_off(field, problem, random);
     std::size_t k = 0;
     for (const auto& [kind, check] :
-         compare(problem, near, analytic(near), bumps, options.softness)) {
+         compare(problem, near, analytic(near), bumps, options.form, random)) {
       if (attempt == 0) result.push_back(check);
       if (!passes(result[k]) && check.error < result[k].error) result[k] = check;
       ++k;
@@ -144,7 +180,10 @@ std::vector<KindCheck> check_gradients(const Problem& problem, const Field& fiel
   std::vector<KindCheck> worst;
   for (const double softness : {0.0, 0.5, 1.0}) {
     if (softness > 0 && !problem.can_soften()) break;
-    objective.set_softness(options.softness = softness);
+    // Each softer form is checked on a coarser level too, where a loss has any.
+    const DetailLattice& detail = problem.shape.detail;
+    objective.set_form(
+        options.form = {softness, detail.exists() ? 4 * softness * detail.cell_at(0) : 0});
     const std::vector<KindCheck> checks = check_gradients(problem, field, analytic, options);
     worst.resize(checks.size());
     for (std::size_t k = 0; k < checks.size(); ++k) {

@@ -20,7 +20,7 @@ struct GradientCheckOptions {
   double tolerance = 1e-3;
   std::size_t bumps = 8;  ///< This many are chosen at random and compared.
   std::uint64_t seed = 0;
-  double softness = 0;
+  LossForm form{};
 };
 
 /// Checks every kind of parameter that the field has, fixed or not, a little way off `field`:

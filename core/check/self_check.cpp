@@ -18,6 +18,8 @@ std::vector<TrialSpec> all_trials() {
   }
   specs.push_back({.elliptical = true, .relief = true});
   specs.push_back({.elliptical = true, .limits = true});
+  specs.push_back({.elliptical = true, .caustic_gap = 5, .detail = 11});
+  specs.push_back({.reduce = Reduce::kMax, .caustic_gap = 5});
   for (const TrialOptics optics : {TrialOptics::kUpright, TrialOptics::kLamp, TrialOptics::kMirror})
     specs.push_back({.elliptical = true, .caustic_gap = 5, .optics = optics});
   specs.push_back({.elliptical = true, .vertices = 20011, .bumps = 9});
@@ -34,6 +36,10 @@ std::vector<double> losses_of_steps(Objective& objective, const Field& field) {
     const std::vector<double> rows = optimizer->advance(kSteps);
     losses.insert(losses.end(), rows.begin(), rows.end());
   }
+  if (field.detail.empty()) return losses;
+  const auto of_detail = objective.make_detail_optimizer(1);
+  of_detail->start({field}, {0, kSteps, 0, Method::kLbfgs});
+  std::ranges::copy(of_detail->advance(kSteps), std::back_inserter(losses));
   return losses;
 }
 

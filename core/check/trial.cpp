@@ -65,6 +65,7 @@ CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
   scene.target = {target.picture, {}, target.pixel};
   for (double& value : scene.target.picture.values) value /= 25;
   scene.screen.center = {target.middle.x, target.middle.y, spec.caustic_gap};
+  scene.wall = {resampled(scene.target.picture, 36), {}, target.pixel / 4};
   scene.ior = 1.5;
   if (spec.optics == TrialOptics::kLamp) {
     scene.light = {unit({-2, 1, 15}), Vec3{2, -1, -15}, 1};
@@ -95,7 +96,11 @@ void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triang
     add<ReliefLoss>(problem, 0.6, ReliefScene{target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2},
                     surface);
   if (spec.caustic_gap > 0)
-    add<CausticLoss>(problem, 0.8, caustic_scene(spec, target), surface, 0.4);
+    add<CausticLoss>(
+        problem, 0.8, caustic_scene(spec, target), surface, 0.4,
+        spec.reduce == Reduce::kSum
+            ? std::optional(kScales.length / std::sqrt(static_cast<double>(spec.vertices)))
+            : std::nullopt);
   if (!spec.limits) return;
   problem.losses.push_back({&SlopeLimit::kType, SlopeLimit::make(20, surface), 0.01});
   problem.losses.push_back({&DepthLimit::kType, DepthLimit::make(1, surface), 0.01});
@@ -121,6 +126,7 @@ Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Rand
 std::vector<double> flattened(const Evaluation& e) {
   std::vector<double> values = {e.plane.offset, e.plane.tilt.x / kScales.length,
                                 e.plane.tilt.y / kScales.length};
+  values.insert(values.end(), e.detail.begin(), e.detail.end());
   for (const BumpGradient& g : e.bumps) {
     values.insert(values.end(), {g.center.x, g.center.y, g.amplitude, g.radius_u, g.radius_v,
                                  g.angle / kRadiansPerDegree});
@@ -146,6 +152,13 @@ Trial::Trial(const TrialSpec& spec) {
   }
   if (spec.relief || spec.limits || spec.caustic_gap > 0)
     add_image_losses(spec, triangles, random, problem);
+  if (spec.detail > 0) {
+    const Box box = bounding_box(problem.points);
+    problem.shape.detail = {
+        {box.low + kScales.origin, box.high + kScales.origin}, spec.detail, spec.detail / 2 + 1};
+    for (std::size_t i = 0; i < problem.shape.detail.size(); ++i)
+      field.detail.push_back(random.uniform(-0.02, 0.02));
+  }
   field.plane = {2.1, {0.02, -0.01}};
   const double half_width = problem.shape.half_width();
   for (std::size_t i = 0; i < spec.bumps; ++i)
@@ -165,13 +178,13 @@ std::vector<TrialSpec> field_trials() {
 
 std::string describe(const TrialSpec& spec) {
   constexpr std::array kOptics = {" + lens", " + lens under a lamp", " + mirror"};
-  return fmt::format("{} {} {}, {}{} x {}, {}{}{}{}{}", name_in(kProfileNames, spec.profile),
+  return fmt::format("{} {} {}, {}{} x {}, {}{}{}{}{}{}", name_in(kProfileNames, spec.profile),
                      name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
                      spec.vertices, spec.on_lattice ? " on a lattice" : "", spec.bumps,
                      name_in(kNormNames, spec.norm), spec.smoothness ? " + smoothness" : "",
                      spec.relief ? " + relief" : "",
                      spec.caustic_gap > 0 ? kOptics[static_cast<std::size_t>(spec.optics)] : "",
-                     spec.limits ? " + limits" : "");
+                     spec.limits ? " + limits" : "", spec.detail > 0 ? " + detail" : "");
 }
 
 double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {

@@ -23,6 +23,7 @@ struct TrialSpec {
   TrialOptics optics = TrialOptics::kUpright;
   bool relief = false;
   bool limits = false;      ///< It adds all four limits, each of them broken.
+  int detail = 0;           ///< The field has a detail of this many columns of cells.
   bool on_lattice = false;  ///< The points then have unequal steps and no jitter.
 };
 

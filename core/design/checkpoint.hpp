@@ -20,7 +20,9 @@ struct PlanState {
   };
 
   Phase phase = Phase::kStart;
-  int turn = 0;  ///< This counts the rounds or the exchanges or, without growth, the stages.
+  int turn = 0;         ///< This counts the rounds or the exchanges or, without growth, the stages.
+  int detail_turn = 0;  ///< This many stages on the detail have begun.
+  int detail_level = 0;  ///< The last of them goes down to this level.
   std::size_t placings = 0;
   std::size_t wanted = 0;  ///< The last round asked for this many bumps.
   std::size_t count = 0;   ///< The run now aims at this many.
@@ -33,12 +35,13 @@ struct PlanState {
 struct Checkpoint {
   OptimizerState state;
   Schedule schedule;
-  double softness = 0;
+  LossForm form;
   PlanState plan;
   Snapshot best;
   std::vector<double> history;
   double rate_share = 1;
   double seconds = 0;
+  bool has_other_losses = false;  ///< An earlier release stored it, whose losses may have differed.
 };
 
 }  // namespace bumpfit

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/design/detail_keys.hpp"
 #include "core/design/domain.hpp"
 #include "core/design/start_field.hpp"
 #include "core/field/exact_heights.hpp"
@@ -20,7 +21,7 @@ void require_work(const Spec& spec) {
                      R"(losses: one with a weight above 0 that is not a limit is needed, such as )"
                      R"("losses": [{"type": "height", "target": "scan.png"}])");
   }
-  if (spec.bumps.empty() && !spec.grow) {
+  if (spec.bumps.empty() && !spec.grow && !spec.field.detail) {
     throw InputError(
         spec.name,
         R"(bumps: none are given; add "grow": {"count": 100}, or "bumps": [[x, y], ...])");
@@ -141,6 +142,13 @@ std::optional<std::string> Design::obstacle(std::span<const Vec3> top) const {
   return std::nullopt;
 }
 
+std::string Design::describe_field(const std::string& bumps) const {
+  const DetailLattice& detail = problem.shape.detail;
+  if (!detail.exists()) return bumps + " bumps";
+  return fmt::format("{}detail of {} x {} cells", bumps == "0" ? "" : bumps + " bumps and ",
+                     detail.columns, detail.rows);
+}
+
 Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
   if (fits) require_work(spec);
@@ -152,6 +160,8 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   MeshLayout layout = lay_out_mesh(spec, notes);
   problem.points = std::move(layout.points);
   problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
+  problem.shape.detail = resolve_detail(spec, layout.domain, fits, notes);
+  std::vector<double> detail = given_detail(spec);
   prepare_losses(spec, layout, problem, notes);
 
   for (Input* input : spec.inputs()) input->data = {};
@@ -165,7 +175,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   design.spec = std::move(spec);
   if (purpose == Purpose::kVerify) return design;
 
-  design.start = start_field(design, fits, notes);
+  design.start = start_field(design, std::move(detail), fits, notes);
   if (fits) design.plan = make_plan(design, layout.triangles);
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());
   check_start(design, purpose);
@@ -176,6 +186,8 @@ Spec spec_with(const Design& design, const Field& field) {
   Spec spec = design.spec;
   spec.field.offset = field.plane.offset;
   spec.field.tilt = field.plane.tilt;
+  if (spec.field.detail)
+    spec.field.detail->file = {"detail", detail_raster(design.problem.shape.detail, field.detail)};
   spec.bumps.resize(field.bumps.size());
   // The growing is done, and a second run only refines.
   if (spec.grow)

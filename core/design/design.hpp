@@ -31,6 +31,9 @@ struct Design {
     return mesh.positions.empty() ? make_grid(*spec.mesh.grid, domain.up) : mesh;
   }
 
+  /// Returns text for people about a field with this many bumps.
+  [[nodiscard]] std::string describe_field(const std::string& bumps) const;
+
   /// Returns the first value that a loss offers for this member.
   template <class T>
   [[nodiscard]] std::optional<T> advice(std::optional<T> Advice::*member) const {

@@ -66,12 +66,12 @@ class Grower {
     at_.wanted = own_;
   }
 
-  Solution grow(const std::optional<Checkpoint>& resume_from) {
+  void grow(const std::optional<Checkpoint>& resume_from) {
     if (resume_from) run_.resume(*resume_from);
-    placer_.set_stiffness(problem_.stiffness(run_.softness()));
+    placer_.set_stiffness(problem_.stiffness(run_.form()));
     if (at_.phase != Phase::kStart) review();
     while (take_stage()) review();
-    return conclude();
+    if (at_.enough) run_.adopt(*at_.enough);
   }
 
  private:
@@ -191,11 +191,11 @@ class Grower {
     constexpr double kFadeStart = 1.2;
     constexpr double kFadeRate = 1.6;
     at_.phase = phase;
-    run_.set_softness(
-        phase == Phase::kFinal
-            ? 0
-            : clamped(kFadeStart - kFadeRate * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0));
-    placer_.set_stiffness(problem_.stiffness(run_.softness()));
+    run_.set_form(
+        {phase == Phase::kFinal
+             ? 0
+             : clamped(kFadeStart - kFadeRate * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0)});
+    placer_.set_stiffness(problem_.stiffness(run_.form()));
     run_.descend(method, steps);
   }
 
@@ -241,21 +241,6 @@ class Grower {
     }
   }
 
-  Solution conclude() {
-    const bool ended_early = run_.is_over();
-    Solution solution = run_.finish();
-    if (at_.enough) {
-      solution.field = std::move(at_.enough->field);
-      solution.best_step = at_.enough->step;
-    }
-    if (ended_early) return solution;
-    solution.stop_reason = at_.enough                            ? StopReason::kRmse
-                           : at_.is_on_plateau                   ? StopReason::kPlateau
-                           : rules_.until_rmse || rules_.plateau ? StopReason::kCount
-                                                                 : StopReason::kSteps;
-    return solution;
-  }
-
   const Problem& problem_;
   Run& run_;
   const Plan& plan_;
@@ -268,9 +253,15 @@ class Grower {
 
 }  // namespace
 
-Solution grow(const Problem& problem, const Plan& plan, Run& run,
-              const std::optional<Checkpoint>& resume_from) {
-  return Grower(problem, run, plan).grow(resume_from);
+void grow(const Problem& problem, const Plan& plan, Run& run,
+          const std::optional<Checkpoint>& resume_from) {
+  Grower(problem, run, plan).grow(resume_from);
+}
+
+StopReason stop_reason_of(const GrowthRules& rules, const PlanState& at) {
+  if (at.enough) return StopReason::kRmse;
+  if (at.is_on_plateau) return StopReason::kPlateau;
+  return rules.until_rmse || rules.plateau ? StopReason::kCount : StopReason::kSteps;
 }
 
 }  // namespace bumpfit

@@ -7,7 +7,10 @@ namespace bumpfit {
 
 /// Grows a field in three parts. Rounds add bumps under Adam. Exchanges add more, and then remove
 /// as many of the least useful. A final stage converges. The plan must have `growth`.
-Solution grow(const Problem& problem, const Plan& plan, Run& run,
-              const std::optional<Checkpoint>& resume_from);
+void grow(const Problem& problem, const Plan& plan, Run& run,
+          const std::optional<Checkpoint>& resume_from);
+
+/// Says why growth that ran to its end stopped.
+StopReason stop_reason_of(const GrowthRules& rules, const PlanState& at);
 
 }  // namespace bumpfit

@@ -8,9 +8,7 @@
 
 #include "core/base/memory.hpp"
 #include "core/design/design.hpp"
-#include "core/design/lenslets.hpp"
 #include "core/growth/layout.hpp"
-#include "core/losses/caustic/light_path.hpp"
 
 namespace bumpfit {
 namespace {
@@ -18,6 +16,8 @@ namespace {
 /// A run takes this many steps by default, and fewer with a picture, whose steps cost more.
 constexpr int kUsualSteps = 2000;
 constexpr int kPictureSteps = 600;
+/// The detail takes this many, and bumps beside it as many again.
+constexpr int kDetailSteps = 400;
 /// This low estimate lets a count that cannot fit in memory fail before the run.
 constexpr double kBytesPerBump = 1000;
 /// Growth takes the steps that kCheapPairs pay for, within these bounds, for more exchanges.
@@ -119,6 +119,7 @@ void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool
   }
   OptimizerSpec& optimizer = spec.optimizer;
   if (problem.any(&LossType::shows_picture)) steps = kPictureSteps;
+  if (spec.field.detail) steps = kDetailSteps * (spec.bumps.empty() && !spec.grow ? 1 : 2);
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
   optimizer.polish = optimizer.polish.value_or(spec.grow && spec.field.reduce == Reduce::kSum);
@@ -137,6 +138,19 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   Plan plan;
   plan.learning_rate = spec.optimizer.learning_rate;
   plan.steps = spec.optimizer.steps.value_or(0);
+  if (const DetailLattice& detail = design.problem.shape.detail; detail.exists()) {
+    plan.detail_steps = spec.bumps.empty() && !spec.grow ? plan.steps : plan.steps / 2;
+    plan.steps -= plan.detail_steps;
+    // Where several losses name a finest cell, the detail serves the one that sees the most.
+    double finest = kInfinity;
+    for (const Term& term : design.problem.losses) {
+      if (!term.type->is_limit && term.weight > 0)
+        finest = std::min(
+            finest, term.loss->advice.finest_cell.value_or(
+                        term.type->gives_heights || term.type->shows_picture ? 0 : kInfinity));
+    }
+    plan.finest_detail = is_finite(finest) ? detail.finest_level(finest) : 0;
+  }
   plan.polish = spec.optimizer.polish.value_or(false);
   plan.sites = lenslet_sites(design.problem, design.start.plane.tilt);
   std::erase_if(plan.sites, [](Point site) { return !is_finite(site.x + site.y); });

@@ -15,6 +15,8 @@ struct Plan {
   int steps = 0;  ///< The polish counts too. Growth with a stopping rule may take more or fewer.
   bool polish = false;
   std::optional<GrowthRules> growth{};
+  int detail_steps = 0;        ///< These come after the others.
+  int finest_detail = 0;       ///< The detail is fitted down to this level of its pyramid.
   std::vector<Point> sites{};  ///< The losses want a lenslet at each of these centers.
 };
 

@@ -52,12 +52,20 @@ void Run::descend(Method method, int steps) {
 void Run::resume(const Checkpoint& from) {
   state_ = from.state;
   schedule_ = from.schedule;
-  softness_ = from.softness;
+  form_ = from.form;
   plan_state_ = from.plan;
   best_ = from.best;
   solution_.history = from.history;
   rate_share_ = from.rate_share;
   earlier_seconds_ = from.seconds;
+  if (from.has_other_losses && problem_.can_soften()) {
+    const auto renew = [&](double& objective, const Field& field, LossForm form) {
+      load(field, form);
+      if (is_finite(objective)) objective = problem_.objective(objective_.losses());
+    };
+    renew(best_.objective, best_.field, {});
+    renew(state_.progress.best_objective, state_.best(problem_), form_);
+  }
   take_stage();
 }
 
@@ -66,7 +74,7 @@ std::optional<Checkpoint> Run::checkpoint() {
   if (!state.progress.finite || !std::ranges::all_of(state.field.bumps, is_computable)) return {};
   return Checkpoint{std::move(state),
                     schedule_,
-                    softness_,
+                    form_,
                     plan_state_,
                     best_,
                     solution_.history,
@@ -75,7 +83,11 @@ std::optional<Checkpoint> Run::checkpoint() {
 }
 
 void Run::take_stage() {
-  objective_.set_softness(softness_);
+  objective_.set_form(form_);
+  if (plan_state_.detail_turn > 0) {
+    optimizer_.reset();
+    optimizer_ = objective_.make_detail_optimizer(plan_state_.detail_level);
+  }
   optimizer_->start(state_, schedule_);
   take_steps(schedule_.first_step + schedule_.steps);
   last_losses_ = optimizer_->conclude();
@@ -84,14 +96,16 @@ void Run::take_stage() {
     solution_.stop_reason = StopReason::kNotFinite;
     last_losses_.clear();
   }
-  double& lowest = state_.progress.best_objective;
-  if (softness_ > 0 && is_finite(lowest)) {
-    load(state_.best(), 0);
+  latest_ = {state_.best(problem_), state_.progress.best_step, state_.progress.best_objective};
+  double& lowest = latest_.objective;
+  if (form_ != LossForm{} && is_finite(lowest)) {
+    load(latest_.field, {});
     lowest = problem_.objective(objective_.losses());
   }
   const bool is_allowed = !plan_.growth || state_.field.bumps.size() <= plan_.growth->count;
-  if (is_allowed && lowest <= best_.objective && is_finite(lowest)) best_ = latest();
-  if (schedule_.method != Method::kSteadyAdam) state_.field = state_.best();
+  if (is_allowed && lowest <= best_.objective && is_finite(lowest)) best_ = latest_;
+  if (schedule_.method != Method::kSteadyAdam) state_.field = latest_.field;
+  state_.corrections.clear();
 }
 
 /// Batches are sized by the clock, which changes when the observer looks but not what is computed.
@@ -106,18 +120,14 @@ void Run::take_steps(int until) {
     batch_ = std::clamp(batch_, 1, Schedule::kMostStepsAtOnce);
     if (rows.empty() || !observer_.on_step) continue;
     const std::span losses = std::span(rows).last(problem_.losses.size());
-    if (observer_.on_step({progress.step, std::max(plan_.steps, until), losses,
+    if (observer_.on_step({progress.step, std::max(plan_.steps + plan_.detail_steps, until), losses,
                            problem_.objective(losses), state_.field.bumps.size(),
-                           [this] { return optimizer_->save(false).field; },
+                           [this] { return optimizer_->save(false).present(problem_); },
                            [this] { return checkpoint(); }}))
       continue;
     solution_.stop_reason = StopReason::kInterrupted;
     return;
   }
-}
-
-Snapshot Run::latest() const {
-  return {state_.best(), state_.progress.best_step, state_.progress.best_objective};
 }
 
 void Run::restart(std::vector<Bump> bumps, double rate_share) {
@@ -146,18 +156,18 @@ void Run::remove_bumps(const std::vector<Index>& removed) {
   state_.bumps.adam.resize(kept);
 }
 
-void Run::load(const Field& field, double softness) {
+void Run::load(const Field& field, LossForm form) {
+  objective_.set_form(form);
   objective_.set_field(field);
-  objective_.set_softness(softness);
 }
 
 double Run::objective_of(const Field& field) {
-  load(field, softness_);
+  load(field, form_);
   return problem_.objective(objective_.losses());
 }
 
 std::vector<double> Run::rise_gradient() {
-  load(state_.field, softness_);
+  load(state_.field, form_);
   return objective_.rise_gradient();
 }
 

@@ -44,15 +44,15 @@ class Run {
 
   /// A checkpoint holds this, so it must say what follows a stage before that starts.
   PlanState& plan_state() { return plan_state_; }
-  [[nodiscard]] double softness() const { return softness_; }
+  [[nodiscard]] LossForm form() const { return form_; }
   /// The losses steer in this form from now on. The best state is still chosen by the exact one.
-  void set_softness(double softness) { softness_ = problem_.can_soften() ? softness : 0; }
+  void set_form(LossForm form) { form_ = problem_.can_soften() ? form : LossForm{}; }
 
   /// Returns whether it was interrupted, or stopped being finite.
   [[nodiscard]] bool is_over() const { return solution_.stop_reason != StopReason::kSteps; }
   [[nodiscard]] int step() const { return state_.progress.step; }
   /// Returns the best state of the last stage.
-  [[nodiscard]] Snapshot latest() const;
+  [[nodiscard]] const Snapshot& latest() const { return latest_; }
 
   [[nodiscard]] const Field& field() const { return state_.field; }
   /// Bumps keep their places, and new ones come last.
@@ -60,6 +60,8 @@ class Run {
   /// Goes on from these bumps with no momentum, at a share of the learning rate.
   void restart(std::vector<Bump> bumps, double rate_share);
   void return_to_best();
+  /// The snapshot becomes the best state, whatever its objective.
+  void adopt(Snapshot snapshot) { best_ = std::move(snapshot); }
   void remove_bumps(const std::vector<Index>& removed);
 
   /// Returns what no bump that the optimizer shapes freely may exceed.
@@ -76,7 +78,7 @@ class Run {
   void take_steps(int until);
   std::optional<Checkpoint> checkpoint();
   void limit_amplitudes();
-  void load(const Field& field, double softness);
+  void load(const Field& field, LossForm form);
 
   const Problem& problem_;
   const Plan& plan_;
@@ -88,11 +90,11 @@ class Run {
   PlanState plan_state_;
   Schedule schedule_;
   OptimizerState state_;
-  Snapshot best_;
+  Snapshot best_, latest_;
   Solution solution_;
   std::vector<double> last_losses_;
   double most_amplitude_ = kInfinity;
-  double softness_ = 0;
+  LossForm form_;
   double rate_share_ = 1;
   int batch_ = 1;
 };

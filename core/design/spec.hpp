@@ -48,6 +48,13 @@ struct Radii {
   bool elliptical = false;
 };
 
+struct DetailSpec {
+  int columns = 0;  ///< While `rows` is 0, this counts the cells on the longer side.
+  int rows = 0;
+  std::optional<Box> box;
+  Input file;  ///< It holds the amplitudes, with the first row at the largest y.
+};
+
 struct FieldSpec {
   ProfileSpec profile;
   Reduce reduce = Reduce::kSum;
@@ -58,6 +65,7 @@ struct FieldSpec {
   std::optional<Radii> radius;
   KindSet fixed = 0;
   Bounds bounds;
+  std::optional<DetailSpec> detail;
   std::optional<double> focal_length;
 };
 
@@ -133,6 +141,7 @@ struct Spec {
   [[nodiscard]] std::vector<Input*> inputs() {
     std::vector<Input*> all = {&mesh.file};
     for (LossSpec& loss : losses) all.insert(all.end(), {&loss.target, &loss.mask});
+    if (field.detail) all.push_back(&field.detail->file);
     std::erase_if(all, [](const Input* input) { return input->name.empty(); });
     return all;
   }

@@ -39,7 +39,8 @@ class StartBuilder {
         has_lenslets_(!lenslet_sites(problem_, {}).empty()),
         notes_(notes) {}
 
-  Field start(bool is_for_a_fit) {
+  Field start(std::vector<double> detail, bool is_for_a_fit) {
+    field_.detail = std::move(detail);
     copy_spec();
     choose_radii();
     focus_caps(design_, field_);
@@ -249,8 +250,8 @@ class StartBuilder {
 
 }  // namespace
 
-Field start_field(const Design& design, bool fits, Notes& notes) {
-  return StartBuilder(design, notes).start(fits);
+Field start_field(const Design& design, std::vector<double> detail, bool fits, Notes& notes) {
+  return StartBuilder(design, notes).start(std::move(detail), fits);
 }
 
 }  // namespace bumpfit

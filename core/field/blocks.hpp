@@ -107,8 +107,8 @@ struct BumpBlock {
     return stepped(bump, along_sphere(bump, gradients[i]), size, rules, direction);
   }
 
-  [[nodiscard]] BUMPFIT_INLINE Linearization<kSize, Metric> linearize(std::size_t i,
-                                                                      double least_energy) const {
+  [[nodiscard]] BUMPFIT_INLINE Linearization<Vector, Metric> linearize(std::size_t i,
+                                                                       double least_energy) const {
     const Bump bump = rows[i];
     const Vector gradient = free_gradient(bump, along_sphere(bump, gradients[i]));
     return {gradient, metric_of(bump, gradient, least_energy)};
@@ -228,7 +228,8 @@ struct PlaneBlock {
     return plane;
   }
 
-  [[nodiscard]] BUMPFIT_INLINE Linearization<kSize, Metric> linearize(std::size_t i, double) const {
+  [[nodiscard]] BUMPFIT_INLINE Linearization<Vector, Metric> linearize(std::size_t i,
+                                                                       double) const {
     const Plane plane = rows[i];
     const Point tilt = plane.moves(kTilt) ? gradients[i].tilt : Point{};
     const Vector gradient{{plane.moves(kOffset) ? gradients[i].offset : 0, tilt.x, tilt.y}};

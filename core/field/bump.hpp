@@ -13,6 +13,7 @@ enum Kind : unsigned {
   kAngle = 1U << 3U,
   kOffset = 1U << 4U,
   kTilt = 1U << 5U,
+  kDetail = 1U << 6U,
 };
 using KindSet = unsigned;
 

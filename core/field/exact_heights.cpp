@@ -1,5 +1,6 @@
 #include "core/field/exact_heights.hpp"
 
+#include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
 
 #include "core/base/groups.hpp"
@@ -49,6 +50,25 @@ struct Evaluator {
   }
 };
 
+/// The sum of the B-splines falls to 0 within three cells beyond the box.
+double detail_height(const DetailLattice& lattice, const std::vector<double>& amplitudes,
+                     Point cells) {
+  if (!(cells.x > -3 && cells.y > -3 && cells.x < lattice.columns + 3 &&
+        cells.y < lattice.rows + 3))
+    return 0;
+  const auto x = static_cast<int>(std::floor(cells.x));
+  const auto y = static_cast<int>(std::floor(cells.y));
+  const Four<double> across = spline_weights(cells.x - x);
+  const Four<double> up = spline_weights(cells.y - y);
+  double sum = 0;
+  for (int j = max_of(y, 0); j < min_of(y + 4, lattice.rows + 3); ++j) {
+    for (int i = max_of(x, 0); i < min_of(x + 4, lattice.columns + 3); ++i)
+      sum += up[j - y] * across[i - x] *
+             amplitudes[static_cast<std::size_t>(j) * (lattice.columns + 3) + i];
+  }
+  return sum;
+}
+
 }  // namespace
 
 std::vector<double> exact_heights(const FieldShape& shape, const Field& field, Point origin,
@@ -70,6 +90,11 @@ std::vector<double> exact_heights(const FieldShape& shape, const Field& field, P
   for (std::size_t i = 0; i < points.size(); ++i) {
     heights[i] += field.plane.offset + dot(field.plane.tilt, points[i]);
   }
+  if (field.detail.empty()) return heights;
+  tbb::parallel_for(std::size_t{0}, points.size(), [&](std::size_t i) {
+    heights[i] +=
+        detail_height(shape.detail, field.detail, shape.detail.in_cells(points[i], origin));
+  });
   return heights;
 }
 

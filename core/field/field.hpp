@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/field/bump.hpp"
+#include "core/field/detail.hpp"
 #include "core/field/profiles.hpp"
 #include "core/field/stiffness.hpp"
 
@@ -14,6 +15,7 @@ struct FieldShape {
   Reduce reduce = Reduce::kSum;
   std::vector<Cubic<double>> table;  ///< Only the Tabulated profile has one.
   double stretch = 1;                ///< The table ends at this rho.
+  DetailLattice detail{};
 
   /// The reach is in a frame's (u, v), where the stretch is already divided out.
   [[nodiscard]] double reach() const {
@@ -82,6 +84,7 @@ struct FieldModel {
 struct Field {
   std::vector<Bump> bumps;
   Plane plane;
+  std::vector<double> detail{};  ///< These are the amplitudes of the lattice, or none if all are 0.
 
   bool operator==(const Field&) const = default;
 };

@@ -60,11 +60,13 @@ class FieldLayer {
 
   /// The other calls do this themselves, but a device allows no allocation in a recorded step.
   void resize(std::size_t bumps) {
-    if (std::exchange(count_, bumps) == bumps) return;
+    if (count_ == bumps) return;
+    count_ = SIZE_MAX;  // This stays if an allocation fails.
     exec_.forget_recording();
     engine_.resize(bumps);
     frames_.resize(exec_, bumps);
     moments_.resize(exec_, bumps);
+    count_ = bumps;
   }
 
   void forward(const FieldViews& field, View<Real> rise) { engine_.forward(load(field), rise); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace bumpfit {
 namespace {
@@ -32,7 +33,63 @@ void spread(std::size_t i, std::size_t from, std::size_t to, const Add& add) {
   }
 }
 
+/// Box-filters the values that value_at(i) gives, row by row, to `resolution` on the longer side.
+template <class ValueAt>
+Raster box_filtered(std::size_t columns, std::size_t rows, std::size_t resolution,
+                    const ValueAt& value_at) {
+  const std::size_t longer = std::max(columns, rows);
+  const auto scaled = [&](std::size_t side) {
+    return std::max<std::size_t>((2 * side * resolution + longer) / (2 * longer), 1);
+  };
+  Raster picture{scaled(columns), scaled(rows), {}};
+  picture.values.resize(picture.columns * picture.rows);
+  for (std::size_t y = 0; y < rows; ++y) {
+    std::vector<double> row(picture.columns);
+    for (std::size_t x = 0; x < columns; ++x) {
+      const double light = value_at(y * columns + x);
+      spread(x, columns, picture.columns,
+             [&](std::size_t k, double share) { row[k] += share * light; });
+    }
+    spread(y, rows, picture.rows, [&](std::size_t k, double share) {
+      for (std::size_t x = 0; x < row.size(); ++x)
+        picture.values[k * row.size() + x] += share * row[x];
+    });
+  }
+  return picture;
+}
+
 }  // namespace
+
+Raster blurred(Raster light, double sigma) {
+  const auto reach = static_cast<std::ptrdiff_t>(std::lround(4 * sigma));
+  std::vector<double> taps;
+  for (std::ptrdiff_t k = -reach; k <= reach; ++k)
+    taps.push_back(bell(std::pow(static_cast<double>(k) / sigma, 2)));
+  const double total = std::accumulate(taps.begin(), taps.end(), 0.0);
+  const auto columns = static_cast<std::ptrdiff_t>(light.columns);
+  const auto rows = static_cast<std::ptrdiff_t>(light.rows);
+  for (const bool is_across : {true, false}) {
+    std::vector<double> sums(light.values.size());
+    for (std::ptrdiff_t y = 0; y < rows; ++y) {
+      for (std::ptrdiff_t k = -reach; k <= reach; ++k) {
+        const std::ptrdiff_t dx = is_across ? k : 0;
+        const std::ptrdiff_t from = y + k - dx;
+        const double tap = taps[k + reach] / total;
+        if (from < 0 || from >= rows) continue;
+        for (std::ptrdiff_t x = std::max<std::ptrdiff_t>(-dx, 0);
+             x < std::min(columns - dx, columns); ++x)
+          sums[y * columns + x] += tap * light.values[from * columns + x + dx];
+      }
+    }
+    light.values = std::move(sums);
+  }
+  return light;
+}
+
+Raster resampled(const Raster& light, std::size_t resolution) {
+  return box_filtered(light.columns, light.rows, resolution,
+                      [&](std::size_t i) { return light.values[i]; });
+}
 
 Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert) {
   std::vector<double> linear(pixels.brightest + 1);
@@ -42,29 +99,17 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert) {
     // This is sRGB's transfer function, from IEC 61966-2-1.
     linear[stored] = v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4);
   }
-  const std::size_t longer = std::max(pixels.columns, pixels.rows);
-  const auto scaled = [&](std::size_t side) {
-    return std::max<std::size_t>((2 * side * resolution + longer) / (2 * longer), 1);
+  const auto light_at = [&](std::size_t i) {
+    const std::uint16_t* at = &pixels.samples[i * pixels.channels];
+    const double light = pixels.channels < 3
+                             ? linear[at[0]]
+                             : luminance(linear[at[0]], linear[at[1]], linear[at[2]]);
+    return pixels.channels % 2 == 0
+               ? light * (static_cast<double>(at[pixels.channels - 1]) / pixels.brightest)
+               : light;
   };
-  Raster picture{scaled(pixels.columns), scaled(pixels.rows), {}};
-  picture.values.resize(picture.columns * picture.rows);
-  for (std::size_t y = 0; y < pixels.rows; ++y) {
-    std::vector<double> row(picture.columns);
-    for (std::size_t x = 0; x < pixels.columns; ++x) {
-      const std::uint16_t* at = &pixels.samples[(y * pixels.columns + x) * pixels.channels];
-      double light = pixels.channels < 3 ? linear[at[0]]
-                                         : luminance(linear[at[0]], linear[at[1]], linear[at[2]]);
-      if (pixels.channels % 2 == 0)
-        light *= static_cast<double>(at[pixels.channels - 1]) / pixels.brightest;
-      spread(x, pixels.columns, picture.columns,
-             [&](std::size_t k, double share) { row[k] += share * light; });
-    }
-    spread(y, pixels.rows, picture.rows, [&](std::size_t k, double share) {
-      for (std::size_t x = 0; x < row.size(); ++x)
-        picture.values[k * row.size() + x] += share * row[x];
-    });
-  }
-  return turned_upright(picture, pixels.orientation);
+  return turned_upright(box_filtered(pixels.columns, pixels.rows, resolution, light_at),
+                        pixels.orientation);
 }
 
 }  // namespace bumpfit

@@ -27,4 +27,10 @@ inline double luminance(double red, double green, double blue) {
 /// side. `invert` flips the stored values first. What is transparent is dark either way.
 Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert);
 
+/// Box-filters light to `resolution` pixels on its longer side.
+Raster resampled(const Raster& light, std::size_t resolution);
+
+/// Blurs by a Gaussian of `sigma` pixels. What lies beyond the edges counts as 0.
+Raster blurred(Raster light, double sigma);
+
 }  // namespace bumpfit

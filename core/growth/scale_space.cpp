@@ -16,7 +16,7 @@ using ExactGrid = ScaleSpace::GridOf<double>;
 /// A proxy is summed on the coarsest level that still resolves it with this many cells.
 constexpr double kLeastCellsPerSigma = 1.05;
 
-std::array<double, 4> spline_weights(double t) {
+std::array<double, 4> moment_weights(double t) {
   const double s = 1 - t;
   return {s * s * s * (1.0 / 6), 2.0 / 3 - t * t * (1 - t / 2), 2.0 / 3 - s * s * (1 - s / 2),
           t * t * t * (1.0 / 6)};
@@ -31,8 +31,8 @@ ExactGrid splat(std::span<const Point> points, std::span<const double> values, c
     const Point p = 1 / cell * (points[i] - extent.low);
     const auto x = static_cast<int>(p.x);
     const auto y = static_cast<int>(p.y);
-    const std::array<double, 4> across = spline_weights(p.x - x);
-    const std::array<double, 4> up = spline_weights(p.y - y);
+    const std::array<double, 4> across = moment_weights(p.x - x);
+    const std::array<double, 4> up = moment_weights(p.y - y);
     const double value = values[i];
     for (int row = 0; row < 4; ++row) {
       double* nodes = &grid.values[grid.place(x, y + row)];

@@ -139,7 +139,7 @@ struct GaugeLimit : Loss {
         per_square(of_readings) {}
 
   /// A limit that is met has no stiffness, but steps and new bumps must not run far into it.
-  [[nodiscard]] Stiffness stiffness(double) const override {
+  [[nodiscard]] Stiffness stiffness(LossForm) const override {
     constexpr double kUsualForce = 0.1;
     return {kUsualForce * per_square.height, kUsualForce * per_square.slope,
             kUsualForce * per_square.curvature};
@@ -160,7 +160,7 @@ struct GaugeLimit : Loss {
 
     void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
       const std::size_t count = gauges_.view().size();
-      LimitForm form(count, this->softness);
+      LimitForm form(count, this->softness_);
       form.sharpness *= Gauge::kSides;
       const typename Kernels::Measure measure{gauges_.view(), rise, form.sharpness};
       exec_.sum(count, measure, maxima_.view());

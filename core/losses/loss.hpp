@@ -4,6 +4,7 @@
 //   LossOperator   that data on a device, where it computes a value and a gradient
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -41,7 +42,7 @@ struct LossType {
   bool is_limit = false;       ///< It is 0 once it is met, so it cannot drive a fit alone.
   bool shows_picture = false;  ///< Its target is a picture, and it acts on the top's faces.
   bool gives_heights = false;  ///< It has a HeightTarget, and needs no faces.
-  bool softens = false;        ///< It heeds LossOperator::softness.
+  bool softens = false;        ///< It heeds the softness of a LossForm.
   bool reads_bumps = false;    ///< It acts on the bumps themselves, and not on the heights.
 };
 
@@ -135,6 +136,12 @@ struct LossCheck {
   std::vector<Score> scores;  ///< The chief one comes first.
   Raster image{};             ///< A loss with a picture gives what the part shows.
   std::optional<LimitCheck> limit{};
+  Raster fine_image{};  ///< This is the same, as finely as an eye could see it.
+
+  /// The score must be there.
+  [[nodiscard]] double score(std::string_view name) const {
+    return std::ranges::find(scores, name, &Score::name)->value;
+  }
 };
 
 /// One picture of the preview.
@@ -164,14 +171,26 @@ struct SceneFile {
 /// Lenses are of acrylic unless a config says otherwise.
 inline constexpr double kAcrylicIor = 1.49;
 
+/// The form in which the losses steer a stage. The default is the exact one, as the manual states
+/// it.
+struct LossForm {
+  double softness = 0;  ///< At 1 a loss is as smooth as it can be, which suits the start of a run.
+  double grain =
+      0;  ///< The surface has no feature narrower than this, so a loss may look less closely.
+
+  bool operator==(const LossForm&) const = default;
+};
+
 /// What a loss tells the rest of a design. Where several offer a value, the first one counts.
 struct Advice {
   std::optional<Point> tilt;               ///< A plane whose tilt is left open starts with it.
   std::optional<double> sphere_per_focus;  ///< It turns a cap's focal length into its radius.
   std::optional<double> underside;         ///< The top must stay above this height.
   std::optional<double> fixed_underside;   ///< An exported solid must have its underside here.
+  std::optional<double> finest_cell;       ///< Detail with narrower cells would not show.
   std::vector<std::string> scene_files;    ///< These are the names that Loss::scene() gives.
-  double facets = 0;                       ///< It evaluates this many in a step.
+  bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
+  double facets = 0;        ///< It evaluates this many in a step.
 };
 
 /// A derived class also has a `static const LossType kType`, and a LossOperator
@@ -182,7 +201,7 @@ class Loss {
 
   Advice advice;
 
-  [[nodiscard]] virtual Stiffness stiffness(double softness) const = 0;
+  [[nodiscard]] virtual Stiffness stiffness(LossForm form) const = 0;
   [[nodiscard]] virtual const HeightTarget* heights() const { return nullptr; }
   /// Returns where on a plane with this tilt the bumps belong, if the loss knows.
   [[nodiscard]] virtual std::vector<Point> sites(Point /*tilt*/) const { return {}; }
@@ -198,7 +217,7 @@ class Loss {
   /// Scores a part with code of its own, which shares nothing with the operator.
   [[nodiscard]] virtual LossCheck check(const Part&, Notes&) const { return {}; }
   [[nodiscard]] virtual std::vector<SweepStop> sweep(const Surface&) const { return {}; }
-  /// Returns a row of three for the preview, or none. `field` is the field's height at each point.
+  /// Returns rows of three for the preview, or none. `field` is the field's height at each point.
   [[nodiscard]] virtual std::vector<Panel> panels(const LossCheck&, const Domain&,
                                                   const std::vector<double>& /*field*/) const {
     return {};
@@ -216,12 +235,13 @@ class LossOperator {
  public:
   virtual ~LossOperator() = default;
 
-  /// At 0 the loss is as the manual states it. At 1 it has its smoothest form, which steers the
-  /// start of a run.
-  double softness = 0;
-
+  /// This is called before the first evaluation, and may allocate.
+  virtual void set_form(LossForm form) { softness_ = form.softness; }
   virtual void evaluate(View<const Real> /*rise*/, View<Real> /*gradient*/, View<double>) {}
   virtual void evaluate_bumps(View<const Bump>, View<BumpGradient>, View<double>) {}
+
+ protected:
+  double softness_ = 0;
 };
 
 }  // namespace bumpfit

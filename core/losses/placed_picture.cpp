@@ -9,6 +9,13 @@ namespace bumpfit {
 
 void PictureKeys::read(const Node& entry) {
   constexpr long long kMostPictureSide = 4096;
+  // A field with detail shows a pixel for each of its cells, unless the entry says otherwise.
+  const std::optional<Node> field = entry.root().find("field");
+  if (const auto detail = field ? field->find("detail") : std::nullopt) {
+    const Point cells = detail->required("cells", "512").positive_pair();
+    resolution = std::max<std::size_t>(
+        resolution, std::min(std::llround(std::max(cells.x, cells.y)), kMostPictureSide));
+  }
   entry.read("resolution", resolution,
              [](const Node& n) { return n.integer(2, kMostPictureSide); });
   entry.read("invert", invert, &Node::boolean);
@@ -89,6 +96,44 @@ std::vector<Panel> picture_panels(const Raster& target, const Raster& light, dou
   return {{Panel::Kind::kLight, "Target", size, target, {0, white}},
           {Panel::Kind::kLight, "", "", light, {0, white}},
           {Panel::Kind::kError, "Error", "", error, {-kWorstError, kWorstError}, "of white"}};
+}
+
+void add_enlargements(std::vector<Panel>& row) {
+  constexpr std::size_t kFactor = 4;
+  // The part is chosen among this many places for each of its widths.
+  constexpr std::size_t kPlacesPerSide = 4;
+  const Raster& picture = row[0].values;
+  const std::size_t side = std::max(picture.columns, picture.rows) / kFactor;
+  const std::size_t columns = std::min(side, picture.columns);
+  const std::size_t rows = std::min(side, picture.rows);
+  const auto part_of = [&](const Raster& whole, std::size_t corner) {
+    Raster part{columns, rows, std::vector<double>(columns * rows)};
+    for (std::size_t i = 0; i < part.values.size(); ++i)
+      part.values[i] = whole.values[corner + i / columns * whole.columns + i % columns];
+    return part;
+  };
+  std::size_t busiest = 0;
+  double most = -1;
+  for (std::size_t y = 0; y + rows <= picture.rows; y += side / kPlacesPerSide) {
+    for (std::size_t x = 0; x + columns <= picture.columns; x += side / kPlacesPerSide) {
+      const Raster part = part_of(picture, y * picture.columns + x);
+      double edges = 0;
+      for (std::size_t i = 1; i < part.values.size(); ++i)
+        edges += i % columns > 0 ? std::pow(part.values[i] - part.values[i - 1], 2) : 0;
+      if (edges > most) busiest = y * picture.columns + x;
+      most = std::max(most, edges);
+    }
+  }
+  for (std::size_t k = 0, count = row.size(); k < count; ++k) {
+    const Panel& whole = row[k];
+    Panel part{whole.kind,
+               whole.title,
+               fmt::format("enlarged {} times", kFactor),
+               part_of(whole.values, busiest),
+               whole.range,
+               whole.units};
+    row.push_back(std::move(part));
+  }
 }
 
 }  // namespace bumpfit

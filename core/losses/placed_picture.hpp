@@ -42,4 +42,7 @@ void check_fineness(const LossContext& context, double needed);
 /// Returns the target, the light and their difference. The caller adds the last two titles.
 std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white);
 
+/// Adds a row that enlarges the part of the first picture where there is the most to see.
+void add_enlargements(std::vector<Panel>& row);
+
 }  // namespace bumpfit

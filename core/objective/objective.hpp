@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/field/blocks.hpp"
+#include "core/field/detail_block.hpp"
 #include "core/objective/problem.hpp"
 #include "core/optimize/state.hpp"
 
@@ -13,6 +14,7 @@ namespace bumpfit {
 struct FieldGradient {
   std::vector<BumpGradient> bumps;
   PlaneGradient plane;
+  std::vector<double> detail;
 };
 
 struct Evaluation : FieldGradient {
@@ -27,7 +29,19 @@ struct OptimizerState {
   Progress progress{};
   std::optional<LbfgsState> lbfgs{};
 
-  [[nodiscard]] Field best() const { return {bumps.best, plane.best.at(0)}; }
+  /// A stage on the detail leaves `field` as it started, and moves these instead.
+  std::vector<DetailBlock::Row> corrections{};
+  BlockState<DetailBlock> detail{};
+
+  [[nodiscard]] Field present(const FieldModel& model) const {
+    return corrections.empty()
+               ? field
+               : Field{field.bumps, field.plane, corrected(model, field.detail, corrections)};
+  }
+  [[nodiscard]] Field best(const FieldModel& model) const {
+    if (corrections.empty()) return {bumps.best, plane.best.at(0), field.detail};
+    return {field.bumps, field.plane, corrected(model, field.detail, detail.best)};
+  }
 };
 
 /// Moves the field of the objective that made it, which must outlive it.
@@ -52,8 +66,7 @@ class Objective {
 
   /// This allocates nothing while the number of bumps stays the same.
   virtual void set_field(const Field& field) = 0;
-  /// See LossOperator::softness.
-  virtual void set_softness(double softness) = 0;
+  virtual void set_form(LossForm form) = 0;
 
   /// These two compute exactly as a step does.
   virtual std::vector<double> losses() = 0;
@@ -69,7 +82,10 @@ class Objective {
   virtual void forward() = 0;
   virtual void backward() = 0;
 
+  /// The first moves the bumps and the plane. The second moves only the detail, by corrections on
+  /// `level` of its pyramid and on the coarser ones.
   virtual std::unique_ptr<Optimizer> make_optimizer() = 0;
+  virtual std::unique_ptr<Optimizer> make_detail_optimizer(int level) = 0;
 };
 
 }  // namespace bumpfit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/field/layer.hpp"
+#include "core/field/mean_keeper.hpp"
 #include "core/losses/operators.hpp"
 #include "core/objective/objective.hpp"
 #include "core/optimize/minimizer.hpp"
@@ -13,7 +14,7 @@ class ObjectiveOn final : public Objective {
  public:
   explicit ObjectiveOn(const Problem& problem)
       : problem_(problem),
-        rules_(problem.step_rules(problem.stiffness(0))),
+        rules_(problem.step_rules(problem.stiffness({}))),
         layer_(exec_, problem, problem.fused_loss()),
         losses_(allocate<double>(exec_, problem.losses.size())),
         rise_(allocate<Real>(exec_, problem.points.size())),
@@ -21,6 +22,10 @@ class ObjectiveOn final : public Objective {
         plane_gradient_(allocate<PlaneGradient>(exec_, 1)) {
     for (const Term& term : problem.losses)
       operators_.push_back(make_operator<Real>(exec_, *term.loss, term.weight));
+    if (!problem.shape.detail.exists()) return;
+    detail_.emplace(exec_, problem);
+    pyramid_ = allocate<Real>(exec_, detail_->levels()[0].end());
+    pyramid_gradient_ = upload(exec_, std::vector<Real>(pyramid_.view().size()));
   }
 
   void set_field(const Field& field) override {
@@ -28,13 +33,17 @@ class ObjectiveOn final : public Objective {
     bumps_.assign(exec_, field.bumps.size(), field.bumps);
     plane_.assign(exec_, field.plane);
     bump_gradient_.resize(exec_, field.bumps.size());
+    if (std::exchange(has_detail_, !field.detail.empty()) != has_detail_) exec_.forget_recording();
+    if (has_detail_)
+      exec_.write(pyramid_.view(), converted<Real>(pyramid_of(problem_, field.detail)).data());
+    if (!form_) set_form({});
   }
 
-  void set_softness(double softness) override {
-    if (std::exchange(softness_, softness) == softness) return;
+  void set_form(LossForm form) override {
+    if (std::exchange(form_, form) == form) return;
     exec_.forget_recording();
-    rules_.stiffness = problem_.stiffness(softness);
-    for (const auto& op : operators_) op->softness = softness;
+    rules_.stiffness = problem_.stiffness(form);
+    for (const auto& op : operators_) op->set_form(form);
   }
 
   std::vector<double> losses() override {
@@ -44,11 +53,12 @@ class ObjectiveOn final : public Objective {
 
   Evaluation evaluate() override {
     differentiate();
+    if (detail_ && !has_detail_) run_losses();  // The fused pass keeps no gradient of the rises.
     return {download_gradient(), download(exec_, losses_.view())};
   }
 
   std::vector<double> rises() override {
-    layer_.forward(field(), rise_.view());
+    run_field();
     return converted<double>(download(exec_, rise_.view()));
   }
 
@@ -71,13 +81,16 @@ class ObjectiveOn final : public Objective {
 
   void backward() override {
     layer_.pull_back(field(), rise_gradient_.view(), gradient(), true);
+    if (has_detail_) detail_->pull_back(rise_gradient_.view(), pyramid_gradient_.view());
     exec_.wait();
   }
 
   std::unique_ptr<Optimizer> make_optimizer() override {
-    std::vector<double> weights(problem_.losses.size());
-    std::ranges::transform(problem_.losses, weights.begin(), &Term::weight);
-    return std::make_unique<FieldOptimizer>(*this, weights);
+    return std::make_unique<FieldOptimizer>(*this, problem_.weights());
+  }
+
+  std::unique_ptr<Optimizer> make_detail_optimizer(int level) override {
+    return std::make_unique<DetailOptimizer>(*this, level);
   }
 
  private:
@@ -99,6 +112,7 @@ class ObjectiveOn final : public Objective {
       if (state.bumps.best.size() != state.field.bumps.size())
         throw std::logic_error("the best state has other bumps");
       on_.set_field(state.field);
+      detail_ = std::move(state.field.detail);
       minimizer_.start(schedule, state.progress, state.lbfgs, state.bumps, state.plane);
     }
 
@@ -116,8 +130,8 @@ class ObjectiveOn final : public Objective {
     Progress progress() override { return minimizer_.progress(); }
 
     OptimizerState save(bool with_lbfgs) override {
-      OptimizerState state{
-          {download(on_.exec_, on_.bumps_.view()), download(on_.exec_, on_.plane_.view())[0]}};
+      OptimizerState state{{download(on_.exec_, on_.bumps_.view()),
+                            download(on_.exec_, on_.plane_.view())[0], detail_}};
       state.lbfgs = minimizer_.save(with_lbfgs, state.bumps, state.plane);
       state.progress = progress();
       return state;
@@ -132,25 +146,130 @@ class ObjectiveOn final : public Objective {
 
     ObjectiveOn& on_;
     Minimizer<Exec, BumpBlock, PlaneBlock> minimizer_;
+    std::vector<double> detail_;
+  };
+
+  /// The bumps and the plane stand still, so their rises are computed once.
+  class DetailOptimizer final : public Optimizer {
+   public:
+    DetailOptimizer(ObjectiveOn& objective, int level)
+        : on_(objective),
+          exec_(objective.exec_),
+          minimizer_(exec_, on_.losses_.view(), on_.problem_.weights(),
+                     on_.problem_.total_weight()),
+          rows_(on_.detail_.value().levels().at(level).end() / DetailBlock::kSize),
+          base_(allocate<Real>(exec_, on_.rise_.view().size())),
+          gradients_(allocate<DetailBlock::Vector>(exec_, rows_)) {}
+
+    void start(OptimizerState state, const Schedule& schedule) override {
+      exec_.forget_recording();
+      field_ = std::move(state.field);
+      on_.set_field(field_);
+      if (on_.problem_.any(&LossType::reads_bumps)) on_.differentiate();
+      on_.layer_.forward(on_.field(), base_.view());
+      start_ = upload(exec_, converted<Real>(pyramid_of(on_.problem_, field_.detail)));
+      exec_.fill(on_.rise_gradient_.view(), Real{1} / static_cast<Real>(base_.view().size()));
+      metrics_ =
+          upload(exec_, detail_metrics(on_.problem_, on_.rules_.stiffness, on_.pyramid_gradient()));
+      if (on_.problem_.keeps_mean()) {
+        take_gradients();
+        mean_keeper_.emplace(exec_, download(exec_, gradients_.view()), metrics_.view());
+      }
+      state.corrections.resize(rows_);
+      if (!is_finite(state.progress.best_objective)) state.detail.best = state.corrections;
+      if (state.detail.best.size() != rows_)
+        throw std::logic_error("the best state has another level");
+      corrections_ = upload(exec_, state.corrections);
+      minimizer_.start(schedule, state.progress, state.lbfgs, state.detail);
+    }
+
+    std::vector<double> advance(int steps) override {
+      const auto differentiate = [this] {
+        run_losses();
+        on_.detail_->pull_back(on_.rise_gradient_.view(), on_.pyramid_gradient_.view());
+        take_gradients();
+        if (mean_keeper_) mean_keeper_->project(gradients_.view());
+      };
+      return minimizer_.advance(steps, differentiate, block());
+    }
+
+    std::vector<double> conclude() override {
+      run_losses();
+      minimizer_.update(false, block());
+      return download(exec_, on_.losses_.view());
+    }
+
+    Progress progress() override { return minimizer_.progress(); }
+
+    OptimizerState save(bool with_lbfgs) override {
+      OptimizerState state{field_};
+      state.corrections = download(exec_, corrections_.view());
+      state.lbfgs = minimizer_.save(with_lbfgs, state.detail);
+      state.progress = progress();
+      return state;
+    }
+
+   private:
+    DetailBlock block() { return {corrections_.view(), gradients_.view(), metrics_.view()}; }
+
+    void take_gradients() {
+      exec_.for_each(rows_,
+                     CorrectAdjointKernel<Real>{on_.pyramid_gradient_.view(), gradients_.view()});
+    }
+
+    void run_losses() {
+      const View<Real> pyramid = on_.pyramid_.view();
+      exec_.for_each(pyramid.size() / DetailBlock::kSize,
+                     CorrectKernel<Real>{start_.view(), corrections_.view(), pyramid});
+      collapse(exec_, on_.detail_->levels(), pyramid);
+      on_.detail_->forward(pyramid, base_.view(), on_.rise_.view());
+      on_.run_operators();
+    }
+
+    ObjectiveOn& on_;
+    Exec& exec_;
+    Minimizer<Exec, DetailBlock> minimizer_;
+    std::size_t rows_;
+    Field field_;
+    Buffer<Exec, Real> base_, start_;
+    Buffer<Exec, DetailBlock::Vector> gradients_, corrections_;
+    Buffer<Exec, DetailBlock::Metric> metrics_;
+    std::optional<MeanKeeper<Exec>> mean_keeper_;
   };
 
   FieldViews field() { return {bumps_.view(), plane_.view()}; }
   FieldGradientViews gradient() { return {bump_gradient_.view(), plane_gradient_.view()}; }
   FieldGradient download_gradient() {
-    return {download(exec_, bump_gradient_.view()), download(exec_, plane_gradient_.view())[0]};
+    return {download(exec_, bump_gradient_.view()), download(exec_, plane_gradient_.view())[0],
+            detail_ ? finest_of(problem_, pyramid_gradient(), 1 / problem_.scales.height)
+                    : std::vector<double>()};
+  }
+
+  std::vector<double> pyramid_gradient() {
+    detail_->pull_back(rise_gradient_.view(), pyramid_gradient_.view());
+    return converted<double>(download(exec_, pyramid_gradient_.view()));
   }
 
   /// Returns false, and does nothing, if the engine or the problem has no fused pass.
   bool run_fused() {
     if constexpr (FieldLayer<Exec, Engine>::kCanFuse) {
-      if (problem_.fused_loss().target == nullptr) return false;
+      if (problem_.fused_loss().target == nullptr || has_detail_) return false;
       layer_.fit(field(), losses_.view(), gradient());
     }
     return FieldLayer<Exec, Engine>::kCanFuse;
   }
 
-  void run_losses() {
+  void run_field() {
     layer_.forward(field(), rise_.view());
+    if (has_detail_) detail_->forward(pyramid_.view(), rise_.view(), rise_.view());
+  }
+
+  void run_losses() {
+    run_field();
+    run_operators();
+  }
+
+  void run_operators() {
     exec_.fill(rise_gradient_.view(), Real{0});
     for (std::size_t k = 0; k < operators_.size(); ++k)
       operators_[k]->evaluate(rise_.view(), rise_gradient_.view(), losses_.view().slice(k, 1));
@@ -170,7 +289,7 @@ class ObjectiveOn final : public Objective {
   Exec exec_;
   const Problem& problem_;
   StepRules rules_;
-  double softness_ = 0;
+  std::optional<LossForm> form_;
   FieldLayer<Exec, Engine> layer_;
   std::vector<std::unique_ptr<LossOperator<Real>>> operators_;
   Buffer<Exec, double> losses_;
@@ -179,6 +298,10 @@ class ObjectiveOn final : public Objective {
   Array<Exec, Plane> plane_;
   Array<Exec, BumpGradient> bump_gradient_;
   Buffer<Exec, PlaneGradient> plane_gradient_;
+  std::optional<DetailLayer<Exec, Real>> detail_;
+  /// The field has amplitudes, which the finest level of the pyramid holds.
+  bool has_detail_ = false;
+  Buffer<Exec, Real> pyramid_, pyramid_gradient_;
 };
 
 }  // namespace bumpfit

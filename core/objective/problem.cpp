@@ -11,10 +11,10 @@ bool Problem::can_soften() const {
       losses, [](const Term& term) { return term.weight > 0 && term.type->softens; });
 }
 
-Stiffness Problem::stiffness(double softness) const {
+Stiffness Problem::stiffness(LossForm form) const {
   Stiffness sum;
   for (const Term& term : losses) {
-    const Stiffness own = term.loss->stiffness(softness);
+    const Stiffness own = term.loss->stiffness(form);
     sum.height += term.weight * own.height;
     sum.slope += term.weight * own.slope;
     sum.curvature += term.weight * own.curvature;
@@ -45,7 +45,7 @@ FusedLoss Problem::fused_loss() const {
   return losses.size() == 1 ? FusedLoss{losses[0].loss->heights(), losses[0].weight} : FusedLoss{};
 }
 
-ExactValues exact_values(const Problem& problem, const Field& field, double softness) {
+ExactValues exact_values(const Problem& problem, const Field& field, LossForm form) {
   const Scales& scales = problem.scales;
   ExactValues values{exact_heights(problem.shape, field, scales.origin, problem.points),
                      std::vector<double>(problem.losses.size())};
@@ -57,7 +57,7 @@ ExactValues exact_values(const Problem& problem, const Field& field, double soft
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
     const auto op = make_operator<double>(exec, *problem.losses[k].loss, 1);
     const View<double> value{&values.losses[k], 1};
-    op->softness = softness;
+    op->set_form(form);
     op->evaluate(view_of(rises), view_of(unused), value);
     op->evaluate_bumps(view_of(field.bumps), view_of(unused_by_bumps), value);
   }

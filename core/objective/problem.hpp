@@ -23,8 +23,19 @@ struct Problem : FieldModel {
   [[nodiscard]] bool any(bool LossType::*trait) const {
     return std::ranges::any_of(losses, [&](const Term& term) { return term.type->*trait; });
   }
+  /// Returns whether the detail must leave the surface's mean height as it is.
+  [[nodiscard]] bool keeps_mean() const {
+    return !any(&LossType::gives_heights) && std::ranges::any_of(losses, [](const Term& term) {
+      return term.loss->advice.keeps_mean;
+    });
+  }
   [[nodiscard]] bool can_soften() const;
-  [[nodiscard]] Stiffness stiffness(double softness) const;
+  [[nodiscard]] Stiffness stiffness(LossForm form) const;
+  [[nodiscard]] std::vector<double> weights() const {
+    std::vector<double> all(losses.size());
+    std::ranges::transform(losses, all.begin(), &Term::weight);
+    return all;
+  }
   /// Limits are left out, since they vanish once they are met.
   [[nodiscard]] double total_weight() const;
   /// Returns the weighted sum of one value per loss.
@@ -40,6 +51,6 @@ struct ExactValues {
   std::vector<double> losses;  ///< They are not weighted.
 };
 
-ExactValues exact_values(const Problem& problem, const Field& field, double softness = 0);
+ExactValues exact_values(const Problem& problem, const Field& field, LossForm form = {});
 
 }  // namespace bumpfit

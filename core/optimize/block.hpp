@@ -3,7 +3,8 @@
 // A block is a list of rows, and a row is a few parameters that move together. A block type is a
 // copyable struct of views in an executor's memory, with these members:
 //   Row, kSize                 the type of a row, and the number of its coordinates
-//   rows                       a View<Row> of the present values
+//   Vector                     the Coordinates of a row
+//   rows                         a View<Row> of the present values
 //   is_computable(row)         whether a row is still finite
 // Adam needs:
 //   step(i, size, direction)   row i after a step. direction(k, gradient) gives the move along
@@ -21,12 +22,12 @@
 
 namespace bumpfit {
 
-template <int kSize>
+template <int kSize, class T = double>
 struct Coordinates {
-  std::array<double, kSize> at{};
+  std::array<T, kSize> at{};
 
   BUMPFIT_INLINE void add(double factor, const Coordinates& other) {
-    for (int k = 0; k < kSize; ++k) at[k] += factor * other.at[k];
+    for (int k = 0; k < kSize; ++k) at[k] += static_cast<T>(factor) * other.at[k];
   }
 };
 
@@ -37,9 +38,20 @@ BUMPFIT_INLINE double dot(const Coordinates<kSize>& a, const Coordinates<kSize>&
   return sum;
 }
 
-template <int kSize, class Metric>
+/// Four partial sums let the compiler use vectors.
+template <int kSize>
+BUMPFIT_INLINE double dot(const Coordinates<kSize, float>& a, const Coordinates<kSize, float>& b) {
+  static_assert(kSize % 4 == 0);
+  std::array<float, 4> sums{};
+  for (int k = 0; k < kSize; k += 4) {
+    for (int j = 0; j < 4; ++j) sums[j] += a.at[k + j] * b.at[k + j];
+  }
+  return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+template <class Vector, class Metric>
 struct Linearization {
-  Coordinates<kSize> gradient;
+  Vector gradient;
   Metric metric;
 };
 

@@ -20,7 +20,7 @@ struct StepControl {
 /// A block, with its BlockState in the executor's memory.
 template <class Block>
 struct BlockViews {
-  using Vector = Coordinates<Block::kSize>;
+  using Vector = typename Block::Vector;
 
   Block block;
   View<typename Block::Row> best;

@@ -151,13 +151,13 @@ class Minimizer {
     Array<Exec, typename B::Row> best, base;
     Array<Exec, AdamState<B::kSize>> adam;
     Array<Exec, typename B::Metric> metric;
-    Array<Exec, Coordinates<B::kSize>> vectors;
+    Array<Exec, typename B::Vector> vectors;
 
     void load(Exec& exec, const BlockState<B>& state, bool is_lbfgs, bool has_lbfgs) {
       const std::size_t rows = state.best.size();
       const BlockState<B> none;
       best.assign(exec, rows, state.best);
-      adam.assign(exec, rows, state.adam);
+      adam.assign(exec, is_lbfgs && state.adam.empty() ? 0 : rows, state.adam);
       if (!is_lbfgs) return;
       base.assign(exec, rows, state.base);
       metric.assign(exec, rows, state.metric);

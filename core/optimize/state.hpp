@@ -76,7 +76,7 @@ struct BlockState {
   std::vector<AdamState<Block::kSize>> adam{};  ///< Rows beyond its end start afresh.
   std::vector<typename Block::Row> base{};
   std::vector<typename Block::Metric> metric{};
-  std::vector<Coordinates<Block::kSize>> vectors{};  ///< Vector k of row i is at k * rows + i.
+  std::vector<typename Block::Vector> vectors{};  ///< Vector k of row i is at k * rows + i.
 };
 
 }  // namespace bumpfit

@@ -122,9 +122,32 @@ std::optional<double> read_focal_length(const Node& parent) {
   return node->number();
 }
 
+DetailSpec read_detail(const Node& node) {
+  constexpr long long kMostCells = 8192;
+  node.allow_keys({"cells", "box", "file"});
+  DetailSpec detail;
+  const auto count = [](const Node& n) { return static_cast<int>(n.integer(1, kMostCells)); };
+  if (const Node cells = node.required("cells", "512"); cells.is_list()) {
+    const auto [columns, rows] = cells.pair("a number or a pair such as [512, 384]");
+    detail.columns = count(columns);
+    detail.rows = count(rows);
+  } else {
+    detail.columns = count(cells);
+  }
+  if (const auto box = node.find("box")) {
+    const auto [low, high] = box->pair("two corners [[x0, y0], [x1, y1]]");
+    detail.box = Box{low.point(), high.point()};
+    if (!(detail.box->size().x > 0 && detail.box->size().y > 0) ||
+        !is_finite(detail.box->longer_side()))
+      box->fail("must have its lower corner first, and an area");
+  }
+  node.read("file", detail.file.name, &Node::input);
+  return detail;
+}
+
 FieldSpec read_field(const Node& node) {
   node.allow_keys({"profile", "reduce", "mode", "offset", "tilt", "amplitude", "focal_length",
-                   "radius", "fixed", "bounds"});
+                   "radius", "fixed", "bounds", "detail"});
   FieldSpec field;
   node.read("profile", field.profile, read_profile);
   node.read("reduce", field.reduce, kReduceNames);
@@ -135,6 +158,7 @@ FieldSpec read_field(const Node& node) {
   node.read("radius", field.radius, read_radii);
   node.read("fixed", field.fixed, read_kinds);
   node.read("bounds", field.bounds, read_bounds);
+  node.read("detail", field.detail, read_detail);
   field.focal_length = read_focal_length(node);
   if (field.focal_length && field.amplitude)
     node.find("focal_length")->fail(R"(stands in place of "amplitude"; keep one)");
@@ -223,6 +247,28 @@ OptimizerSpec read_optimizer(const Node& node) {
   return optimizer;
 }
 
+/// Leaves whatever is not a number alone, for the reader to refuse.
+void make_draft(nlohmann::json& root) {
+  constexpr double kFactor = 2;
+  // A draft keeps at least this many cells or pixels.
+  constexpr double kLeast = 16;
+  const auto change = [&](const std::string& path, const auto& changed) {
+    const nlohmann::json::json_pointer pointer(path);
+    if (root.contains(pointer) && root[pointer].is_number())
+      root[pointer] = changed(root[pointer].get<double>());
+  };
+  const auto fewer = [&](double count) {
+    return std::max(std::ceil(count / kFactor), std::min(count, kLeast));
+  };
+  for (const std::string item : {"", "/0", "/1"}) {
+    change("/mesh/grid/vertices" + item, [&](double count) { return fewer(count - 1) + 1; });
+    change("/field/detail/cells" + item, fewer);
+  }
+  change("/mesh/refine/edge", [&](double edge) { return kFactor * edge; });
+  for (std::size_t k = 0; root.contains("losses") && k < root["losses"].size(); ++k)
+    change(fmt::format("/losses/{}/resolution", k), fewer);
+}
+
 void apply_overrides(JsonSource& source, const Overrides& overrides) {
   const nlohmann::json& root = source.root;
   if (overrides.mesh) {
@@ -244,6 +290,7 @@ void apply_overrides(JsonSource& source, const Overrides& overrides) {
     source.set("losses.0.target", *overrides.target);
   }
   for (const std::string& assignment : overrides.assignments) source.assign(assignment);
+  if (overrides.draft) make_draft(source.root);
   if (overrides.steps) source.set("optimizer.steps", *overrides.steps);
 }
 

@@ -16,6 +16,7 @@ struct Overrides {
   std::optional<std::string> target;  ///< It replaces the first loss's target.
   std::vector<std::string> assignments;
   std::optional<int> steps;
+  bool draft = false;  ///< The mesh, the detail and the pictures become half as fine.
 };
 
 /// It also reads a file of centers, but leaves the inputs without data. Throws InputError.

@@ -19,6 +19,8 @@ void read_inputs(Spec& spec, Notes& notes) {
     if (!loss.mask.name.empty())
       loss.mask.data = read_raster(loss.mask.name, {{}, options.decimal_mark}, notes);
   }
+  if (auto& detail = spec.field.detail; detail && !detail->file.name.empty())
+    detail->file.data = read_raster(detail->file.name, {}, notes);
   Input& mesh = spec.mesh.file;
   if (!mesh.name.empty()) mesh.data = read_mesh(mesh.name, notes, spec.mesh.decimal_mark);
 }
@@ -27,6 +29,7 @@ std::vector<std::filesystem::path> input_files(const Spec& spec) {
   std::vector<std::filesystem::path> files = {spec.mesh.file.name, spec.bumps_source};
   for (const LossSpec& loss : spec.losses)
     files.insert(files.end(), {loss.target.name, loss.mask.name});
+  if (spec.field.detail) files.emplace_back(spec.field.detail->file.name);
   std::erase(files, std::filesystem::path());
   return files;
 }

@@ -61,7 +61,15 @@ Json bounds_json(const Bounds& b) {
   return json;
 }
 
-Json field_json(const FieldSpec& field) {
+Json detail_json(const DetailSpec& detail, const fs::path& folder) {
+  Json json = {
+      {"cells", detail.rows > 0 ? Json{detail.columns, detail.rows} : Json(detail.columns)}};
+  if (detail.box) json["box"] = {detail.box->low, detail.box->high};
+  if (!detail.file.name.empty()) json["file"] = path_from(folder, detail.file.name);
+  return json;
+}
+
+Json field_json(const FieldSpec& field, const fs::path& folder) {
   Json json = {{"profile", profile_json(field.profile)},
                {"reduce", name_in(kReduceNames, field.reduce)},
                {"mode", name_in(kModeNames, field.mode)}};
@@ -72,6 +80,7 @@ Json field_json(const FieldSpec& field) {
   if (field.radius) json["radius"] = radii_json(*field.radius);
   json["fixed"] = kinds_json(field.fixed);
   json["bounds"] = bounds_json(field.bounds);
+  if (field.detail) json["detail"] = detail_json(*field.detail, folder);
   return json;
 }
 
@@ -119,12 +128,14 @@ std::string text_of(const Json& json) {
 }  // namespace
 
 std::string settings_text(const Spec& spec) {
-  Json json = {mesh_json(spec.mesh, "."), field_json(spec.field), optimizer_json(spec.optimizer),
-               spec.grow ? grow_json(*spec.grow) : Json(), export_json({spec.exports.solid, {}})};
+  Json json = {mesh_json(spec.mesh, "."), field_json(spec.field, "."),
+               optimizer_json(spec.optimizer), spec.grow ? grow_json(*spec.grow) : Json(),
+               export_json({spec.exports.solid, {}})};
   for (const LossSpec& loss : spec.losses) json.push_back(loss_json(loss, "."));
   for (Json& part : json) {
     if (!part.is_object()) continue;
     for (const char* path : {"file", "target", "mask"}) part.erase(path);
+    if (part.contains("detail")) part["detail"].erase("file");
   }
   return text_of(json);
 }
@@ -144,7 +155,7 @@ void write_config(const Spec& spec, const fs::path& folder, OutputFile& out) {
   write_key("version", kFormatVersion);
   write_key("units", spec.units);
   write_key("mesh", mesh_json(spec.mesh, folder));
-  write_key("field", field_json(spec.field));
+  write_key("field", field_json(spec.field, folder));
   if (spec.grow) write_key("grow", grow_json(*spec.grow));
   write_key("optimizer", optimizer_json(spec.optimizer));
   write_key("export", export_json(spec.exports));

@@ -16,7 +16,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) return;
     close(descriptor_);
-    throw FolderError(folder, "another bumpfit is writing here");
+    throw FolderError(folder, "another bumpfit is writing here, so this run must wait");
   }
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {

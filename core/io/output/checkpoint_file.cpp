@@ -88,7 +88,8 @@ struct FirstVersionState {
 class Archive {
  public:
   Archive() = default;
-  explicit Archive(std::vector<double> numbers) : numbers_(std::move(numbers)), reads_(true) {}
+  Archive(std::vector<double> numbers, bool is_first_version)
+      : numbers_(std::move(numbers)), reads_(true), has_detail_(!is_first_version) {}
 
   [[nodiscard]] const std::vector<double>& numbers() const { return numbers_; }
   [[nodiscard]] bool is_spent() const { return at_ == numbers_.size(); }
@@ -141,7 +142,17 @@ class Archive {
             b.limits);
   }
   void visit(Plane& p) { (*this)(p.offset, p.tilt, p.fixed); }
-  void visit(Field& f) { (*this)(f.bumps, f.plane); }
+  void visit(Field& f) {
+    (*this)(f.bumps, f.plane);
+    if (has_detail_) (*this)(f.detail);
+  }
+  /// Two floats share the bits of one double.
+  void visit(DetailBlock::Vector& v) {
+    auto pairs = std::bit_cast<std::array<double, DetailBlock::kSize / 2>>(v.at);
+    (*this)(pairs);
+    v.at = std::bit_cast<decltype(v.at)>(pairs);
+  }
+  void visit(DetailBlock::Metric& m) { (*this)(m.diagonal); }
   template <int kSize>
   void visit(AdamState<kSize>& a) {
     (*this)(a.mean, a.square, a.beta1_power, a.beta2_power);
@@ -161,7 +172,9 @@ class Archive {
     (*this)(c.accepted, c.has_base, c.adds_pair, c.newest, c.length, c.scale, c.least_energy);
   }
   void visit(LbfgsState& s) { (*this)(s.control, s.products); }
-  void visit(OptimizerState& s) { (*this)(s.field, s.bumps, s.plane, s.progress, s.lbfgs); }
+  void visit(OptimizerState& s) {
+    (*this)(s.field, s.bumps, s.plane, s.progress, s.lbfgs, s.corrections, s.detail);
+  }
   void visit(FirstVersionState::Lbfgs& s) {
     (*this)(s.control, s.base, s.vectors, s.metric, s.products);
   }
@@ -174,15 +187,18 @@ class Archive {
   void visit(PlanState& c) {
     (*this)(c.phase, c.turn, c.placings, c.wanted, c.count, c.rounds, c.is_on_plateau, c.rmse,
             c.enough);
+    if (has_detail_) (*this)(c.detail_turn, c.detail_level);
   }
   /// Its state comes before this.
   void visit(Checkpoint& c) {
-    (*this)(c.schedule, c.softness, c.plan, c.best, c.history, c.rate_share, c.seconds);
+    (*this)(c.schedule, c.form.softness, c.plan, c.best, c.history, c.rate_share, c.seconds);
+    if (has_detail_) (*this)(c.form.grain);
   }
 
   std::vector<double> numbers_;
   std::size_t at_ = 0;
   bool reads_ = false;
+  bool has_detail_ = true;
 };
 
 bool is_consistent(const OptimizerState& state, Method method) {
@@ -192,7 +208,9 @@ bool is_consistent(const OptimizerState& state, Method method) {
            block.metric.size() == remembered &&
            block.vectors.size() == LbfgsControl::kVectorsPerRow * remembered;
   };
-  return has_rows(state.bumps, state.field.bumps.size()) && has_rows(state.plane, 1) &&
+  return (state.corrections.empty()
+              ? has_rows(state.bumps, state.field.bumps.size()) && has_rows(state.plane, 1)
+              : has_rows(state.detail, state.corrections.size())) &&
          state.lbfgs.has_value() == (method == Method::kLbfgs) &&
          (!state.lbfgs || (state.lbfgs->products.size() == LbfgsControl::kProducts &&
                            state.lbfgs->control.newest < LbfgsControl::kPairs));
@@ -255,11 +273,12 @@ Checkpoint read_checkpoint(const std::filesystem::path& file,
     }
     std::vector<double> numbers(rest.size() / 8 - 2);
     std::memcpy(numbers.data(), &rest[16], rest.size() - 16);
-    Archive archive(std::move(numbers));
+    Archive archive(std::move(numbers), version == 1);
     Checkpoint checkpoint;
     if (FirstVersionState old; version == 1) {
       archive(old, checkpoint);
       checkpoint.state = old.migrated();
+      checkpoint.has_other_losses = true;
     } else {
       archive(checkpoint.state, checkpoint);
     }

@@ -122,7 +122,7 @@ void check_solid(const Design& design, const Mesh& mesh, const fs::path& stl,
   if (!*figures.solid_is_watertight) {
     notes.warnings.emplace_back(
         "solid.stl is not watertight: the mesh folds or touches itself, or lies too far from the "
-        "origin for an STL's floats; verify solid.obj");
+        "origin for an STL's floats; solid.obj has more digits, and may be sound");
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"
+#include "core/io/raster/formats.hpp"
 
 namespace bumpfit {
 namespace {
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kSurface = "surface.obj";
 constexpr const char* kResult = "result.json";
+constexpr const char* kDetailFile = "detail.npy";
 constexpr const char* kHistory = "history.csv";
 constexpr const char* kPreview = "preview.png";
 constexpr const char* kReport = "report.json";
@@ -23,7 +25,13 @@ constexpr const char* kReport = "report.json";
 std::vector<std::string> output_names(const Design& design) {
   std::vector<std::string> names = export_names(design);
   names.insert(names.end(), {kSurface, kResult, kHistory, kPreview, kReport});
+  if (design.spec.field.detail) names.emplace_back(kDetailFile);
   return names;
+}
+
+bool is_in_place(const fs::path& folder, const Design& design) {
+  std::error_code ignored;
+  return fs::equivalent(design.spec.name, folder / kResult, ignored);
 }
 
 }  // namespace
@@ -33,6 +41,8 @@ void prepare_output_folder(const fs::path& folder, const Design& design) {
   for (const std::string& name : output_names(design)) {
     std::vector<fs::path> inputs = input_files(design.spec);
     // A result may be continued in place; any other config is an input like the rest.
+    if (name == kDetailFile && is_in_place(folder, design))
+      std::erase(inputs, design.spec.field.detail->file.name);
     if (name != kResult) inputs.emplace_back(design.spec.name);
     for (const fs::path& input : inputs) {
       if (fs::equivalent(input, folder / name, error))
@@ -55,13 +65,14 @@ void prepare_output_folder(const fs::path& folder, const Design& design) {
 Written write_outputs(const fs::path& folder, const Design& design, const Result& result,
                       Notes& notes, const Stopwatch& since_start) {
   // A result that is continued in place is the config that its checkpoint belongs to.
-  std::error_code ignored;
-  const bool keeps_config = result.stop_reason == StopReason::kInterrupted &&
-                            fs::equivalent(design.spec.name, folder / kResult, ignored);
+  const bool keeps_config =
+      result.stop_reason == StopReason::kInterrupted && is_in_place(folder, design);
+  const auto path_of = [&](const fs::path& name) {
+    const bool is_kept = keeps_config && (name == kResult || name == kDetailFile);
+    return folder / (is_kept ? name.stem().concat("-interrupted") += name.extension() : name);
+  };
   OutputFiles files;
-  for (const std::string& name : output_names(design))
-    files.try_emplace(
-        name, folder / (name == kResult && keeps_config ? "result-interrupted.json" : name));
+  for (const std::string& name : output_names(design)) files.try_emplace(name, path_of(name));
   warn_of_stale_exports(folder, files, notes);
   Mesh mesh = displace(design, result);
   if (!design.spec.mesh.grid) relink_materials(mesh, design.spec.mesh.file.name, folder, notes);
@@ -86,7 +97,12 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
           const Surface top = surface_of(read_obj(surface.draft()), design.domain.up);
           written.verification = verify(design, top, centers_of(result.field.bumps), notes);
         }
-        write_config(spec_with(design, result.field), folder, files.at(kResult));
+        Spec spec = spec_with(design, result.field);
+        if (auto& detail = spec.field.detail) {
+          detail->file.name = path_of(kDetailFile).string();
+          files.at(kDetailFile).write(encode_npy(std::get<Raster>(detail->file.data)));
+        }
+        write_config(spec, folder, files.at(kResult));
         write_history(design.problem, result, files.at(kHistory));
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });

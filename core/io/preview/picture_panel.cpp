@@ -20,8 +20,12 @@ void paint_picture(Canvas& canvas, Point corner, double side, const Panel& panel
     const double grey = 255 * (v <= 0.0031308 ? 12.92 * v : 1.055 * std::pow(v, 1 / 2.4) - 0.055);
     return Colour{grey, grey, grey};
   };
-  const Raster& picture = panel.values;
-  const Point size = fitted_size(picture, side);
+  // Light is averaged down, since picking pixels would hide what lies between them.
+  const auto pixels = static_cast<std::size_t>(side);
+  const Raster picture = std::max(panel.values.columns, panel.values.rows) > pixels
+                             ? resampled(panel.values, pixels)
+                             : panel.values;
+  const Point size = fitted_size(panel.values, side);
   const auto columns = static_cast<std::size_t>(size.x);
   const auto rows = static_cast<std::size_t>(size.y);
   const auto left = static_cast<std::size_t>(corner.x + (side - size.x) / 2);

@@ -33,8 +33,11 @@ struct Rows {
       Row row = term.loss->panels(checked ? checked->losses[k] : LossCheck{}, design.domain,
                                   result.heights);
       if (!row.empty() && row[0].values.columns > 0) {
-        pictures_height += fitted_size(row[0].values, kCell).y + kBelowMap;
-        pictures.push_back(std::move(row));
+        for (auto first = std::make_move_iterator(row.begin()); first.base() != row.end();
+             first += 3) {
+          pictures.emplace_back(first, first + 3);
+          pictures_height += fitted_size(pictures.back()[0].values, kCell).y + kBelowMap;
+        }
       } else if (maps.empty() && term.weight > 0) {
         maps = std::move(row);
       }
@@ -93,11 +96,12 @@ class Page {
     const Point size = design_.domain.box.size();
     canvas_.text({kGap, 40}, std::filesystem::path(design_.spec.name).filename().string(),
                  theme::kHeadline, theme::kInk);
-    canvas_.text(
-        {kGap, 63},
-        fmt::format("{:.4g} × {:.4g}{}  ·  {} vertices  ·  {} bumps  ·  {} steps", size.x, size.y,
-                    units_, design_.vertex_count, result_.field.bumps.size(), result_.steps),
-        theme::kLabel + 1, theme::kFaintInk);
+    canvas_.text({kGap, 63},
+                 fmt::format("{:.4g} × {:.4g}{}  ·  {} vertices  ·  {}  ·  {} steps", size.x,
+                             size.y, units_, design_.vertex_count,
+                             design_.describe_field(std::to_string(result_.field.bumps.size())),
+                             result_.steps),
+                 theme::kLabel + 1, theme::kFaintInk);
   }
 
   void draw_pictures() {
@@ -159,7 +163,8 @@ class Page {
 
   void draw_bumps(int column, const std::vector<double>& result) {
     const Point corner{left_of(column), second_row_};
-    title(column, second_row_, "Bumps", "at half height; red rises, blue sinks");
+    title(column, second_row_, "Bumps",
+          result_.field.bumps.empty() ? "none are free" : "at half height; red rises, blue sinks");
     canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
     map_.paint(canvas_, corner + Point{inset(), 0}, result, range_of(result), theme::kGreys,
                0.4 * map_.relief_gain(result));

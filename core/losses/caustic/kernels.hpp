@@ -167,20 +167,4 @@ struct CastAdjointKernel {
   }
 };
 
-/// Returns the cost of a vertex that sinks too near the underside, and adds its gradient.
-template <class T>
-struct ClearanceKernel {
-  View<const float> floor;
-  double stiffness, weight;
-  View<const T> rise;
-  View<T> gradient;
-
-  BUMPFIT_INLINE double operator()(std::size_t i) const {
-    const double depth = floor[i] - rise[i];
-    if (depth <= 0) return 0;
-    gradient.add(i, static_cast<T>(-2 * weight * stiffness * depth));
-    return stiffness * depth * depth;
-  }
-};
-
 }  // namespace bumpfit

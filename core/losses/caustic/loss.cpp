@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/memory.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/light_path.hpp"
@@ -14,12 +15,76 @@
 namespace bumpfit {
 namespace {
 
+/// This is the wavelength of green light, in metres.
+constexpr double kGreen = 550e-9;
+
+std::optional<double> metres_per(const std::string& unit) {
+  const std::map<std::string, double> metres = {{"m", 1},     {"cm", 1e-2}, {"mm", 1e-3},
+                                                {"um", 1e-6}, {"µm", 1e-6}, {"in", 0.0254}};
+  return metres.contains(unit) ? std::optional(metres.at(unit)) : std::nullopt;
+}
+
 /// The optimizer leaves at least this much above an underside.
 double clearance_of(const LossContext& context, const CausticScene& scene) {
   constexpr double kUsualShare = 0.1;
   const double thickness = scene.middle[2] - scene.underside.value_or(0);
   const double asked = context.solid_thickness.value_or(0);
   return asked > 0 && asked < thickness ? asked : kUsualShare * thickness;
+}
+
+/// Returns how many details can be told apart along the picture's longer side.
+double count_details(const LossContext& context, const CausticScene& scene) {
+  // A detail narrower than these shares of the two blurs changes nothing that can be seen.
+  constexpr double kDiffractionShare = 0.4;
+  constexpr double kSourceShare = 0.2;
+  const std::optional<double> metres = metres_per(context.units);
+  const double diffraction = metres ? std::sqrt(kGreen * scene.distance() / *metres) : 0;
+  const double details =
+      Box{{}, scene.wall.size()}.longer_side() /
+      std::hypot(kDiffractionShare * diffraction, kSourceShare * blur_width(scene));
+  if (metres) {
+    context.notes.remarks.push_back(
+        fmt::format("{}: diffraction blurs every point to about {:.2g} {}", context.key(),
+                    diffraction, context.units));
+  } else if (scene.light.radius == 0) {
+    context.notes.remarks.push_back(
+        context.key() +
+        R"(: diffraction is ignored, since "units" is not one of m, cm, mm, um and in)");
+  }
+  return details;
+}
+
+void remark_on_fineness(const LossContext& context, double finest_cell) {
+  const DetailLattice& detail = context.model.shape.detail;
+  const int level = detail.exists() ? detail.finest_level(finest_cell) : 0;
+  if (level == 0) return;
+  const auto cells = static_cast<std::size_t>(std::max(detail.columns, detail.rows));
+  context.notes.remarks.push_back(fmt::format(
+      "{}: the blur and the resolution leave use for only {} of the detail's {} cells across",
+      context.key(), divide_up(cells, std::size_t{1} << level), cells));
+}
+
+/// Returns the picture on the pixels of the finest level, which are finer than anything designed.
+Raster finest_picture(const LossContext& context, PictureKeys keys, double most_details) {
+  // This low estimate counts the lattice, the canvas and their gradients.
+  constexpr double kBytesPerPixel = 150;
+  const DetailLattice& detail = context.model.shape.detail;
+  const double side = context.domain.box.longer_side();
+  const auto resolution = static_cast<double>(keys.resolution);
+  // Bumps can be as narrow as the mesh allows, so up to four pixels to each of the picture's follow
+  // it.
+  const double details =
+      detail.exists()
+          ? std::max(side / detail.cell_at(detail.finest_level(side / most_details)),
+                     std::min(resolution, most_details))
+          : std::min(std::max(resolution, side / context.domain.spacing / 2), most_details);
+  // Pixels finer than both the wall's bins and the mesh would show nothing more.
+  const double pixels = std::min(
+      2 * details, std::max(double{CausticScene::kWallBins}, side / context.domain.spacing));
+  require_memory(kBytesPerPixel * pixels * pixels,
+                 fmt::format("{}: {}.resolution", context.config_name, context.key()));
+  keys.resolution = static_cast<std::size_t>(std::max(std::round(pixels), 4.0));
+  return target_picture(context, keys).picture;
 }
 
 }  // namespace
@@ -31,26 +96,45 @@ std::shared_ptr<const Loss> CausticSettings::prepare(const LossContext& context)
   return std::make_shared<CausticLoss>(context, *this);
 }
 
-CausticLoss::CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance)
-    : scene_(scene), rays_(make_rays(scene, surface, clearance)) {}
+CausticLoss::CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance,
+                         std::optional<double> spacing)
+    : scene_(scene), clearance_(scene.underside, clearance, surface) {
+  if (spacing) picture_ = make_picture_levels(scene, surface, scene.wall.picture, *spacing, true);
+  if (!spacing) rays_ = make_rays(scene, surface);
+}
 
 CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& settings)
     : scene_(make_scene(context, settings)),
-      rays_(make_rays(scene_, context.surface, clearance_of(context, scene_))),
+      clearance_(scene_.underside, clearance_of(context, scene_), context.surface),
       key_(context.key()),
       screen_key_(settings.screen ? "screen" : "distance"),
       units_(context.units),
       is_first_(&*std::ranges::find(context.entries, &kType, &LossSpec::type) == &context.entry()),
       cap_area_(context.model.rules().is_cap ? context.domain.area : 0) {
-  if (rays_.rays.empty())
+  if (scene_.spots.empty() && context.model.shape.reduce == Reduce::kSum) {
+    // A surface must bend more finely than the picture that it throws, but not beyond twice.
+    const double most_details = std::min(count_details(context, scene_),
+                                         2.0 * static_cast<double>(settings.picture.resolution));
+    advice.finest_cell = context.domain.box.longer_side() / most_details;
+    remark_on_fineness(context, *advice.finest_cell);
+    picture_ = make_picture_levels(scene_, context.surface,
+                                   finest_picture(context, settings.picture, most_details),
+                                   context.domain.spacing, context.model.shape.detail.exists());
+  }
+  // A mesh too thin for any cell of the lattice is traced by its facets too.
+  if (picture_.levels.empty()) rays_ = make_rays(scene_, context.surface);
+  if (rays_.rays.empty() && picture_.levels.empty())
     context.fail(".light", "is so oblique that none of it passes from the underside to the top");
   rays_.has_foci = cap_area_ > 0 && context.model.shape.reduce != Reduce::kSum;
   advice.tilt = aiming_slope(scene_);
   advice.sphere_per_focus = scene_.is_mirror ? -2 : scene_.ior - 1;
   advice.underside = scene_.underside;
+  // A surface far from the screen needs gentler slopes, and only an underside stops it going there.
+  advice.keeps_mean = !scene_.underside;
   if (scene_.refracts_on_entry() || stated_thickness(context))
     advice.fixed_underside = scene_.underside;
-  advice.facets = static_cast<double>(rays_.rays.size());
+  advice.facets = picture_.levels.empty() ? static_cast<double>(rays_.rays.size())
+                                          : picture_.levels[0].constants.count;
   const std::string stem = is_first_ ? "scene" : fmt::format("scene-{}", context.index);
   advice.scene_files = {stem + ".xml"};
   if (!scene_.is_mirror) advice.scene_files.push_back(stem + "-stop.png");
@@ -78,18 +162,14 @@ std::optional<std::string> CausticLoss::obstacle(std::span<const Vec3> top) cons
 }
 
 void CausticLoss::review(const Field& field, Notes& notes) const {
-  constexpr double kGreen = 550e-9;
   // Below this the spot of a lenslet is set by diffraction more than by its shape.
   constexpr double kLeastFresnelNumber = 10;
-  const std::map<std::string, double> metres = {{"m", 1},     {"cm", 1e-2}, {"mm", 1e-3},
-                                                {"um", 1e-6}, {"µm", 1e-6}, {"in", 0.0254}};
   if (cap_area_ == 0 || field.bumps.empty()) return;
-  const bool is_known = metres.contains(units_);
+  const bool is_known = metres_per(units_).has_value();
   // Neighbours cut a cap down to its share of the plate.
   double aperture = cap_area_ / kPi / static_cast<double>(field.bumps.size());
   for (const Bump& bump : field.bumps) aperture = std::min(aperture, bump.radius_u * bump.radius_u);
-  const double number =
-      aperture * metres.at(is_known ? units_ : "mm") / (kGreen * scene_.distance());
+  const double number = aperture * metres_per(units_).value_or(1e-3) / (kGreen * scene_.distance());
   if (number >= kLeastFresnelNumber) return;
   notes.warnings.push_back(
       fmt::format("{}: the smallest lenslet has a Fresnel number of {:.2g} in green "
@@ -135,11 +215,17 @@ std::vector<SweepStop> CausticLoss::sweep(const Surface& top) const {
 
 std::vector<Panel> CausticLoss::panels(const LossCheck& check, const Domain&,
                                        const std::vector<double>&) const {
-  const Raster& target = scene_.target.picture;
-  std::vector<Panel> row = picture_panels(target, check.image, std::ranges::max(target.values));
+  // The eye blurs a wall by about this many bins, and the rays' noise is gone by then.
+  constexpr double kEyeSigma = 1;
+  const bool is_fine = scene_.spots.empty();
+  const Raster target = is_fine ? blurred(scene_.wall.picture, kEyeSigma) : scene_.target.picture;
+  const Raster light = is_fine ? blurred(check.fine_image, kEyeSigma) : check.image;
+  std::vector<Panel> row = picture_panels(target, light, std::ranges::max(target.values));
   row[1].title = "Traced from the file";
-  row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.scores[1].value);
-  row[2].remark = fmt::format("relative error {:.4f}", check.scores[0].value);
+  row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.score("efficiency"));
+  row[2].remark =
+      fmt::format("{} error {:.4f}", is_fine ? "wall" : "relative", check.scores[0].value);
+  if (is_fine) add_enlargements(row);
   return row;
 }
 

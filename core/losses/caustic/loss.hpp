@@ -1,7 +1,9 @@
 // The caustic loss: how far the light that a lens or mirror throws on a screen is from a picture.
 #pragma once
 
+#include "core/losses/caustic/clearance.hpp"
 #include "core/losses/caustic/operator.hpp"
+#include "core/losses/caustic/picture_operator.hpp"
 
 namespace bumpfit {
 
@@ -11,11 +13,13 @@ class CausticLoss final : public Loss {
  public:
   static const LossType kType;
 
-  CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance);
+  /// With a `spacing` of the vertices it renders the scene's wall picture, and else spots.
+  CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance,
+              std::optional<double> spacing);
   CausticLoss(const LossContext& context, const CausticSettings& settings);
 
-  [[nodiscard]] Stiffness stiffness(double softness) const override {
-    return rays_.stiffness(softness);
+  [[nodiscard]] Stiffness stiffness(LossForm form) const override {
+    return picture_.levels.empty() ? rays_.stiffness(form.softness) : picture_.stiffness(form);
   }
   [[nodiscard]] std::vector<Point> sites(Point tilt) const override;
   [[nodiscard]] std::optional<std::string> obstacle(std::span<const Vec3> top) const override;
@@ -29,13 +33,46 @@ class CausticLoss final : public Loss {
                                              const std::string& solid_name) const override;
 
   template <class Exec, class Real>
-  struct Operator final : CausticOperator<Exec, Real> {
+  class Operator final : public LossOperator<Real> {
+   public:
     Operator(Exec& exec, const CausticLoss& loss, double weight)
-        : CausticOperator<Exec, Real>(exec, loss.rays_, weight) {}
+        : exec_(exec),
+          stiffness_(loss.clearance_.stiffness),
+          weight_(weight),
+          floor_(upload(exec, loss.clearance_.floor)),
+          parts_(allocate<double>(exec, 2)) {
+      if (loss.picture_.levels.empty()) {
+        light_ = std::make_unique<SpotOperator<Exec, Real>>(exec, loss.rays_, weight);
+      } else {
+        light_ = std::make_unique<PictureOperator<Exec, Real>>(exec, loss.picture_, weight);
+      }
+    }
+
+    void set_form(LossForm form) override { light_->set_form(form); }
+
+    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+      if (floor_.view().size() == 0) return light_->evaluate(rise, gradient, value);
+      light_->evaluate(rise, gradient, parts_.view().first(1));
+      exec_.sum(rise.size(),
+                ClearanceKernel<Real>{floor_.view(), stiffness_, weight_, rise, gradient},
+                parts_.view().slice(1, 1));
+      block_sum(exec_, parts_.view(), 2, value);
+    }
+
+   private:
+    Exec& exec_;
+    double stiffness_, weight_;
+    Buffer<Exec, float> floor_;
+    Buffer<Exec, double> parts_;
+    std::unique_ptr<LossOperator<Real>> light_;
   };
 
  private:
   CausticScene scene_;
+  Clearance clearance_;
+  /// A smooth surface with a picture has the first. Spots and the creases of lenslets have the
+  /// second.
+  PictureLevels picture_;
   CausticRays rays_;
   std::string key_, screen_key_, units_;
   bool is_first_ = true;  ///< Of several caustics, the first decides how the design starts.

@@ -1,4 +1,4 @@
-// The launches of one evaluation of the caustic loss.
+// The launches of one evaluation of a caustic of spots or lenslets. Its rays follow the facets.
 #pragma once
 
 #include "core/base/host_executor.hpp"
@@ -11,7 +11,6 @@
 namespace bumpfit {
 
 /// Does the work on each ray. The host has a faster form for floats.
-
 template <class Exec, class Real>
 class RayCaster {
  public:
@@ -53,16 +52,16 @@ class RayCaster<HostExecutor, float> : public BundledRayCaster {
 };
 
 template <class Exec, class Real>
-class CausticOperator : public LossOperator<Real> {
+class SpotOperator final : public LossOperator<Real> {
  public:
-  CausticOperator(Exec& exec, const CausticRays& loss, double weight)
+  SpotOperator(Exec& exec, const CausticRays& loss, double weight)
       : exec_(exec),
         loss_(loss),
         setting_(loss.setting),
         rays_(exec, loss),
         pixels_(upload(exec, loss.pixels)),
         spread_(upload(exec, loss.spread)),
-        floor_(upload(exec, loss.floor)),
+
         light_(upload(exec, std::vector<std::int64_t>(loss.pixels.size()))),
         pixel_gradient_(allocate<Real>(exec, loss.pixels.size())),
         sums_(upload(exec, std::vector<double>(kSums))),
@@ -71,7 +70,7 @@ class CausticOperator : public LossOperator<Real> {
   }
 
   void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
-    setting_.form = loss_.form(this->softness);
+    setting_.form = loss_.form(this->softness_);
     const auto sum = [&](Sum which) { return sums_.view().slice(which, 1); };
     const CanvasViews canvas{setting_.columns, setting_.rows, setting_.form.waste, pixels_.view(),
                              spread_.view(),   light_.view(), sum(kLight)};
@@ -86,12 +85,7 @@ class CausticOperator : public LossOperator<Real> {
               sum(kMeanGradient));
     rays_.pull_back(setting_, {pixel_gradient_.view(), sum(kMeanGradient)}, rise, gradient,
                     sum(kRayCost));
-    if (!loss_.floor.empty()) {
-      exec_.sum(rise.size(),
-                ClearanceKernel<Real>{floor_.view(), loss_.floor_stiffness, setting_.weight, rise,
-                                      gradient},
-                sum(kFloorCost));
-    }
+
     block_sum(exec_, sums_.view().first(kLight), kLight, value);
   }
 
@@ -101,7 +95,7 @@ class CausticOperator : public LossOperator<Real> {
     kPixelCost,
     kFarCost,
     kRayCost,
-    kFloorCost,
+
     kLight,
     kMeanGradient,
     kSums
@@ -113,7 +107,7 @@ class CausticOperator : public LossOperator<Real> {
   RayCaster<Exec, Real> rays_;
   Buffer<Exec, CanvasPixel> pixels_;
   Buffer<Exec, SpreadTap> spread_;
-  Buffer<Exec, float> floor_;
+
   Buffer<Exec, std::int64_t> light_;
   Buffer<Exec, Real> pixel_gradient_;
   Buffer<Exec, double> sums_;

@@ -4,6 +4,7 @@
 // stray light. Its pixel (x, y) is centred on that point; x runs right and y up, as viewed.
 #pragma once
 
+#include "core/field/stiffness.hpp"
 #include "core/losses/caustic/refraction.hpp"
 #include "core/losses/facet.hpp"
 
@@ -17,6 +18,28 @@ struct CausticForm {
   double stray;             ///< the cost of light a pixel outside the ring
   double waste;             ///< the cost of light that is lost, or falls where it should be dark
   std::size_t first_level;  ///< of the pyramid that counts; 0 is the image
+
+  /// The pyramid weighs a wave of k radians a pixel by its weight times this, over k^2.
+  static constexpr double kPyramidGain = 2.9;
+
+  /// The exact weight moves light without drowning the picture's detail. The softest lets it
+  /// travel.
+  static double far_weight_at(double softness) {
+    constexpr double kExactWeight = 0.02;
+    constexpr double kSoftestFactor = 30;
+    return kExactWeight * std::pow(kSoftestFactor, softness);
+  }
+
+  static CausticForm with_far_weight(double far_weight) {
+    // Wasting a tenth of the light costs as much as an error of 10%.
+    constexpr double kWasteCost = 0.1;
+    return {0, 1, far_weight, kPyramidGain * far_weight, kWasteCost, 0};
+  }
+
+  /// A slope moves light, and a curvature changes its density. See CausticRays for the lengths.
+  static Stiffness stiffness(double far_weight, double lever, double cell) {
+    return {0, kPyramidGain * far_weight * lever * lever, lever * lever * cell * cell};
+  }
 };
 
 /// The light that arrives at a point of the surface. At a rise h its slant is divided by
@@ -84,6 +107,7 @@ class CausticOptics {
     Refraction<T> refraction;
     T bend, approach, reach, flux;
     Slope<T> drift;  ///< on the screen, per unit of gap
+    T x, y;          ///< It lands here.
     Split across, up;
   };
 
@@ -128,8 +152,10 @@ class CausticOptics {
     const T gap = mul_add(normal_.z, lift, beam.gap);
     at.reach = gap * per_approach;
     at.drift = {along(right_, out) * per_approach, along(up_, out) * per_approach};
-    at.across = split(mul_add(gap, at.drift.x, mul_add(right_.z, lift, beam.x)), last_x_);
-    at.up = split(mul_add(gap, at.drift.y, mul_add(up_.z, lift, beam.y)), last_y_);
+    at.x = mul_add(gap, at.drift.x, mul_add(right_.z, lift, beam.x));
+    at.y = mul_add(gap, at.drift.y, mul_add(up_.z, lift, beam.y));
+    at.across = split(at.x, last_x_);
+    at.up = split(at.y, last_y_);
     return at;
   }
 
@@ -147,26 +173,36 @@ class CausticOptics {
   /// What the beam costs for straying or being reflected, beyond what its pixels cost.
   [[nodiscard]] BUMPFIT_INLINE T own_cost(const Beam<T>& beam, const Landing& at) const {
     const T straying = stray_cost(at.across.excess).value + stray_cost(at.up.excess).value;
-    return beam.share *
-           (straying + mul_add(waste_, T(1) - at.refraction.passed, at.refraction.excess));
+    return beam.share * (straying + reflection_cost(at));
+  }
+
+  [[nodiscard]] BUMPFIT_INLINE T reflection_cost(const Landing& at) const {
+    return mul_add(waste_, T(1) - at.refraction.passed, at.refraction.excess);
   }
 
   /// `mean_gradient` is what a unit of light saves by diluting all the rest.
   [[nodiscard]] BUMPFIT_INLINE BeamGradient<T> pull_back(const Beam<T>& beam, const Landing& at,
                                                          const Quad<T>& pixel_gradient,
                                                          T mean_gradient) const {
-    const Refraction<T>& r = at.refraction;
     const T low_step = pixel_gradient[1] - pixel_gradient[0];
     const T high_step = pixel_gradient[3] - pixel_gradient[2];
     const T low = mul_add(at.across.upper, low_step, pixel_gradient[0]);
     const T up_step = mul_add(at.across.upper, high_step, pixel_gradient[2]) - low;
     const T across_step = mul_add(at.up.upper, high_step - low_step, low_step);
-    const T light = at.flux * r.passed;
+    const T light = at.flux * at.refraction.passed;
     const T by_x = mul_add(light * at.across.derivative, across_step,
                            beam.share * stray_cost(at.across.excess).derivative);
     const T by_y = mul_add(light * at.up.derivative, up_step,
                            beam.share * stray_cost(at.up.excess).derivative);
-    const T by_passed = at.flux * (mul_add(at.up.upper, up_step, low) - mean_gradient);
+    return pull_back(beam, at, by_x, by_y,
+                     at.flux * (mul_add(at.up.upper, up_step, low) - mean_gradient));
+  }
+
+  /// Takes the gradient by the landing place and by the share that passes back to the beam, and
+  /// adds that of the beam's share times reflection_cost().
+  [[nodiscard]] BUMPFIT_INLINE BeamGradient<T> pull_back(const Beam<T>& beam, const Landing& at,
+                                                         T by_x, T by_y, T by_passed) const {
+    const Refraction<T>& r = at.refraction;
     const T by_log_flux = by_passed * r.passed;
 
     const T by_gap = mul_add(by_x, at.drift.x, by_y * at.drift.y);
@@ -200,6 +236,16 @@ class CausticOptics {
                        T(2) * beam.incidence.dimming * at.dimmed * by_log_flux)};
   }
 
+  struct StrayCost {
+    T value, derivative;
+  };
+
+  /// It grows as the square nearby, as the pyramid's energy does, and in proportion far away.
+  [[nodiscard]] BUMPFIT_INLINE StrayCost stray_cost(T excess) const {
+    const T damping = T(1) / mul_add(absolute(excess), per_side_, T(1));
+    return {stray_ * excess * excess * damping, stray_ * excess * damping * (T(1) + damping)};
+  }
+
  private:
   /// Light that grazes the face or the screen is treated as meeting it at these cosines.
   static constexpr double kLeastFacing = 0.01;
@@ -208,9 +254,6 @@ class CausticOptics {
 
   struct Vector {
     T x, y, z;
-  };
-  struct StrayCost {
-    T value, derivative;
   };
 
   [[nodiscard]] static BUMPFIT_INLINE T along(const Vector& a, const Vector& b) {
@@ -227,12 +270,6 @@ class CausticOptics {
     const T derivative = mul_add(T(6) * sharp * sharpness_, s * (T(1) - s), softness_);
     return {first, mul_add(softness_, t, sharp * s * s * (T(3) - T(2) * s)),
             choose(held == position, derivative, T(0)), position - held};
-  }
-
-  /// It grows as the square nearby, as the pyramid's energy does, and in proportion far away.
-  [[nodiscard]] BUMPFIT_INLINE StrayCost stray_cost(T excess) const {
-    const T damping = T(1) / mul_add(absolute(excess), per_side_, T(1));
-    return {stray_ * excess * excess * damping, stray_ * excess * damping * (T(1) + damping)};
   }
 
   Vector right_, up_, normal_;

@@ -12,14 +12,11 @@
 namespace bumpfit {
 namespace {
 
-/// The pyramid weighs a wave of k radians a pixel by its weight times this, over k^2.
-constexpr double kPyramidGain = 2.9;
-constexpr double kFarWeight = 0.02;
-constexpr double kSoftestFarFactor = 30;
-constexpr double kWasteCost = 0.1;
 /// A focus has the least energy on a corner between pixels, which would pin it there.
 constexpr double kLevelsHiddenFromFoci = 3;
-constexpr double kNarrowestRamp = 0.6;  // pixels
+/// A ray passes from one pixel to the next over at least this share of one, so that it has a
+/// gradient.
+constexpr double kNarrowestRamp = 0.6;
 
 std::vector<CanvasPixel> canvas_of(const Raster& picture, std::size_t margin) {
   double squares = 0;
@@ -33,39 +30,6 @@ std::vector<CanvasPixel> canvas_of(const Raster& picture, std::size_t margin) {
                                                           picture.values[i] < dark ? 0.0 : 1.0};
   }
   return pixels;
-}
-
-/// Light lies anywhere in its pixel, so a shift by part of one moves that part of it.
-std::vector<SpreadTap> spread_of(const CausticScene& scene) {
-  if (scene.light.radius == 0) return {{0, 0, 1}};
-  const std::vector<Point> image = source_image(scene);
-  std::map<std::pair<int, int>, double> shares;
-  for (const Point place : image) {
-    const Point p = 1 / scene.target.pixel * place;
-    for (int k = 0; k < 4; ++k) {
-      const int x = static_cast<int>(std::floor(p.x)) + k % 2;
-      const int y = static_cast<int>(std::floor(p.y)) + k / 2;
-      shares[{y, x}] +=
-          (1 - std::abs(p.x - x)) * (1 - std::abs(p.y - y)) / static_cast<double>(image.size());
-    }
-  }
-  std::vector<SpreadTap> taps;
-  taps.reserve(shares.size());
-  for (const auto& [shift, share] : shares) taps.push_back({shift.second, shift.first, share});
-  return taps;
-}
-
-/// Also gives the light's strength there.
-Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
-                              double& strength) {
-  const double step = 1e-3 * rise;
-  const Arrival here = arrival_at(scene, scene.light, point);
-  const Arrival above = arrival_at(scene, scene.light, point + Vec3{0, 0, step});
-  const double slant = length(above.slant);
-  strength = here.strength;
-  return {{static_cast<float>(here.slant.x), static_cast<float>(here.slant.y)},
-          static_cast<float>(slant > 0 ? (length(here.slant) / slant - 1) * rise / step : 0),
-          static_cast<float>((std::sqrt(here.strength / above.strength) - 1) * rise / step)};
 }
 
 void add_rays(const CausticScene& scene, const MovingSurface& surface, CausticRays& loss) {
@@ -108,62 +72,81 @@ void add_rays(const CausticScene& scene, const MovingSurface& surface, CausticRa
   for (Ray& ray : loss.rays) ray.facet.share /= static_cast<float>(total);
 }
 
-/// The penalty starts a little above the clearance, since it yields a little.
-void add_floor(double underside, double clearance, const MovingSurface& surface,
-               CausticRays& loss) {
-  constexpr double kCushion = 0.25;
-  constexpr double kStiffness = 10;
-  loss.floor.resize(surface.moving_points);
-  for (std::size_t i = 0; i < surface.movers.size(); ++i) {
-    if (surface.movers[i] == Facet::kStill) continue;
-    loss.floor[surface.movers[i]] = static_cast<float>(
-        (underside + (1 + kCushion) * clearance - surface.heights[i]) / surface.rise);
-  }
-  loss.floor_stiffness =
-      kStiffness * std::pow(surface.rise / clearance, 2) / static_cast<double>(loss.floor.size());
-}
-
 }  // namespace
 
-CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface, double clearance) {
-  const Raster& picture = scene.target.picture;
+/// Light lies anywhere in its pixel, so a shift by part of one moves that part of it.
+std::vector<SpreadTap> spread_of(const CausticScene& scene, double pixel) {
+  if (scene.light.radius == 0) return {{0, 0, 1}};
+  const std::vector<Point> image = source_image(scene);
+  std::map<std::pair<int, int>, double> shares;
+  for (const Point place : image) {
+    const Point p = 1 / pixel * place;
+    for (int k = 0; k < 4; ++k) {
+      const int x = static_cast<int>(std::floor(p.x)) + k % 2;
+      const int y = static_cast<int>(std::floor(p.y)) + k / 2;
+      shares[{y, x}] +=
+          (1 - std::abs(p.x - x)) * (1 - std::abs(p.y - y)) / static_cast<double>(image.size());
+    }
+  }
+  std::vector<SpreadTap> taps;
+  taps.reserve(shares.size());
+  for (const auto& [shift, share] : shares) taps.push_back({shift.second, shift.first, share});
+  return taps;
+}
+
+Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
+                              double& strength) {
+  const double step = 1e-3 * rise;
+  const Arrival here = arrival_at(scene, scene.light, point);
+  const Arrival above = arrival_at(scene, scene.light, point + Vec3{0, 0, step});
+  const double slant = length(above.slant);
+  strength = here.strength;
+  return {{static_cast<float>(here.slant.x), static_cast<float>(here.slant.y)},
+          static_cast<float>(slant > 0 ? (length(here.slant) / slant - 1) * rise / step : 0),
+          static_cast<float>((std::sqrt(here.strength / above.strength) - 1) * rise / step)};
+}
+
+CausticSetting setting_of(const CausticScene& scene, double pixels_per_rise) {
   const Screen& screen = scene.screen;
+  return {0,
+          0,
+          scene.is_mirror ? -1 : scene.ior,
+          pixels_per_rise,
+          screen.right,
+          screen.up,
+          screen.normal};
+}
+
+CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface) {
+  const Raster& picture = scene.target.picture;
   CausticRays loss;
-  loss.spread = spread_of(scene);
+  loss.spread = spread_of(scene, scene.target.pixel);
   int margin = 1;
   for (const SpreadTap& tap : loss.spread)
     margin = std::max({margin, 1 + std::abs(tap.x), 1 + std::abs(tap.y)});
   loss.pixels = canvas_of(picture, margin);
-  loss.setting = {static_cast<int>(picture.columns) + 2 * margin,
-                  static_cast<int>(picture.rows) + 2 * margin,
-                  scene.is_mirror ? -1 : scene.ior,
-                  surface.rise / scene.target.pixel,
-                  screen.right,
-                  screen.up,
-                  screen.normal};
+  loss.setting = setting_of(scene, surface.rise / scene.target.pixel);
+  loss.setting.columns = static_cast<int>(picture.columns) + 2 * margin;
+  loss.setting.rows = static_cast<int>(picture.rows) + 2 * margin;
   loss.lever = std::abs(loss.setting.ior - 1) * scene.distance() * loss.setting.pixels_per_rise;
   loss.cell = std::sqrt(surface.area() / static_cast<double>(picture.values.size()));
   add_rays(scene, surface, loss);
   loss.corners = group_corners(loss.rays, surface.moving_points);
-  if (scene.underside) add_floor(*scene.underside, clearance, surface, loss);
+
   return loss;
 }
 
 CausticForm CausticRays::form(double softness) const {
-  const double far_weight = kFarWeight * std::pow(kSoftestFarFactor, softness);
-  return {softness,
-          std::clamp(1.05 * facet_size, kNarrowestRamp, 1.0),
-          far_weight,
-          kPyramidGain * far_weight,
-          kWasteCost,
-          has_foci
-              ? static_cast<std::size_t>(std::lround(kLevelsHiddenFromFoci * softness * softness))
-              : 0};
+  CausticForm form = CausticForm::with_far_weight(CausticForm::far_weight_at(softness));
+  form.softness = softness;
+  // The ramp is a little wider than the rays lie apart, so that some ray is always on it.
+  form.ramp = std::clamp(1.05 * facet_size, kNarrowestRamp, 1.0);
+  if (has_foci) form.first_level = std::lround(kLevelsHiddenFromFoci * softness * softness);
+  return form;
 }
 
-/// A slope moves light, and a curvature changes its density.
 Stiffness CausticRays::stiffness(double softness) const {
-  return {0, kPyramidGain * form(softness).far_weight * lever * lever, lever * lever * cell * cell};
+  return CausticForm::stiffness(form(softness).far_weight, lever, cell);
 }
 
 }  // namespace bumpfit

@@ -14,8 +14,7 @@ struct CausticRays {
   Groups corners;
   std::vector<CanvasPixel> pixels;
   std::vector<SpreadTap> spread;
-  std::vector<float> floor;  ///< This is the least rise of each point, if there is an underside.
-  double floor_stiffness = 0;
+
   bool has_foci = false;  ///< The bumps are lenslets.
   double lever = 0;       ///< Light moves by this many pixels under a slope of one rise per unit.
   double cell = 0;        ///< A pixel gets its light from a square of this side, on average.
@@ -25,7 +24,16 @@ struct CausticRays {
   [[nodiscard]] Stiffness stiffness(double softness) const;
 };
 
-/// The top keeps `clearance` above an underside.
-CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface, double clearance);
+/// Returns the optics without a canvas.
+CausticSetting setting_of(const CausticScene& scene, double pixels_per_rise);
+
+/// Returns how the source's size moves the light among pixels of this width.
+std::vector<SpreadTap> spread_of(const CausticScene& scene, double pixel);
+
+/// Also gives the light's strength at the point.
+Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
+                              double& strength);
+
+CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface);
 
 }  // namespace bumpfit

@@ -32,9 +32,12 @@ struct Spot {
 
 /// Light enters a lens by its flat underside and leaves by the top, or meets a mirror from above.
 struct CausticScene {
+  /// A wall has no pixels, and this many along a picture stand for that.
+  static constexpr std::size_t kWallBins = 1024;
   static constexpr double kDarkShare = 0.01;  ///< of the picture's peak
 
   PlacedPicture target;     ///< it sums to 1, and its middle is (0, 0)
+  PlacedPicture wall;       ///< This is the same on kWallBins pixels. It is empty for spots.
   std::vector<Spot> spots;  ///< if the picture was made from them; their weights sum to 1
   Light light;
   Screen screen;

@@ -188,6 +188,14 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
   for (double& value : values) value /= sum;
   for (const Spot& spot : settings.spots) scene.spots.push_back({spot.place, spot.weight / sum});
+  if (scene.spots.empty()) {
+    PictureKeys whole = settings.picture;
+    whole.resolution = CausticScene::kWallBins;
+    scene.wall = target_picture(context, whole);
+    std::vector<double>& bins = scene.wall.picture.values;
+    const double all = std::accumulate(bins.begin(), bins.end(), 0.0);
+    for (double& value : bins) value /= all;
+  }
   scene.is_mirror = settings.is_mirror;
   scene.ior = settings.ior;
   place_part(context, scene);

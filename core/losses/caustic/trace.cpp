@@ -26,7 +26,8 @@ class Tracer {
     if (scene.refracts_on_entry()) footprint_.emplace(surface.points, surface.triangles);
   }
 
-  /// The bins are the pixels, then stray light, then light that is totally reflected.
+  /// The bins are the pixels, then stray light, then light that is totally reflected. A picture's
+  /// bins on the wall come after those, with one more for the light that misses them.
   void operator()(const Vec3& normal, std::span<const Vec3> starts, double share,
                   std::span<double> bins) const {
     const bool rays_differ = scene_.light.position || scene_.light.radius > 0;
@@ -40,8 +41,15 @@ class Tracer {
       const double facing =
           scene_.is_mirror ? -dot(in.direction, normal) : dot(in.direction, normal);
       if (facing <= 0 || !has_entered(starts[k], in.direction)) continue;
-      bins[out ? landing(starts[k], *out) : bins.size() - 1] +=
-          share / normal[2] * facing * in.irradiance;
+      const double light = share / normal[2] * facing * in.irradiance;
+      const std::size_t reflected = scene_.target.picture.values.size() + 1;
+      if (!out) {
+        bins[reflected] += light;
+        continue;
+      }
+      const Point hit = landing(starts[k], *out);
+      bins[scene_.target.pixel_at(hit.x, hit.y)] += light;
+      bins[reflected + 1 + scene_.wall.pixel_at(hit.x, hit.y)] += light;
     }
   }
 
@@ -112,13 +120,13 @@ class Tracer {
     return scene_.ior * in + (std::sqrt(squared_cosine_out) - scene_.ior * cosine) * normal;
   }
 
-  [[nodiscard]] std::size_t landing(const Vec3& start, const Vec3& out) const {
+  [[nodiscard]] Point landing(const Vec3& start, const Vec3& out) const {
     const Screen& screen = scene_.screen;
     const Vec3 from_center = start - screen.center;
     const double way = -dot(from_center, screen.normal) / dot(out, screen.normal);
-    if (!(way > 0)) return scene_.target.picture.values.size();
+    if (!(way > 0)) return {kInfinity, kInfinity};
     const Vec3 hit = from_center + way * out;
-    return scene_.target.pixel_at(dot(hit, screen.right), dot(hit, screen.up));
+    return {dot(hit, screen.right), dot(hit, screen.up)};
   }
 
   const CausticScene& scene_;
@@ -158,19 +166,52 @@ void add_spot_scores(const CausticScene& scene, LossCheck& check) {
   check.scores.insert(check.scores.end(), {{"spot_error", farthest}, {"weakest_spot", weakest}});
 }
 
+/// Both images are blurred alike, so that no design can profit from where the bins lie.
+void add_wall_scores(const Raster& picture, const Raster& light, LossCheck& check) {
+  constexpr double kSigma = 2;
+  constexpr double kBlack = 1e-3;
+  const std::vector<double> wanted = blurred(picture, kSigma).values;
+  const std::vector<double> shown = blurred(light, kSigma).values;
+  const double black = kBlack * std::ranges::max(wanted);
+  double errors = 0;
+  double squares = 0;
+  double leak = 0;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    errors += std::pow(shown[i] - wanted[i], 2);
+    squares += wanted[i] * wanted[i];
+    leak += wanted[i] < black ? shown[i] : 0;
+  }
+  check.scores.insert(check.scores.begin(),
+                      {{"wall_error", std::sqrt(errors / squares)}, {"wall_leak", leak}});
+  check.fine_image = light;
+}
+
 }  // namespace
 
 LossCheck trace_caustic(const Surface& surface, const CausticScene& scene) {
+  // The most rays a bin leave 0.001 of noise in a wall error, and the fewest 0.007. Noise adds in
+  // squares, and a mesh that gets the fewest has errors many times as large.
+  constexpr Range kRaysPerBin{3, 36};
+  constexpr double kRaysPerFacet = 18;
   constexpr double kMostRays = 0x1p28;
   const double rays_per_pixel = scene.light.radius > 0 ? 2048 : scene.spots.empty() ? 1024 : 256;
   const std::vector<double>& target = scene.target.picture.values;
   const Tracer tracer(surface, scene);
-  std::vector<double> image = trace_facets(
-      surface, std::min(rays_per_pixel * static_cast<double>(target.size()), kMostRays),
-      target.size() + 2, std::cref(tracer));
-  const double incident = std::accumulate(image.begin(), image.end(), 0.0);
+  const Raster& picture = scene.wall.picture;
+  const auto bins = static_cast<double>(picture.values.size());
+  double rays = std::min(rays_per_pixel * static_cast<double>(target.size()), kMostRays);
+  if (bins > 0)
+    rays =
+        bins *
+        kRaysPerBin.clamp(
+            std::max(rays, kRaysPerFacet * static_cast<double>(surface.triangles.size())) / bins);
+  std::vector<double> image =
+      trace_facets(surface, rays, target.size() + picture.values.size() + 3, std::cref(tracer));
+  const auto wall_start = image.begin() + static_cast<std::ptrdiff_t>(target.size()) + 2;
+  const double incident = std::accumulate(image.begin(), wall_start, 0.0);
   for (double& light : image) light = incident > 0 ? light / incident : 0;
-  const double total_reflection = image.back();
+  const double total_reflection = wall_start[-1];
+  const Raster wall{picture.columns, picture.rows, {wall_start, image.end() - 1}};
   image.resize(target.size());
 
   const double dark = CausticScene::kDarkShare * std::ranges::max(target);
@@ -189,7 +230,7 @@ LossCheck trace_caustic(const Surface& surface, const CausticScene& scene) {
                    {"dark_leak", dark_leak},
                    {"total_reflection", total_reflection}},
                   {scene.target.picture.columns, scene.target.picture.rows, std::move(image)}};
-  if (!scene.spots.empty()) add_spot_scores(scene, check);
+  scene.spots.empty() ? add_wall_scores(picture, wall, check) : add_spot_scores(scene, check);
   return check;
 }
 

@@ -27,7 +27,7 @@ class HeightLoss final : public Loss {
   explicit HeightLoss(HeightTarget target, std::string units = "")
       : target_(std::move(target)), units_(std::move(units)) {}
 
-  [[nodiscard]] Stiffness stiffness(double) const override {
+  [[nodiscard]] Stiffness stiffness(LossForm) const override {
     return {target_.penalty.sharpness * target_.penalty.sharpness};
   }
   [[nodiscard]] const HeightTarget* heights() const override { return &target_; }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/geometry/plane_fit.hpp"
 #include "core/losses/subdivider.hpp"
 
 namespace bumpfit {
@@ -75,6 +76,24 @@ struct ReliefSettings final : LossSettings {
   }
 };
 
+/// Returns how many times brighter the picture's brightest tone comes out than its darkest. A line
+/// is fitted through all pixels, so that noise and shadows add nothing.
+double contrast_of(const ReliefScene& scene, const std::vector<double>& shown) {
+  // A matte surface reflects some light into its own shadows, so no higher contrast is claimed.
+  constexpr double kMostContrast = 100;
+  const std::vector<double>& target = scene.target.picture.values;
+  PlaneFit fit;
+  for (std::size_t i = 0; i < target.size(); ++i) {
+    if (!std::isnan(shown[i]))
+      fit.add({target[i], 0}, scene.brightness.low + scene.brightness.size() * shown[i]);
+  }
+  const Range tones = range_of(target);
+  const double white = fit.height_at({tones.high, 0}, fit.slope());
+  return white > 0
+             ? white / std::max(fit.height_at({tones.low, 0}, fit.slope()), white / kMostContrast)
+             : 1;
+}
+
 }  // namespace
 
 const LossType ReliefLoss::kType{
@@ -111,9 +130,11 @@ ReliefLoss::ReliefLoss(ReliefScene given, const MovingSurface& surface)
 LossCheck ReliefLoss::check(const Part& part, Notes&) const {
   ShadedRelief shaded = shade_relief(part.top, setup);
   const Raster& target = setup.target.picture;
+  const double contrast = contrast_of(setup, shaded.image_with_shadows);
   return {{{"rmse", shaded.rmse},
            {"rmse_with_shadows", shaded.rmse_with_shadows},
-           {"shadowed", shaded.shadowed}},
+           {"shadowed", shaded.shadowed},
+           {"contrast", contrast}},
           {target.columns, target.rows, std::move(shaded.image_with_shadows)}};
 }
 
@@ -121,8 +142,12 @@ std::vector<Panel> ReliefLoss::panels(const LossCheck& check, const Domain&,
                                       const std::vector<double>&) const {
   std::vector<Panel> row = picture_panels(setup.target.picture, check.image, 1);
   row[1].title = "Shaded from the file";
-  row[1].remark = "with cast shadows";
-  row[2].remark = fmt::format("RMSE {:.4f}", check.scores[1].value);
+  // The light is shown as it is, from black to a facet that faces the lamp, and not stretched.
+  for (double& value : row[1].values.values)
+    value = setup.brightness.low + setup.brightness.size() * value;
+  row[1].remark = fmt::format("true brightness, contrast {:.2g} to 1", check.score("contrast"));
+  row[2].units = "of the range";
+  row[2].remark = fmt::format("RMSE {:.4f}", check.score("rmse_with_shadows"));
   return row;
 }
 

@@ -71,7 +71,7 @@ struct ReliefLoss final : Loss {
   [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
   [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
                                           const std::vector<double>&) const override;
-  [[nodiscard]] Stiffness stiffness(double) const override {
+  [[nodiscard]] Stiffness stiffness(LossForm) const override {
     // A light from straight above sees slopes only to second order.
     const double sideways = max_of(light.x * light.x + light.y * light.y, 0.05);
     return {0, sideways / 2 * light.contrast * light.contrast * rise_height * rise_height};

@@ -36,7 +36,7 @@ struct SmoothnessLoss final : Loss {
   SmoothnessLoss(std::span<const Point> points, std::span<const double> base,
                  std::span<const Triangle> triangles, double unit_length);
 
-  [[nodiscard]] Stiffness stiffness(double) const override {
+  [[nodiscard]] Stiffness stiffness(LossForm) const override {
     return {0, 0, length * length * length * length};
   }
 

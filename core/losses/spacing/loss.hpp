@@ -45,7 +45,7 @@ struct SpacingLimit final : Loss {
   static std::shared_ptr<const Loss> make(double bound, const LossContext& context) {
     return std::make_shared<SpacingLimit>(bound, context.model.scales.origin);
   }
-  [[nodiscard]] Stiffness stiffness(double) const override { return {}; }
+  [[nodiscard]] Stiffness stiffness(LossForm) const override { return {}; }
   [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
 
   template <class Exec, class Real>
@@ -61,7 +61,7 @@ struct SpacingLimit final : Loss {
       constexpr double kStiffness = 30;
       // Early in a run the centers must be able to pass each other.
       constexpr double kSoftestFactor = 1e-3;
-      const double stiffness = kStiffness * std::pow(kSoftestFactor, this->softness);
+      const double stiffness = kStiffness * std::pow(kSoftestFactor, this->softness_);
       exec_.sum(
           bumps.size(),
           SpacingKernel{bumps, loss_.origin, kMargin * loss_.least, stiffness, weight_, gradient},

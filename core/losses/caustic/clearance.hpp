@@ -1,0 +1,49 @@
+// Keeps the top of a part above its underside.
+#pragma once
+
+#include <cmath>
+
+#include "core/base/transfer.hpp"
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+struct Clearance {
+  std::vector<float>
+      floor;  ///< This is the least rise of each point. It is empty without an underside.
+  double stiffness = 0;
+
+  Clearance(std::optional<double> underside, double clearance, const MovingSurface& surface) {
+    // The penalty yields a little, so it starts this share of the clearance higher.
+    constexpr double kCushion = 0.25;
+    // A top that has sunk by the whole clearance everywhere costs ten times a useless picture.
+    constexpr double kStiffness = 10;
+    if (!underside) return;
+    floor.resize(surface.moving_points);
+    for (std::size_t i = 0; i < surface.movers.size(); ++i) {
+      if (surface.movers[i] == MovingSurface::kStill) continue;
+      floor[surface.movers[i]] = static_cast<float>(
+          (*underside + (1 + kCushion) * clearance - surface.heights[i]) / surface.rise);
+    }
+    stiffness =
+        kStiffness * std::pow(surface.rise / clearance, 2) / static_cast<double>(floor.size());
+  }
+};
+
+/// Returns the cost of a vertex that sinks too near the underside, and adds its gradient.
+template <class T>
+struct ClearanceKernel {
+  View<const float> floor;
+  double stiffness, weight;
+  View<const T> rise;
+  View<T> gradient;
+
+  BUMPFIT_INLINE double operator()(std::size_t i) const {
+    const double depth = floor[i] - rise[i];
+    if (depth <= 0) return 0;
+    gradient.add(i, static_cast<T>(-2 * weight * stiffness * depth));
+    return stiffness * depth * depth;
+  }
+};
+
+}  // namespace bumpfit
