@@ -14,7 +14,7 @@ namespace {
 
 /// Core knows nothing of the command line, so the option at fault is added here.
 std::string with_option(const InputError& error) {
-  const std::string message = error.what();
+  std::string message = error.what();
   if (dynamic_cast<const OverrideError*>(&error) != nullptr) return "--set " + message;
   if (dynamic_cast<const FolderError*>(&error) != nullptr)
     return message + "; choose another folder with -o";

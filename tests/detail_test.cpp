@@ -45,8 +45,8 @@ TEST_CASE("the detail is a sum of B-splines, inside its box and beyond it") {
   Field field;
   for (std::size_t i = 0; i < shape.detail.size(); ++i)
     field.detail.push_back(std::sin(static_cast<double>(i * i)));
-  std::vector<Point> points;
-  for (int k = 0; k < 400; ++k) points.push_back({std::fmod(0.618 * k, 18) - 9, 0.03 * k - 6});
+  std::vector<Point> points(400);
+  for (int k = 0; k < 400; ++k) points[k] = {std::fmod(0.618 * k, 18) - 9, 0.03 * k - 6};
   const Point origin{13, 21.5};
   const std::vector<double> heights = exact_heights(shape, field, origin, points);
   for (std::size_t k = 0; k < points.size(); ++k) {

@@ -46,6 +46,7 @@ struct PointBlock {
 struct CountingRuntime : EmulatedRuntime {
   static inline int allocations = 0;  // NOLINT(*-avoid-non-const-global-variables)
 
+  // NOLINTNEXTLINE(*-shadowing-base-method): a runtime is a template argument, and has no virtuals.
   void* allocate(std::size_t count, std::size_t element_size) {
     ++allocations;
     return EmulatedRuntime::allocate(count, element_size);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/io/config/json_source.hpp"
 #include "core/io/config/names.hpp"
 
 namespace bumpfit {

@@ -1,6 +1,7 @@
 #include "core/io/config/write_config.hpp"
 
 #include "core/io/config/names.hpp"
+#include "core/io/files/input_file.hpp"
 
 namespace bumpfit {
 namespace {

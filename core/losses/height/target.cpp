@@ -122,9 +122,9 @@ struct Spread {
 
 }  // namespace
 
-Placement placement_of(const Raster& raster, const HeightKeys& loss, const Placement& usual) {
+Placement placement_of(const Raster& raster, const HeightKeys& keys, const Placement& usual) {
   const Placement own = raster.placement.value_or(usual);
-  return {loss.origin.value_or(own.origin), loss.spacing.value_or(own.spacing)};
+  return {keys.origin.value_or(own.origin), keys.spacing.value_or(own.spacing)};
 }
 
 HeightTarget sample_target(const LossContext& context, const HeightKeys& keys) {

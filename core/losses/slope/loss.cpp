@@ -3,17 +3,18 @@
 #include "core/losses/subdivider.hpp"
 
 namespace bumpfit {
+namespace {
 
-const LossType SlopeLimit::kType{.name = "slope",
-                                 .read =
-                                     [](const Node& entry) {
-                                       auto settings = LimitSettings<SlopeLimit>::read(entry);
-                                       if (entry.find("max")->number() >= 90)
-                                         entry.find("max")->fail("must be under 90 degrees");
-                                       return settings;
-                                     },
-                                 .is_limit = true,
-                                 .softens = true};
+std::shared_ptr<const LossSettings> read_slope(const Node& entry) {
+  auto settings = LimitSettings<SlopeLimit>::read(entry);
+  if (entry.find("max")->number() >= 90) entry.find("max")->fail("must be under 90 degrees");
+  return settings;
+}
+
+}  // namespace
+
+const LossType SlopeLimit::kType{
+    .name = "slope", .read = read_slope, .is_limit = true, .softens = true};
 
 std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const MovingSurface& surface) {
   const auto scale = static_cast<float>(1 / std::tan(degrees * kRadiansPerDegree));
