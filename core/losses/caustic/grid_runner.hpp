@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "core/base/host_executor.hpp"
+#include "core/losses/caustic/canvas_kernels.hpp"
 #include "core/losses/caustic/picture_kernels.hpp"
 
 namespace bumpfit {
