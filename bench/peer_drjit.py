@@ -5,9 +5,9 @@ from typing import Any
 
 import drjit as dr
 import numpy as np
-from drjit.llvm.ad import Float, UInt32
+from drjit.llvm.ad import Array2f, Float, UInt32
 from drjit.opt import Adam
-from workloads import TOO_SLOW, Workload
+from workloads import LAYER, TOO_SLOW, Workload
 
 NAME = f"Dr.Jit {dr.__version__}"
 
@@ -49,6 +49,16 @@ def make_step(workload: Workload, form: str, on_gpu: bool) -> Callable[[], Any]:
         dr.backward(loss)
         return loss
 
+    field: Any = workload.field(on_gpu) if form == LAYER else None
+
+    def layer() -> Any:
+        from bumpfit.drjit import heights
+
+        center_x, center_y, *rest = (adam[name] for name in names)
+        loss = dr.mean(dr.square(heights(field, Array2f(center_x, center_y), *rest) - target))
+        dr.backward(loss)
+        return loss
+
     def one_bump(bump: int) -> Any:
         own = [dr.gather(Float, adam[name], dr.opaque(UInt32, bump)) for name in names]
         return workload.heights(dr, x, y, workload.factors(dr, own))
@@ -68,7 +78,7 @@ def make_step(workload: Workload, form: str, on_gpu: bool) -> Callable[[], Any]:
         return dr.mean(dr.square(height - target))
 
     def step() -> Any:
-        loss = loop() if form == "loop" else wavefront()
+        loss = {"loop": loop, LAYER: layer}.get(form, wavefront)()
         adam.step()
         dr.sync_thread()
         return loss[0]

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from workloads import Workload
+from workloads import LAYER, Workload
 
 NAME = f"JAX {jax.__version__}"
 
@@ -45,9 +45,21 @@ def separable(workload: Workload) -> tuple[Objective, Any]:
     return jax.value_and_grad(error), workload.samples[2].reshape(workload.side, -1)
 
 
+def layer(workload: Workload, on_gpu: bool) -> tuple[Objective, Any]:
+    from bumpfit.jax import heights
+
+    field = workload.field(on_gpu)
+
+    def error(parameters: Any, target: Any) -> Any:
+        return ((heights(field, parameters[:2].T, *parameters[2:]) - target) ** 2).mean()
+
+    return jax.value_and_grad(error), workload.samples[2]
+
+
 def make_step(workload: Workload, form: str, on_gpu: bool) -> Callable[[], Any]:
     """A function that takes one step and returns the mean squared error before it."""
-    objective, data = separable(workload) if form == "separable" else all_pairs(workload, on_gpu)
+    build = layer if form == LAYER else all_pairs
+    objective, data = separable(workload) if form == "separable" else build(workload, on_gpu)
     device = jax.devices("gpu" if on_gpu else "cpu")[0]
     start = workload.parameters.astype(np.float32)
     samples = jax.device_put(data.astype(np.float32), device)

@@ -5,7 +5,7 @@ set -euo pipefail
 picture=${2:+$(realpath "$2")}
 cd "$(dirname "$0")/.."
 
-scripts/install-deps.sh libllvm19 python3-venv time
+scripts/install-deps.sh libllvm19 python3-dev python3-venv time
 scripts/build.sh
 peers=$(mktemp -d)
 trap 'rm -rf "$peers"' EXIT
@@ -15,6 +15,8 @@ if [[ ${1:-} == lens ]]; then
   "$peers/bin/python" bench/lens.py build/release/bin/bumpfit "$picture"
   exit
 fi
-"$peers/bin/pip" install -q drjit jax numpy torch
+"$peers/bin/pip" install -q drjit jax mitsuba numpy torch .
 "$peers/bin/python" bench/compare.py build/release/bin/bumpfit
 "$peers/bin/python" bench/machine.py build/release/bin/bumpfit
+"$peers/bin/python" bench/layers.py
+"$peers/bin/python" bench/mitsuba_example.py

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
+LAYER = "bumpfit's layer"  # In this form only the heights are ours.
 TOO_SLOW = "left out, as it has too many pairs to wait for"
 
 # In radii. A Gaussian ends where it falls under 1e-6.
@@ -59,6 +60,14 @@ class Workload:
             points = random.permutation(points + jitter, axis=1)
         x, y = points
         return np.array([x, y, 0.1 * np.sin(7 * x) * np.cos(5 * y)])
+
+    def field(self, on_gpu: bool) -> Any:
+        """Returns a bumpfit.Field. The other forms run without the package."""
+        import bumpfit
+
+        return bumpfit.Field(
+            self.samples[:2].T, self.profile, self.reduce, "cuda" if on_gpu else "cpu"
+        )
 
     def chunk(self, on_gpu: bool) -> int:
         """The vertices that a peer takes at once, so that their pairs fit in memory."""

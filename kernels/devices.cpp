@@ -49,6 +49,10 @@ std::unique_ptr<Primitives> make_primitives(Device device) {
   return platform_of(device).make_primitives();
 }
 
+std::unique_ptr<ArrayLayer> make_array_layer(Device device, ArrayModel model) {
+  return platform_of(device).make_array_layer(std::move(model));
+}
+
 std::string describe(Device device) { return platform_of(device).describe(); }
 
 bool gains_from_gpu(const Workload& workload, EngineKind engine) {

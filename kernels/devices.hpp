@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bumpfit/primitives.hpp"
+#include "core/field/array_layer.hpp"
 #include "core/objective/objective.hpp"
 #include "core/objective/problem.hpp"
 
@@ -21,6 +22,7 @@ std::string name_of(EngineKind engine);
 /// The device must not be kAuto. Throws DeviceError if the device is missing.
 std::unique_ptr<Objective> make_objective(Device device, EngineKind engine, const Problem& problem);
 std::unique_ptr<Primitives> make_primitives(Device device);
+std::unique_ptr<ArrayLayer> make_array_layer(Device device, ArrayModel model);
 
 /// Describes the hardware behind a device, for people.
 std::string describe(Device device);
@@ -39,6 +41,7 @@ bool gains_from_gpu(const Workload& workload, EngineKind engine);
 struct Platform {
   std::unique_ptr<Objective> (*make_objective)(EngineKind, const Problem&);
   std::unique_ptr<Primitives> (*make_primitives)();
+  std::unique_ptr<ArrayLayer> (*make_array_layer)(ArrayModel);
   std::string (*describe)();
 };
 

@@ -1,7 +1,8 @@
-// Instantiates both engines, every loss and the primitives for one executor.
+// Instantiates both engines, every loss, the primitives and the array layer for one executor.
 #pragma once
 
 #include "core/base/primitives/primitives_on.hpp"
+#include "core/field/array_layer_on.hpp"
 #include "core/field/wavefront.hpp"
 #include "core/objective/objective_on.hpp"
 #include "kernels/devices.hpp"
@@ -17,6 +18,9 @@ Platform platform_on(std::string (*describe)()) {
             return std::make_unique<ObjectiveOn<Exec, WavefrontEngine<Exec>>>(problem);
           },
           []() -> std::unique_ptr<Primitives> { return std::make_unique<PrimitivesOn<Exec>>(); },
+          [](ArrayModel model) -> std::unique_ptr<ArrayLayer> {
+            return std::make_unique<ArrayLayerOn<Exec, TiledEngine>>(std::move(model));
+          },
           describe};
 }
 

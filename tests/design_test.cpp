@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/check/gradient_check.hpp"
 #include "core/design/solve.hpp"
 #include "core/design/verify.hpp"
 #include "core/io/config/read_config.hpp"
@@ -63,6 +64,31 @@ TEST_CASE("a caustic goes from a picture and a mesh to a lens in memory") {
   };
   CHECK(error_of_field(design.start) > 0.3);
   CHECK(error_of_field(solve(design, {device}, notes).field) < 0.08);
+}
+
+TEST_CASE("a caller's own loss, in its own units, grows the hill") {
+  Spec spec =
+      spec_of(R"({"mesh": {"grid": {"size": [19, 15], "vertices": [20, 16]}}, "grow": {"count": 1},
+      "optimizer": {"steps": 200}, "losses": [{"type": "custom"}]})");
+  const std::vector<Vec3> grid = make_grid(*spec.mesh.grid, Axis::kZ).positions;
+  spec.losses[0].function = [&](std::span<const double> heights, std::span<double> gradient) {
+    double sum = 0;
+    for (std::size_t i = 0; i < grid.size(); ++i) {
+      const double error = heights[i] - mound(grid[i][0], grid[i][1]);
+      sum += 1000 * error * error;
+      gradient[i] = 2000 * error;
+    }
+    return sum;
+  };
+  Notes notes;
+  const Design design = prepare(spec, Purpose::kFit, notes);
+  const auto objective = make_objective(device, EngineKind::kTiled, design.problem);
+  for (const KindCheck& kind :
+       check_gradients(design.problem, {{{{8, 5}, 2, 3, 3}}, {}}, *objective, {}))
+    CHECK(kind.error < 1e-3);
+  for (const Vec3& p : displace(design, solve(design, {device}, notes)).positions)
+    CHECK(std::abs(p[2] - mound(p[0], p[1])) < 0.01);
+  CHECK(notes.warnings.empty());
 }
 
 TEST_CASE("an observer sees the losses and the field, and can stop the run") {

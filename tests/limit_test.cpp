@@ -46,6 +46,19 @@ TEST_CASE("limits that are tighter than the free design hold, under a picture or
   }
 }
 
+TEST_CASE("a depth limit holds against a fine picture that would need twice the depth") {
+  Workshop shop;
+  shop.write_picture("f.png", 64, 64, letter_f);
+  Json config = Json::parse(R"({"mesh": {"grid": {"size": [20, 20], "vertices": [129, 129]}},
+      "field": {"detail": {"cells": 64}}, "optimizer": {"steps": 300},
+      "losses": [{"type": "caustic", "target": "f.png", "distance": 60}, {"type": "depth", "max": 99}]})");
+  config["losses"][1]["max"] =
+      0.5 * number_at(shop.run("optimize", config.dump()), "losses/1/measured");
+  const Json held = shop.run("optimize", config.dump())["losses"];
+  CHECK(number_at(held, "1/measured") < 1.02 * number_at(held, "1/limit"));
+  CHECK(number_at(held, "0/final") < 0.5 * number_at(held, "0/initial"));
+}
+
 TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned of") {
   Workshop shop;
   // Its sphere has a radius of 1.

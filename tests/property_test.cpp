@@ -56,7 +56,7 @@ std::vector<double> heights_after(std::uint64_t seed, const Motion& motion,
   Design design = box.load(config.dump());
   if (through_result) {
     OutputFile out(box.path("result.json"));
-    write_config(spec_with(design, design.start), box.path(""), out);
+    out.write(config_text(spec_with(design, design.start), box.path("")));
     out.publish();
     design = box.load(box.read("result.json"));
   }

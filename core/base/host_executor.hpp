@@ -21,6 +21,8 @@ class HostExecutor {
  public:
   /// The wavefront engine lays out this many pairs at once.
   static constexpr std::size_t kWavefrontPairs = std::size_t{1} << 16;
+  /// Its kernels can read the host's memory where it lies.
+  static constexpr bool kIsHost = true;
 
   template <class T>
   class Buffer {
@@ -51,6 +53,10 @@ class HostExecutor {
   }
 
   void wait() {}
+
+  /// Between these two calls a GPU queues its work on the caller's stream.
+  void borrow_stream(std::uintptr_t) {}
+  void return_stream() noexcept {}
 
   template <class T>
   void fill(View<T> to, const T& value) {
@@ -107,6 +113,8 @@ class HostExecutor {
   }
 
   void forget_recording() {}
+  /// A step that needs the host's help cannot be recorded, so replay() then launches it each time.
+  void forbid_recording() {}
 
   /// Returns the sum of run(first, end) over runs of items that depend only on their count.
   template <class Total, class Run>

@@ -6,9 +6,9 @@
 
 #include "core/design/detail_keys.hpp"
 #include "core/design/domain.hpp"
+#include "core/design/shape.hpp"
 #include "core/design/start_field.hpp"
 #include "core/field/exact_heights.hpp"
-#include "core/field/profile_table.hpp"
 
 namespace bumpfit {
 namespace {
@@ -28,36 +28,6 @@ void require_work(const Spec& spec) {
   }
 }
 
-FieldShape make_shape(const Spec& spec, Notes& notes) {
-  const ProfileSpec& profile = spec.field.profile;
-  FieldShape shape{profile.id, spec.field.reduce, {}, profile.reach};
-  if (profile.id != kProfileId<Tabulated>) return shape;
-  if (!profile.table.empty()) {
-    shape.table = spline_table(profile.table);
-    return shape;
-  }
-  try {
-    constexpr double kVisibleStep = 1e-3;
-    FormulaTable formula = tabulate_formula(profile.expression, profile.reach);
-    if (formula.rim > kVisibleStep) {
-      notes.warnings.push_back(fmt::format(
-          "field.profile: the formula is still {:.2g} of its peak at its reach, so every bump ends "
-          "in a step; raise \"reach\"",
-          formula.rim));
-    }
-    if (formula.error > FormulaTable::kTolerance) {
-      notes.warnings.push_back(fmt::format(
-          "field.profile: the formula jumps or turns sharply near rho = {:.4g}, where it is met "
-          "only to {:.2g} of its peak",
-          formula.worst_rho, formula.error));
-    }
-    shape.table = std::move(formula.table);
-  } catch (const std::invalid_argument& error) {
-    throw InputError(spec.name, fmt::format("field.profile.expression: {}", error.what()));
-  }
-  return shape;
-}
-
 /// Needs the model's scales.
 MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scales& scales) {
   MovingSurface surface{surface_of(mesh, domain.up), {}, domain.vertices.size(), scales.height};
@@ -69,30 +39,57 @@ MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scale
   return surface;
 }
 
-/// The first weighted loss that gives heights is prepared first, since it sets the scale of the
-/// rises for the others.
-void prepare_losses(const Spec& spec, const MeshLayout& layout, Problem& problem, Notes& notes) {
+/// Returns the loss that sets the scale of the rises for the others, or the number of losses.
+std::size_t leading_loss(const Spec& spec) {
+  for (const auto trait : {&LossType::gives_heights, &LossType::calls_back}) {
+    for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+      if (spec.losses[k].type->*trait && spec.losses[k].weight > 0) return k;
+    }
+  }
+  return spec.losses.size();
+}
+
+void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
+                    Notes& notes) {
   MovingSurface surface;
   const auto prepared = [&](std::size_t k, bool sets_scales) {
     return spec.losses[k].settings->prepare(
         {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
          layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
-         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes, k, sets_scales});
+         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes, fits, k,
+         sets_scales});
   };
   Scales& scales = problem.scales;
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
   for (const LossSpec& loss : spec.losses) problem.losses.push_back({loss.type, {}, loss.weight});
-  const auto leader = std::ranges::find_if(
-      problem.losses, [](const Term& term) { return term.type->gives_heights && term.weight > 0; });
-  if (leader != problem.losses.end()) {
-    leader->loss = prepared(leader - problem.losses.begin(), true);
-    scales.datum = leader->loss->heights()->datum;
-    scales.height = leader->loss->heights()->height;
+  if (const std::size_t leader = leading_loss(spec); leader < spec.losses.size()) {
+    problem.losses[leader].loss = prepared(leader, true);
+    const Scales wanted = problem.losses[leader].loss->advice.scales.value_or(scales);
+    scales.datum = wanted.datum;
+    scales.height = wanted.height;
   }
   if (spec.needs_check()) surface = moving_surface(layout.mesh, layout.domain, scales);
   for (std::size_t k = 0; k < spec.losses.size(); ++k) {
     if (!problem.losses[k].loss) problem.losses[k].loss = prepared(k, false);
+    problem.losses[k].weight /= problem.losses[k].loss->advice.unit;
+  }
+}
+
+/// A limit's penalty holds against a loss that starts near 1. A fine picture's starts in the
+/// hundreds, because it counts how many pixels the light has to travel.
+void strengthen_limits(Problem& problem, const Plane& plane) {
+  // A penalty yields by 2% at most to a loss that has this value on the bare plane.
+  constexpr double kLargestHeldLoss = 8;
+  if (!problem.any(&LossType::is_limit) || !problem.any(&LossType::shows_picture)) return;
+  const std::vector<double> bare = exact_values(problem, {{}, plane}).losses;
+  double pull = 0;
+  for (std::size_t k = 0; k < bare.size(); ++k)
+    pull += problem.losses[k].type->shows_picture ? problem.losses[k].weight * bare[k] : 0;
+  for (Term& term : problem.losses) {
+    if (!term.type->is_limit) continue;
+    term.gain = max_of(1.0, pull / problem.total_weight() / kLargestHeldLoss);
+    term.weight *= term.gain;
   }
 }
 
@@ -154,7 +151,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   if (fits) require_work(spec);
   Design design;
   Problem& problem = design.problem;
-  problem.shape = make_shape(spec, notes);
+  problem.shape = make_shape(spec.field, spec.name, notes);
   problem.bounds = spec.field.bounds;
 
   MeshLayout layout = lay_out_mesh(spec, notes);
@@ -162,7 +159,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
   problem.shape.detail = resolve_detail(spec, layout.domain, fits, notes);
   std::vector<double> detail = given_detail(spec);
-  prepare_losses(spec, layout, problem, notes);
+  prepare_losses(spec, layout, fits, problem, notes);
 
   for (Input* input : spec.inputs()) input->data = {};
   design.vertex_count = layout.mesh.positions.size();
@@ -179,6 +176,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   if (fits) design.plan = make_plan(design, layout.triangles);
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());
   check_start(design, purpose);
+  if (fits) strengthen_limits(problem, design.start.plane);
   return design;
 }
 

@@ -29,6 +29,7 @@ struct Observer {
   /// This is called every few hundredths of a second, or after each step if that is slower.
   /// Returning false stops the run, which then gives its best state so far.
   std::function<bool(const StepSummary&)> on_step{};
+  bool sees_every_step = false;  ///< The device then waits for the observer after each step.
 };
 
 }  // namespace bumpfit

@@ -13,7 +13,8 @@
 namespace bumpfit {
 namespace {
 
-/// A run takes this many steps by default, and fewer with a picture, whose steps cost more.
+/// A run takes this many steps by default, and fewer with a picture or a caller's own loss, whose
+/// steps cost more.
 constexpr int kUsualSteps = 2000;
 constexpr int kPictureSteps = 600;
 /// The detail takes this many, and bumps beside it as many again.
@@ -78,6 +79,8 @@ std::vector<double> shares_of_points(const Design& design, std::span<const Trian
     shares = loss->mask;
     // Other losses see the vertices that have no target.
     if (design.problem.any(&LossType::shows_picture)) std::ranges::fill(shares, 1);
+  } else if (triangles.empty()) {
+    std::ranges::fill(shares, 1);
   } else {
     for (const Triangle& t : triangles) {
       const double area = std::abs(twice_area(points, t));
@@ -118,7 +121,8 @@ void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool
     }
   }
   OptimizerSpec& optimizer = spec.optimizer;
-  if (problem.any(&LossType::shows_picture)) steps = kPictureSteps;
+  if (problem.any(&LossType::shows_picture) || problem.any(&LossType::calls_back))
+    steps = kPictureSteps;
   if (spec.field.detail) steps = kDetailSteps * (spec.bumps.empty() && !spec.grow ? 1 : 2);
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.

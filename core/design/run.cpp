@@ -117,7 +117,7 @@ void Run::take_steps(int until) {
     solution_.history.insert(solution_.history.end(), rows.begin(), rows.end());
     progress = optimizer_->progress();
     batch_ = timer.seconds() < kSecondsBetweenReports ? 2 * asked : asked / 2;
-    batch_ = std::clamp(batch_, 1, Schedule::kMostStepsAtOnce);
+    batch_ = std::clamp(batch_, 1, observer_.sees_every_step ? 1 : Schedule::kMostStepsAtOnce);
     if (rows.empty() || !observer_.on_step) continue;
     const std::span losses = std::span(rows).last(problem_.losses.size());
     if (observer_.on_step({progress.step, std::max(plan_.steps + plan_.detail_steps, until), losses,

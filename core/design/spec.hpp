@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/field/names.hpp"
+#include "core/field/profile_table.hpp"
 #include "core/losses/loss.hpp"
 
 namespace bumpfit {
@@ -38,6 +39,7 @@ struct ProfileSpec {
   std::vector<double> table;  ///< A Tabulated profile has this, or an expression and its reach.
   std::string expression;
   double reach = 1;
+  ProfileFunction function;  ///< A caller may give this in place of the expression.
 };
 
 enum class Mode { kAdd, kReplace };
@@ -137,7 +139,7 @@ struct Spec {
     return any(&LossType::shows_picture) || any(&LossType::is_limit);
   }
 
-  /// Returns those that have a name: the mesh, and then each loss's target and mask.
+  /// Returns those that have a name: the mesh, each loss's target and mask, and the detail.
   [[nodiscard]] std::vector<Input*> inputs() {
     std::vector<Input*> all = {&mesh.file};
     for (LossSpec& loss : losses) all.insert(all.end(), {&loss.target, &loss.mask});

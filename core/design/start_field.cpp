@@ -54,6 +54,8 @@ class StartBuilder {
     }
     if (target_ == nullptr && fits_tilt)
       field_.plane.tilt = design_.advice(&Advice::tilt).value_or(Point{});
+    if (target_ == nullptr && fits_offset)
+      field_.plane.offset = design_.advice(&Advice::offset).value_or(0);
     // A tilt would shift all spots, as the centers can, and take the lenslets off their sites.
     if (has_lenslets_) field_.plane.fixed |= kTilt;
     choose_amplitudes();
@@ -64,7 +66,8 @@ class StartBuilder {
  private:
   void copy_spec() {
     field_.bumps.reserve(design_.spec.bumps.size());
-    KindSet all_fixed = spec_.fixed | (target_ == nullptr ? KindSet{kOffset} : 0);
+    const bool sees_offset = target_ != nullptr || design_.advice(&Advice::offset);
+    KindSet all_fixed = spec_.fixed | (sees_offset ? 0 : KindSet{kOffset});
     for (const BumpSpec& given : design_.spec.bumps) {
       const std::optional<Radii> radii = given.radius ? given.radius : spec_.radius;
       const std::optional<double> amplitude = given.amplitude ? given.amplitude : spec_.amplitude;

@@ -65,7 +65,7 @@ struct Scales {
   /// Where no target gives a height scale, it is this share of the length.
   static constexpr double kUsualHeightShare = 0.01;
 
-  Point origin;       ///< This is the middle of the mesh's bounding box.
+  Point origin{};     ///< This is the middle of the mesh's bounding box.
   double length = 1;  ///< This is that box's longer side.
   double datum = 0;
   double height = 1;

@@ -6,6 +6,7 @@
 //   backward(frames, rise_gradient, moments)
 // A tiled engine also does forward, the fused loss and backward in a single pass:
 //   fit(frames, moments, loss_value)
+// and says by needs_tile_order(model) whether the order of the points matters to its speed.
 #pragma once
 
 #include "core/base/view.hpp"

@@ -24,7 +24,7 @@ double lines_along(std::span<const Point> points, const Box& box, double Point::
 
 }  // namespace
 
-std::optional<Lattice> lattice_of(std::span<const Point> points) {
+std::optional<Lattice> lattice_of(std::span<const Point> points, double slack) {
   const Box box = bounding_box(points);
   const double columns = lines_along(points, box, &Point::x);
   const double rows = lines_along(points, box, &Point::y);
@@ -38,8 +38,8 @@ std::optional<Lattice> lattice_of(std::span<const Point> points) {
     const Site node = lattice.node(p);
     const Point error = p - lattice.point(node.x, node.y);
     const std::size_t place = static_cast<std::size_t>(node.y) * lattice.columns + node.x;
-    if (std::abs(error.x) > kTolerance * lattice.step.x ||
-        std::abs(error.y) > kTolerance * lattice.step.y || is_taken[place]) {
+    if (std::abs(error.x) > kTolerance * lattice.step.x + slack ||
+        std::abs(error.y) > kTolerance * lattice.step.y + slack || is_taken[place]) {
       return {};
     }
     is_taken[place] = true;

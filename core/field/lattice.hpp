@@ -28,8 +28,8 @@ struct Lattice {
   }
 };
 
-/// Finds a lattice along x and y that gives each point a node of its own, to a millionth of a step.
-/// There is none if the points would leave more than three nodes in four empty.
-std::optional<Lattice> lattice_of(std::span<const Point> points);
+/// Finds a lattice along x and y that gives each point a node of its own, to a millionth of a step
+/// plus `slack`. There is none if the points would leave more than three nodes in four empty.
+std::optional<Lattice> lattice_of(std::span<const Point> points, double slack = 0);
 
 }  // namespace bumpfit

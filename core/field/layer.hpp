@@ -74,13 +74,16 @@ class FieldLayer {
   /// Overwrites `gradient`. Set `follows_forward` if the last call had the same parameters.
   void pull_back(const FieldViews& field, View<const Real> rise_gradient,
                  const FieldGradientViews& gradient, bool follows_forward = false) {
-    engine_.backward(follows_forward ? frames() : load(field), rise_gradient, moments());
+    // Loading may resize the moments, so it comes before their view is taken.
+    const Frames loaded = follows_forward ? frames() : load(field);
+    engine_.backward(loaded, rise_gradient, moments());
     finish(field, gradient);
   }
 
   /// Sets the fused loss's value and the gradient of its weighted value.
   void fit(const FieldViews& field, View<double> value, const FieldGradientViews& gradient) {
-    engine_.fit(load(field), moments(), value);
+    const Frames loaded = load(field);
+    engine_.fit(loaded, moments(), value);
     finish(field, gradient);
   }
 

@@ -4,6 +4,7 @@
 #include <muParser.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 
@@ -13,41 +14,23 @@ namespace {
 constexpr std::size_t kFewestIntervals = 256;
 constexpr std::size_t kMostIntervals = std::size_t{1} << 16;
 
-class Formula {
- public:
-  Formula(const std::string& expression, double reach) : reach_(reach) {
-    parser_.DefineVar("rho", &rho_);
-    parser_.DefineConst("pi", kPi);
-    parser_.SetExpr(expression);
-    parser_.Eval();
-    if (parser_.GetNumResults() != 1) {
-      throw std::invalid_argument("has a stray comma; write decimals with a point");
-    }
-  }
+/// An interval's cubic goes through the function at the first four, and is tested at the others.
+constexpr std::array kPlaces = {0.0, 1.0 / 3, 2.0 / 3, 1.0, 0.02, 0.13, 0.5, 0.87, 0.98};
+constexpr std::size_t kFitted = 4;
 
-  /// Returns the formula at rho = share * reach.
-  double at(double share) {
-    double value = evaluate(share);
+/// Returns the function at each rho, which runs from 0 to the reach.
+std::vector<double> finite_values(const ProfileFunction& function, const std::vector<double>& rhos,
+                                  double reach) {
+  std::vector<double> values = function(rhos);
+  for (std::size_t i = 0; i < rhos.size(); ++i) {
     // sin(rho) / rho and its like have a limit at an end, but no value.
-    if (std::isnan(value) && (share == 0 || share == 1)) {
-      value = evaluate(std::clamp(share, 1e-9, 1 - 1e-9));
-    }
-    if (!std::isfinite(value)) {
-      throw std::invalid_argument(fmt::format("is not finite at rho = {:g}", share * reach_));
-    }
-    return value;
+    if (std::isnan(values.at(i)) && (rhos[i] == 0 || rhos[i] == reach))
+      values[i] = function({(rhos[i] == 0 ? 1e-9 : 1 - 1e-9) * reach}).at(0);
+    if (!std::isfinite(values[i]))
+      throw std::invalid_argument(fmt::format("is not finite at rho = {:g}", rhos[i]));
   }
-
- private:
-  double evaluate(double share) {
-    rho_ = share * reach_;
-    return parser_.Eval();
-  }
-
-  mu::Parser parser_;
-  double rho_ = 0;
-  double reach_;
-};
+  return values;
+}
 
 /// Returns the cubic through values at t = 0, 1/3, 2/3 and 1.
 Cubic<double> cubic_through(double a, double b, double c, double d) {
@@ -55,28 +38,30 @@ Cubic<double> cubic_through(double a, double b, double c, double d) {
           9 * (d - a + 3 * (b - c)) / 2};
 }
 
-FormulaTable tabulate(Formula& formula, double reach, std::size_t intervals) {
+FormulaTable tabulate(const ProfileFunction& function, double reach, std::size_t intervals) {
+  std::vector<double> rhos;
+  for (std::size_t i = 0; i < intervals; ++i) {
+    for (const double t : kPlaces)
+      rhos.push_back((static_cast<double>(i) + t) / static_cast<double>(intervals) * reach);
+  }
+  const std::vector<double> values = finite_values(function, rhos, reach);
   FormulaTable result;
   double peak = 0;
-  for (std::size_t i = 0; i < intervals; ++i) {
-    const auto share = [&](double t) {
-      return (static_cast<double>(i) + t) / static_cast<double>(intervals);
-    };
-    const auto at = [&](double t) { return formula.at(share(t)); };
-    result.table.push_back(cubic_through(at(0), at(1.0 / 3), at(2.0 / 3), at(1)));
-    for (const double t : {0.02, 0.13, 0.5, 0.87, 0.98}) {
-      const double value = at(t);
-      const double error = std::abs(result.table.back().value(t) - value);
-      peak = std::max(peak, std::abs(value));
+  for (std::size_t first = 0; first < values.size(); first += kPlaces.size()) {
+    const double* own = &values[first];
+    result.table.push_back(cubic_through(own[0], own[1], own[2], own[3]));
+    for (std::size_t k = kFitted; k < kPlaces.size(); ++k) {
+      const double error = std::abs(result.table.back().value(kPlaces[k]) - own[k]);
+      peak = std::max(peak, std::abs(own[k]));
       if (error > result.error) {
         result.error = error;
-        result.worst_rho = share(t) * reach;
+        result.worst_rho = rhos[first + k];
       }
     }
   }
   if (peak == 0) throw std::invalid_argument("is zero everywhere");
   result.error /= peak;
-  result.rim = std::abs(formula.at(1)) / peak;
+  result.rim = std::abs(values[values.size() - kPlaces.size() + kFitted - 1]) / peak;
   return result;
 }
 
@@ -102,15 +87,32 @@ std::vector<Cubic<double>> spline_table(const std::vector<double>& samples) {
   return table;
 }
 
+FormulaTable tabulate_function(const ProfileFunction& function, double reach) {
+  for (std::size_t intervals = kFewestIntervals;; intervals *= 2) {
+    FormulaTable result = tabulate(function, reach, intervals);
+    // The probes can miss the worst point, hence the margin.
+    if (result.error <= FormulaTable::kTolerance / 4 || intervals >= kMostIntervals) return result;
+  }
+}
+
 FormulaTable tabulate_formula(const std::string& expression, double reach) {
   try {
-    Formula formula(expression, reach);
-    for (std::size_t intervals = kFewestIntervals;; intervals *= 2) {
-      FormulaTable result = tabulate(formula, reach, intervals);
-      // The probes can miss the worst point, hence the margin.
-      if (result.error <= FormulaTable::kTolerance / 4 || intervals >= kMostIntervals)
-        return result;
-    }
+    double rho = 0;
+    mu::Parser parser;
+    parser.DefineVar("rho", &rho);
+    parser.DefineConst("pi", kPi);
+    parser.SetExpr(expression);
+    parser.Eval();
+    if (parser.GetNumResults() != 1)
+      throw std::invalid_argument("has a stray comma; write decimals with a point");
+    const auto formula = [&](std::vector<double> values) {
+      for (double& value : values) {
+        rho = value;
+        value = parser.Eval();
+      }
+      return values;
+    };
+    return tabulate_function(formula, reach);
   } catch (const mu::ParserError& error) {
     throw std::invalid_argument(
         fmt::format("is not a formula in rho, such as \"exp(-rho)\": {}", error.GetMsg()));

@@ -1,6 +1,7 @@
 // Turns the user's samples or formula into the table that the engines evaluate.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,13 @@ struct FormulaTable {
   double rim = 0;  ///< This is |value| at the reach, as a share of the peak.
 };
 
-/// Tabulates a formula in `rho`. Throws std::invalid_argument if it does not parse, is not finite
-/// or is zero throughout.
+/// It returns a profile's value at each rho.
+using ProfileFunction = std::function<std::vector<double>(const std::vector<double>& rhos)>;
+
+/// Throws std::invalid_argument if the function is not finite, or is zero throughout.
+FormulaTable tabulate_function(const ProfileFunction& function, double reach);
+
+/// This does the same for a formula in `rho`, and also throws if that does not parse.
 FormulaTable tabulate_formula(const std::string& expression, double reach);
 
 }  // namespace bumpfit

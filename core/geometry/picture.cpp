@@ -91,21 +91,29 @@ Raster resampled(const Raster& light, std::size_t resolution) {
                       [&](std::size_t i) { return light.values[i]; });
 }
 
-Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert) {
-  std::vector<double> linear(pixels.brightest + 1);
-  for (int stored = 0; stored <= pixels.brightest; ++stored) {
-    const double v =
-        static_cast<double>(invert ? pixels.brightest - stored : stored) / pixels.brightest;
+Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
+                std::optional<Encoding> encoding) {
+  const bool is_linear = encoding.value_or(pixels.encoding) == Encoding::kLinear;
+  const auto decoded = [&](double stored, double white) {
+    const double v = (invert ? white - stored : stored) / white;
     // This is sRGB's transfer function, from IEC 61966-2-1.
-    linear[stored] = v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4);
-  }
+    return is_linear ? v : v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4);
+  };
+  std::vector<double> table(pixels.brightest + 1);
+  for (int stored = 0; stored <= pixels.brightest; ++stored)
+    table[stored] = decoded(stored, pixels.brightest);
+  float white = 1;
+  for (const float value : pixels.floats) white = std::max(white, value);
+  const auto linear = [&](std::size_t i) {
+    return pixels.floats.empty() ? table[pixels.samples[i]]
+                                 : decoded(std::max(pixels.floats[i], 0.0F), white);
+  };
   const auto light_at = [&](std::size_t i) {
-    const std::uint16_t* at = &pixels.samples[i * pixels.channels];
-    const double light = pixels.channels < 3
-                             ? linear[at[0]]
-                             : luminance(linear[at[0]], linear[at[1]], linear[at[2]]);
+    const std::size_t at = i * pixels.channels;
+    const double light =
+        pixels.channels < 3 ? linear(at) : luminance(linear(at), linear(at + 1), linear(at + 2));
     return pixels.channels % 2 == 0
-               ? light * (static_cast<double>(at[pixels.channels - 1]) / pixels.brightest)
+               ? light * std::clamp(pixels.value(i, pixels.channels - 1), 0.0, 1.0)
                : light;
   };
   return turned_upright(box_filtered(pixels.columns, pixels.rows, resolution, light_at),

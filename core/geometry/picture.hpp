@@ -3,9 +3,15 @@
 
 #include <cstdint>
 
+#include "core/base/names.hpp"
 #include "core/geometry/raster.hpp"
 
 namespace bumpfit {
+
+/// How stored values stand for light.
+enum class Encoding { kSrgb, kLinear };
+inline constexpr Names<Encoding, 2> kEncodingNames = {
+    {{"srgb", Encoding::kSrgb}, {"linear", Encoding::kLinear}}};
 
 /// Holds stored values, row 0 first. The channels are grey or RGB, then alpha if their number is
 /// even.
@@ -16,6 +22,14 @@ struct Pixels {
   int brightest = 255;
   std::vector<std::uint16_t> samples;
   std::size_t orientation = 1;  ///< This is EXIF's code for how to turn them, and 1 leaves them.
+  std::vector<float> floats{};  ///< A picture has these or the samples. They may be any number.
+  Encoding encoding = Encoding::kSrgb;  ///< This is the usual one for its format.
+
+  /// Whole numbers come back as a share of the brightest, and floats as they are.
+  [[nodiscard]] double value(std::size_t pixel, std::size_t channel) const {
+    const std::size_t i = pixel * channels + channel;
+    return floats.empty() ? static_cast<double>(samples[i]) / brightest : floats[i];
+  }
 };
 
 /// The weights are those of sRGB.
@@ -23,9 +37,11 @@ inline double luminance(double red, double green, double blue) {
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
 }
 
-/// Decodes sRGB to luminance from 0 to 1, and box-filters it to `resolution` pixels on its longer
-/// side. `invert` flips the stored values first. What is transparent is dark either way.
-Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert);
+/// Decodes a picture to luminance from 0 to 1, and box-filters it to `resolution` pixels on its
+/// longer side. Floats above 1 scale the whole picture down. `invert` flips the stored values
+/// first. What is transparent is dark either way.
+Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
+                std::optional<Encoding> encoding = {});
 
 /// Box-filters light to `resolution` pixels on its longer side.
 Raster resampled(const Raster& light, std::size_t resolution);

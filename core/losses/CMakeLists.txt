@@ -7,7 +7,8 @@ set(losses
   slope:SlopeLimit
   depth:DepthLimit
   tool_radius:ToolRadiusLimit
-  spacing:SpacingLimit)
+  spacing:SpacingLimit
+  custom:CustomLoss)
 
 list(TRANSFORM losses REPLACE "(.+):.+" "#include \"core/losses/\\1/loss.hpp\"\n" OUTPUT_VARIABLE includes)
 list(TRANSFORM losses REPLACE ".+:(.+)" "  use(static_cast<const \\1*>(nullptr))@end@\n" OUTPUT_VARIABLE calls)

@@ -25,6 +25,11 @@
 
 namespace bumpfit {
 
+/// A caller's own loss. It takes the height of every vertex of the mesh, in the mesh's order, sets
+/// the gradient by each, and returns the value.
+using LossFunction =
+    std::function<double(std::span<const double> heights, std::span<double> gradient)>;
+
 /// An array that a config refers to. The name is for messages, and is empty if there is no input.
 struct Input {
   std::string name;
@@ -44,6 +49,7 @@ struct LossType {
   bool gives_heights = false;  ///< It has a HeightTarget, and needs no faces.
   bool softens = false;        ///< It heeds the softness of a LossForm.
   bool reads_bumps = false;    ///< It acts on the bumps themselves, and not on the heights.
+  bool calls_back = false;  ///< It is the caller's function, of unknown cost and in unknown units.
 };
 
 /// The mesh that a target stands for where a config gives none.
@@ -71,6 +77,7 @@ struct LossSpec {
   std::shared_ptr<const LossSettings> settings;
   double weight = 1;
   Input target{}, mask{};
+  LossFunction function{};  ///< Only a type that calls back uses it, and no file can hold it.
 };
 
 /// The inputs get their names, but no data. Throws InputError.
@@ -97,8 +104,9 @@ struct LossContext {
   const MovingSurface& surface;  ///< It is empty unless some loss is a limit or shows a picture.
   std::optional<double> solid_thickness;
   Notes& notes;
+  bool fits = true;          ///< The loss will steer a run, and not only score a field.
   std::size_t index = 0;     ///< The loss is entries[index].
-  bool sets_scales = false;  ///< Its HeightTarget chooses the model's datum and height.
+  bool sets_scales = false;  ///< Its advice chooses the model's datum and height.
 
   [[nodiscard]] const LossSpec& entry() const { return entries[index]; }
   /// Returns the entry's place in the config, such as "losses.0".
@@ -183,7 +191,9 @@ struct LossForm {
 
 /// What a loss tells the rest of a design. Where several offer a value, the first one counts.
 struct Advice {
-  std::optional<Point> tilt;               ///< A plane whose tilt is left open starts with it.
+  std::optional<Scales> scales;  ///< A loss that sets the scales gives their datum and height.
+  std::optional<double> offset;  ///< The loss sees the plane's offset, and this suits it best.
+  std::optional<Point> tilt;     ///< A plane whose tilt is left open starts with it.
   std::optional<double> sphere_per_focus;  ///< It turns a cap's focal length into its radius.
   std::optional<double> underside;         ///< The top must stay above this height.
   std::optional<double> fixed_underside;   ///< An exported solid must have its underside here.
@@ -191,6 +201,7 @@ struct Advice {
   std::vector<std::string> scene_files;    ///< These are the names that Loss::scene() gives.
   bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
   double facets = 0;        ///< It evaluates this many in a step.
+  double unit = 1;  ///< A poor start has about this value, by which the loss's weight is divided.
 };
 
 /// A derived class also has a `static const LossType kType`, and a LossOperator

@@ -19,6 +19,7 @@ void PictureKeys::read(const Node& entry) {
   entry.read("resolution", resolution,
              [](const Node& n) { return n.integer(2, kMostPictureSide); });
   entry.read("invert", invert, &Node::boolean);
+  entry.read("encoding", encoding, kEncodingNames);
   entry.read("size", size, &Node::positive);
   entry.read("center", center, &Node::point);
 }
@@ -26,6 +27,7 @@ void PictureKeys::read(const Node& entry) {
 void PictureKeys::write(Json& entry, bool has_target) const {
   entry["resolution"] = resolution;
   if (has_target) entry["invert"] = invert;
+  if (encoding) entry["encoding"] = name_in(kEncodingNames, *encoding);
   put(entry, "size", size);
   put(entry, "center", center);
 }
@@ -51,7 +53,9 @@ PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys
   const Input& input = context.entry().target;
   const auto* pixels = std::get_if<Pixels>(&input.data);
   if (pixels == nullptr) context.fail(".target", "holds no picture");
-  Raster picture = light_of(*pixels, keys.resolution, keys.invert);
+  if (!std::ranges::all_of(pixels->floats, is_finite))
+    throw InputError(input.name, "holds a value that is not finite; replace it, for instance by 0");
+  Raster picture = light_of(*pixels, keys.resolution, keys.invert, keys.encoding);
   if (std::ranges::max(picture.values) == 0) {
     throw InputError(input.name,
                      fmt::format("is all black{}, so there is nothing to show; {}",

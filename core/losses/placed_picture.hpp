@@ -8,6 +8,7 @@ namespace bumpfit {
 struct PictureKeys {
   std::size_t resolution = 128;
   bool invert = false;
+  std::optional<Encoding> encoding;
   std::optional<double> size;
   std::optional<Point> center;
 

@@ -15,16 +15,18 @@ Stiffness Problem::stiffness(LossForm form) const {
   Stiffness sum;
   for (const Term& term : losses) {
     const Stiffness own = term.loss->stiffness(form);
-    sum.height += term.weight * own.height;
-    sum.slope += term.weight * own.slope;
-    sum.curvature += term.weight * own.curvature;
+    const double weight = term.weight / term.gain;
+    sum.height += weight * own.height;
+    sum.slope += weight * own.slope;
+    sum.curvature += weight * own.curvature;
   }
   return sum;
 }
 
 double Problem::total_weight() const {
   double total = 0;
-  for (const Term& term : losses) total += term.type->is_limit ? 0 : term.weight;
+  for (const Term& term : losses)
+    total += term.type->is_limit ? 0 : term.weight * term.loss->advice.unit;
   return total > 0 ? total : 1;
 }
 

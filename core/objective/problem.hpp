@@ -13,7 +13,8 @@ namespace bumpfit {
 struct Term {
   const LossType* type;
   std::shared_ptr<const Loss> loss;
-  double weight = 1;
+  double weight = 1;  ///< It is the config's weight, over the loss's unit and times `gain`.
+  double gain = 1;    ///< A limit pushes back this much harder, because a picture pulls harder.
 };
 
 struct Problem : FieldModel {

@@ -31,6 +31,9 @@ class CpuEngine {
 
   CpuEngine(HostExecutor& exec, const FieldModel& model, FusedLoss fused);
 
+  /// Returns whether it is slow on this model unless the points are in tile_order.
+  static bool needs_tile_order(const FieldModel& model);
+
   void resize(std::size_t) {}
   void forward(const Frames& frames, View<float> rise);
   void backward(const Frames& frames, View<const float> rise_gradient, const MomentViews& moments);

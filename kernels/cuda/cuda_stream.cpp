@@ -64,14 +64,16 @@ std::string describe_gpu() {
 
 CudaStream::CudaStream() {
   const GpuFacts& facts = gpu();
-  const cudaError_t status = cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking);
+  const cudaError_t status = cudaStreamCreateWithFlags(&own_, cudaStreamNonBlocking);
   if (status == cudaErrorMemoryAllocation) throw DeviceError(memory_shortage(facts, 0));
   check(status, "open the GPU");
+  stream_ = own_;
 }
 
 CudaStream::~CudaStream() {
   forget_recording();
-  defer(cudaStreamDestroy(stream_));
+  if (handover_ != nullptr) defer(cudaEventDestroy(handover_));
+  defer(cudaStreamDestroy(own_));
 }
 
 void* CudaStream::allocate(std::size_t count, std::size_t element_size) {
@@ -98,6 +100,23 @@ void CudaStream::read(const void* from, void* to, std::size_t bytes) {
 }
 
 void CudaStream::wait() { check(cudaStreamSynchronize(stream_), "run a kernel"); }
+
+void CudaStream::borrow_stream(std::uintptr_t handle) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give their streams as integers
+  auto* const borrowed = reinterpret_cast<cudaStream_t>(handle);
+  if (handover_ == nullptr)
+    check(cudaEventCreateWithFlags(&handover_, cudaEventDisableTiming), "make an event");
+  check(cudaEventRecord(handover_, own_), "join the caller's stream");
+  check(cudaStreamWaitEvent(borrowed, handover_), "join the caller's stream");
+  stream_ = borrowed;
+}
+
+void CudaStream::return_stream() noexcept {
+  if (stream_ == own_) return;
+  defer(cudaEventRecord(handover_, stream_));
+  defer(cudaStreamWaitEvent(own_, handover_));
+  stream_ = own_;
+}
 
 void CudaStream::launch_function(const void* function, std::size_t blocks, int threads,
                                  const void* argument) {

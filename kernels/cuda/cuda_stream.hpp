@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -25,6 +26,11 @@ class CudaStream {
   void read(const void* from, void* to, std::size_t bytes);
   void wait();
 
+  /// The borrowed stream first waits for the work so far, and later work waits for the borrowed
+  /// one.
+  void borrow_stream(std::uintptr_t handle);
+  void return_stream() noexcept;
+
   /// Launches a __global__ function that takes one argument.
   void launch_function(const void* function, std::size_t blocks, int threads, const void* argument);
 
@@ -35,7 +41,9 @@ class CudaStream {
   void forget_recording() noexcept;
 
  private:
-  cudaStream_t stream_ = nullptr;
+  cudaStream_t own_ = nullptr;
+  cudaStream_t stream_ = nullptr;  ///< It is `own_`, or a borrowed one.
+  cudaEvent_t handover_ = nullptr;
   cudaGraphExec_t graph_ = nullptr;
 };
 

@@ -21,6 +21,8 @@ class EmulatedRuntime {
   void write(void* to, const void* from, std::size_t bytes);
   void read(const void* from, void* to, std::size_t bytes);
   void wait() const { refuse_while_recording("a wait"); }
+  void borrow_stream(std::uintptr_t) const { refuse_while_recording("a change of stream"); }
+  void return_stream() noexcept {}
 
   template <class Kernel>
   void launch(std::size_t blocks, const Kernel& kernel) {

@@ -61,6 +61,8 @@ class BlockEngine {
     mask_ = upload(exec, points.mask);
   }
 
+  static bool needs_tile_order(const FieldModel&) { return true; }
+
   void resize(std::size_t bumps) {
     culler_ = Culler<Exec>(exec_, plan_culling(tree_, bumps, {}), bumps);
     sums_ = allocate<ExactSum>(exec_, bumps * kMomentCount);

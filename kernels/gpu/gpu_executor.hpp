@@ -2,6 +2,7 @@
 // differ only in their Runtime, which has
 //   allocate(count, element_size), release(address)
 //   write(to, from, bytes), read(from, to, bytes), wait()
+//   borrow_stream(handle), return_stream()
 //   launch(blocks, block_kernel)
 //   record(launches), has_recording(), play(), forget_recording()
 #pragma once
@@ -111,6 +112,7 @@ class GpuExecutor {
 
  public:
   static constexpr std::size_t kWavefrontPairs = std::size_t{1} << 21;
+  static constexpr bool kIsHost = false;
 
   /// A buffer must not outlive its executor.
   template <class T>
@@ -143,6 +145,9 @@ class GpuExecutor {
   }
 
   void wait() { runtime_.wait(); }
+
+  void borrow_stream(std::uintptr_t stream) { runtime_.borrow_stream(stream); }
+  void return_stream() noexcept { runtime_.return_stream(); }
 
   /// Runs a block kernel; see block.hpp.
   template <class Kernel>
@@ -184,16 +189,18 @@ class GpuExecutor {
 
   template <class Launches>
   void replay(int count, const Launches& launches) {
-    if (!runtime_.has_recording()) runtime_.record(launches);
-    for (int i = 0; i < count; ++i) runtime_.play();
+    if (may_record_ && !runtime_.has_recording()) runtime_.record(launches);
+    for (int i = 0; i < count; ++i) may_record_ ? runtime_.play() : launches();
   }
 
   void forget_recording() { runtime_.forget_recording(); }
+  void forbid_recording() { may_record_ = false; }
 
  private:
   static constexpr std::size_t kSumBlocks = 1024;
 
   Runtime runtime_;
+  bool may_record_ = true;
   Buffer<gpu_kernels::Partial> partials_{runtime_, kSumBlocks};
 };
 

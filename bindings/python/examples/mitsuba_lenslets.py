@@ -45,7 +45,8 @@ def profile(rho: Array) -> Array:
 
 
 def bumpfit_heights(points: Array) -> Heights:
-    field = bumpfit.Field(points, profile=profile, reach=1.0, reduce="sum")  # (2)
+    device = "cuda" if mi.variant().startswith("cuda") else "cpu"
+    field = bumpfit.Field(points, profile=profile, reach=1.0, device=device)  # (2)
     return lambda centers: bumpfit.drjit.heights(field, centers, AMPLITUDE, RADIUS)  # (3)
 
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/design/spec.hpp"
+#include "core/io/raster/number_array.hpp"
 
 namespace bumpfit {
 
@@ -29,8 +31,11 @@ Spec read_config(const std::filesystem::path& file, const Overrides& overrides =
 std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
                                    std::optional<char> decimal_mark);
 
+/// These stand for the files of those names.
+using GivenInputs = std::map<std::string, std::variant<NumberArray, Mesh>>;
+
 /// Fills the spec's inputs from the files that they name. Throws InputError.
-void read_inputs(Spec& spec, Notes& notes);
+void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given = {});
 
 /// Returns every file that the spec names.
 std::vector<std::filesystem::path> input_files(const Spec& spec);

@@ -4,25 +4,69 @@
 
 namespace bumpfit {
 
-void read_inputs(Spec& spec, Notes& notes) {
+namespace {
+
+class InputReader {
+ public:
+  InputReader(const GivenInputs& given, Notes& notes) : given_(given), notes_(notes) {}
+
+  void picture(Input& input) const {
+    const NumberArray* array = find<NumberArray>(input, "a picture");
+    input.data = array ? pixels_of(*array, input.name) : read_picture(input.name);
+  }
+
+  void raster(Input& input, const RasterOptions& options) const {
+    if (input.name.empty()) return;
+    const NumberArray* array = find<NumberArray>(input, "an array");
+    input.data = array ? checked_raster(raster_of(*array, input.name), input.name, options, notes_)
+                       : read_raster(input.name, options, notes_);
+  }
+
+  void mesh(Input& input, std::optional<char> decimal_mark) const {
+    if (input.name.empty()) return;
+    const Mesh* own = find<Mesh>(input, "a pair (vertices, faces)");
+    input.data = own ? *own : read_mesh(input.name, notes_, decimal_mark);
+  }
+
+  [[nodiscard]] bool is_mesh(const Input& input) const {
+    const auto found = given_.find(input.name);
+    return found == given_.end() ? is_mesh_file(input.name)
+                                 : std::holds_alternative<Mesh>(found->second);
+  }
+
+ private:
+  /// Returns null if the input is a file.
+  template <class T>
+  const T* find(const Input& input, const char* expected) const {
+    const auto found = given_.find(input.name);
+    if (found == given_.end()) return nullptr;
+    if (!std::holds_alternative<T>(found->second))
+      throw InputError(input.name, std::string("must be a file or ") + expected);
+    return &std::get<T>(found->second);
+  }
+
+  const GivenInputs& given_;
+  Notes& notes_;
+};
+
+}  // namespace
+
+void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
+  const InputReader read(given, notes);
   for (LossSpec& loss : spec.losses) {
     const RasterOptions options = loss.settings->input_options();
-    const std::string& file = loss.target.name;
-    if (file.empty()) continue;
+    if (loss.target.name.empty()) continue;
     if (loss.type->shows_picture) {
-      loss.target.data = read_picture(file);
-    } else if (is_mesh_file(file)) {
-      loss.target.data = read_mesh(file, notes, options.decimal_mark);
+      read.picture(loss.target);
+    } else if (read.is_mesh(loss.target)) {
+      read.mesh(loss.target, options.decimal_mark);
     } else {
-      loss.target.data = read_raster(file, options, notes);
+      read.raster(loss.target, options);
     }
-    if (!loss.mask.name.empty())
-      loss.mask.data = read_raster(loss.mask.name, {{}, options.decimal_mark}, notes);
+    read.raster(loss.mask, {{}, options.decimal_mark});
   }
-  if (auto& detail = spec.field.detail; detail && !detail->file.name.empty())
-    detail->file.data = read_raster(detail->file.name, {}, notes);
-  Input& mesh = spec.mesh.file;
-  if (!mesh.name.empty()) mesh.data = read_mesh(mesh.name, notes, spec.mesh.decimal_mark);
+  if (spec.field.detail) read.raster(spec.field.detail->file, {});
+  read.mesh(spec.mesh.file, spec.mesh.decimal_mark);
 }
 
 std::vector<std::filesystem::path> input_files(const Spec& spec) {

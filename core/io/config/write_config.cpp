@@ -1,5 +1,7 @@
 #include "core/io/config/write_config.hpp"
 
+#include <fmt/format.h>
+
 #include "core/io/config/names.hpp"
 #include "core/io/files/input_file.hpp"
 
@@ -141,18 +143,19 @@ std::string settings_text(const Spec& spec) {
   return text_of(json);
 }
 
-void write_config(const Spec& spec, const fs::path& folder, OutputFile& out) {
+std::string config_text(const Spec& spec, const fs::path& folder) {
+  std::string out;
   const auto write_key = [&](const char* key, const Json& value) {
-    out.write(fmt::format("  \"{}\": {},\n", key, text_of(value)));
+    out.append(fmt::format("  \"{}\": {},\n", key, text_of(value)));
   };
   const auto write_list = [&](const char* key, const auto& items, const auto& item_json) {
-    out.write(fmt::format("  \"{}\": [", key));
+    out.append(fmt::format("  \"{}\": [", key));
     for (std::size_t i = 0; i < items.size(); ++i) {
-      out.write((i == 0 ? "\n    " : ",\n    ") + text_of(item_json(items[i])));
+      out.append((i == 0 ? "\n    " : ",\n    ") + text_of(item_json(items[i])));
     }
-    out.write("\n  ]");
+    out.append("\n  ]");
   };
-  out.write("{\n");
+  out.append("{\n");
   write_key("version", kFormatVersion);
   write_key("units", spec.units);
   write_key("mesh", mesh_json(spec.mesh, folder));
@@ -161,9 +164,10 @@ void write_config(const Spec& spec, const fs::path& folder, OutputFile& out) {
   write_key("optimizer", optimizer_json(spec.optimizer));
   write_key("export", export_json(spec.exports));
   write_list("losses", spec.losses, [&](const LossSpec& loss) { return loss_json(loss, folder); });
-  out.write(",\n");
+  out.append(",\n");
   write_list("bumps", spec.bumps, bump_json);
-  out.write("\n}\n");
+  out.append("\n}\n");
+  return out;
 }
 
 }  // namespace bumpfit

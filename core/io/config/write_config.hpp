@@ -3,13 +3,12 @@
 #include <filesystem>
 
 #include "core/design/spec.hpp"
-#include "core/io/files/output_file.hpp"
 
 namespace bumpfit {
 
-/// Writes JSON that read_config reads back to the same bits, with one bump to a line. Paths are
+/// Returns JSON that read_config reads back to the same bits, with one bump to a line. Paths are
 /// written as seen from `folder`, or absolute if only the root lies above both.
-void write_config(const Spec& spec, const std::filesystem::path& folder, OutputFile& out);
+std::string config_text(const Spec& spec, const std::filesystem::path& folder);
 
 /// Returns all that steers a run but the bumps and the files' names. Checkpoints hold its hash, so
 /// a new key must leave it as it is unless that key is set.

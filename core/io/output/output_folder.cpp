@@ -102,7 +102,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
           detail->file.name = path_of(kDetailFile).string();
           files.at(kDetailFile).write(encode_npy(std::get<Raster>(detail->file.data)));
         }
-        write_config(spec, folder, files.at(kResult));
+        files.at(kResult).write(config_text(spec, folder));
         write_history(design.problem, result, files.at(kHistory));
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });

@@ -13,7 +13,7 @@ std::string report_json(const Design& design, const Result& result,
   for (std::size_t k = 0; k < result.losses.size(); ++k) {
     const LossResult& loss = result.losses[k];
     Json entry = {{"type", design.problem.losses[k].type->name},
-                  {"weight", design.problem.losses[k].weight},
+                  {"weight", design.spec.losses[k].weight},
                   {"initial", loss.initial},
                   {"final", loss.final}};
     if (loss.error) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/geometry/picture.hpp"
+#include "core/io/raster/number_array.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
@@ -15,8 +16,8 @@ namespace bumpfit {
 /// Reads stored values of any bit depth, with no gamma. Fully transparent pixels are missing.
 Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes);
 
-/// Reads a matrix of any integer or float type, in either order and either byte order.
-Raster parse_npy(std::string_view bytes, const std::filesystem::path& file);
+/// Reads an array of any integer or float type, in either order and either byte order.
+NumberArray parse_npy(std::string_view bytes, const std::filesystem::path& file);
 
 std::string encode_npy(const Raster& raster);
 

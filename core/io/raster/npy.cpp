@@ -51,24 +51,20 @@ NumberType element_type(std::string_view name, const std::filesystem::path& file
       file, fmt::format("holds elements of type {}; save it with astype(float)", in_quotes(name)));
 }
 
-/// Returns the rows and columns, if there are two sizes besides any of 1.
-std::optional<std::array<std::size_t, 2>> matrix_shape(std::string_view header) {
+std::vector<std::size_t> shape_of(std::string_view header) {
   std::string spaced(header_value(header, "shape"));
   std::ranges::replace_if(
       spaced, [](char c) { return c == ',' || c == 'L'; }, ' ');
   std::vector<std::string_view> sizes;
   split_words(spaced, sizes);
-  if (sizes.size() > 2) std::erase(sizes, "1");
-  if (sizes.size() != 2) return std::nullopt;
-  const auto size = [&](std::size_t k) {
-    return static_cast<std::size_t>(std::max(parse_integer(sizes[k]).value_or(0), 0LL));
-  };
-  return std::array{size(0), size(1)};
+  return mapped(sizes, [](std::string_view size) {
+    return static_cast<std::size_t>(std::max(parse_integer(size).value_or(0), 0LL));
+  });
 }
 
 /// Tells whether these first bytes of an NPY declare a matrix.
 bool is_npy_matrix(std::string_view bytes) {
-  return bytes.starts_with("\x93NUMPY") && matrix_shape(take_header(bytes));
+  return bytes.starts_with("\x93NUMPY") && squeezed(shape_of(take_header(bytes))).size() == 2;
 }
 
 /// This allows for doubles, after the longest header of NPY's version 1.
@@ -96,30 +92,32 @@ std::string unpack(zip_t* archive, zip_uint64_t entry, std::size_t most,
 
 }  // namespace
 
-Raster parse_npy(std::string_view bytes, const std::filesystem::path& file) {
+NumberArray parse_npy(std::string_view bytes, const std::filesystem::path& file) {
   constexpr const char* kCutOff = "is cut off; save it again";
   const std::string_view header = take_header(bytes);
   if (header.empty()) throw InputError(file, kCutOff);
-  const NumberType type = element_type(header_value(header, "descr"), file);
-  const auto shape = matrix_shape(header);
-  if (!shape)
-    throw InputError(file, fmt::format("has the shape {}; a height map has rows and columns",
-                                       in_quotes(header_value(header, "shape"))));
-  const auto [rows, columns] = *shape;
+  NumberArray array{shape_of(header), element_type(header_value(header, "descr"), file), {}};
+  const std::vector<std::size_t> sizes = squeezed(array.shape);
+  // No raster or picture has another number of sizes, and those who ask for one say so.
+  if (sizes.size() != 2 && sizes.size() != 3) return array;
+  const std::size_t rows = sizes[0];
+  const std::size_t columns = sizes[1];
+  const std::size_t channels = sizes.size() == 3 ? sizes[2] : 1;
   check_raster_size(columns, rows, file);
   const std::string_view order = header_value(header, "fortran_order");
   if (order != "True" && order != "False") throw InputError(file, "has a damaged header");
   const bool by_columns = order == "True";
-  if (rows * columns * type.size > bytes.size()) throw InputError(file, kCutOff);
-  require_memory(8 * static_cast<double>(rows * columns), file.string());
+  if (channels > bytes.size() / (rows * columns * array.type.size)) throw InputError(file, kCutOff);
+  require_memory(8 * static_cast<double>(rows * columns * channels), file.string());
 
-  Raster raster{columns, rows, std::vector<double>(rows * columns),
-                type.kind == 'f' && type.size == 4};
-  for (std::size_t i = 0; i < raster.values.size(); ++i) {
-    raster.values[by_columns ? i % rows * columns + i / rows : i] =
-        type.decode(&bytes[i * type.size]);
+  array.values.resize(rows * columns * channels);
+  for (std::size_t i = 0; i < array.values.size(); ++i) {
+    const std::size_t place =
+        by_columns ? (i % rows * columns + i / rows % columns) * channels + i / (rows * columns)
+                   : i;
+    array.values[place] = array.type.decode(&bytes[i * array.type.size]);
   }
-  return raster;
+  return array;
 }
 
 std::string encode_npy(const Raster& raster) {
@@ -166,7 +164,8 @@ Raster parse_npz(std::string_view bytes, const std::filesystem::path& file,
   zip_stat_t facts{};
   if (zip_stat_index(archive.get(), chosen->second, 0, &facts) != 0 || facts.size > kMostArrayBytes)
     throw InputError(file, fmt::format("claims more than {} samples", kMostSamples));
-  return parse_npy(unpack(archive.get(), chosen->second, facts.size + 1, file), file);
+  return raster_of(parse_npy(unpack(archive.get(), chosen->second, facts.size + 1, file), file),
+                   file);
 }
 
 }  // namespace bumpfit

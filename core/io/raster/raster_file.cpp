@@ -24,7 +24,7 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
   if (options.array)
     throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
   if (start.starts_with("\x89PNG")) return parse_png(read_bytes(file), file, notes);
-  if (start.starts_with("\x93NUMPY")) return parse_npy(read_bytes(file), file);
+  if (start.starts_with("\x93NUMPY")) return raster_of(parse_npy(read_bytes(file), file), file);
   for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
     if (start.starts_with(magic)) return parse_tiff(read_bytes(file), file, notes);
   }
@@ -48,7 +48,8 @@ DecodedPixels decode(const std::filesystem::path& file) {
   const std::string bytes = read_bytes(file);
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes, file);
   if (bytes.starts_with("\xFF\xD8\xFF")) return decode_jpeg(bytes, file);
-  throw InputError(file, "is neither a PNG nor a JPEG; save the picture as one of them");
+  if (bytes.starts_with("\x93NUMPY")) return {pixels_of(parse_npy(bytes, file), file), {}};
+  throw InputError(file, "is not a PNG, a JPEG or an NPY; save the picture as one of them");
 }
 
 /// Returns EXIF's code for how to turn and mirror the stored pixels. Code 1 leaves them alone.
@@ -73,7 +74,11 @@ void check_raster_size(std::size_t columns, std::size_t rows, const std::filesys
 }
 
 Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
-  Raster raster = parse(file, options, notes);
+  return checked_raster(parse(file, options, notes), file, options, notes);
+}
+
+Raster checked_raster(Raster raster, const std::filesystem::path& file,
+                      const RasterOptions& options, Notes& notes) {
   if (raster.columns < 2 || raster.rows < 2) {
     throw InputError(file, fmt::format("holds {} x {} values; a height map needs at least 2 x 2",
                                        raster.columns, raster.rows));

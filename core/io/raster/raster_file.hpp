@@ -18,7 +18,11 @@ void check_raster_size(std::size_t columns, std::size_t rows, const std::filesys
 /// Tells the formats apart by their contents. Throws InputError.
 Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes);
 
-/// Reads a PNG or a JPEG. Throws InputError.
+/// Marks the missing samples of a raster from any source, and throws InputError if it is unfit.
+Raster checked_raster(Raster raster, const std::filesystem::path& file,
+                      const RasterOptions& options, Notes& notes);
+
+/// Reads a PNG, a JPEG or an NPY. Throws InputError.
 Pixels read_picture(const std::filesystem::path& file);
 
 }  // namespace bumpfit

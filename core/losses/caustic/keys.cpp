@@ -77,9 +77,9 @@ std::vector<Spot> read_spots(const Node& node) {
 }  // namespace
 
 std::shared_ptr<const LossSettings> CausticSettings::read(const Node& node) {
-  node.allow_keys({"type", "weight", "target", "spots", "resolution", "invert", "size", "center",
-                   "distance", "screen", "light", "surface", "thickness", "ior", "view"});
-  refuse_beside(node, "spots", {"target", "invert"});
+  node.allow_keys({"type", "weight", "target", "spots", "resolution", "invert", "encoding", "size",
+                   "center", "distance", "screen", "light", "surface", "thickness", "ior", "view"});
+  refuse_beside(node, "spots", {"target", "invert", "encoding"});
   refuse_beside(node, "screen", {"distance", "size", "center"});
   CausticSettings loss;
   if (!node.find("spots")) node.require("target", "\"picture.png\"");

@@ -25,7 +25,9 @@ class HeightLoss final : public Loss {
   static const LossType kType;
 
   explicit HeightLoss(HeightTarget target, std::string units = "")
-      : target_(std::move(target)), units_(std::move(units)) {}
+      : target_(std::move(target)), units_(std::move(units)) {
+    advice.scales = {.datum = target_.datum, .height = target_.height};
+  }
 
   [[nodiscard]] Stiffness stiffness(LossForm) const override {
     return {target_.penalty.sharpness * target_.penalty.sharpness};

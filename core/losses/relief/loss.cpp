@@ -25,8 +25,8 @@ struct ReliefSettings final : LossSettings {
   std::optional<double> sway;
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "resolution", "invert", "size", "center",
-                     "azimuth", "elevation", "range", "sway"});
+    node.allow_keys({"type", "weight", "target", "resolution", "invert", "encoding", "size",
+                     "center", "azimuth", "elevation", "range", "sway"});
     node.require("target", "\"picture.png\"");
     ReliefSettings loss;
     loss.picture.read(node);
