@@ -23,6 +23,7 @@ dependencies:
   - nanoflann
   - nlohmann_json>=3.11
   - freetype
+  - openexr>=3
   - rapidjson
   - tbb-devel
   - tinyobjloader

@@ -9,6 +9,7 @@
 #include "app/commands.hpp"
 #include "app/console.hpp"
 #include "core/design/design.hpp"
+#include "core/geometry/blobs.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/raster/raster_file.hpp"
 
@@ -117,13 +118,52 @@ constexpr std::string_view kLensletTemplate =
 }}
 )";
 
+constexpr std::string_view kMeasureTemplate =
+    R"(// Measures lenslets from a photograph of their light. Run it with: bumpfit optimize THIS_FILE
+{{
+  "$schema": "{schema}",
+  "version": 1,
+  "units": "mm",
+
+  // The plate, with three vertices to a pixel. The photograph shows just as much of the screen.
+  "mesh": {{"grid": {{"size": [{width:.6g}, {height:.6g}], "vertices": [{columns}, {rows}]}}}},
+
+  // If you know the lenslets roughly, add "radius", "amplitude" and "bounds".
+  "field": {{"profile": "spherical_cap", "fixed": ["tilt"]}},
+
+  // This many bright spots were counted. With a rough list in "bumps", add "relocate": true.
+  "grow": {{"count": {count}}},
+
+  // Add an entry for each further photograph, with its own distance.
+  "losses": [{{
+    "type": "caustic",
+    "measured": true,
+    "target": {target},
+    "resolution": {resolution},
+    // or "{other_encoding}". A "mask" that is black on part of the photograph leaves that out.
+    "encoding": "{encoding}",
+    // From the plate's top to the screen
+    "distance": {distance},
+    // Acrylic
+    "ior": 1.49,
+    // or "back", for a photograph of a translucent screen from behind
+    "view": "front"
+  }}],
+
+  "export": {{"residual": true}}
+}}
+)";
+
 /// The build puts this where an installation would, beside the program's folder.
 fs::path data_folder() {
   return fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/bumpfit";
 }
 
 fs::path example_target(const std::string& kind) {
-  return data_folder() / "assets" / (kind == "height" ? "island.png" : "lighthouse.png");
+  return data_folder() / "assets" /
+         (kind == "height"    ? "island.png"
+          : kind == "measure" ? "plate-photo.png"
+                              : "lighthouse.png");
 }
 
 std::string schema_address() {
@@ -192,6 +232,51 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                      fmt::arg("target", target));
 }
 
+std::string measure_config(const Options& options, const fs::path& photograph) {
+  // The example's plate and screen have these lengths.
+  constexpr double kExampleSize = 48;
+  constexpr double kExampleDistance = 40;
+  // Spots are counted at this resolution, which parts some thousands of them.
+  constexpr std::size_t kCountingResolution = 768;
+  // A lenslet needs about this many pixels across its share of the plate. More only cost time.
+  constexpr double kPixelsPerLenslet = 25;
+  constexpr std::size_t kLeastResolution = 192;
+  constexpr std::size_t kVerticesPerPixel = 3;
+  const Pixels pixels = read_picture(photograph);
+  if (!std::ranges::all_of(pixels.floats, is_finite))
+    throw InputError(photograph, "holds a value that is not finite; replace it, for instance by 0");
+  const std::size_t finest = std::min(std::max(pixels.columns, pixels.rows), kCountingResolution);
+  const auto resolution_for = [&](std::size_t count) {
+    return std::min(
+        std::max(static_cast<std::size_t>(kPixelsPerLenslet * std::sqrt(count)), kLeastResolution),
+        finest);
+  };
+  // Noise breaks up spots that span many pixels, so they are counted again on fewer.
+  std::size_t count = count_blobs(light_of(pixels, finest, false));
+  for (std::size_t side = finest; resolution_for(count) < side;)
+    count = count_blobs(light_of(pixels, side = resolution_for(count), false));
+  if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
+  const Raster picture = light_of(pixels, resolution_for(count), false);
+  if (options.overrides.target && !(options.init_size && options.init_distance)) {
+    Notes notes{
+        {},
+        {R"(a photograph does not tell its lengths; give --size and --distance, or edit the config)"}};
+    Console(false).show(notes);
+  }
+  const double width = options.init_size.value_or(kExampleSize);
+  const Encoding other = pixels.encoding == Encoding::kSrgb ? Encoding::kLinear : Encoding::kSrgb;
+  return fmt::format(
+      kMeasureTemplate, fmt::arg("schema", schema_address()), fmt::arg("width", width),
+      fmt::arg("height",
+               width * static_cast<double>(picture.rows) / static_cast<double>(picture.columns)),
+      fmt::arg("columns", kVerticesPerPixel * picture.columns + 1),
+      fmt::arg("rows", kVerticesPerPixel * picture.rows + 1), fmt::arg("count", count),
+      fmt::arg("target", quoted_path(photograph)), fmt::arg("resolution", resolution_for(count)),
+      fmt::arg("encoding", name_in(kEncodingNames, pixels.encoding)),
+      fmt::arg("other_encoding", name_in(kEncodingNames, other)),
+      fmt::arg("distance", options.init_distance.value_or(kExampleDistance)));
+}
+
 std::size_t suggested_count(const Design& design) {
   constexpr std::size_t kVerticesPerBump = 100;
   return std::clamp<std::size_t>(design.problem.points.size() / kVerticesPerBump, 4, 1000);
@@ -200,6 +285,11 @@ std::size_t suggested_count(const Design& design) {
 }  // namespace
 
 ExitStatus run_init(const Options& options) {
+  if (options.init_kind != "measure" && (options.init_size || options.init_distance)) {
+    print_error(
+        "--size and --distance belong to init measure; for the other kinds, edit the config");
+    return kBadInput;
+  }
   if (options.init_kind == "lenslets") {
     print_result(lenslet_config(options.overrides.target));
     return kDone;
@@ -207,7 +297,8 @@ ExitStatus run_init(const Options& options) {
   const fs::path target = options.overrides.target ? fs::path(*options.overrides.target)
                                                    : example_target(options.init_kind);
   if (options.init_kind != "height") {
-    print_result(picture_config(options.init_kind, target));
+    print_result(options.init_kind == "measure" ? measure_config(options, target)
+                                                : picture_config(options.init_kind, target));
     return kDone;
   }
   Spec spec = parse_config(

@@ -50,6 +50,15 @@ void add_count(CLI::App& app, const char* name, std::optional<int>& target, int 
   app.add_option_function<std::string>(name, store, help)->type_name("N");
 }
 
+void add_length(CLI::App& app, const char* name, std::optional<double>& target, const char* help) {
+  const auto store = [=, &target](const std::string& text) {
+    target = parse_number(text);
+    if (!(target > 0))
+      throw CLI::ValidationError(name, in_quotes(text) + " is not a number above 0");
+  };
+  app.add_option_function<std::string>(name, store, help)->type_name("MM");
+}
+
 template <class Choice>
 void add_choice(CLI::App& app, const char* name, Choice& target, const std::vector<Choice>& choices,
                 const char* help) {
@@ -132,11 +141,15 @@ void add_common_options(CLI::App& app, Command command, Options& options) {
 }
 
 void add_init_options(CLI::App& app, Options& options) {
-  app.add_option("KIND", options.init_kind, "What to design")
+  app.add_option("KIND", options.init_kind, "What to design or measure")
       ->required()
-      ->check(CLI::IsMember({"height", "caustic", "relief", "lenslets"}));
+      ->check(CLI::IsMember({"height", "caustic", "relief", "lenslets", "measure"}));
   add_path(app, "TARGET", options.overrides.target, "",
            "A height map, an OBJ or a picture [an example]");
+  add_length(app, "--size", options.init_size,
+             "For measure: the width of the plate and of its photograph, in mm");
+  add_length(app, "--distance", options.init_distance,
+             "For measure: from the plate to the screen, in mm");
 }
 
 /// Names a mistyped command or option, and the nearest true one.

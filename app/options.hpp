@@ -18,6 +18,7 @@ struct Options {
   Command command = Command::kOptimize;
   std::string config;
   std::string init_kind;
+  std::optional<double> init_size, init_distance;
   std::string verified_mesh;
   bool sweep = false;
   bool images = false;

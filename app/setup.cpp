@@ -47,8 +47,10 @@ std::string describe_surface(const Verification& checked, const Spec& spec) {
 
 std::string describe_scores(const LossCheck& check) {
   std::string text;
-  for (const auto& [name, value, is_count] : check.scores)
-    text += fmt::format("{}{} {:.4g}", text.empty() ? "" : ", ", name, value);
+  for (const Score& score : check.scores) {
+    if (!score.is_minor)
+      text += fmt::format("{}{} {:.4g}", text.empty() ? "" : ", ", score.name, score.value);
+  }
   std::ranges::replace(text, '_', ' ');
   if (check.limit) text += check.limit->is_met ? ", met" : ", NOT met";
   return text;

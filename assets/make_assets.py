@@ -73,7 +73,53 @@ def make_lighthouse() -> None:
     picture.reduce(4).save(FOLDER / "lighthouse.png")
 
 
+def make_plate() -> None:
+    """Forty lenslets on 48 mm of acrylic: their list, a photograph of their light, their normals.
+
+    The screen is 40 mm away. The camera blurs by 0.8 pixels, sees ambient light of 0.3 times the
+    mean, adds 2% of noise, and clips at 3.5 times the mean.
+    """
+    side, distance, ior, pixels = 48.0, 40.0, 1.49, 128
+    rng = np.random.default_rng(6)
+    caps: list[tuple[float, float, float, float]] = []
+    while len(caps) < 40:
+        (x, y), radius = rng.uniform(3.5, side - 3.5, 2), rng.uniform(1.8, 2.6)
+        if all(np.hypot(x - cap[0], y - cap[1]) > radius + cap[3] for cap in caps):
+            sphere = (ior - 1) * rng.uniform(60, 90)
+            caps.append((x, y, sphere - np.sqrt(sphere**2 - radius**2), radius))
+    header = "x,y,amplitude,radius"
+    np.savetxt(FOLDER / "plate.csv", caps, fmt="%.5f", delimiter=",", header=header, comments="")
+
+    def normals(x: Array, y: Array) -> Array:
+        """The caps do not overlap, so each normal points away from one sphere's center."""
+        sideways = np.zeros((2, *x.shape))
+        for center_x, center_y, height, radius in caps:
+            offset = np.stack([x - center_x, y - center_y])
+            sideways += (np.hypot(*offset) < radius) * offset * 2 / (radius**2 / height + height)
+        return np.stack([*sideways, np.sqrt(1 - (sideways**2).sum(axis=0))])
+
+    starts = (np.arange(16 * pixels) + 0.5) * side / (16 * pixels)
+    rays = np.stack(np.meshgrid(starts, starts))
+    normal = normals(*rays)
+    out = (np.sqrt(1 - ior**2 * (1 - normal[2] ** 2)) - ior * normal[2]) * normal
+    hits = (rays + distance * out[:2] / (out[2] + ior)).reshape(2, -1)
+    # Seen from the lens, with y up, x runs to the left.
+    light = np.histogram2d(side - hits[1], side - hits[0], pixels, [(0, side), (0, side)])[0]
+    taps = np.exp(-0.5 * (np.arange(-4, 5) / 0.8) ** 2)
+    light = np.pad(light / light.mean(), 4, mode="symmetric")
+    for axis in (0, 1):
+        light = np.apply_along_axis(np.convolve, axis, light, taps / taps.sum(), "valid")
+    seen = ((light + 0.3) * rng.normal(1, 0.02, light.shape) / 3.5).clip(0, 1)
+    stored = np.where(seen < 0.0031308, 12.92 * seen, 1.055 * seen ** (1 / 2.4) - 0.055)
+    Image.fromarray((255 * stored).round().astype(np.uint8)).save(FOLDER / "plate-photo.png")
+
+    samples = np.linspace(0, side, 193)
+    colours = (np.moveaxis(normals(*np.meshgrid(samples, samples[::-1])), 0, 2) + 1) / 2
+    Image.fromarray((255 * colours).round().astype(np.uint8)).save(FOLDER / "plate-normals.png")
+
+
 if __name__ == "__main__":
     make_island()
     make_dents()
     make_lighthouse()
+    make_plate()

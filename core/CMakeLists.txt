@@ -26,7 +26,7 @@ bumpfit_layer(design ON growth kernels)
 bumpfit_layer(io ON design APART io/mesh/tinyobjloader.cpp)
 target_compile_definitions(bumpfit_io PRIVATE
   TINYOBJLOADER_USE_DOUBLE XXH_INLINE_ALL BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
-target_link_libraries(bumpfit_io PRIVATE Freetype::Freetype JPEG::JPEG PNG::PNG TIFF::TIFF
-  ZLIB::ZLIB ${EXIF_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
+target_link_libraries(bumpfit_io PRIVATE Freetype::Freetype JPEG::JPEG OpenEXR::OpenEXR PNG::PNG
+  TIFF::TIFF ZLIB::ZLIB ${EXIF_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
 target_include_directories(bumpfit_io SYSTEM PRIVATE ${EXIF_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR}
   ${TINYOBJLOADER_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})

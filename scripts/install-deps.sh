@@ -5,9 +5,9 @@ set -euo pipefail
 packages=(
   g++ cmake ninja-build
   doctest-dev fonts-dejavu-core libcli11-dev libeigen3-dev libexif-dev libfmt-dev libfreetype-dev
-  libhwy-dev libjpeg-dev libmuparser-dev libnanoflann-dev libpng-dev libtbb-dev libtiff-dev
-  libtinyobjloader-dev libunistring-dev libxxhash-dev libzip-dev nlohmann-json3-dev rapidjson-dev
-  zlib1g-dev
+  libhwy-dev libjpeg-dev libmuparser-dev libnanoflann-dev libopenexr-dev libpng-dev libtbb-dev
+  libtiff-dev libtinyobjloader-dev libunistring-dev libxxhash-dev libzip-dev nlohmann-json3-dev
+  rapidjson-dev zlib1g-dev
   "$@"
 )
 

@@ -181,7 +181,7 @@ TEST_CASE_FIXTURE(Terrain,
 
     Sensitivity sensitivity(design.problem, design.plan.growth.value());
     sensitivity.set_stiffness(design.problem.stiffness({}));
-    CHECK(least_useful(sensitivity, design.start, 0, 1) == std::vector<Index>{2});
+    CHECK(least_useful(sensitivity, design.start, all_indices(design.start.bumps.size()), 1, {}) == std::vector<Index>{2});
   }
 }
 
@@ -294,7 +294,6 @@ TEST_CASE("a constant target and more bumps than vertices end cleanly, and run a
 TEST_CASE_FIXTURE(Terrain, "growth that cannot be done is refused by key") {
   const auto refusal = [&](const std::string& keys) { return error_of([&] { fit(keys); }); };
   CHECK_CONTAINS(refusal(R"("grow": {"count": 0})"), "grow.count");
-  CHECK_CONTAINS(refusal(R"("grow": {"count": 1}, "bumps": [[1, 1], [2, 2]])"), "fewer than the 2");
   CHECK_CONTAINS(refusal(R"("grow": {"count": 5, "shape": "eliptical"})"), "\"elliptical\"?");
   CHECK_CONTAINS(
       refusal(

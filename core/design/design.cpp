@@ -56,8 +56,8 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     return spec.losses[k].settings->prepare(
         {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
          layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
-         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes, fits, k,
-         sets_scales});
+         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
+         spec.exports.residual.has_value(), fits, k, sets_scales});
   };
   Scales& scales = problem.scales;
   scales.datum = spec.field.offset.value_or(0);
@@ -103,6 +103,10 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
         return term.loss->advice.scene_files.empty();
       }))
     fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.residual && std::ranges::none_of(design.problem.losses, [](const Term& term) {
+        return term.loss->advice.has_residual;
+      }))
+    fail("export.residual: needs a loss with a target");
   if (exports.scene && !exports.solid) {
     exports.solid.emplace();
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/growth/placer.hpp"
 #include "core/growth/pruning.hpp"
@@ -27,7 +28,7 @@ struct Budget {
   int exchanges;
   int exchange_steps;  ///< An exchange takes this many with the extra bumps, and as many without.
 
-  Budget(int steps, bool polishes) {
+  Budget(int steps, bool polishes, bool has_rounds) {
     // Adam converges more slowly than the polish, so without one these two parts get more.
     const double growing_share = polishes ? 0.3 : 0.45;
     const double final_share = polishes ? 0.25 : 0.3;
@@ -45,7 +46,10 @@ struct Budget {
         std::min(final_share * steps, polishes ? kAmplePolish + kLateShare * steps : kInfinity));
     round_steps = growing / (kRounds + 1);
     exchange_steps = std::clamp(steps / kRunPerExchangeSteps, 1, kMostExchangeSteps);
-    const int exchanging = steps - growing - final_steps;
+    // Without rounds the user's bumps need longer to show which of them are stranded.
+    constexpr int kStartRounds = 4;
+    if (!has_rounds) round_steps *= kStartRounds;
+    const int exchanging = steps - (has_rounds ? growing : round_steps) - final_steps;
     exchanges = (exchanging + exchange_steps) / (2 * exchange_steps);
     if (exchanges > 0) exchange_steps = exchanging / (2 * exchanges);
   }
@@ -58,7 +62,7 @@ class Grower {
         run_(run),
         plan_(plan),
         rules_(*plan.growth),
-        budget_(plan.steps, plan.polish),
+        budget_(plan.steps, plan.polish, rules_.count > run.field().bumps.size()),
         own_(run.field().bumps.size()),
         at_(run.plan_state()),
         placer_(problem, rules_, run.most_amplitude()) {
@@ -161,8 +165,9 @@ class Grower {
       ++at_.turn;
     }
     if (at_.turn >= budget_.exchanges || !goes_on()) return false;
-    resize(at_.count + static_cast<std::size_t>(std::ceil((kFirstExtra - kExtraFall * done()) *
-                                                          static_cast<double>(at_.count - own_))));
+    resize(at_.count + static_cast<std::size_t>(std::ceil(
+                           (kFirstExtra - kExtraFall * done()) *
+                           static_cast<double>(at_.count - own_ + rules_.movable.size()))));
     descend(Phase::kOvergrown, method, budget_.exchange_steps);
     return true;
   }
@@ -214,15 +219,39 @@ class Grower {
     std::vector<Bump> bumps = run_.field().bumps;
     for (std::size_t i = own_; i < bumps.size(); ++i) bumps[i] = placer_.limited(bumps[i]);
     run_.set_bumps(std::move(bumps));
-    if (size() > wanted) {
-      run_.remove_bumps(least_useful(placer_.sensitivity(), run_.field(), own_, size() - wanted));
-    }
+    if (size() > wanted) thin(size() - wanted);
     for (int k = 0; k < kMostPlacingsPerRound && size() < wanted; ++k) {
       const auto proposals =
           placer_.propose(run_.field(), run_.rise_gradient(), wanted - size(), at_.placings++);
       if (proposals.empty()) break;
       admit(proposals);
     }
+  }
+
+  /// Removes the least useful bumps. The row of a user's bump goes to the nearest grown one.
+  void thin(std::size_t count) {
+    std::vector<Index> grown = all_indices(size());
+    grown.erase(grown.begin(), grown.begin() + static_cast<std::ptrdiff_t>(own_));
+    std::vector<Index> candidates = rules_.movable;
+    candidates.insert(candidates.end(), grown.begin(), grown.end());
+    const bool measures = std::ranges::any_of(problem_.losses, [](const Term& term) {
+      return term.weight > 0 && term.loss->advice.is_far_from_quadratic;
+    });
+    const std::vector<double> worths = measures ? run_.worths() : std::vector<double>{};
+    std::vector<Index> removed =
+        least_useful(placer_.sensitivity(), run_.field(), std::move(candidates), count, worths);
+    std::ranges::sort(removed);
+    std::erase_if(grown, [&](Index i) { return std::ranges::binary_search(removed, i); });
+    for (Index& row : removed) {
+      if (row >= own_) break;
+      const std::vector<Bump>& bumps = run_.field().bumps;
+      const auto heir = std::ranges::min_element(
+          grown, {}, [&](Index i) { return length(bumps[i].center - bumps[row].center); });
+      run_.swap_bumps(row, *heir);
+      row = *heir;
+      grown.erase(heir);
+    }
+    run_.remove_bumps(removed);
   }
 
   /// The proposed amplitudes rest on a quadratic model, so lower ones are tried too.
@@ -246,7 +275,7 @@ class Grower {
   const Plan& plan_;
   const GrowthRules& rules_;
   Budget budget_;
-  std::size_t own_;  ///< This many bumps are the user's; they come first and stay.
+  std::size_t own_;  ///< This many bumps are the user's; they come first, and their rows stay.
   PlanState& at_;
   Placer placer_;
 };

@@ -29,14 +29,14 @@ constexpr double kCheapPairs = 3e9;
 void resolve_growth(Spec& spec, const Problem& problem) {
   GrowSpec& grow = *spec.grow;
   const auto fail = [&](const std::string& message) { throw InputError(spec.name, message); };
-  if (grow.count < spec.bumps.size()) {
-    fail(fmt::format("grow.count: is the total, but {} is fewer than the {} bumps given; raise it",
-                     grow.count, spec.bumps.size()));
-  }
+  // The count is a total, and the user's bumps all stay.
+  grow.count = std::max(grow.count, spec.bumps.size());
   if (spec.field.focal_length && grow.layout == Layout::kAdaptive &&
       grow.count > spec.bumps.size()) {
     fail(R"(field.focal_length: needs an even array; add "layout": "hex" or "poisson" to grow)");
   }
+  if (grow.relocate && (spec.field.focal_length || (spec.field.fixed & kCenter) != 0))
+    fail(R"(grow.relocate: needs bumps whose centers are not fixed, and no field.focal_length)");
   const bool has_two_radii = spec.field.radius && spec.field.radius->elliptical;
   if (has_two_radii && grow.elliptical == false) {
     fail(R"(grow.shape: is "round", but field.radius is a pair; change one of them)");
@@ -92,6 +92,19 @@ std::vector<double> shares_of_points(const Design& design, std::span<const Trian
   return shares;
 }
 
+/// A grown bump has the field's rules, so a bump with rules of its own stays.
+std::vector<Index> movable_bumps(const Design& design) {
+  const Spec& spec = design.spec;
+  std::vector<Index> movable;
+  for (Index i = 0; spec.grow && spec.grow->relocate && i < spec.bumps.size(); ++i) {
+    const Bump& bump = design.start.bumps[i];
+    if (bump.moves(kCenter) && bump.fixed == spec.field.fixed &&
+        !spec.focal_length_of(spec.bumps[i]))
+      movable.push_back(i);
+  }
+  return movable;
+}
+
 }  // namespace
 
 void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
@@ -115,7 +128,7 @@ void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool
     if (grow.layout != Layout::kAdaptive || lays_out) {
       add_layout(spec, problem, domain.spacing,
                  grow.layout == Layout::kAdaptive ? Layout::kPoisson : grow.layout);
-    } else if (grow.count > spec.bumps.size()) {
+    } else if (grow.count > spec.bumps.size() || grow.relocate) {
       const double pairs = kPairsPerGrownVertex * static_cast<double>(problem.points.size());
       steps = static_cast<int>(kGrowingSteps.clamp(kCheapPairs / pairs)) / 100 * 100;
     }
@@ -158,8 +171,14 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   plan.polish = spec.optimizer.polish.value_or(false);
   plan.sites = lenslet_sites(design.problem, design.start.plane.tilt);
   std::erase_if(plan.sites, [](Point site) { return !is_finite(site.x + site.y); });
-  if (!spec.grow || spec.grow->count <= design.start.bumps.size()) return plan;
+  const auto stated = std::ranges::count_if(
+      spec.bumps, [](const BumpSpec& bump) { return bump.amplitude && bump.radius; });
+  plan.may_be_fitted =
+      spec.field.offset && spec.field.tilt && stated > 0 && 2 * stated >= std::ssize(spec.bumps);
+  std::vector<Index> movable = movable_bumps(design);
+  if (!spec.grow || (spec.grow->count <= design.start.bumps.size() && movable.empty())) return plan;
   GrowthRules& growth = plan.growth.emplace();
+  growth.movable = std::move(movable);
   growth.count = spec.grow->count;
   growth.until_rmse = spec.grow->until_rmse;
   growth.plateau = spec.grow->plateau;

@@ -14,6 +14,7 @@ struct Plan {
   double learning_rate = 0.02;
   int steps = 0;  ///< The polish counts too. Growth with a stopping rule may take more or fewer.
   bool polish = false;
+  bool may_be_fitted = false;  ///< The start states all that a result does, so it may be one.
   std::optional<GrowthRules> growth{};
   int detail_steps = 0;        ///< These come after the others.
   int finest_detail = 0;       ///< The detail is fitted down to this level of its pyramid.

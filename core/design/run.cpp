@@ -156,6 +156,19 @@ void Run::remove_bumps(const std::vector<Index>& removed) {
   state_.bumps.adam.resize(kept);
 }
 
+void Run::swap_bumps(Index a, Index b) {
+  state_.bumps.adam.resize(state_.field.bumps.size());
+  std::swap(state_.field.bumps[a], state_.field.bumps[b]);
+  std::swap(state_.bumps.adam[a], state_.bumps.adam[b]);
+}
+
+double Run::objective_after_step(double rate_share) {
+  objective_.set_form({});
+  optimizer_->start(state_, {rate_share * plan_.learning_rate, 1, step(), Method::kSteadyAdam});
+  optimizer_->advance(1);
+  return problem_.objective(optimizer_->conclude());
+}
+
 void Run::load(const Field& field, LossForm form) {
   objective_.set_form(form);
   objective_.set_field(field);
@@ -169,6 +182,23 @@ double Run::objective_of(const Field& field) {
 std::vector<double> Run::rise_gradient() {
   load(state_.field, form_);
   return objective_.rise_gradient();
+}
+
+std::vector<double> Run::worths() {
+  // This many points follow a lenslet's light through its focus and out again.
+  constexpr int kPoints = 12;
+  const std::vector<Bump>& bumps = state_.field.bumps;
+  std::vector<double> worths(bumps.size());
+  Field scaled = state_.field;
+  for (int k = 0; k < kPoints; ++k) {
+    for (std::size_t i = 0; i < bumps.size(); ++i)
+      scaled.bumps[i].amplitude = (k + 0.5) / kPoints * bumps[i].amplitude;
+    load(scaled, form_);
+    const Evaluation at = objective_.evaluate();
+    for (std::size_t i = 0; i < bumps.size(); ++i)
+      worths[i] -= at.bumps[i].amplitude * bumps[i].amplitude / kPoints;
+  }
+  return worths;
 }
 
 Solution Run::finish() {

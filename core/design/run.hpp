@@ -63,12 +63,17 @@ class Run {
   /// The snapshot becomes the best state, whatever its objective.
   void adopt(Snapshot snapshot) { best_ = std::move(snapshot); }
   void remove_bumps(const std::vector<Index>& removed);
+  void swap_bumps(Index a, Index b);
 
   /// Returns what no bump that the optimizer shapes freely may exceed.
   [[nodiscard]] double most_amplitude() const { return most_amplitude_; }
   /// These take no step.
   [[nodiscard]] double objective_of(const Field& field);
   [[nodiscard]] std::vector<double> rise_gradient();
+  /// Returns each bump's part of what the objective gains while all amplitudes rise from 0.
+  [[nodiscard]] std::vector<double> worths();
+  /// Tries a first step of Adam on the exact losses, at a share of the learning rate.
+  [[nodiscard]] double objective_after_step(double rate_share);
 
   /// Ends the run with the best state that had no more bumps than growth allows.
   Solution finish();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -32,6 +34,43 @@ void explain_count(const Design& design, const Solution& solution, Notes& notes)
         fmt::format("grow.until_rmse: {} was not reached before grow.{} ended the growth",
                     *grow->until_rmse, name_in(kStopReasonNames, solution.stop_reason)));
   }
+}
+
+/// Returns the likeliest reason why a run ended where it began.
+std::string reason_for_no_gain(const Design& design) {
+  const FieldSpec& field = design.spec.field;
+  if (field.radius && std::min(field.radius->u, field.radius->v) < design.domain.spacing / 2)
+    return fmt::format(
+        "field.radius is below the vertex spacing, {:.3g}, so no vertex feels a bump",
+        design.domain.spacing);
+  std::string limits;
+  for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
+    const Term& term = design.problem.losses[k];
+    if (term.type->is_limit && term.weight > 0)
+      limits += fmt::format("{}losses.{} ({})", limits.empty() ? "" : ", ", k, term.type->name);
+  }
+  if (!limits.empty())
+    return "every step cost more under the limits than it gained; loosen " + limits;
+  if (design.start.bumps.empty())
+    return "no bump that field.amplitude, field.radius and field.bounds allow lowers the loss";
+  return "either it is the best that field.fixed and field.bounds allow, or "
+         "optimizer.learning_rate is too high";
+}
+
+void warn_of_no_gain(const Design& design, const Result& result, Notes& notes) {
+  // A loss below this is rounding, and a smaller share of a loss is no gain.
+  constexpr double kNothing = 1e-9;
+  if (result.steps == 0 ||
+      (result.stop_reason != StopReason::kSteps && result.stop_reason != StopReason::kCount &&
+       result.stop_reason != StopReason::kPlateau))
+    return;
+  const double initial = design.problem.objective(mapped(result.losses, &LossResult::initial));
+  const double final = design.problem.objective(mapped(result.losses, &LossResult::final));
+  const bool has_nothing = result.field.bumps.empty() && result.field.detail.empty();
+  if (final < kNothing || (!has_nothing && final < (1 - kNothing) * initial)) return;
+  notes.warnings.push_back(fmt::format("nothing improved, and the export is {}: {}",
+                                       has_nothing ? "a bare plane" : "the start",
+                                       reason_for_no_gain(design)));
 }
 
 void warn_of_breakthrough(const Design& design, std::span<const double> heights, Notes& notes) {
@@ -133,6 +172,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
     loss.review(result.field, notes);
   }
   explain_count(design, result, notes);
+  warn_of_no_gain(design, result, notes);
   warn_of_breakthrough(design, last.heights, notes);
   result.heights = std::move(last.heights);
   return result;

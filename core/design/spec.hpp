@@ -86,6 +86,7 @@ struct GrowSpec {
   std::optional<bool> elliptical;
   Layout layout = Layout::kAdaptive;
   std::optional<double> until_rmse, plateau;
+  bool relocate = false;
 };
 
 struct OptimizerSpec {
@@ -111,6 +112,7 @@ struct ExportSpec {
   std::optional<HeightmapSpec> heightmap;
   bool scene = false;
   bool ply = false;
+  std::optional<HeightmapFormat> residual{};
 };
 
 struct Spec {

@@ -30,6 +30,30 @@ std::vector<Stage> stages_of(const Problem& problem, const Plan& plan) {
   return stages;
 }
 
+/// Returns the share of the learning rate at which a first step of Adam lowers the objective. That
+/// is 1 unless the start has been fitted already.
+double bearable_rate(const Field& start, Run& run) {
+  constexpr std::array kShares = {1.0, 0.3, 0.1, 0.03, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4};
+  const double before = run.objective_of(start);
+  for (const double share : kShares) {
+    if (run.objective_after_step(share) < before) return share;
+  }
+  return kShares.back();
+}
+
+/// Takes a fitted start further in one stage, with no softened losses and no steps that would shake
+/// it. Returns false if the start is not fitted.
+bool refine(const Field& start, const Plan& plan, Run& run) {
+  // Adam's rate warms up over at least this factor, and its later steps are gentler than its first.
+  constexpr double kWarmUp = 3;
+  const double share = plan.may_be_fitted && plan.steps > 0 ? bearable_rate(start, run) : 1;
+  if (share == 1) return false;
+  run.plan_state().phase = PlanState::Phase::kFinal;
+  run.restart(start.bumps, kWarmUp * share);
+  run.descend(plan.polish ? Method::kLbfgs : Method::kAdam, plan.steps);
+  return true;
+}
+
 void fit_bumps(const Problem& problem, const Field& start, const Plan& plan, Run& run,
                const std::optional<Checkpoint>& resume_from) {
   // At the full rate a lenslet on its site soon overshoots its radius, and buries a neighbour.
@@ -38,6 +62,8 @@ void fit_bumps(const Problem& problem, const Field& start, const Plan& plan, Run
   if (plan.growth) return grow(problem, plan, run, resume_from);
   const std::vector<Stage> stages = stages_of(problem, plan);
   if (resume_from) run.resume(*resume_from);
+  if (resume_from ? run.plan_state().phase == PlanState::Phase::kFinal : refine(start, plan, run))
+    return;
   for (int& turn = run.plan_state().turn;
        static_cast<std::size_t>(turn) < stages.size() && !run.is_over();) {
     const Stage& stage = stages[turn++];

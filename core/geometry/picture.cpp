@@ -33,15 +33,19 @@ void spread(std::size_t i, std::size_t from, std::size_t to, const Add& add) {
   }
 }
 
-/// Box-filters the values that value_at(i) gives, row by row, to `resolution` on the longer side.
-template <class ValueAt>
-Raster box_filtered(std::size_t columns, std::size_t rows, std::size_t resolution,
-                    const ValueAt& value_at) {
+/// Returns an empty raster of the same shape, with `resolution` pixels on its longer side.
+Raster scaled_to(std::size_t resolution, std::size_t columns, std::size_t rows) {
   const std::size_t longer = std::max(columns, rows);
   const auto scaled = [&](std::size_t side) {
     return std::max<std::size_t>((2 * side * resolution + longer) / (2 * longer), 1);
   };
-  Raster picture{scaled(columns), scaled(rows), {}};
+  return {scaled(columns), scaled(rows), {}};
+}
+
+/// Fills an empty picture with the values that value_at(i) gives, row by row.
+template <class ValueAt>
+Raster box_filtered(std::size_t columns, std::size_t rows, Raster picture,
+                    const ValueAt& value_at) {
   picture.values.resize(picture.columns * picture.rows);
   for (std::size_t y = 0; y < rows; ++y) {
     std::vector<double> row(picture.columns);
@@ -87,8 +91,13 @@ Raster blurred(Raster light, double sigma) {
 }
 
 Raster resampled(const Raster& light, std::size_t resolution) {
-  return box_filtered(light.columns, light.rows, resolution,
-                      [&](std::size_t i) { return light.values[i]; });
+  const Raster size = scaled_to(resolution, light.columns, light.rows);
+  return resampled(light, size.columns, size.rows);
+}
+
+Raster resampled(const Raster& values, std::size_t columns, std::size_t rows) {
+  return box_filtered(values.columns, values.rows, {columns, rows, {}},
+                      [&](std::size_t i) { return values.values[i]; });
 }
 
 Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
@@ -116,7 +125,8 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
                ? light * std::clamp(pixels.value(i, pixels.channels - 1), 0.0, 1.0)
                : light;
   };
-  return turned_upright(box_filtered(pixels.columns, pixels.rows, resolution, light_at),
+  return turned_upright(box_filtered(pixels.columns, pixels.rows,
+                                     scaled_to(resolution, pixels.columns, pixels.rows), light_at),
                         pixels.orientation);
 }
 

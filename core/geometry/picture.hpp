@@ -45,6 +45,8 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
 
 /// Box-filters light to `resolution` pixels on its longer side.
 Raster resampled(const Raster& light, std::size_t resolution);
+/// Box-filters values to this size, whatever their own shape.
+Raster resampled(const Raster& values, std::size_t columns, std::size_t rows);
 
 /// Blurs by a Gaussian of `sigma` pixels. What lies beyond the edges counts as 0.
 Raster blurred(Raster light, double sigma);

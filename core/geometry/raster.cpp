@@ -36,6 +36,18 @@ void Raster::mark_missing(double nodata) {
   std::ranges::replace(values, nodata, NAN);
 }
 
+std::vector<Point> places_of(const Raster& raster) {
+  const auto [origin, spacing] = raster.placement.value();
+  std::vector<Point> places;
+  places.reserve(raster.columns * raster.rows);
+  for (std::size_t row = raster.rows; row-- > 0;) {
+    for (std::size_t column = 0; column < raster.columns; ++column)
+      places.push_back(origin + Point{static_cast<double>(column) * spacing.x,
+                                      static_cast<double>(row) * spacing.y});
+  }
+  return places;
+}
+
 double sample(const Raster& raster, const Placement& placement, Point p) {
   const auto x = span_at((p.x - placement.origin.x) / placement.spacing.x, raster.columns);
   const auto y = span_at((p.y - placement.origin.y) / placement.spacing.y, raster.rows);

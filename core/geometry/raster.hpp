@@ -31,6 +31,9 @@ struct RasterOptions {
   std::optional<std::string> array{};  ///< This chooses one matrix of an NPZ.
 };
 
+/// Returns where each sample lies. The raster must have a placement.
+std::vector<Point> places_of(const Raster& raster);
+
 /// Interpolates bilinearly. Returns NaN outside the raster, or where a missing sample would count.
 double sample(const Raster& raster, const Placement& placement, Point p);
 

@@ -44,4 +44,8 @@ class Footprint {
   std::vector<bool> covered_;
 };
 
+/// Returns, for each triangle, the one of about twice its size that the far corners of its three
+/// neighbours make. Where they make none, as at the rim, it is the triangle itself.
+std::vector<Triangle> wide_triangles(const Surface& surface);
+
 }  // namespace bumpfit

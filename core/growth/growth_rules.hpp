@@ -13,6 +13,8 @@ struct GrowthRules {
   std::size_t count = 0;  ///< It counts all bumps, the user's among them.
   std::optional<double> until_rmse, plateau;
   std::uint64_t seed = 0;
+  /// These of the user's bumps may give way to grown ones, which then take their rows.
+  std::vector<Index> movable;
 
   bool elliptical = false;
   bool fits_heights = false;  ///< A loss asks for heights, so the gradient is a residual.

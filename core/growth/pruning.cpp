@@ -18,8 +18,10 @@ struct Saliency {
 
 class SaliencyEstimator {
  public:
-  SaliencyEstimator(const Sensitivity& sensitivity, const Field& field)
+  SaliencyEstimator(const Sensitivity& sensitivity, const Field& field,
+                    std::span<const double> worths)
       : sensitivity_(sensitivity),
+        worths_(worths),
         bumps_(field.bumps),
         proxies_(sensitivity.proxies_of(field)),
         index_(proxies_),
@@ -40,9 +42,10 @@ class SaliencyEstimator {
                   [&](Index i) { return i == k || is_gone_[i] || (adds && strength(i) == 0); });
     if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
     const double share = adds ? irreplaceable_share(k, near) : showing_share(k, near);
-    return {
-        sensitivity_.stiffness_to(proxies_[k]) * bumps_[k].amplitude * bumps_[k].amplitude * share,
-        std::move(near)};
+    const double worth = worths_.empty() ? sensitivity_.stiffness_to(proxies_[k]) *
+                                               bumps_[k].amplitude * bumps_[k].amplitude
+                                         : worths_[k];
+    return {worth * share, std::move(near)};
   }
 
  private:
@@ -87,6 +90,7 @@ class SaliencyEstimator {
   }
 
   const Sensitivity& sensitivity_;
+  std::span<const double> worths_;
   const std::vector<Bump>& bumps_;
   std::vector<Proxy> proxies_;
   ProxyIndex index_;
@@ -96,11 +100,11 @@ class SaliencyEstimator {
 }  // namespace
 
 std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& field,
-                                std::size_t first, std::size_t count) {
-  SaliencyEstimator estimator(sensitivity, field);
+                                std::vector<Index> candidates, std::size_t count,
+                                std::span<const double> worths) {
+  SaliencyEstimator estimator(sensitivity, field, worths);
   std::vector<Saliency> saliencies(field.bumps.size());
-  std::vector<Index> order = all_indices(saliencies.size());
-  order.erase(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(first));
+  std::vector<Index> order = std::move(candidates);
   const auto is_gone = [&](Index k) { return estimator.is_gone(k); };
   std::vector<Index> removed;
   for (std::vector<Index> stale = order; removed.size() < count && !order.empty();) {

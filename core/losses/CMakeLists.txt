@@ -4,6 +4,7 @@ set(losses
   smoothness:SmoothnessLoss
   caustic:CausticLoss
   relief:ReliefLoss
+  normals:NormalsLoss
   slope:SlopeLimit
   depth:DepthLimit
   tool_radius:ToolRadiusLimit

@@ -27,7 +27,7 @@ void spread_over(const std::array<Vec3, 3>& corners, Random& random, std::vector
 }  // namespace
 
 std::vector<double> trace_facets(const Surface& surface, double rays, std::size_t bins,
-                                 const FacetTracer& trace) {
+                                 const FacetTracer& trace, std::span<const Triangle> stencils) {
   constexpr double kMostRaysAtOnce = 65536;
   const auto parts = clamped<std::size_t>((std::size_t{1} << 22) / bins, 2, 16);
   double twice_area = 0;
@@ -46,8 +46,8 @@ std::vector<double> trace_facets(const Surface& surface, double rays, std::size_
         starts.resize(static_cast<std::size_t>(std::ceil(share * rays / batches)));
         spread_over({surface.corner(t, 0), surface.corner(t, 1), surface.corner(t, 2)}, random,
                     starts);
-        trace(unit(normal), starts, share / batches / static_cast<double>(starts.size()),
-              sums[part]);
+        trace(unit(stencils.empty() ? normal : surface.normal(stencils[i])), starts,
+              share / batches / static_cast<double>(starts.size()), sums[part]);
       }
     }
   });

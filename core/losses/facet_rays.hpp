@@ -14,7 +14,8 @@ using FacetTracer = std::function<void(const Vec3& normal, std::span<const Vec3>
                                        double share, std::span<double> bins)>;
 
 /// Returns the bins' sums over about `rays` rays. They do not depend on the number of threads.
+/// If `stencils` has a triangle for each of the surface's, the normals are theirs.
 std::vector<double> trace_facets(const Surface& surface, double rays, std::size_t bins,
-                                 const FacetTracer& trace);
+                                 const FacetTracer& trace, std::span<const Triangle> stencils = {});
 
 }  // namespace bumpfit

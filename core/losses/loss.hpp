@@ -104,6 +104,7 @@ struct LossContext {
   const MovingSurface& surface;  ///< It is empty unless some loss is a limit or shows a picture.
   std::optional<double> solid_thickness;
   Notes& notes;
+  bool exports_residual = false;
   bool fits = true;          ///< The loss will steer a run, and not only score a field.
   std::size_t index = 0;     ///< The loss is entries[index].
   bool sets_scales = false;  ///< Its advice chooses the model's datum and height.
@@ -131,6 +132,7 @@ struct Score {
   std::string_view name;  ///< This is its key in a report.
   double value;
   bool is_count = false;
+  bool is_minor = false;  ///< A report has it, but a summary for people leaves it out.
 };
 
 struct LimitCheck {
@@ -199,8 +201,11 @@ struct Advice {
   std::optional<double> fixed_underside;   ///< An exported solid must have its underside here.
   std::optional<double> finest_cell;       ///< Detail with narrower cells would not show.
   std::vector<std::string> scene_files;    ///< These are the names that Loss::scene() gives.
-  bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
-  double facets = 0;        ///< It evaluates this many in a step.
+  /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
+  bool is_far_from_quadratic = false;
+  bool has_residual = false;  ///< Loss::residual() gives one.
+  bool keeps_mean = false;    ///< It would gain if the whole surface moved, and must not.
+  double facets = 0;          ///< It evaluates this many in a step.
   double unit = 1;  ///< A poor start has about this value, by which the loss's weight is divided.
 };
 
@@ -227,6 +232,10 @@ class Loss {
   virtual void accept(const Mesh&, Axis /*up*/, const std::string& /*name*/, Notes&) const {}
   /// Scores a part with code of its own, which shares nothing with the operator.
   [[nodiscard]] virtual LossCheck check(const Part&, Notes&) const { return {}; }
+  /// Returns the target minus what the part gives, placed as the target is. `check` is the part's.
+  [[nodiscard]] virtual Raster residual(const Surface&, const LossCheck& /*check*/) const {
+    return {};
+  }
   [[nodiscard]] virtual std::vector<SweepStop> sweep(const Surface&) const { return {}; }
   /// Returns rows of three for the preview, or none. `field` is the field's height at each point.
   [[nodiscard]] virtual std::vector<Panel> panels(const LossCheck&, const Domain&,

@@ -5,7 +5,35 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/losses/placement.hpp"
+
 namespace bumpfit {
+namespace {
+
+/// A mask of any size lies over the whole picture, so it must have the picture's shape.
+std::vector<double> weights_of_pixels(const Raster& mask, const Raster& picture,
+                                      const LossContext& context) {
+  // Either shape may have been rounded to whole pixels.
+  const auto misfit = static_cast<double>(mask.columns * picture.rows) -
+                      static_cast<double>(mask.rows * picture.columns);
+  if (std::abs(misfit) > static_cast<double>(std::max(mask.columns, mask.rows) +
+                                             std::max(picture.columns, picture.rows))) {
+    throw InputError(
+        context.entry().mask.name,
+        fmt::format(
+            "its {} x {} pixels do not have the picture's shape; make it as large as the picture",
+            mask.columns, mask.rows));
+  }
+  std::vector<double> weights = resampled(mask, picture.columns, picture.rows).values;
+  double light = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) light += weights[i] * picture.values[i];
+  if (light == 0)
+    throw InputError(context.entry().mask.name,
+                     "hides all of the picture's light; white counts, and black does not");
+  return weights;
+}
+
+}  // namespace
 
 void PictureKeys::read(const Node& entry) {
   constexpr long long kMostPictureSide = 4096;
@@ -41,6 +69,14 @@ std::size_t PlacedPicture::pixel_at(double x, double y) const {
          min_of(static_cast<std::size_t>(right / pixel), picture.columns - 1);
 }
 
+Raster PlacedPicture::residual(const Raster& wanted, const Raster& shown) const {
+  Raster result = wanted;
+  for (std::size_t i = 0; i < result.values.size(); ++i)
+    result.values[i] -= weight(i) > 0 ? shown.values[i] : NAN;
+  result.placement = {middle - 0.5 * (size() - Point{pixel, pixel}), {pixel, pixel}};
+  return result;
+}
+
 PlacedPicture sized(const LossContext& context, Raster picture, const PictureKeys& keys) {
   PlacedPicture placed{std::move(picture), {}};
   const Point fit = context.domain.box.size();
@@ -49,20 +85,28 @@ PlacedPicture sized(const LossContext& context, Raster picture, const PictureKey
   return placed;
 }
 
+const Pixels& target_pixels(const LossContext& context) {
+  const auto* pixels = std::get_if<Pixels>(&context.entry().target.data);
+  if (pixels == nullptr) context.fail(".target", "holds no picture");
+  return *pixels;
+}
+
 PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys) {
   const Input& input = context.entry().target;
-  const auto* pixels = std::get_if<Pixels>(&input.data);
-  if (pixels == nullptr) context.fail(".target", "holds no picture");
-  if (!std::ranges::all_of(pixels->floats, is_finite))
+  const Pixels& pixels = target_pixels(context);
+  if (!std::ranges::all_of(pixels.floats, is_finite))
     throw InputError(input.name, "holds a value that is not finite; replace it, for instance by 0");
-  Raster picture = light_of(*pixels, keys.resolution, keys.invert, keys.encoding);
+  Raster picture = light_of(pixels, keys.resolution, keys.invert, keys.encoding);
   if (std::ranges::max(picture.values) == 0) {
     throw InputError(input.name,
                      fmt::format("is all black{}, so there is nothing to show; {}",
                                  keys.invert ? " once inverted" : "",
                                  "use a picture with some light, or change \"invert\""));
   }
-  return sized(context, std::move(picture), keys);
+  PlacedPicture placed = sized(context, std::move(picture), keys);
+  if (const std::optional<Raster> mask = mask_of(context))
+    placed.weights = weights_of_pixels(*mask, placed.picture, context);
+  return placed;
 }
 
 void require_faces(const LossContext& context) {
@@ -100,6 +144,12 @@ std::vector<Panel> picture_panels(const Raster& target, const Raster& light, dou
   return {{Panel::Kind::kLight, "Target", size, target, {0, white}},
           {Panel::Kind::kLight, "", "", light, {0, white}},
           {Panel::Kind::kError, "Error", "", error, {-kWorstError, kWorstError}, "of white"}};
+}
+
+void blank_unweighted(Panel& panel, std::span<const double> weights) {
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i] == 0) panel.values.values[i] = NAN;
+  }
 }
 
 void add_enlargements(std::vector<Panel>& row) {

@@ -21,10 +21,15 @@ struct PlacedPicture {
   Raster picture;
   Point middle;
   double pixel = 1;
+  std::vector<double> weights{};  ///< A mask gives one for each pixel, from 0 to 1.
+
+  [[nodiscard]] double weight(std::size_t i) const { return weights.empty() ? 1 : weights[i]; }
 
   [[nodiscard]] Point size() const {
     return pixel * Point{static_cast<double>(picture.columns), static_cast<double>(picture.rows)};
   }
+  /// Returns `wanted` minus `shown`, placed as the picture is, with NaN where the mask is 0.
+  [[nodiscard]] Raster residual(const Raster& wanted, const Raster& shown) const;
   /// Returns the pixel that holds a point, or the number of pixels if none does.
   [[nodiscard]] std::size_t pixel_at(double x, double y) const;
 };
@@ -32,7 +37,10 @@ struct PlacedPicture {
 /// Gives a picture the keys' size, or else the largest that fits the mesh. Its middle is (0, 0).
 PlacedPicture sized(const LossContext& context, Raster picture, const PictureKeys& keys);
 
-/// Returns the entry's target as linear light. Throws InputError if it is black.
+/// Returns the entry's target as it is stored. Throws InputError if it is no picture.
+const Pixels& target_pixels(const LossContext& context);
+
+/// Returns the entry's target as linear light, with its mask. Throws InputError if it is black.
 PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys);
 
 void require_faces(const LossContext& context);
@@ -42,6 +50,9 @@ void check_fineness(const LossContext& context, double needed);
 
 /// Returns the target, the light and their difference. The caller adds the last two titles.
 std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white);
+
+/// Leaves a panel blank where the weights, if there are any, are 0.
+void blank_unweighted(Panel& panel, std::span<const double> weights);
 
 /// Adds a row that enlarges the part of the first picture where there is the most to see.
 void add_enlargements(std::vector<Panel>& row);

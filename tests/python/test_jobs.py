@@ -115,10 +115,12 @@ def test_on_step_sees_every_step_and_stops_the_run(capsys):
 
 
 def test_ctrl_c_from_another_thread_ends_an_endless_run_with_its_best_state(tmp_path):
+    # A job that a shell starts in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can run only if the job lets go of the GIL.
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt) as caught:
-        bumpfit.optimize(height_fit(optimizer={"steps": 10**8}), tmp_path)
+        bumpfit.optimize(height_fit(optimizer={"steps": 5 * 10**6}), tmp_path)
     assert caught.value.result.report["stop_reason"] == "interrupted"
     assert (tmp_path / "surface.obj").exists()
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

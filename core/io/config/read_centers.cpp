@@ -41,6 +41,8 @@ BumpSpec bump_of(const std::array<double, kColumns>& cell, const std::filesystem
 std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
                                    std::optional<char> decimal_mark) {
   const std::string text = read_text(file, kMostConfigBytes);
+  // A design that is all detail has a table with no rows.
+  if (content_lines(text).size() == 1 && names_coordinates(text)) return {};
   const TextTable table(text, file, decimal_mark);
   if (table.names().empty() && table.width() != 2) {
     throw InputError(
@@ -56,6 +58,10 @@ std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
   for (std::size_t k = 0; k < table.names().size(); ++k) {
     const std::string& name = table.names()[k];
     if (std::ranges::count(kLabels, name) > 0) continue;
+    // In a table of results these two follow from the others, and must not hold a cap's shape.
+    if (table.column("radius_of_curvature") && table.column("amplitude") &&
+        (name == "radius_of_curvature" || name == "focal_length"))
+      continue;
     const auto* known = std::ranges::find(kNames, name);
     if (known == kNames.end())
       throw InputError(file, fmt::format("the column {} is unknown; {}", in_quotes(name),

@@ -198,13 +198,14 @@ void read_bumps(const Node& node, Spec& spec) {
 }
 
 GrowSpec read_grow(const Node& node) {
-  node.allow_keys({"count", "shape", "layout", "until_rmse", "plateau"});
+  node.allow_keys({"count", "shape", "layout", "until_rmse", "plateau", "relocate"});
   GrowSpec grow;
   grow.count = node.required("count", "1000").integer(1, kMostBumps);
   node.read("shape", grow.elliptical, kShapeNames);
   node.read("layout", grow.layout, kLayoutNames);
   node.read("until_rmse", grow.until_rmse, &Node::positive);
   node.read("plateau", grow.plateau, &Node::positive);
+  node.read("relocate", grow.relocate, &Node::boolean);
   if (grow.plateau >= 1) node.find("plateau")->fail("must be a share below 1, such as 0.1");
   if (grow.layout != Layout::kAdaptive && (grow.until_rmse || grow.plateau)) {
     node.find("layout")->fail(
@@ -213,9 +214,19 @@ GrowSpec read_grow(const Node& node) {
   return grow;
 }
 
+std::optional<HeightmapFormat> read_residual(const Node& node) {
+  constexpr Names<HeightmapFormat, 2> kFormats = {
+      {{"tiff", HeightmapFormat::kTiff}, {"npy", HeightmapFormat::kNpy}}};
+  HeightmapFormat format = HeightmapFormat::kTiff;
+  if (!node.is_object()) return node.boolean() ? std::optional(format) : std::nullopt;
+  node.allow_keys({"format"});
+  node.read("format", format, kFormats);
+  return format;
+}
+
 ExportSpec read_export(const Node& node) {
   constexpr long long kMostResolution = 16384;
-  node.allow_keys({"solid", "heightmap", "scene", "ply"});
+  node.allow_keys({"solid", "heightmap", "scene", "ply", "residual"});
   ExportSpec exports;
   if (const auto solid = node.find("solid")) {
     solid->allow_keys({"thickness"});
@@ -227,6 +238,7 @@ ExportSpec read_export(const Node& node) {
   };
   node.read("scene", exports.scene, is_on);
   node.read("ply", exports.ply, is_on);
+  node.read("residual", exports.residual, read_residual);
   if (const auto map = node.find("heightmap")) {
     map->allow_keys({"format", "resolution"});
     HeightmapSpec& heightmap = exports.heightmap.emplace();

@@ -102,6 +102,7 @@ Json grow_json(const GrowSpec& grow) {
   if (grow.elliptical) json["shape"] = name_in(kShapeNames, *grow.elliptical);
   put(json, "until_rmse", grow.until_rmse);
   put(json, "plateau", grow.plateau);
+  if (grow.relocate) json["relocate"] = true;
   return json;
 }
 
@@ -117,6 +118,8 @@ Json export_json(const ExportSpec& exports) {
   if (exports.solid) put(json["solid"] = Json::object(), "thickness", exports.solid->thickness);
   if (exports.scene) json["scene"] = true;
   if (exports.ply) json["ply"] = true;
+  if (exports.residual)
+    json["residual"] = {{"format", name_in(kHeightmapNames, *exports.residual)}};
   if (const auto& map = exports.heightmap) {
     json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
     if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;

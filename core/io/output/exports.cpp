@@ -46,16 +46,8 @@ HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing, const H
                     std::max(std::round(box.size().y / spacing.y), 1.0)};
   HeightmapScale scale{{box.low, {box.size().x / cells.x, box.size().y / cells.y}}};
   Raster raster{static_cast<std::size_t>(cells.x) + 1, static_cast<std::size_t>(cells.y) + 1, {}};
-  std::vector<Point> queries;
-  for (std::size_t row = raster.rows; row-- > 0;) {
-    for (std::size_t column = 0; column < raster.columns; ++column) {
-      const Point step = scale.placement.spacing;
-      queries.push_back(
-          box.low + Point{static_cast<double>(column) * step.x, static_cast<double>(row) * step.y});
-    }
-  }
-  raster.values = sample_surface(top.points, top.heights, top.triangles, queries);
   raster.placement = scale.placement;
+  raster.values = sample_surface(top.points, top.heights, top.triangles, places_of(raster));
   if (spec.format == HeightmapFormat::kPng) {
     write_png(raster, scale, out);
   } else {
@@ -72,6 +64,20 @@ constexpr const char* kPly = "surface.ply";
 
 std::string heightmap_name(HeightmapFormat format) {
   return fmt::format("heightmap.{}", name_in(kHeightmapNames, format));
+}
+
+/// Returns the name of each loss's residual, which is empty if it has none.
+std::vector<std::string> residual_names(const Design& design) {
+  std::vector<std::string> names(design.problem.losses.size());
+  const std::optional<HeightmapFormat> format = design.spec.exports.residual;
+  bool is_first = true;
+  for (std::size_t k = 0; format && k < names.size(); ++k) {
+    if (!design.problem.losses[k].loss->advice.has_residual) continue;
+    names[k] =
+        fmt::format("residual{}.{}", std::exchange(is_first, false) ? "" : fmt::format("-{}", k),
+                    name_in(kHeightmapNames, *format));
+  }
+  return names;
 }
 
 void write_scene_file(const SceneFile& file, OutputFile& out) {
@@ -134,6 +140,7 @@ std::vector<std::string> export_names(const Design& design) {
   if (exports.solid) names = {kSolidStl, kSolidObj};
   if (exports.heightmap) names.emplace_back(heightmap_name(exports.heightmap->format));
   if (exports.ply) names.emplace_back(kPly);
+  std::ranges::remove_copy(residual_names(design), std::back_inserter(names), std::string());
   for (const Term& term : design.problem.losses) {
     if (exports.scene) std::ranges::copy(term.loss->advice.scene_files, std::back_inserter(names));
   }
@@ -160,8 +167,24 @@ ExportFigures write_exports(const Design& design, const Mesh& mesh, const fs::pa
   return figures;
 }
 
+void write_residuals(const Design& design, const Mesh& mesh,
+                     const std::optional<Verification>& checked, OutputFiles& files) {
+  if (!design.spec.exports.residual) return;
+  const Surface top = surface_of(mesh, design.domain.up);
+  const std::vector<std::string> names = residual_names(design);
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (names[k].empty()) continue;
+    const Raster residual =
+        design.problem.losses[k].loss->residual(top, checked ? checked->losses[k] : LossCheck{});
+    files.at(names[k]).write(design.spec.exports.residual == HeightmapFormat::kNpy
+                                 ? encode_npy(residual)
+                                 : encode_tiff(residual));
+  }
+}
+
 void warn_of_stale_exports(const fs::path& folder, const OutputFiles& files, Notes& notes) {
-  std::vector<std::string> names = {kSolidStl, kSolidObj, kPly, "scene.xml"};
+  std::vector<std::string> names = {kSolidStl,   kSolidObj,       kPly,
+                                    "scene.xml", "residual.tiff", "residual.npy"};
   for (const auto& [word, format] : kHeightmapNames) names.push_back(heightmap_name(format));
   for (const std::string& name : names) {
     std::error_code ignored;

@@ -5,6 +5,7 @@
 
 #include "core/design/design.hpp"
 #include "core/design/spec.hpp"
+#include "core/design/verify.hpp"
 #include "core/io/files/output_file.hpp"
 
 namespace bumpfit {
@@ -31,6 +32,9 @@ std::vector<std::string> export_names(const Design& design);
 /// `mesh` has its final heights, and `surface` is its OBJ.
 ExportFigures write_exports(const Design& design, const Mesh& mesh,
                             const std::filesystem::path& surface, OutputFiles& files, Notes& notes);
+
+void write_residuals(const Design& design, const Mesh& mesh,
+                     const std::optional<Verification>& checked, OutputFiles& files);
 
 /// Warns of the exports of an earlier run that this one does not replace.
 void warn_of_stale_exports(const std::filesystem::path& folder, const OutputFiles& files,

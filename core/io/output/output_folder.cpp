@@ -6,6 +6,7 @@
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
+#include "core/io/output/bump_table.hpp"
 #include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"
 #include "core/io/raster/formats.hpp"
@@ -22,9 +23,19 @@ constexpr const char* kHistory = "history.csv";
 constexpr const char* kPreview = "preview.png";
 constexpr const char* kReport = "report.json";
 
-std::vector<std::string> output_names(const Design& design) {
+/// The usual name is also a likely one for the user's own list, which must stay.
+std::string table_name(const fs::path& folder, const Design& design) {
+  std::error_code ignored;
+  const bool is_taken = std::ranges::any_of(input_files(design.spec), [&](const fs::path& input) {
+    return fs::equivalent(input, folder / "bumps.csv", ignored);
+  });
+  return is_taken ? "bumps-result.csv" : "bumps.csv";
+}
+
+std::vector<std::string> output_names(const fs::path& folder, const Design& design) {
   std::vector<std::string> names = export_names(design);
-  names.insert(names.end(), {kSurface, kResult, kHistory, kPreview, kReport});
+  names.insert(names.end(),
+               {kSurface, kResult, kHistory, kPreview, kReport, table_name(folder, design)});
   if (design.spec.field.detail) names.emplace_back(kDetailFile);
   return names;
 }
@@ -38,7 +49,7 @@ bool is_in_place(const fs::path& folder, const Design& design) {
 
 void prepare_output_folder(const fs::path& folder, const Design& design) {
   std::error_code error;
-  for (const std::string& name : output_names(design)) {
+  for (const std::string& name : output_names(folder, design)) {
     std::vector<fs::path> inputs = input_files(design.spec);
     // A result may be continued in place; any other config is an input like the rest.
     if (name == kDetailFile && is_in_place(folder, design))
@@ -72,7 +83,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
     return folder / (is_kept ? name.stem().concat("-interrupted") += name.extension() : name);
   };
   OutputFiles files;
-  for (const std::string& name : output_names(design)) files.try_emplace(name, path_of(name));
+  for (const std::string& name : output_names(folder, design))
+    files.try_emplace(name, path_of(name));
   warn_of_stale_exports(folder, files, notes);
   Mesh mesh = displace(design, result);
   if (!design.spec.mesh.grid) relink_materials(mesh, design.spec.mesh.file.name, folder, notes);
@@ -104,6 +116,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
         }
         files.at(kResult).write(config_text(spec, folder));
         write_history(design.problem, result, files.at(kHistory));
+        write_bump_table(design, result.field.bumps, files.at(table_name(folder, design)));
+        write_residuals(design, mesh, written.verification, files);
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });
   std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));

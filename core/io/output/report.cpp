@@ -71,8 +71,8 @@ void write_history(const Problem& problem, const Solution& solution, OutputFile&
 }
 
 void add_scores(Json& entry, const LossCheck& check) {
-  for (const auto& [name, value, is_count] : check.scores)
-    entry[name] = is_count ? Json(std::llround(value)) : Json(value);
+  for (const Score& score : check.scores)
+    entry[score.name] = score.is_count ? Json(std::llround(score.value)) : Json(score.value);
   if (check.limit) entry["met"] = check.limit->is_met;
 }
 

@@ -66,9 +66,36 @@ void MapPanel::paint(Canvas& canvas, Point corner, std::span<const double> pixel
   }
 }
 
+bool MapPanel::has_room_for_outlines(std::span<const Bump> bumps) const {
+  // Lines that cover more than this share of the map can no longer be told apart.
+  constexpr double kMostInk = 0.3;
+  const double reach = design_.problem.shape.half_width() / pixel_;
+  double ink = 0;
+  for (const Bump& bump : bumps)
+    ink += std::min(kPi * reach * (bump.radius_u + bump.radius_v), 2.0 * (columns_ + rows_));
+  return ink <= kMostInk * columns_ * rows_;
+}
+
+void MapPanel::mark_centers(Canvas& canvas, Point corner, std::span<const Bump> bumps) const {
+  // The dots cover about this share of the map, and their widths in pixels stay in this range.
+  constexpr double kInk = 0.12;
+  constexpr Range kWidths{0.7, 7};
+  double sizes = 0;
+  for (const Bump& bump : bumps) sizes += std::sqrt(bump.radius_u * bump.radius_v);
+  canvas.clip_to({corner, corner + size()});
+  for (const Bump& bump : bumps) {
+    const Point from_low = 1 / pixel_ * (bump.center - design_.problem.scales.origin - box_.low);
+    const Point at = corner + Point{from_low.x, rows_ - from_low.y};
+    const double area = kInk * columns_ * rows_ * std::sqrt(bump.radius_u * bump.radius_v) / sizes;
+    canvas.line(at, at, bump.amplitude < 0 ? theme::kCool : theme::kWarm,
+                kWidths.clamp(std::sqrt(area)), 1);
+  }
+  canvas.unclip();
+}
+
 void MapPanel::outline(Canvas& canvas, Point corner, std::span<const Bump> bumps) const {
   const double reach = design_.problem.shape.half_width() / pixel_;
-  const double opacity = std::clamp(12 / std::sqrt(static_cast<double>(bumps.size())), 0.15, 0.9);
+  const double opacity = std::clamp(12 / std::sqrt(static_cast<double>(bumps.size())), 0.5, 0.9);
   canvas.clip_to({corner, corner + size()});
   for (const Bump& bump : bumps) {
     const Point from_low = bump.center - design_.problem.scales.origin - box_.low;

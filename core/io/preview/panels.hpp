@@ -33,6 +33,9 @@ class MapPanel {
 
   /// Draws each bump's outline at half its height.
   void outline(Canvas& canvas, Point corner, std::span<const Bump> bumps) const;
+  [[nodiscard]] bool has_room_for_outlines(std::span<const Bump> bumps) const;
+  /// Draws a dot for each bump, which is larger for a wider one.
+  void mark_centers(Canvas& canvas, Point corner, std::span<const Bump> bumps) const;
 
   /// Draws a dot on each place, in the mesh's plane coordinates.
   void mark(Canvas& canvas, Point corner, std::span<const Point> places, Colour colour) const;

@@ -163,12 +163,17 @@ class Page {
 
   void draw_bumps(int column, const std::vector<double>& result) {
     const Point corner{left_of(column), second_row_};
+    const std::vector<Bump>& bumps = result_.field.bumps;
+    const bool has_room = map_.has_room_for_outlines(bumps);
     title(column, second_row_, "Bumps",
-          result_.field.bumps.empty() ? "none are free" : "at half height; red rises, blue sinks");
+          bumps.empty()
+              ? "none are free"
+              : fmt::format("{}; red rises, blue sinks", has_room ? "at half height" : "centers"));
     canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
     map_.paint(canvas_, corner + Point{inset(), 0}, result, range_of(result), theme::kGreys,
                0.4 * map_.relief_gain(result));
-    map_.outline(canvas_, corner + Point{inset(), 0}, result_.field.bumps);
+    if (has_room) return map_.outline(canvas_, corner + Point{inset(), 0}, bumps);
+    map_.mark_centers(canvas_, corner + Point{inset(), 0}, bumps);
   }
 
   void mark_broken_limits(int column) {

@@ -28,6 +28,12 @@ Raster parse_npz(std::string_view bytes, const std::filesystem::path& file,
 /// Reads the first band of the first image, with a GeoTIFF's placement and GDAL's nodata.
 Raster parse_tiff(std::string_view bytes, const std::filesystem::path& file, Notes& notes);
 
+/// Reads up to four bands. Whole numbers are taken as sRGB, and floats as linear.
+Pixels decode_tiff(std::string_view bytes, const std::filesystem::path& file);
+
+/// Returns rows, columns and channels: grey or RGB, and then any alpha.
+NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file);
+
 /// Writes 32-bit floats. The raster must have a placement.
 std::string encode_tiff(const Raster& raster);
 

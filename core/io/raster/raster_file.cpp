@@ -18,6 +18,31 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view kExrMagic = "v/1\x01";
+
+bool is_tiff(std::string_view start) {
+  return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                             [&](std::string_view magic) { return start.starts_with(magic); });
+}
+
+/// Heights in an EXR fill its one channel, or each of its colours alike.
+Raster exr_heights(const std::filesystem::path& file, Notes& notes) {
+  const NumberArray array = parse_exr(read_bytes(file), file);
+  const std::size_t channels = array.shape[2];
+  Raster raster{array.shape[1], array.shape[0], {}, true};
+  bool has_colours = false;
+  for (std::size_t i = 0; i < array.values.size(); i += channels) {
+    const bool is_transparent = channels % 2 == 0 && array.values[i + channels - 1] == 0;
+    raster.values.push_back(is_transparent ? NAN : array.values[i]);
+    has_colours |= channels >= 3 && std::abs(array.values[i] - array.values[i + 1]) +
+                                            std::abs(array.values[i] - array.values[i + 2]) >
+                                        0;
+  }
+  if (has_colours)
+    notes.warnings.push_back(file.string() + ": its colours differ, and only red is read");
+  return raster;
+}
+
 Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
   const std::string start = first_bytes(file);
   if (start.starts_with("PK\x03\x04")) return parse_npz(read_bytes(file), file, options.array);
@@ -25,15 +50,14 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
     throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
   if (start.starts_with("\x89PNG")) return parse_png(read_bytes(file), file, notes);
   if (start.starts_with("\x93NUMPY")) return raster_of(parse_npy(read_bytes(file), file), file);
-  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (start.starts_with(magic)) return parse_tiff(read_bytes(file), file, notes);
-  }
+  if (is_tiff(start)) return parse_tiff(read_bytes(file), file, notes);
+  if (start.starts_with(kExrMagic)) return exr_heights(file, notes);
   if (start.starts_with("\xFF\xD8\xFF"))
     throw InputError(
         file, "is a JPEG, which is too coarse for heights; save them as PNG, TIFF, NPY or CSV");
   const std::string text = read_text(file);
   const std::string extension = extension_of(file);
-  for (const std::string_view binary : {".png", ".npy", ".npz", ".tif", ".tiff"}) {
+  for (const std::string_view binary : {".png", ".npy", ".npz", ".tif", ".tiff", ".exr"}) {
     if (extension == binary)
       throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
   }
@@ -49,7 +73,10 @@ DecodedPixels decode(const std::filesystem::path& file) {
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes, file);
   if (bytes.starts_with("\xFF\xD8\xFF")) return decode_jpeg(bytes, file);
   if (bytes.starts_with("\x93NUMPY")) return {pixels_of(parse_npy(bytes, file), file), {}};
-  throw InputError(file, "is not a PNG, a JPEG or an NPY; save the picture as one of them");
+  if (bytes.starts_with(kExrMagic)) return {pixels_of(parse_exr(bytes, file), file), {}};
+  if (is_tiff(bytes)) return {decode_tiff(bytes, file), {}};
+  throw InputError(
+      file, "is not a PNG, a JPEG, a TIFF, an EXR or an NPY; save the picture as one of them");
 }
 
 /// Returns EXIF's code for how to turn and mirror the stored pixels. Code 1 leaves them alone.

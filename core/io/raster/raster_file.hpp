@@ -22,7 +22,7 @@ Raster read_raster(const std::filesystem::path& file, const RasterOptions& optio
 Raster checked_raster(Raster raster, const std::filesystem::path& file,
                       const RasterOptions& options, Notes& notes);
 
-/// Reads a PNG, a JPEG or an NPY. Throws InputError.
+/// Reads a PNG, a JPEG, a TIFF, an EXR or an NPY. Throws InputError.
 Pixels read_picture(const std::filesystem::path& file);
 
 }  // namespace bumpfit

@@ -21,6 +21,37 @@ class TiffReader {
       : source_(bytes), tiff_(source_.get()), length_(bytes.size()), file_(file), notes_(notes) {}
 
   Raster read() {
+    read_layout();
+    if (bands_ > 1) warn(fmt::format("has {} bands, and only the first is read", bands_));
+    read_band(0);
+    read_nodata();
+    read_placement();
+    return std::move(raster_);
+  }
+
+  Pixels read_pixels() {
+    constexpr std::size_t kMostChannels = 4;
+    read_layout();
+    if (bands_ > kMostChannels || type_.kind == 'i' ||
+        tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE)
+      fail("is no plain picture; save it as grey or RGB, in floats or with 8 or 16 bits");
+    NumberArray array{{raster_.rows, raster_.columns, bands_}, type_, {}};
+    for (std::size_t band = 0; band < bands_; ++band) {
+      read_band(band);
+      read_nodata();
+      array.values.resize(raster_.values.size() * bands_);
+      for (std::size_t i = 0; i < raster_.values.size(); ++i) {
+        const double value = raster_.values[i];
+        array.values[i * bands_ + band] = type_.kind != 'f' && std::isnan(value) ? 0 : value;
+      }
+    }
+    Pixels pixels = pixels_of(array, file_);
+    if (pixels.floats.empty()) pixels.encoding = Encoding::kSrgb;
+    return pixels;
+  }
+
+ private:
+  void read_layout() {
     if (tiff_ == nullptr) fail_damaged();
     raster_.columns = tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
     raster_.rows = tag<std::uint32_t>(TIFFTAG_IMAGELENGTH);
@@ -38,16 +69,10 @@ class TiffReader {
     if (tag<std::uint16_t>(TIFFTAG_ORIENTATION) != ORIENTATION_TOPLEFT)
       fail("is stored turned or mirrored; save it again with its top row first");
     bands_ = tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-    if (bands_ > 1) warn(fmt::format("has {} bands, and only the first is read", bands_));
-    if (tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) bands_ = 1;
+
     raster_.single_precision = type_.kind == 'f' && type_.size == 4;
-    read_blocks();
-    read_nodata();
-    read_placement();
-    return std::move(raster_);
   }
 
- private:
   [[noreturn]] void fail(const std::string& problem) const { throw InputError(file_, problem); }
   [[noreturn]] void fail_damaged() const {
     fail(fmt::format("is a damaged TIFF ({}); save it again",
@@ -88,23 +113,26 @@ class TiffReader {
   }
 
   /// The raster grows only as its blocks prove to be there.
-  void read_blocks() {
+  void read_band(std::size_t band) {
+    const bool is_planar = tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     const bool is_tiled = TIFFIsTiled(tiff_) != 0;
     const std::size_t width = is_tiled ? tag<std::uint32_t>(TIFFTAG_TILEWIDTH) : raster_.columns;
     const std::size_t height =
         is_tiled ? tag<std::uint32_t>(TIFFTAG_TILELENGTH)
                  : std::min<std::size_t>(tag<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), raster_.rows);
     check_raster_size(width, height, file_);
-    check_raster_size(width * height, bands_, file_);
+    check_raster_size(width * height, is_planar ? 1 : bands_, file_);
     const std::size_t across = divide_up(raster_.columns, width);
     const std::size_t blocks = across * divide_up(raster_.rows, height);
-    for (std::uint32_t k = 0; k < blocks; ++k) {
+    const auto first = static_cast<std::uint32_t>(is_planar ? band * blocks : 0);
+    for (std::uint32_t k = first; k < first + blocks; ++k) {
       const std::uint64_t size = TIFFGetStrileByteCount(tiff_, k);
       if (size == 0 || size > length_ || TIFFGetStrileOffset(tiff_, k) > length_ - size)
         fail_damaged();
     }
     require_memory(8 * static_cast<double>(raster_.columns * raster_.rows), file_.string());
-    const std::size_t stride = bands_ * type_.size;
+    const std::size_t stride = (is_planar ? 1 : bands_) * type_.size;
+    const std::size_t offset = is_planar ? 0 : band * type_.size;
     const auto block =
         std::make_unique_for_overwrite<char[]>(width * height * stride);  // NOLINT(*-c-arrays)
     for (std::uint32_t k = 0; k < blocks; ++k) {
@@ -112,14 +140,14 @@ class TiffReader {
       const std::size_t top = k / across * height;
       const std::size_t rows = std::min(height, raster_.rows - top);
       const auto wanted = static_cast<tmsize_t>(width * (is_tiled ? height : rows) * stride);
-      if ((is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff_, k, block.get(), wanted) !=
-          wanted)
+      if ((is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff_, first + k, block.get(),
+                                                                  wanted) != wanted)
         fail_damaged();
       raster_.values.resize((top + rows) * raster_.columns);
       for (std::size_t y = 0; y < rows; ++y) {
         for (std::size_t x = 0; x < std::min(width, raster_.columns - left); ++x)
           raster_.values[(top + y) * raster_.columns + left + x] =
-              type_.decode(&block[(y * width + x) * stride]);
+              type_.decode(&block[(y * width + x) * stride + offset]);
       }
     }
   }
@@ -197,6 +225,12 @@ class TiffReader {
 
 Raster parse_tiff(std::string_view bytes, const std::filesystem::path& file, Notes& notes) {
   return TiffReader(bytes, file, notes).read();
+}
+
+Pixels decode_tiff(std::string_view bytes, const std::filesystem::path& file) {
+  // What they would say is about heights.
+  Notes unused;
+  return TiffReader(bytes, file, unused).read_pixels();
 }
 
 std::string encode_tiff(const Raster& raster) {

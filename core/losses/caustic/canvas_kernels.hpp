@@ -12,6 +12,7 @@ struct CanvasGrids {
   GridView<const float> target;  ///< It is filtered as the light is, and its mean is 1.
   GridView<const float> weight;  ///< It is 1, but 0 near the edges, where stray light piles up.
   GridView<const float> is_bright;
+  GridView<const float> trust;  ///< This is the square root of a mask's weight.
   View<const SpreadTap> filter;
   View<const double> total;  ///< This is the rays' light.
   double pixels;             ///< The picture has this many.
@@ -46,7 +47,7 @@ struct CompareKernel {
   BUMPFIT_INLINE T operator()(const At& at) const {
     const T shown = T(canvas.exposure(at)) * canvas.filtered(at, light, -1);
     const T weight = at.get(canvas.weight);
-    const T error = T(canvas.scale) * (shown - at.get(canvas.target));
+    const T error = T(canvas.scale) * at.get(canvas.trust) * (shown - at.get(canvas.target));
     at.set(residual, error);
     return mul_add(weight * error, error,
                    T(canvas.waste / canvas.pixels) * shown * (T(1) - at.get(canvas.is_bright)));
@@ -107,7 +108,7 @@ struct CompareAdjointKernel {
     const T weight = at.get(canvas.weight);
     const T by_error = mul_add(T(2) * weight, at.get(residual), at.get(gradient));
     at.set(gradient, mul_add(T(canvas.waste / canvas.pixels), T(1) - at.get(canvas.is_bright),
-                             T(canvas.scale) * by_error));
+                             T(canvas.scale) * at.get(canvas.trust) * by_error));
     return T(0);
   }
 };

@@ -78,8 +78,9 @@ std::vector<Spot> read_spots(const Node& node) {
 
 std::shared_ptr<const LossSettings> CausticSettings::read(const Node& node) {
   node.allow_keys({"type", "weight", "target", "spots", "resolution", "invert", "encoding", "size",
-                   "center", "distance", "screen", "light", "surface", "thickness", "ior", "view"});
-  refuse_beside(node, "spots", {"target", "invert", "encoding"});
+                   "center", "distance", "screen", "light", "surface", "thickness", "ior", "view",
+                   "measured", "mask"});
+  refuse_beside(node, "spots", {"target", "invert", "encoding", "measured", "mask"});
   refuse_beside(node, "screen", {"distance", "size", "center"});
   CausticSettings loss;
   if (!node.find("spots")) node.require("target", "\"picture.png\"");
@@ -104,6 +105,10 @@ std::shared_ptr<const LossSettings> CausticSettings::read(const Node& node) {
         "must be above 1, where light is not bent at all, and at most 10; acrylic has 1.49");
   }
   node.read("view", loss.is_seen_from_front, kViewNames);
+  node.read("measured", loss.is_measured, &Node::boolean);
+  if (loss.is_measured && loss.picture.invert)
+    node.find("invert")->fail(
+        R"(does not go with "measured", since a photograph's values stand for light)");
   return std::make_shared<CausticSettings>(loss);
 }
 
@@ -123,6 +128,7 @@ void CausticSettings::write(Json& json) const {
   put(json, "thickness", thickness);
   json["ior"] = ior;
   json["view"] = name_in(kViewNames, is_seen_from_front);
+  if (is_measured) json["measured"] = true;
 }
 
 }  // namespace bumpfit

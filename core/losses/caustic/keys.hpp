@@ -26,6 +26,7 @@ struct CausticSettings final : LossSettings {
   double ior = kAcrylicIor;
   bool is_mirror = false;
   bool is_seen_from_front = true;
+  bool is_measured = false;
 
   static std::shared_ptr<const LossSettings> read(const Node& node);
   void write(Json& json) const override;

@@ -10,6 +10,7 @@
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/light_path.hpp"
 #include "core/losses/caustic/mitsuba_scene.hpp"
+#include "core/losses/caustic/photograph.hpp"
 #include "core/losses/caustic/trace.hpp"
 
 namespace bumpfit {
@@ -99,8 +100,13 @@ std::shared_ptr<const Loss> CausticSettings::prepare(const LossContext& context)
 CausticLoss::CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance,
                          std::optional<double> spacing)
     : scene_(scene), clearance_(scene.underside, clearance, surface) {
-  if (spacing) picture_ = make_picture_levels(scene, surface, scene.wall.picture, *spacing, true);
-  if (!spacing) rays_ = make_rays(scene, surface);
+  if (scene.photograph) {
+    photo_ = {scene, surface};
+  } else if (spacing) {
+    picture_ = make_picture_levels(scene, surface, scene.wall.picture, *spacing, true);
+  } else {
+    rays_ = make_rays(scene, surface);
+  }
 }
 
 CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& settings)
@@ -111,7 +117,9 @@ CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& sett
       units_(context.units),
       is_first_(&*std::ranges::find(context.entries, &kType, &LossSpec::type) == &context.entry()),
       cap_area_(context.model.rules().is_cap ? context.domain.area : 0) {
-  if (scene_.spots.empty() && context.model.shape.reduce == Reduce::kSum) {
+  if (scene_.photograph) {
+    photo_ = {scene_, context.surface};
+  } else if (scene_.spots.empty() && context.model.shape.reduce == Reduce::kSum) {
     // A surface must bend more finely than the picture that it throws, but not beyond twice.
     const double most_details = std::min(count_details(context, scene_),
                                          2.0 * static_cast<double>(settings.picture.resolution));
@@ -122,10 +130,16 @@ CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& sett
                                    context.domain.spacing, context.model.shape.detail.exists());
   }
   // A mesh too thin for any cell of the lattice is traced by its facets too.
-  if (picture_.levels.empty()) rays_ = make_rays(scene_, context.surface);
-  if (rays_.rays.empty() && picture_.levels.empty())
+  if (picture_.levels.empty() && !scene_.photograph) rays_ = make_rays(scene_, context.surface);
+  const std::size_t rays = rays_.rays.size() + photo_.rays[0].rays.size();
+  if (rays == 0 && picture_.levels.empty())
     context.fail(".light", "is so oblique that none of it passes from the underside to the top");
+  may_be_photograph_ = context.fits && scene_.spots.empty() && !scene_.photograph &&
+                       !context.model.shape.detail.exists() &&
+                       looks_measured(target_pixels(context));
   rays_.has_foci = cap_area_ > 0 && context.model.shape.reduce != Reduce::kSum;
+  advice.has_residual = true;
+  advice.is_far_from_quadratic = scene_.photograph.has_value();
   advice.tilt = aiming_slope(scene_);
   advice.sphere_per_focus = scene_.is_mirror ? -2 : scene_.ior - 1;
   advice.underside = scene_.underside;
@@ -133,8 +147,8 @@ CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& sett
   advice.keeps_mean = !scene_.underside;
   if (scene_.refracts_on_entry() || stated_thickness(context))
     advice.fixed_underside = scene_.underside;
-  advice.facets = picture_.levels.empty() ? static_cast<double>(rays_.rays.size())
-                                          : picture_.levels[0].constants.count;
+  advice.facets =
+      picture_.levels.empty() ? static_cast<double>(rays) : picture_.levels[0].constants.count;
   const std::string stem = is_first_ ? "scene" : fmt::format("scene-{}", context.index);
   advice.scene_files = {stem + ".xml"};
   if (!scene_.is_mirror) advice.scene_files.push_back(stem + "-stop.png");
@@ -182,10 +196,36 @@ void CausticLoss::accept(const Mesh& part, Axis up, const std::string& name, Not
   if (is_first_ && !scene_.is_mirror && is_closed(part)) check_underside(part, up, name, notes);
 }
 
+void CausticLoss::review_camera(const LossCheck& check, Notes& notes) const {
+  // A fit that finds every bump leaves only noise, which is less than this share of the variance.
+  constexpr double kMostUnexplained = 0.15;
+  // The loss is in units of the variance, and the score is relative to the mean square.
+  const double unexplained =
+      std::pow(check.score("photo_error"), 2) * (1 + photo_.variance) / photo_.variance;
+  if (check.score("blur") > Camera::kMostBlur && unexplained < kMostUnexplained) {
+    notes.warnings.push_back(fmt::format(
+        R"({}: the photograph is blurred by more than the {} pixels that the fit allows; lower "resolution")",
+        key_, Camera::kMostBlur));
+  }
+  if (unexplained < kMostUnexplained) return;
+  notes.warnings.push_back(fmt::format(
+      R"({}: the surface leaves {:.0f}% of the photograph's variance unexplained, so the bumps may be wrong; )"
+      R"(check their count and profile, and "distance", "size", "encoding" and "mask")",
+      key_, 100 * unexplained));
+}
+
 LossCheck CausticLoss::check(const Part& part, Notes& notes) const {
   // A spot with less than this share of its light most likely has no lenslet.
   constexpr double kWeakSpot = 0.25;
+  // A design that has enough bumps for its picture stays below this error.
+  constexpr double kPoorFit = 0.08;
   LossCheck check = trace_caustic(part.top, scene_);
+  if (scene_.photograph) review_camera(check, notes);
+  if (may_be_photograph_ && check.score("relative_error") > kPoorFit) {
+    notes.remarks.push_back(
+        key_ +
+        R"(: if the target is a photograph of a real part's light, add "measured": true, which allows for ambient light, blur and clipping)");
+  }
   if (const double weakest = check.scores.back().value;
       !scene_.spots.empty() && weakest < kWeakSpot) {
     notes.warnings.push_back(
@@ -215,6 +255,17 @@ std::vector<SweepStop> CausticLoss::sweep(const Surface& top) const {
 
 std::vector<Panel> CausticLoss::panels(const LossCheck& check, const Domain&,
                                        const std::vector<double>&) const {
+  if (const auto& photograph = scene_.photograph) {
+    std::vector<Panel> row = picture_panels(photograph->light, check.fine_image,
+                                            std::ranges::max(photograph->light.values));
+    blank_unweighted(row[2], photograph->weights);
+    row[0].title = "Photograph";
+    row[1].title = "Traced from the file";
+    row[1].remark = fmt::format("ambient {:.2f}, blur {:.2f} pixels", check.score("ambient"),
+                                check.score("blur"));
+    row[2].remark = fmt::format("photo error {:.4f}", check.score("photo_error"));
+    return row;
+  }
   // The eye blurs a wall by about this many bins, and the rays' noise is gone by then.
   constexpr double kEyeSigma = 1;
   const bool is_fine = scene_.spots.empty();
@@ -225,6 +276,7 @@ std::vector<Panel> CausticLoss::panels(const LossCheck& check, const Domain&,
   row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.score("efficiency"));
   row[2].remark =
       fmt::format("{} error {:.4f}", is_fine ? "wall" : "relative", check.scores[0].value);
+  blank_unweighted(row[2], scene_.wall.weights);
   if (is_fine) add_enlargements(row);
   return row;
 }

@@ -3,6 +3,7 @@
 
 #include "core/losses/caustic/clearance.hpp"
 #include "core/losses/caustic/operator.hpp"
+#include "core/losses/caustic/photo_operator.hpp"
 #include "core/losses/caustic/picture_operator.hpp"
 
 namespace bumpfit {
@@ -19,6 +20,7 @@ class CausticLoss final : public Loss {
   CausticLoss(const LossContext& context, const CausticSettings& settings);
 
   [[nodiscard]] Stiffness stiffness(LossForm form) const override {
+    if (scene_.photograph) return photo_.stiffness();
     return picture_.levels.empty() ? rays_.stiffness(form.softness) : picture_.stiffness(form);
   }
   [[nodiscard]] std::vector<Point> sites(Point tilt) const override;
@@ -26,6 +28,10 @@ class CausticLoss final : public Loss {
   void review(const Field& field, Notes& notes) const override;
   void accept(const Mesh& part, Axis up, const std::string& name, Notes& notes) const override;
   [[nodiscard]] LossCheck check(const Part& part, Notes& notes) const override;
+  [[nodiscard]] Raster residual(const Surface&, const LossCheck& check) const override {
+    return scene_.photograph ? scene_.target.residual(scene_.photograph->light, check.fine_image)
+                             : scene_.target.residual(scene_.target.picture, check.image);
+  }
   [[nodiscard]] std::vector<SweepStop> sweep(const Surface& top) const override;
   [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
                                           const std::vector<double>&) const override;
@@ -41,7 +47,9 @@ class CausticLoss final : public Loss {
           weight_(weight),
           floor_(upload(exec, loss.clearance_.floor)),
           parts_(allocate<double>(exec, 2)) {
-      if (loss.picture_.levels.empty()) {
+      if (loss.scene_.photograph) {
+        light_ = std::make_unique<PhotoOperator<Exec, Real>>(exec, loss.photo_, weight);
+      } else if (loss.picture_.levels.empty()) {
         light_ = std::make_unique<SpotOperator<Exec, Real>>(exec, loss.rays_, weight);
       } else {
         light_ = std::make_unique<PictureOperator<Exec, Real>>(exec, loss.picture_, weight);
@@ -68,12 +76,16 @@ class CausticLoss final : public Loss {
   };
 
  private:
+  void review_camera(const LossCheck& check, Notes& notes) const;
+
   CausticScene scene_;
   Clearance clearance_;
-  /// A smooth surface with a picture has the first. Spots and the creases of lenslets have the
-  /// second.
+  /// A smooth surface that is designed for a picture has the first. Spots and the creases of
+  /// lenslets have the second, and a photograph has the third.
   PictureLevels picture_;
   CausticRays rays_;
+  PhotoTarget photo_;
+  bool may_be_photograph_ = false;  ///< Its picture looks like one, but the config does not say so.
   std::string key_, screen_key_, units_;
   bool is_first_ = true;  ///< Of several caustics, the first decides how the design starts.
   double cap_area_ = 0;   ///< If the bumps are spherical caps, they share this area.

@@ -18,6 +18,7 @@ struct CausticForm {
   double stray;             ///< the cost of light a pixel outside the ring
   double waste;             ///< the cost of light that is lost, or falls where it should be dark
   std::size_t first_level;  ///< of the pyramid that counts; 0 is the image
+  double steepness = 1;     ///< the cost of a face that is too steep to let light out
 
   /// The pyramid weighs a wave of k radians a pixel by its weight times this, over k^2.
   static constexpr double kPyramidGain = 2.9;
@@ -124,7 +125,8 @@ class CausticOptics {
         softness_(T(s.form.softness)),
         sharpness_(T(1 / s.form.ramp)),
         stray_(T(s.form.stray)),
-        waste_(T(s.form.waste)) {}
+        waste_(T(s.form.waste)),
+        steepness_(T(s.form.steepness)) {}
 
   [[nodiscard]] BUMPFIT_INLINE Landing land(const Beam<T>& beam) const {
     const T one(1);
@@ -177,7 +179,7 @@ class CausticOptics {
   }
 
   [[nodiscard]] BUMPFIT_INLINE T reflection_cost(const Landing& at) const {
-    return mul_add(waste_, T(1) - at.refraction.passed, at.refraction.excess);
+    return mul_add(waste_, T(1) - at.refraction.passed, steepness_ * at.refraction.excess);
   }
 
   /// `mean_gradient` is what a unit of light saves by diluting all the rest.
@@ -219,7 +221,7 @@ class CausticOptics {
     const T by_log_secant =
         at.squared_secant * mul_add(by_root, r.root_derivative,
                                     mul_add(by_passed - waste_ * beam.share, r.passed_derivative,
-                                            beam.share * r.excess_derivative));
+                                            beam.share * steepness_ * r.excess_derivative));
     const T by_log_bend = by_bend * at.bend;
     const T by_facing =
         choose(T(kLeastFacing) < at.facing,
@@ -274,7 +276,7 @@ class CausticOptics {
 
   Vector right_, up_, normal_;
   T pixels_per_rise_, last_x_, last_y_, per_side_, ior_, weight_, softness_, sharpness_, stray_,
-      waste_;
+      waste_, steepness_;
 };
 
 }  // namespace bumpfit

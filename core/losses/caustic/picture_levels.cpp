@@ -272,12 +272,19 @@ void add_canvas(const CausticScene& scene, const Raster& picture, double pixel,
       smoothed(smoothed(level.target, shape, {1 / 6.0, 4 / 6.0, 1 / 6.0}), shape, smoothing);
   const float peak = std::ranges::max(level.target);
   level.weight = level.is_bright = std::vector<float>(shape.size());
+  level.trust.assign(shape.size(), 1);
+  const PlacedPicture& wall = scene.wall;
+  const std::vector<double> mask =
+      wall.weights.empty() ? std::vector(picture.values.size(), 1.0)
+                           : resampled({wall.picture.columns, wall.picture.rows, wall.weights},
+                                       picture.columns, picture.rows)
+                                 .values;
   double squares = 0;
   for (int i = 0; i < columns * rows; ++i) {
     const double value = level.target[place(i)];
-    squares += value * value;
-
-    level.is_bright[place(i)] = value < kBlackShare * peak ? 0 : 1;
+    squares += mask[i] * value * value;
+    level.trust[place(i)] = static_cast<float>(std::sqrt(mask[i]));
+    level.is_bright[place(i)] = value < kBlackShare * peak ? static_cast<float>(1 - mask[i]) : 1;
   }
   // Every pixel counts in the pyramid. Light that vanished at the picture's edge would make the
   // loss very stiff there.

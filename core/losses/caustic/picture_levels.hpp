@@ -17,7 +17,7 @@ struct PictureLevel {
   /// They go from the field's points to the nodes, and back.
   SparseRows sampling, sampling_transposed;
 
-  std::vector<float> target, weight, is_bright;
+  std::vector<float> target, weight, is_bright, trust;
   std::vector<SpreadTap> filter;
   int inset = 0;
   double pixels = 0;

@@ -44,6 +44,7 @@ class PictureOperator final : public LossOperator<Real> {
     const CanvasGrids canvas{{l.target.view(), data.canvas},
                              {l.weight.view(), data.canvas},
                              {l.is_bright.view(), data.canvas},
+                             {l.trust.view(), data.canvas},
                              l.filter.view(),
                              sum(kTotal),
                              data.pixels,
@@ -133,7 +134,7 @@ class PictureOperator final : public LossOperator<Real> {
   struct Level {
     const PictureLevel& data;
     Matrix sampling, sampling_transposed;
-    Buffer<Exec, float> is_inner, target, weight, is_bright;
+    Buffer<Exec, float> is_inner, target, weight, is_bright, trust;
     Buffer<Exec, SpreadTap> filter;
     Buffer<Exec, Real> light;
     std::array<Buffer<Exec, float>, kConstantGrids> cell_grids;
@@ -149,6 +150,7 @@ class PictureOperator final : public LossOperator<Real> {
           target(upload(exec, level.target)),
           weight(upload(exec, level.weight)),
           is_bright(upload(exec, level.is_bright)),
+          trust(upload(exec, level.trust)),
           filter(upload(exec, level.filter)),
           light(zeros(exec, level.canvas)) {
       for (std::size_t k = 0; k < cell_grids.size(); ++k)

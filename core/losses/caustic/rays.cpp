@@ -18,21 +18,25 @@ constexpr double kLevelsHiddenFromFoci = 3;
 /// gradient.
 constexpr double kNarrowestRamp = 0.6;
 
-std::vector<CanvasPixel> canvas_of(const Raster& picture, std::size_t margin) {
+std::vector<CanvasPixel> canvas_of(const PlacedPicture& target, std::size_t margin) {
+  const Raster& picture = target.picture;
   double squares = 0;
-  for (const double value : picture.values) squares += value * value;
+  for (std::size_t i = 0; i < picture.values.size(); ++i)
+    squares += target.weight(i) * picture.values[i] * picture.values[i];
   const double dark = CausticScene::kDarkShare * std::ranges::max(picture.values);
   const std::size_t columns = picture.columns + 2 * margin;
   std::vector<CanvasPixel> pixels(columns * (picture.rows + 2 * margin), {0, 0, 0});
   for (std::size_t i = 0; i < picture.values.size(); ++i) {
     const std::size_t y = margin + picture.rows - 1 - i / picture.columns;
-    pixels[y * columns + margin + i % picture.columns] = {picture.values[i], 1 / std::sqrt(squares),
-                                                          picture.values[i] < dark ? 0.0 : 1.0};
+    pixels[y * columns + margin + i % picture.columns] = {
+        picture.values[i], std::sqrt(target.weight(i)) / std::sqrt(squares),
+        picture.values[i] < dark ? 1 - target.weight(i) : 1};
   }
   return pixels;
 }
 
-void add_rays(const CausticScene& scene, const MovingSurface& surface, CausticRays& loss) {
+void add_rays(const CausticScene& scene, const MovingSurface& surface,
+              std::span<const Triangle> stencils, CausticRays& loss) {
   const Screen& screen = scene.screen;
   // Pieces of this size, along their diagonal, send each pixel about four rays.
   constexpr double kPieceSize = 0.75;
@@ -44,7 +48,7 @@ void add_rays(const CausticScene& scene, const MovingSurface& surface, CausticRa
   std::vector<Point> entries;
   double strength = 1;
   double first_strength = 1;
-  pieces.for_each_piece([&](Piece piece) {
+  const auto add = [&](Piece piece) {
     const Vec3 point{piece.middle.x, piece.middle.y, piece.height};
     if (scene.light.position || loss.incidence.empty())
       loss.incidence.push_back(incidence_at(scene, point, surface.rise, strength));
@@ -58,7 +62,8 @@ void add_rays(const CausticScene& scene, const MovingSurface& surface, CausticRa
          static_cast<float>(0.5 * (loss.setting.rows - 1) + dot(start, screen.up)),
          static_cast<float>(dot(start, screen.normal)), static_cast<float>(piece.barycentric.x),
          static_cast<float>(piece.barycentric.y)});
-  });
+  };
+  pieces.for_each_piece(add, stencils);
   if (!entries.empty()) {
     const std::vector<double> over =
         sample_surface(surface.points, surface.heights, surface.triangles, entries);
@@ -117,20 +122,21 @@ CausticSetting setting_of(const CausticScene& scene, double pixels_per_rise) {
           screen.normal};
 }
 
-CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface) {
+CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface,
+                      std::span<const Triangle> stencils) {
   const Raster& picture = scene.target.picture;
   CausticRays loss;
   loss.spread = spread_of(scene, scene.target.pixel);
   int margin = 1;
   for (const SpreadTap& tap : loss.spread)
     margin = std::max({margin, 1 + std::abs(tap.x), 1 + std::abs(tap.y)});
-  loss.pixels = canvas_of(picture, margin);
+  loss.pixels = canvas_of(scene.target, margin);
   loss.setting = setting_of(scene, surface.rise / scene.target.pixel);
   loss.setting.columns = static_cast<int>(picture.columns) + 2 * margin;
   loss.setting.rows = static_cast<int>(picture.rows) + 2 * margin;
   loss.lever = std::abs(loss.setting.ior - 1) * scene.distance() * loss.setting.pixels_per_rise;
   loss.cell = std::sqrt(surface.area() / static_cast<double>(picture.values.size()));
-  add_rays(scene, surface, loss);
+  add_rays(scene, surface, stencils, loss);
   loss.corners = group_corners(loss.rays, surface.moving_points);
 
   return loss;

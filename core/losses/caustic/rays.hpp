@@ -34,6 +34,8 @@ std::vector<SpreadTap> spread_of(const CausticScene& scene, double pixel);
 Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
                               double& strength);
 
-CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface);
+/// `stencils` are those of Subdivider::for_each_piece().
+CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface,
+                      std::span<const Triangle> stencils = {});
 
 }  // namespace bumpfit

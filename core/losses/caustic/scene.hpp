@@ -30,14 +30,22 @@ struct Spot {
   double weight = 1;
 };
 
+/// A photograph of the part's light. Its pixels are those of the scene's target.
+struct Photograph {
+  Raster light;                  ///< It is linear, and white is 1.
+  std::vector<double> weights;   ///< They are 0 where the model cannot or should not follow.
+  std::vector<bool> is_clipped;  ///< Such a pixel got at least its value.
+};
+
 /// Light enters a lens by its flat underside and leaves by the top, or meets a mirror from above.
 struct CausticScene {
   /// A wall has no pixels, and this many along a picture stand for that.
   static constexpr std::size_t kWallBins = 1024;
   static constexpr double kDarkShare = 0.01;  ///< of the picture's peak
 
-  PlacedPicture target;     ///< it sums to 1, and its middle is (0, 0)
-  PlacedPicture wall;       ///< This is the same on kWallBins pixels. It is empty for spots.
+  PlacedPicture target;  ///< it sums to 1, and its middle is (0, 0)
+  PlacedPicture wall;    ///< This is the same on kWallBins pixels. It is empty for spots.
+  std::optional<Photograph> photograph;
   std::vector<Spot> spots;  ///< if the picture was made from them; their weights sum to 1
   Light light;
   Screen screen;

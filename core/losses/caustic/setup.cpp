@@ -9,6 +9,7 @@
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/light_path.hpp"
+#include "core/losses/caustic/photograph.hpp"
 
 namespace bumpfit {
 namespace {
@@ -182,8 +183,15 @@ std::optional<double> stated_thickness(const LossContext& context) {
 CausticScene make_scene(const LossContext& context, const CausticSettings& settings) {
   require_faces(context);
   CausticScene scene;
-  scene.target = settings.spots.empty() ? target_picture(context, settings.picture)
-                                        : draw_spots(context, settings);
+  PictureKeys keys = settings.picture;
+  if (settings.is_measured) {
+    // A camera's pixels cannot be divided.
+    const Pixels& pixels = target_pixels(context);
+    keys.resolution = std::min(keys.resolution, std::max(pixels.columns, pixels.rows));
+  }
+  scene.target =
+      settings.spots.empty() ? target_picture(context, keys) : draw_spots(context, settings);
+  if (settings.is_measured) scene.photograph = photograph_of(context, scene.target);
   std::vector<double>& values = scene.target.picture.values;
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
   for (double& value : values) value /= sum;

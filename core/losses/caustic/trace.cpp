@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/geometry/neighbours.hpp"
+#include "core/losses/caustic/camera_check.hpp"
 #include "core/losses/facet_rays.hpp"
 
 namespace bumpfit {
@@ -167,19 +168,19 @@ void add_spot_scores(const CausticScene& scene, LossCheck& check) {
 }
 
 /// Both images are blurred alike, so that no design can profit from where the bins lie.
-void add_wall_scores(const Raster& picture, const Raster& light, LossCheck& check) {
+void add_wall_scores(const PlacedPicture& wall, const Raster& light, LossCheck& check) {
   constexpr double kSigma = 2;
   constexpr double kBlack = 1e-3;
-  const std::vector<double> wanted = blurred(picture, kSigma).values;
+  const std::vector<double> wanted = blurred(wall.picture, kSigma).values;
   const std::vector<double> shown = blurred(light, kSigma).values;
   const double black = kBlack * std::ranges::max(wanted);
   double errors = 0;
   double squares = 0;
   double leak = 0;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    errors += std::pow(shown[i] - wanted[i], 2);
-    squares += wanted[i] * wanted[i];
-    leak += wanted[i] < black ? shown[i] : 0;
+    errors += wall.weight(i) * std::pow(shown[i] - wanted[i], 2);
+    squares += wall.weight(i) * wanted[i] * wanted[i];
+    leak += wanted[i] < black ? wall.weight(i) * shown[i] : 0;
   }
   check.scores.insert(check.scores.begin(),
                       {{"wall_error", std::sqrt(errors / squares)}, {"wall_leak", leak}});
@@ -194,7 +195,9 @@ LossCheck trace_caustic(const Surface& surface, const CausticScene& scene) {
   constexpr Range kRaysPerBin{3, 36};
   constexpr double kRaysPerFacet = 18;
   constexpr double kMostRays = 0x1p28;
-  const double rays_per_pixel = scene.light.radius > 0 ? 2048 : scene.spots.empty() ? 1024 : 256;
+  const double rays_per_pixel = scene.light.radius > 0                     ? 2048
+                                : scene.spots.empty() && !scene.photograph ? 1024
+                                                                           : 256;
   const std::vector<double>& target = scene.target.picture.values;
   const Tracer tracer(surface, scene);
   const Raster& picture = scene.wall.picture;
@@ -220,17 +223,25 @@ LossCheck trace_caustic(const Surface& surface, const CausticScene& scene) {
   double efficiency = 0;
   double dark_leak = 0;
   for (std::size_t i = 0; i < target.size(); ++i) {
-    errors += std::pow(image[i] - target[i], 2);
-    squares += target[i] * target[i];
+    const double weight = scene.target.weight(i);
+    errors += weight * std::pow(image[i] - target[i], 2);
+    squares += weight * target[i] * target[i];
     efficiency += image[i];
-    dark_leak += target[i] < dark ? image[i] : 0;
+    dark_leak += target[i] < dark ? weight * image[i] : 0;
   }
   LossCheck check{{{"relative_error", std::sqrt(errors / squares)},
                    {"efficiency", efficiency},
                    {"dark_leak", dark_leak},
                    {"total_reflection", total_reflection}},
                   {scene.target.picture.columns, scene.target.picture.rows, std::move(image)}};
-  scene.spots.empty() ? add_wall_scores(picture, wall, check) : add_spot_scores(scene, check);
+  scene.spots.empty() ? add_wall_scores(scene.wall, wall, check) : add_spot_scores(scene, check);
+  if (!scene.photograph) return check;
+  Raster rounded = check.image;
+  rounded.values = trace_facets(surface, rays, target.size() + picture.values.size() + 3,
+                                std::cref(tracer), wide_triangles(surface));
+  rounded.values.resize(target.size());
+  for (double& light : rounded.values) light = incident > 0 ? light / incident : 0;
+  add_camera_scores(*scene.photograph, rounded, check);
   return check;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/geometry/sampling.hpp"
 #include "core/losses/height/target.hpp"
 
 namespace bumpfit {
@@ -18,8 +19,7 @@ struct HeightSettings final : LossSettings {
     node.require("target", "\"scan.png\"");
     auto settings = std::make_shared<HeightSettings>();
     HeightKeys& loss = settings->loss;
-    node.read("spacing", loss.spacing, &Node::positive_pair);
-    node.read("origin", loss.origin, &Node::point);
+    loss.placement.read(node);
     node.read("scale", loss.scale, &Node::number);
     node.read("offset", loss.offset, &Node::number);
     node.read("nodata", loss.raster.nodata, &Node::number);
@@ -34,8 +34,7 @@ struct HeightSettings final : LossSettings {
   }
 
   void write(Json& json) const override {
-    put(json, "spacing", loss.spacing);
-    put(json, "origin", loss.origin);
+    loss.placement.write(json);
     json["scale"] = loss.scale;
     json["offset"] = loss.offset;
     put(json, "nodata", loss.raster.nodata);
@@ -51,12 +50,8 @@ struct HeightSettings final : LossSettings {
 
   /// A raster implies one vertex for each sample.
   [[nodiscard]] std::optional<ImpliedMesh> implied_mesh(const Input& target) const override {
-    if (const auto* raster = std::get_if<Raster>(&target.data)) {
-      const auto [origin, spacing] = placement_of(*raster, loss, {{}, {1, 1}});
-      const Point size{spacing.x * static_cast<double>(raster->columns - 1),
-                       spacing.y * static_cast<double>(raster->rows - 1)};
-      return ImpliedMesh{Grid{size, origin, raster->columns, raster->rows}};
-    }
+    if (const auto* raster = std::get_if<Raster>(&target.data))
+      return ImpliedMesh{loss.placement.implied_grid(*raster)};
     const auto* mesh = std::get_if<Mesh>(&target.data);
     if (mesh == nullptr) return {};
     // A list of points names its heights, and their stored values may span more than x and y do.
@@ -66,7 +61,9 @@ struct HeightSettings final : LossSettings {
   }
 
   [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
-    return std::make_shared<HeightLoss>(sample_target(context, loss), context.units);
+    SampledTarget target = sample_target(context, loss);
+    return std::make_shared<HeightLoss>(std::move(target.at_points), context.units,
+                                        std::move(target.raster));
   }
 };
 
@@ -80,6 +77,14 @@ LossCheck HeightLoss::check(const Part& part, Notes&) const {
   return {{{"rmse", error.rmse},
            {"max_error", error.max_error},
            {"missing", static_cast<double>(error.missing), true}}};
+}
+
+Raster HeightLoss::residual(const Surface& top, const LossCheck&) const {
+  Raster result = raster_;
+  const std::vector<double> heights =
+      sample_surface(top.points, top.heights, top.triangles, places_of(result));
+  for (std::size_t i = 0; i < heights.size(); ++i) result.values[i] -= heights[i];
+  return result;
 }
 
 std::vector<Panel> HeightLoss::panels(const LossCheck&, const Domain& domain,

@@ -24,8 +24,10 @@ class HeightLoss final : public Loss {
  public:
   static const LossType kType;
 
-  explicit HeightLoss(HeightTarget target, std::string units = "")
-      : target_(std::move(target)), units_(std::move(units)) {
+  /// The raster is the target as residual() takes it.
+  explicit HeightLoss(HeightTarget target, std::string units = "", Raster raster = {})
+      : target_(std::move(target)), units_(std::move(units)), raster_(std::move(raster)) {
+    advice.has_residual = true;
     advice.scales = {.datum = target_.datum, .height = target_.height};
   }
 
@@ -34,6 +36,7 @@ class HeightLoss final : public Loss {
   }
   [[nodiscard]] const HeightTarget* heights() const override { return &target_; }
   [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  [[nodiscard]] Raster residual(const Surface& top, const LossCheck&) const override;
   [[nodiscard]] std::vector<Panel> panels(const LossCheck&, const Domain& domain,
                                           const std::vector<double>& field) const override;
 
@@ -63,6 +66,7 @@ class HeightLoss final : public Loss {
  private:
   HeightTarget target_;
   std::string units_;
+  Raster raster_;
 };
 
 }  // namespace bumpfit

@@ -6,101 +6,155 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
+#include "core/geometry/cloud.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
 
 namespace bumpfit {
 namespace {
 
-Point cells_of(const Raster& raster) {
-  return {static_cast<double>(raster.columns - 1), static_cast<double>(raster.rows - 1)};
+void warn_of_far_points(const Mesh& mesh, const Cloud& cloud, const LossContext& context) {
+  const std::vector<Index> far = far_points(cloud.points);
+  if (far.empty()) return;
+  const Box bulk = bulk_of(cloud.points);
+  const Vec3& first = mesh.positions[far[0]];
+  context.notes.warnings.push_back(
+      fmt::format("{}: point {} of {}, at ({}, {}, {}), lies {:.3g} away from the rest, which span "
+                  "about {:.3g}{}; "
+                  "remove what was not measured, since it spoils the fit",
+                  context.entry().target.name, far[0] + 1, cloud.points.size(), first[0], first[1],
+                  first[2], length(cloud.points[far[0]] - bulk.middle()), bulk.longer_side(),
+                  far.size() > 1 ? fmt::format(", and so do {} more", far.size() - 1) : ""));
 }
 
-Placement stretched_over(const Raster& raster, const Box& box) {
-  return {box.low, {box.size().x / cells_of(raster).x, box.size().y / cells_of(raster).y}};
-}
-
-std::vector<double> sample_raster(const Raster& raster, const HeightKeys& loss,
-                                  std::span<const Point> points, const LossContext& context) {
-  const Box& box = context.domain.box;
-  constexpr double kVisibleDistortion = 1.02;
-  const Point fitted = stretched_over(raster, box).spacing;
-  const Placement placement = placement_of(raster, loss, stretched_over(raster, box));
-  const double distortion = std::max(fitted.x / fitted.y, fitted.y / fitted.x);
-  if (!loss.spacing && !raster.placement && distortion > kVisibleDistortion) {
-    context.notes.warnings.push_back(fmt::format(
-        "{}: its {} x {} samples are stretched {:.3g} to 1 to cover the mesh; give \"spacing\" to "
-        "keep their shape",
-        context.entry().target.name, raster.columns, raster.rows, distortion));
-  }
-  std::vector<double> heights(points.size());
-  std::ranges::transform(points, heights.begin(),
-                         [&](Point p) { return sample(raster, placement, p); });
-  return heights;
-}
-
-std::vector<double> sample_mesh(const Mesh& mesh, const HeightKeys& loss,
-                                std::span<const Point> points, Axis up) {
-  std::vector<Point> own;
-  std::vector<double> heights;
-  for (const Vec3& position : mesh.positions) {
-    own.push_back(plane_point(position, up));
-    const double height = position[component(up)];
-    const bool missing =
-        loss.raster.nodata && std::abs(height - *loss.raster.nodata) <= 1e-12 * std::abs(height);
-    heights.push_back(missing ? NAN : height);
-  }
-  return sample_surface(own, heights, triangles_of(mesh, std::vector(mesh.face_count(), true)),
-                        points);
-}
-
-/// Returns weights from 0 to 1. The mask lies as a raster target does, or else over the mesh.
-std::vector<double> sample_mask(const LossContext& context, const HeightKeys& loss,
-                                std::span<const Point> points) {
-  const std::string& file = context.entry().mask.name;
-  const auto* given = std::get_if<Raster>(&context.entry().mask.data);
-  if (given == nullptr) context.fail(".mask", "holds no raster");
-  Raster mask = *given;
-  std::ranges::replace_if(
-      mask.values, [](double v) { return std::isnan(v); }, 0);
-  const double most = std::ranges::max(mask.values);
-  if (most == 0 || std::ranges::min(mask.values) < 0)
-    throw InputError(file, "a mask holds weights of 0 or more, and not only 0");
-  const Box& box = context.domain.box;
-  Box extent = box;
-  if (const auto* raster = std::get_if<Raster>(&context.entry().target.data)) {
-    const auto [origin, spacing] = placement_of(*raster, loss, stretched_over(*raster, box));
-    extent = {origin,
-              origin + Point{spacing.x * cells_of(*raster).x, spacing.y * cells_of(*raster).y}};
-    if (mask.columns != raster->columns || mask.rows != raster->rows) {
-      context.notes.warnings.push_back(
-          fmt::format("{}: its {} x {} samples are stretched over the target's {} x {}", file,
-                      mask.columns, mask.rows, raster->columns, raster->rows));
+/// The entry's target, with NaN wherever its mask is 0, so that no masked value is interpolated.
+class HeightSource {
+ public:
+  HeightSource(const LossContext& context, const HeightKeys& keys)
+      : context_(context), keys_(keys), mask_(mask_of(context)), mask_box_(context.domain.box) {
+    const Input& target = context.entry().target;
+    if (const auto* raster = std::get_if<Raster>(&target.data)) {
+      take(*raster);
+    } else if (const auto* mesh = std::get_if<Mesh>(&target.data)) {
+      take(*mesh);
+    } else {
+      context.fail(".target", "holds no heights");
     }
   }
-  std::vector<double> weights(points.size());
-  std::ranges::transform(points, weights.begin(), [&](Point p) {
-    return std::fmax(sample(mask, stretched_over(mask, extent), p) / most, 0);
-  });
-  return weights;
-}
 
-/// Returns the scaled heights, with NaN where the target has none.
-std::vector<double> sample_heights(const LossContext& context, const HeightKeys& keys,
-                                   std::span<const Point> points) {
-  const auto* raster = std::get_if<Raster>(&context.entry().target.data);
-  const auto* mesh = std::get_if<Mesh>(&context.entry().target.data);
-  if (raster == nullptr && mesh == nullptr) context.fail(".target", "holds no heights");
-  if (mesh != nullptr && (keys.spacing || keys.origin)) {
-    context.fail("", R"("spacing" and "origin" place a raster, )"
-                     "but a mesh has its own coordinates; remove them");
+  /// Returns the scaled heights, with NaN where the target has none.
+  std::vector<double> heights(std::span<const Point> points) {
+    std::vector<double> result =
+        raster_ != nullptr
+            ? mapped(points, [&](Point p) { return sample(*raster_, placement_, p); })
+            : sample_surface(cloud_.points, cloud_.heights, triangles_, points);
+    if (raster_ == nullptr && triangles_.empty()) bridge_lines(points, result);
+    for (double& height : result) height = height * keys_.scale + keys_.offset;
+    return result;
   }
-  std::vector<double> heights = raster != nullptr
-                                    ? sample_raster(*raster, keys, points, context)
-                                    : sample_mesh(*mesh, keys, points, context.domain.up);
-  for (double& height : heights) height = height * keys.scale + keys.offset;
-  return heights;
-}
+
+  /// The mask lies as a raster target does, or else over the mesh.
+  [[nodiscard]] double weight(Point p) const {
+    return mask_ ? std::fmax(sample(*mask_, stretched_over(*mask_, mask_box_), p), 0) : 1;
+  }
+
+  /// A target that is no raster becomes one over the mesh, with the mesh's spacing.
+  Raster as_raster() {
+    Raster result;
+    if (raster_ != nullptr) {
+      result = {raster_->columns, raster_->rows, {}, false, placement_};
+    } else {
+      // A mesh that fills little of its box gets fewer samples, which bounds the file.
+      constexpr double kMostSamplesPerVertex = 16;
+      const Domain& domain = context_.domain;
+      const Point size = domain.box.size();
+      const double step =
+          std::max(domain.spacing, std::sqrt(size.x * size.y / kMostSamplesPerVertex /
+                                             static_cast<double>(domain.vertices.size())));
+      const auto samples = [&](double side) {
+        return static_cast<std::size_t>(std::max(std::round(side / step), 1.0)) + 1;
+      };
+      result = {samples(size.x), samples(size.y), {}};
+      result.placement = stretched_over(result, domain.box);
+    }
+    result.values = heights(places_of(result));
+    return result;
+  }
+
+ private:
+  void take(const Raster& raster) {
+    raster_ = &raster;
+    placement_ = keys_.placement.place(raster, context_);
+    mask_box_ = {
+        placement_.origin,
+        placement_.origin + Point{placement_.spacing.x * static_cast<double>(raster.columns - 1),
+                                  placement_.spacing.y * static_cast<double>(raster.rows - 1)}};
+    if (!mask_) return;
+    const std::vector<double> weights = weights_of_samples(*mask_, raster, context_);
+    masked_ = raster;
+    raster_ = &masked_;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      if (weights[i] == 0) masked_.values[i] = NAN;
+    }
+  }
+
+  void take(const Mesh& mesh) {
+    // Points that are nearer than this share of their usual spacing are repeats.
+    constexpr double kRepeatShare = 1e-3;
+    if (keys_.placement.spacing || keys_.placement.origin) {
+      context_.fail("", R"("spacing" and "origin" place a raster, )"
+                        "but a mesh has its own coordinates; remove them");
+    }
+    const std::optional<double> nodata = keys_.raster.nodata;
+    for (const Vec3& position : mesh.positions) {
+      const Point p = plane_point(position, context_.domain.up);
+      const double height = position[component(context_.domain.up)];
+      const bool is_masked = mask_ && sample(*mask_, stretched_over(*mask_, mask_box_), p) == 0;
+      const bool is_missing = nodata && std::abs(height - *nodata) <= 1e-12 * std::abs(height);
+      cloud_.points.push_back(p);
+      cloud_.heights.push_back(is_masked || is_missing ? NAN : height);
+    }
+    triangles_ = triangles_of(mesh, std::vector(mesh.face_count(), true));
+    if (!triangles_.empty() || cloud_.points.empty()) return;
+    warn_of_far_points(mesh, cloud_, context_);
+    const double spacing =
+        bulk_of(cloud_.points).longer_side() / std::sqrt(static_cast<double>(cloud_.points.size()));
+    if (spacing > 0) cloud_ = merged(cloud_, kRepeatShare * spacing);
+  }
+
+  /// The nearest points of a scan line all lie on that line, which makes every gap seem a hole.
+  void bridge_lines(std::span<const Point> points, std::vector<double>& heights) {
+    if (std::ranges::all_of(heights, is_finite)) return;
+    const std::optional<double> cell = cell_for_lines(cloud_);
+    if (!cell) return;
+    const Cloud even = merged(cloud_, *cell);
+    const std::vector<double> bridged = sample_surface(even.points, even.heights, {}, points);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < heights.size(); ++i) {
+      if (!std::isnan(heights[i]) || std::isnan(bridged[i])) continue;
+      heights[i] = bridged[i];
+      ++count;
+    }
+    if (count == 0 || std::exchange(has_bridged_, true)) return;
+    context_.notes.warnings.push_back(
+        fmt::format("{}: its points lie along lines, so the heights of {} of {} vertices are "
+                    "interpolated across the gaps between them",
+                    context_.entry().target.name, count, heights.size()));
+  }
+
+  const LossContext& context_;
+  const HeightKeys& keys_;
+  std::optional<Raster> mask_;
+  Box mask_box_;
+  const Raster* raster_ = nullptr;  ///< Without one the target is the cloud, with any triangles.
+  Raster masked_;
+  Placement placement_;
+  Cloud cloud_;
+  std::vector<Triangle> triangles_;
+  bool has_bridged_ = false;
+};
 
 /// A running mean and sum of squared deviations (Welford, 1962).
 struct Spread {
@@ -120,21 +174,34 @@ struct Spread {
   }
 };
 
-}  // namespace
-
-Placement placement_of(const Raster& raster, const HeightKeys& keys, const Placement& usual) {
-  const Placement own = raster.placement.value_or(usual);
-  return {keys.origin.value_or(own.origin), keys.spacing.value_or(own.spacing)};
+/// Returns Huber's delta as a share of the target's deviation, which spikes must not inflate.
+double usual_delta(const std::vector<double>& heights, const std::vector<double>& mask,
+                   double deviation) {
+  // Errors above this many deviations of the target count as outliers.
+  constexpr double kUsualDelta = 0.1;
+  // This share of the heights at each end may be spikes.
+  constexpr double kTail = 0.05;
+  // Clamping the tails leaves a target without spikes more than this share of its deviation.
+  constexpr double kLeastCleanShare = 0.5;
+  std::vector<double> counted;
+  for (std::size_t i = 0; i < heights.size(); ++i) {
+    if (mask[i] > 0) counted.push_back(heights[i]);
+  }
+  const Range bulk{quantile(counted, kTail), quantile(counted, 1 - kTail)};
+  Spread spread;
+  for (const double height : counted) spread.add(bulk.clamp(height));
+  const double share = spread.deviation() / deviation;
+  return share > 0 && share < kLeastCleanShare ? kUsualDelta * share : kUsualDelta;
 }
 
-HeightTarget sample_target(const LossContext& context, const HeightKeys& keys) {
-  // Errors above this many deviations of the target count as outliers.
-  constexpr double kDefaultHuberDelta = 0.1;
+}  // namespace
+
+SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) {
   const std::string& name = context.entry().target.name;
   const std::vector<Point> points = context.domain.places(context.mesh);
-  std::vector<double> heights = sample_heights(context, keys, points);
-  std::vector<double> mask = context.entry().mask.name.empty() ? std::vector(points.size(), 1.0)
-                                                               : sample_mask(context, keys, points);
+  HeightSource source(context, keys);
+  std::vector<double> heights = source.heights(points);
+  std::vector<double> mask = mapped(points, [&](Point p) { return source.weight(p); });
   Spread absolute;
   Spread above_base;
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -163,12 +230,15 @@ HeightTarget sample_target(const LossContext& context, const HeightKeys& keys) {
   if (deviation == 0) deviation = Scales::kUsualHeightShare * scales.length;
   const double datum = context.sets_scales ? above_base.mean : scales.datum;
   const double height = context.sets_scales ? deviation : scales.height;
+  const double delta = keys.norm != Norm::kHuber ? 0
+                       : keys.delta              ? *keys.delta / deviation
+                                                 : usual_delta(heights, mask, deviation);
   for (std::size_t i = 0; i < heights.size(); ++i)
     heights[i] = mask[i] == 0 ? 0 : (heights[i] - datum) / height;
-  const HeightPenalty penalty{keys.norm, keys.delta ? *keys.delta / deviation : kDefaultHuberDelta,
-                              height / deviation,
+  const HeightPenalty penalty{keys.norm, delta, height / deviation,
                               1 / std::accumulate(mask.begin(), mask.end(), 0.0)};
-  return {penalty, std::move(heights), std::move(mask), datum, height};
+  return {{penalty, std::move(heights), std::move(mask), datum, height},
+          context.exports_residual ? source.as_raster() : Raster{}};
 }
 
 }  // namespace bumpfit

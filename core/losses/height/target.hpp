@@ -2,11 +2,12 @@
 #pragma once
 
 #include "core/losses/loss.hpp"
+#include "core/losses/placement.hpp"
 
 namespace bumpfit {
 
 struct HeightKeys {
-  std::optional<Point> spacing, origin;
+  PlacementKeys placement;
   double scale = 1;
   double offset = 0;
   RasterOptions raster;
@@ -14,10 +15,13 @@ struct HeightKeys {
   std::optional<double> delta;  ///< This is in the mesh's units.
 };
 
-/// The keys win over the raster's own placement, and that wins over `usual`.
-Placement placement_of(const Raster& raster, const HeightKeys& keys, const Placement& usual);
+/// The target at the mesh's points and, if the residual is exported, as a placed raster.
+struct SampledTarget {
+  HeightTarget at_points;
+  Raster raster{};
+};
 
 /// Throws InputError.
-HeightTarget sample_target(const LossContext& context, const HeightKeys& keys);
+SampledTarget sample_target(const LossContext& context, const HeightKeys& keys);
 
 }  // namespace bumpfit

@@ -25,7 +25,7 @@ struct ReliefSettings final : LossSettings {
   std::optional<double> sway;
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "resolution", "invert", "encoding", "size",
+    node.allow_keys({"type", "weight", "target", "resolution", "invert", "encoding", "size", "mask",
                      "center", "azimuth", "elevation", "range", "sway"});
     node.require("target", "\"picture.png\"");
     ReliefSettings loss;
@@ -84,7 +84,7 @@ double contrast_of(const ReliefScene& scene, const std::vector<double>& shown) {
   const std::vector<double>& target = scene.target.picture.values;
   PlaneFit fit;
   for (std::size_t i = 0; i < target.size(); ++i) {
-    if (!std::isnan(shown[i]))
+    if (!std::isnan(shown[i]) && scene.target.weight(i) > 0)
       fit.add({target[i], 0}, scene.brightness.low + scene.brightness.size() * shown[i]);
   }
   const Range tones = range_of(target);
@@ -119,11 +119,17 @@ ReliefLoss::ReliefLoss(ReliefScene given, const MovingSurface& surface)
     const double value = sample(
         target.picture, placement,
         {clamped(p.x, -last_center.x, last_center.x), clamped(p.y, -last_center.y, last_center.y)});
-    facets.push_back({piece.facet, static_cast<float>(setup.brightness.low + width * value)});
-    covered += piece.facet.share;
+    Facet facet = piece.facet;
+    const std::size_t pixel = target.pixel_at(piece.middle.x, piece.middle.y);
+    if (!target.weights.empty())
+      facet.share *= pixel < target.weights.size() ? static_cast<float>(target.weights[pixel]) : 0;
+    if (facet.share == 0) return;
+    facets.push_back({facet, static_cast<float>(setup.brightness.low + width * value)});
+    covered += facet.share;
   });
   for (ShadedFacet& shaded : facets) shaded.facet.share /= static_cast<float>(covered);
   corners = group_corners(facets, surface.moving_points);
+  advice.has_residual = true;
   advice.facets = static_cast<double>(facets.size());
 }
 
@@ -146,6 +152,7 @@ std::vector<Panel> ReliefLoss::panels(const LossCheck& check, const Domain&,
   for (double& value : row[1].values.values)
     value = setup.brightness.low + setup.brightness.size() * value;
   row[1].remark = fmt::format("true brightness, contrast {:.2g} to 1", check.score("contrast"));
+  blank_unweighted(row[2], setup.target.weights);
   row[2].units = "of the range";
   row[2].remark = fmt::format("RMSE {:.4f}", check.score("rmse_with_shadows"));
   return row;

@@ -69,6 +69,9 @@ struct ReliefLoss final : Loss {
   ReliefLoss(ReliefScene given, const MovingSurface& surface);
 
   [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  [[nodiscard]] Raster residual(const Surface&, const LossCheck& check) const override {
+    return setup.target.residual(setup.target.picture, check.image);
+  }
   [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
                                           const std::vector<double>&) const override;
   [[nodiscard]] Stiffness stiffness(LossForm) const override {

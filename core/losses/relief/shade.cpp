@@ -95,11 +95,12 @@ ShadedRelief shade_relief(const Surface& surface, const ReliefScene& scene) {
     };
     shaded.image.push_back(in_range(sums[kLight]));
     shaded.image_with_shadows.push_back(in_range(sums[kLightWithShadows]));
-    if (sums[kArea] == 0) continue;
-    area += sums[kArea];
-    shaded.rmse += sums[kArea] * std::pow(shaded.image[i] - target[i], 2);
-    shaded.rmse_with_shadows += sums[kArea] * std::pow(shaded.image_with_shadows[i] - target[i], 2);
-    shaded.shadowed += sums[kShadowed];
+    const double weight = scene.target.weight(i) * sums[kArea];
+    if (weight == 0) continue;
+    area += weight;
+    shaded.rmse += weight * std::pow(shaded.image[i] - target[i], 2);
+    shaded.rmse_with_shadows += weight * std::pow(shaded.image_with_shadows[i] - target[i], 2);
+    shaded.shadowed += scene.target.weight(i) * sums[kShadowed];
   }
   shaded.rmse = std::sqrt(shaded.rmse / area);
   shaded.rmse_with_shadows = std::sqrt(shaded.rmse_with_shadows / area);

@@ -1,0 +1,103 @@
+#include "core/geometry/cloud.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
+#include "core/geometry/neighbours.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// Returns about a thousand of the points, which are enough for a quantile.
+std::vector<Index> some_of(std::size_t count) {
+  constexpr std::size_t kSamples = 1009;
+  if (count <= kSamples) return all_indices(count);
+  std::vector<Index> some(kSamples);
+  for (std::size_t k = 0; k < kSamples; ++k) some[k] = static_cast<Index>(k * count / kSamples);
+  return some;
+}
+
+}  // namespace
+
+Cloud merged(const Cloud& cloud, double cell) {
+  std::vector<std::tuple<double, double, Index>> keys;
+  keys.reserve(cloud.points.size());
+  for (Index i = 0; i < cloud.points.size(); ++i) {
+    const Point p = 1 / cell * (cloud.points[i] - cloud.points[0]);
+    keys.emplace_back(std::round(p.x), std::round(p.y), i);
+  }
+  std::ranges::sort(keys);
+  Cloud sums = cloud;
+  std::vector<bool> stays(keys.size());
+  for (std::size_t k = 0; k < keys.size();) {
+    const auto [x, y, first] = keys[k];
+    stays[first] = true;
+    for (double count = 0;
+         k < keys.size() && std::get<0>(keys[k]) == x && std::get<1>(keys[k]) == y; ++k) {
+      const Index i = std::get<2>(keys[k]);
+      if (std::isnan(cloud.heights[i])) continue;
+      const double share = 1 / ++count;
+      sums.points[first] = sums.points[first] + share * (cloud.points[i] - sums.points[first]);
+      sums.heights[first] =
+          count == 1 ? cloud.heights[i] : std::lerp(sums.heights[first], cloud.heights[i], share);
+    }
+  }
+  Cloud result;
+  for (std::size_t i = 0; i < stays.size(); ++i) {
+    if (!stays[i]) continue;
+    result.points.push_back(sums.points[i]);
+    result.heights.push_back(sums.heights[i]);
+  }
+  return result;
+}
+
+Box bulk_of(std::span<const Point> points) {
+  constexpr double kOutermost = 0.1;
+  const std::vector<Index> some = some_of(points.size());
+  const auto x = mapped(some, [&](Index i) { return points[i].x; });
+  const auto y = mapped(some, [&](Index i) { return points[i].y; });
+  return {{quantile(x, kOutermost), quantile(y, kOutermost)},
+          {quantile(x, 1 - kOutermost), quantile(y, 1 - kOutermost)}};
+}
+
+std::vector<Index> far_points(std::span<const Point> points) {
+  // No part of one scan lies this many sizes of its bulk away.
+  constexpr double kFar = 20;
+  const Box bulk = bulk_of(points);
+  std::vector<Index> far;
+  for (Index i = 0; i < points.size() && bulk.longer_side() > 0; ++i) {
+    if (length(points[i] - bulk.middle()) > kFar * bulk.longer_side()) far.push_back(i);
+  }
+  return far;
+}
+
+std::optional<double> cell_for_lines(const Cloud& cloud) {
+  // Within twice a distance there are four times as many points of an area, but twice as many of a
+  // line. So the distance to the n-th neighbour tells lines from an area, at every scale.
+  constexpr std::size_t kNeighbours = 8;
+  constexpr double kWidestRatio = 1.7;
+  constexpr std::size_t kFewestPoints = 50;
+  std::optional<double> cell;
+  for (Cloud thinned; (cell ? thinned : cloud).points.size() >= kFewestPoints;
+       thinned = merged(cloud, *cell)) {
+    const std::vector<Point>& points = (cell ? thinned : cloud).points;
+    const Neighbours neighbours(points);
+    std::vector<double> reaches;
+    std::vector<double> ratios;
+    for (const Index i : some_of(points.size())) {
+      const std::vector<Neighbour> near = neighbours.nearest(points[i], 2 * kNeighbours + 1);
+      reaches.push_back(near[kNeighbours].distance);
+      ratios.push_back(near.back().distance / std::max(reaches.back(), 1e-300));
+    }
+    const double ratio = quantile(ratios, 0.5);
+    if (ratio < kWidestRatio) return cell;
+    cell = std::max(quantile(reaches, 0.5) / 2, std::numbers::sqrt2 * cell.value_or(0));
+    if (!(*cell > 0)) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,111 @@
+// The launches of one evaluation of a caustic against a photograph. Its rays follow the facets.
+#pragma once
+
+#include "core/losses/caustic/camera_kernels.hpp"
+#include "core/losses/caustic/operator.hpp"
+
+namespace bumpfit {
+
+/// A photograph as the kernels take it.
+struct PhotoTarget {
+  int columns = 0, rows = 0;
+  std::vector<PhotoPixel> pixels;
+  Both<CausticRays> rays;  ///< The second ones have the slopes of wide_triangles().
+  double darkest = 0;      ///< All but a few pixels are brighter.
+  double variance = 1;
+  double exposure = 0;
+
+  PhotoTarget() = default;
+  PhotoTarget(const CausticScene& scene, const MovingSurface& surface);
+
+  [[nodiscard]] CameraPrior prior(double softness) const;
+  [[nodiscard]] Stiffness stiffness() const;
+};
+
+template <class Exec, class Real>
+class PhotoOperator final : public LossOperator<Real> {
+ public:
+  PhotoOperator(Exec& exec, const PhotoTarget& photo, double weight)
+      : exec_(exec),
+        photo_(photo),
+        weight_(weight),
+        lights_{Light(exec, photo.rays[0]), Light(exec, photo.rays[1])},
+        pixels_(upload(exec, photo.pixels)),
+        spread_(upload(exec, photo.rays[0].spread)),
+        pixel_gradient_(allocate<Real>(exec, photo.rays[0].pixels.size())),
+        errors_(allocate<double>(exec, photo.pixels.size())),
+        half_blurred_(allocate<double>(exec, photo.pixels.size())),
+        scalars_(upload(exec, std::vector<double>(2))),
+        image_(allocate<Both<double>>(exec, photo.pixels.size())),
+        rows_(allocate<Both<BlurJet>>(exec, photo.pixels.size())),
+        taps_(allocate<BlurJet>(exec, Camera::kTaps)),
+        camera_(allocate<Camera>(exec, 1)),
+        sums_(allocate<CameraSums>(exec, 1)) {}
+
+  void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+    // Newton's method mostly takes five rounds, and a few more if the blur is far from one pixel.
+    constexpr int kMostRounds = 12;
+    CausticSetting setting = photo_.rays[0].setting;
+    setting.weight = weight_;
+    // Light that strays or is reflected costs nothing, since the real part may lose it too.
+    setting.form = {this->softness_, photo_.rays[0].form(0).ramp, 0, 0, 0, 0, 0};
+    // The rims double the cost, and matter only once the bumps are nearly right.
+    const std::size_t lights = this->softness_ == 0 ? 2 : 1;
+    const CameraPrior prior = photo_.prior(this->softness_);
+    const CameraViews v{photo_.columns, photo_.rows, pixels_.view(), camera_.view(), taps_.view()};
+    const auto canvas = [&](std::size_t k) {
+      return PhotoCanvas{
+          {setting.columns, setting.rows, 0, {}, spread_.view(), lights_[k].canvas.view(), {}},
+          photo_.columns,
+          photo_.rows,
+          photo_.exposure};
+    };
+    const std::size_t count = photo_.pixels.size();
+
+    for (std::size_t k = 0; k < lights; ++k)
+      lights_[k].rays.cast(setting, rise, lights_[k].canvas.view());
+    exec_.for_each(count,
+                   ExposeKernel{v, {canvas(0), canvas(1)}, lights == 2, prior, image_.view()});
+    for (int round = 1; round <= kMostRounds; ++round) {
+      exec_.for_each(count, BlurRowsKernel{v, image_.view(), rows_.view()});
+      exec_.sum(count, CameraSumsKernel{v, rows_.view(), errors_.view()}, sums_.view());
+      exec_.for_each(1, CameraStepKernel{v, prior, sums_.view(), round == kMostRounds});
+    }
+    exec_.sum(count, PhotoErrorKernel{v, prior, errors_.view()}, value);
+    exec_.for_each(count, BlurAdjointKernel{v, true, errors_.view(), half_blurred_.view()});
+    exec_.for_each(count, BlurAdjointKernel{v, false, half_blurred_.view(), errors_.view()});
+    for (std::size_t k = 0; k < lights; ++k) {
+      exec_.for_each(pixel_gradient_.view().size(),
+                     ExposeAdjointKernel<Real>{canvas(k), k == 1, v.camera, errors_.view(),
+                                               pixel_gradient_.view()});
+      // The light is not normalised and the rays have no cost of their own, so both scalars stay 0.
+      lights_[k].rays.pull_back(setting, {pixel_gradient_.view(), scalars_.view().first(1)}, rise,
+                                gradient, scalars_.view().slice(1, 1));
+    }
+  }
+
+ private:
+  struct Light {
+    RayCaster<Exec, Real> rays;
+    Buffer<Exec, std::int64_t> canvas;
+
+    Light(Exec& exec, const CausticRays& from)
+        : rays(exec, from), canvas(upload(exec, std::vector<std::int64_t>(from.pixels.size()))) {}
+  };
+
+  Exec& exec_;
+  const PhotoTarget& photo_;
+  double weight_;
+  Both<Light> lights_;
+  Buffer<Exec, PhotoPixel> pixels_;
+  Buffer<Exec, SpreadTap> spread_;
+  Buffer<Exec, Real> pixel_gradient_;
+  Buffer<Exec, double> errors_, half_blurred_, scalars_;
+  Buffer<Exec, Both<double>> image_;
+  Buffer<Exec, Both<BlurJet>> rows_;
+  Buffer<Exec, BlurJet> taps_;
+  Buffer<Exec, Camera> camera_;
+  Buffer<Exec, CameraSums> sums_;
+};
+
+}  // namespace bumpfit

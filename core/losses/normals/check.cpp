@@ -1,0 +1,107 @@
+// The normals of an exported surface, from its heights. This shares no code with the operator.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/geometry/sampling.hpp"
+#include "core/losses/normals/loss.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// Returns the map with every n-th sample each way, so that its check takes little memory.
+NormalMap thinned(const NormalMap& map) {
+  constexpr std::size_t kMostSide = 1500;
+  const std::size_t columns = map.weights.columns;
+  const std::size_t stride = divide_up(std::max(columns, map.weights.rows), kMostSide);
+  const auto thin = [&](const Raster& all) {
+    Raster some{divide_up(columns, stride), divide_up(all.rows, stride), {}};
+    for (std::size_t i = 0; i < some.columns * some.rows; ++i)
+      some.values.push_back(all.values[stride * (i / some.columns * columns + i % some.columns)]);
+    return some;
+  };
+  return {{thin(map.components[0]), thin(map.components[1]), thin(map.components[2])},
+          thin(map.weights),
+          {map.place_of((map.weights.rows - 1) / stride * stride * columns),
+           static_cast<double>(stride) * map.placement.spacing}};
+}
+
+/// Returns the normal at each sample by differences over `step`, which are one-sided at the rim.
+std::vector<Vec3> normals_at_samples(const Surface& top, const NormalMap& map, double step) {
+  const std::array<Point, 5> offsets = {{{0, 0}, {-step, 0}, {step, 0}, {0, -step}, {0, step}}};
+  const std::size_t count = map.weights.values.size();
+  std::vector<Point> queries;
+  queries.reserve(offsets.size() * count);
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const Point offset : offsets) queries.push_back(map.place_of(i) + offset);
+  }
+  const std::vector<double> heights =
+      sample_surface(top.points, top.heights, top.triangles, queries);
+  std::vector<Vec3> normals(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::span<const double> h = std::span(heights).subspan(offsets.size() * i);
+    const auto slope = [&](double before, double after) {
+      if (std::isnan(before) || std::isnan(after))
+        return std::fmax(h[0] - before, after - h[0]) / step;
+      return (after - before) / (2 * step);
+    };
+    normals[i] = unit({-slope(h[1], h[2]), -slope(h[3], h[4]), 1});
+  }
+  return normals;
+}
+
+/// Returns how far a normal leans towards a light at the top left.
+double lean_of(const Vec3& normal) { return (normal[1] - normal[0]) / std::numbers::sqrt2; }
+
+}  // namespace
+
+LossCheck NormalsLoss::check(const Part& part, Notes&) const {
+  const NormalMap map = thinned(map_);
+  const std::vector<Vec3> normals = normals_at_samples(part.top, map, spacing_ / 2);
+  LossCheck check{{}, map.weights, {}, map.weights};
+  check.image.placement = map.placement;
+  double weights = 0;
+  double squares = 0;
+  double most = 0;
+  double missing = 0;
+  for (std::size_t i = 0; i < normals.size(); ++i) {
+    const auto [wanted, weight] = map.sample_at(i);
+    const double angle =
+        std::atan2(length(cross(normals[i], wanted)), dot(normals[i], wanted)) / kRadiansPerDegree;
+    check.image.values[i] = angle;
+    check.fine_image.values[i] = lean_of(normals[i]);
+    missing += std::isnan(angle) ? 1 : 0;
+    if (std::isnan(angle)) continue;
+    weights += weight;
+    squares += weight * angle * angle;
+    most = std::max(most, angle);
+  }
+  check.scores = {
+      {"rmse", std::sqrt(squares / weights)}, {"max_error", most}, {"missing", missing, true}};
+  return check;
+}
+
+std::vector<Panel> NormalsLoss::panels(const LossCheck& check, const Domain&,
+                                       const std::vector<double>&) const {
+  // A few outliers would otherwise leave the rest of the error map blank.
+  constexpr double kShownDeviations = 4;
+  const NormalMap map = thinned(map_);
+  Raster target = map.weights;
+  for (std::size_t i = 0; i < target.values.size(); ++i)
+    target.values[i] = lean_of(map.sample_at(i).normal);
+  Range leans = range_of(target.values);
+  if (!(leans.size() > 0)) leans = {-1, 1};
+  const double worst = std::min(check.score("max_error"), kShownDeviations * check.score("rmse"));
+  return {
+      {Panel::Kind::kLight, "Normals", "shaded from the top left", target, leans},
+      {Panel::Kind::kLight, "Normals of the file", "shaded alike", check.fine_image, leans},
+      {Panel::Kind::kError,
+       "Error",
+       fmt::format("RMSE {:.3g}°, largest {:.3g}°", check.score("rmse"), check.score("max_error")),
+       check.image,
+       {-worst, std::max(worst, 1e-12)},
+       "degrees"}};
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,30 @@
+// Where a target's samples lie on the mesh, and how much each of them counts.
+#pragma once
+
+#include "core/losses/loss.hpp"
+
+namespace bumpfit {
+
+struct PlacementKeys {
+  std::optional<Point> spacing, origin;
+
+  void read(const Node& entry);
+  void write(Json& entry) const;
+
+  /// Returns a grid with one vertex for each sample.
+  [[nodiscard]] Grid implied_grid(const Raster& target) const;
+  /// The keys win over the raster's own placement. With neither it is stretched over the mesh.
+  [[nodiscard]] Placement place(const Raster& target, const LossContext& context) const;
+};
+
+/// Returns the placement that puts a raster's corner samples on the corners of a box.
+Placement stretched_over(const Raster& raster, const Box& box);
+
+/// Returns the entry's mask with weights from 0 to 1, if it has one. Throws InputError.
+std::optional<Raster> mask_of(const LossContext& context);
+
+/// Returns the weight that the mask gives each sample of the target, over which it is stretched.
+std::vector<double> weights_of_samples(const Raster& mask, const Raster& target,
+                                       const LossContext& context);
+
+}  // namespace bumpfit
