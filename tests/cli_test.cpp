@@ -83,6 +83,9 @@ std::map<std::string, Example> examples_by_name() {
              at_most("losses/0/spot_error", 0.5),
              {"losses/0/weakest_spot", 0.25, 1},
              {"losses/1/measured", 3, 6}}}},
+          {"measure.json",
+           {"optimize --steps 150 --set mesh.grid.vertices=[193,193] --set losses.0.resolution=64",
+            {about("bumps", 40), at_most("losses/0/photo_error", 0.06)}}},
           {"mirror.json",
            {detailed,
             {about("losses/0/initial", 9.090), at_most("losses/0/relative_error", 0.085), efficient,
@@ -108,9 +111,9 @@ TEST_CASE("optimize writes the output folder, and its report is true of the expo
   HillJob box;
   const ProgramRun run = box.shell("bumpfit optimize job/hill.json --json");
   REQUIRE_MESSAGE(run.status == 0, run.err);
-  CHECK(names_in(box.path("out/hill")) == std::set<std::string>{"history.csv", "preview.png",
-                                                                "report.json", "result.json",
-                                                                "surface.obj"});
+  CHECK(names_in(box.path("out/hill")) == std::set<std::string>{"bumps.csv", "history.csv",
+                                                                "preview.png", "report.json",
+                                                                "result.json", "surface.obj"});
   CHECK(run.out == box.read("out/hill/report.json"));
   CHECK_CONTAINS(run.err, "step 600/600");
   CHECK_CONTAINS(run.err, " mm, largest error");

@@ -156,6 +156,9 @@ TEST_CASE("image losses and limits agree with the reference and with finite diff
         TrialSpec{.elliptical = true, .caustic_gap = 9, .optics = TrialOptics::kMirror},
         TrialSpec{.profile = kProfileId<SphericalCap>, .reduce = Reduce::kMax, .caustic_gap = 6},
         TrialSpec{.elliptical = true, .limits = true},
+        TrialSpec{.elliptical = true, .normals = true},
+        TrialSpec{.elliptical = true, .caustic_gap = 5, .is_measured = true},
+        TrialSpec{.caustic_gap = 5, .relief = true, .is_masked = true},
         TrialSpec{.reduce = Reduce::kMax, .smoothness = true, .caustic_gap = 20, .relief = true}}) {
     INFO(describe(spec));
     Trial trial(spec);

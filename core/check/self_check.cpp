@@ -18,6 +18,8 @@ std::vector<TrialSpec> all_trials() {
   }
   specs.push_back({.elliptical = true, .relief = true});
   specs.push_back({.elliptical = true, .limits = true});
+  specs.push_back({.elliptical = true, .normals = true});
+  specs.push_back({.elliptical = true, .caustic_gap = 5, .is_measured = true});
   specs.push_back({.elliptical = true, .caustic_gap = 5, .detail = 11});
   specs.push_back({.reduce = Reduce::kMax, .caustic_gap = 5});
   for (const TrialOptics optics : {TrialOptics::kUpright, TrialOptics::kLamp, TrialOptics::kMirror})

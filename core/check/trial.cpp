@@ -67,6 +67,18 @@ CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
   scene.screen.center = {target.middle.x, target.middle.y, spec.caustic_gap};
   scene.wall = {resampled(scene.target.picture, 36), {}, target.pixel / 4};
   scene.ior = 1.5;
+  if (spec.is_masked) {
+    scene.target.weights = target.weights;
+    scene.wall.weights = resampled({9, 7, target.weights}, 36).values;
+  }
+  if (spec.is_measured) {
+    Photograph& photograph = scene.photograph.emplace(Photograph{target.picture, {}, {}});
+    for (double& light : photograph.light.values) {
+      photograph.is_clipped.push_back(light > 0.8);
+      photograph.weights.push_back(0.5 + light);
+      light = 0.3 + std::min(light, 0.8);
+    }
+  }
   if (spec.optics == TrialOptics::kLamp) {
     scene.light = {unit({-2, 1, 15}), Vec3{2, -1, -15}, 1};
     scene.underside = -0.8;
@@ -81,6 +93,20 @@ CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
   return scene;
 }
 
+/// Its samples are `spacing` apart, and some are missing.
+NormalMap make_normals(double spacing, Random& random) {
+  const auto side = static_cast<std::size_t>(0.9 * kScales.length / spacing);
+  const Raster blank{side, side, std::vector<double>(side * side)};
+  NormalMap map{{blank, blank, blank}, blank, {{-4.7, -4.2}, {spacing, spacing}}};
+  for (std::size_t i = 0; i < blank.values.size(); ++i) {
+    const Vec3 normal = unit({random.uniform(-0.5, 0.5), random.uniform(-0.5, 0.5), 1});
+    map.weights.values[i] = i % 13 == 0 ? 0 : random.uniform();
+    for (std::size_t k = 0; k < normal.size(); ++k)
+      map.components[k].values[i] = i % 13 == 0 ? NAN : normal[k];
+  }
+  return map;
+}
+
 /// Uses a slightly warped sheet with a few still vertices, and a picture that it overhangs.
 void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
                       Problem& problem) {
@@ -92,6 +118,13 @@ void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triang
   PlacedPicture target{{9, 7, {}}, {0.4, -0.3}, 1.1};
   for (int i = 0; i < 9 * 7; ++i)
     target.picture.values.push_back(i % 5 == 0 ? 0 : random.uniform());
+  for (int i = 0; spec.is_masked && i < 9 * 7; ++i) target.weights.push_back(i % 4 / 3.0);
+  if (spec.normals) {
+    // One map is finer than the facets, and the other coarser.
+    const double spacing = kScales.length / std::sqrt(static_cast<double>(spec.vertices));
+    for (const double share : {0.4, 1.7})
+      add<NormalsLoss>(problem, 0.2, make_normals(share * spacing, random), surface, spacing);
+  }
   if (spec.relief)
     add<ReliefLoss>(problem, 0.6, ReliefScene{target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2},
                     surface);
@@ -150,7 +183,7 @@ Trial::Trial(const TrialSpec& spec) {
     const auto base = mapped(problem.points, [](Point p) { return 0.05 * p.x * p.y; });
     add<SmoothnessLoss>(problem, 0.3, problem.points, base, triangles, 0.4);
   }
-  if (spec.relief || spec.limits || spec.caustic_gap > 0)
+  if (spec.relief || spec.normals || spec.limits || spec.caustic_gap > 0)
     add_image_losses(spec, triangles, random, problem);
   if (spec.detail > 0) {
     const Box box = bounding_box(problem.points);
@@ -178,13 +211,15 @@ std::vector<TrialSpec> field_trials() {
 
 std::string describe(const TrialSpec& spec) {
   constexpr std::array kOptics = {" + lens", " + lens under a lamp", " + mirror"};
-  return fmt::format("{} {} {}, {}{} x {}, {}{}{}{}{}{}", name_in(kProfileNames, spec.profile),
-                     name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round",
-                     spec.vertices, spec.on_lattice ? " on a lattice" : "", spec.bumps,
-                     name_in(kNormNames, spec.norm), spec.smoothness ? " + smoothness" : "",
-                     spec.relief ? " + relief" : "",
-                     spec.caustic_gap > 0 ? kOptics[static_cast<std::size_t>(spec.optics)] : "",
-                     spec.limits ? " + limits" : "", spec.detail > 0 ? " + detail" : "");
+  return fmt::format(
+      "{} {} {}, {}{} x {}, {}{}{}{}{}{}{}{}{}", name_in(kProfileNames, spec.profile),
+      name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round", spec.vertices,
+      spec.on_lattice ? " on a lattice" : "", spec.bumps, name_in(kNormNames, spec.norm),
+      spec.smoothness ? " + smoothness" : "", spec.relief ? " + relief" : "",
+      spec.caustic_gap > 0 ? kOptics[static_cast<std::size_t>(spec.optics)] : "",
+      spec.limits ? " + limits" : "", spec.detail > 0 ? " + detail" : "",
+      spec.is_measured ? ", measured" : "", spec.normals ? " + normals" : "",
+      spec.is_masked ? ", masked" : "");
 }
 
 double relative_gap(const std::vector<double>& tested, const std::vector<double>& reference) {

@@ -22,9 +22,12 @@ struct TrialSpec {
   double caustic_gap = 0;   ///< Above 0 it adds a caustic loss with its screen this far away.
   TrialOptics optics = TrialOptics::kUpright;
   bool relief = false;
-  bool limits = false;      ///< It adds all four limits, each of them broken.
-  int detail = 0;           ///< The field has a detail of this many columns of cells.
-  bool on_lattice = false;  ///< The points then have unequal steps and no jitter.
+  bool limits = false;       ///< It adds all four limits, each of them broken.
+  int detail = 0;            ///< The field has a detail of this many columns of cells.
+  bool on_lattice = false;   ///< The points then have unequal steps and no jitter.
+  bool is_measured = false;  ///< The caustic's picture is then a photograph, with a clipped pixel.
+  bool normals = false;
+  bool is_masked = false;  ///< The pictures' pixels then have unequal weights.
 };
 
 /// A jittered sheet far from the origin, a target with holes, and bumps of many sizes.

@@ -103,7 +103,9 @@ class Grower {
     if (at_.phase != Phase::kFinal) {
       if (take_exchange()) return true;
       if (!goes_on()) return false;
-      take_final_stage(std::max(plan_.steps - run_.step(), 0));
+      const int steps = std::max(plan_.steps - run_.step(), 0);
+      if (rules_.is_far_from_quadratic && take_hop(steps)) return true;
+      take_final_stage(steps);
       return true;
     }
     if (!rules_.until_rmse || at_.enough || at_.count >= rules_.count || at_.is_on_plateau ||
@@ -172,6 +174,40 @@ class Grower {
     return true;
   }
 
+  /// In a photograph, wider and taller lenslets under more ambient light look nearly the same. The
+  /// mesh ripples that shallow valley, so the bumps hop along it together, and stay if they gain.
+  /// Returns false once no hop is left.
+  bool take_hop(int steps_left) {
+    // These are shares of the radius. The first stage only settles the bumps under the exact loss.
+    constexpr std::array kHops = {0.0, 0.03, 0.02, 0.01};
+    // Spots keep about their size if the amplitude follows this power of the radius.
+    constexpr double kAmplitudePower = 3.5;
+    const auto taken = static_cast<std::size_t>(at_.turn++ - budget_.exchanges);
+    at_.phase = Phase::kExchanges;
+    run_.set_form({});
+    if (taken > 0) run_.return_to_best();
+    if (taken >= kHops.size()) return false;
+    resize(at_.count);
+    const auto scaled = [&](double share) {
+      Field field = run_.field();
+      for (Bump& bump : field.bumps) {
+        if (!bump.moves(kRadius) || !bump.moves(kAmplitude)) continue;
+        bump.radius_u *= 1 + share;
+        bump.radius_v *= 1 + share;
+        bump.amplitude *= std::pow(1 + share, kAmplitudePower);
+        bump = constrained(bump, problem_.step_rules({}).bump);
+      }
+      return field;
+    };
+    const Field wider = scaled(kHops[taken]);
+    const Field narrower = scaled(-kHops[taken]);
+    run_.set_bumps(
+        (run_.objective_of(wider) < run_.objective_of(narrower) ? wider : narrower).bumps);
+    run_.descend(plan_.polish ? Method::kLbfgs : Method::kAdam,
+                 steps_left / static_cast<int>(kHops.size() + 1 - taken));
+    return true;
+  }
+
   void take_final_stage(int steps) {
     resize(at_.count);
     descend(Phase::kFinal, plan_.polish ? Method::kLbfgs : Method::kAdam, steps);
@@ -224,6 +260,7 @@ class Grower {
       const auto proposals =
           placer_.propose(run_.field(), run_.rise_gradient(), wanted - size(), at_.placings++);
       if (proposals.empty()) break;
+
       admit(proposals);
     }
   }
@@ -234,10 +271,9 @@ class Grower {
     grown.erase(grown.begin(), grown.begin() + static_cast<std::ptrdiff_t>(own_));
     std::vector<Index> candidates = rules_.movable;
     candidates.insert(candidates.end(), grown.begin(), grown.end());
-    const bool measures = std::ranges::any_of(problem_.losses, [](const Term& term) {
-      return term.weight > 0 && term.loss->advice.is_far_from_quadratic;
-    });
-    const std::vector<double> worths = measures ? run_.worths() : std::vector<double>{};
+
+    const std::vector<double> worths =
+        rules_.is_far_from_quadratic ? run_.worths() : std::vector<double>{};
     std::vector<Index> removed =
         least_useful(placer_.sensitivity(), run_.field(), std::move(candidates), count, worths);
     std::ranges::sort(removed);

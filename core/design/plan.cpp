@@ -189,6 +189,9 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   if (spec.field.radius) growth.radii = Point{spec.field.radius->u, spec.field.radius->v};
   growth.shares = shares_of_points(design, triangles);
   growth.fits_heights = design.problem.height_target() != nullptr;
+  growth.is_far_from_quadratic = std::ranges::any_of(design.problem.losses, [](const Term& term) {
+    return term.weight > 0 && term.loss->advice.is_far_from_quadratic;
+  });
   growth.area = design.domain.area;
   growth.spacing = design.domain.spacing;
   return plan;

@@ -18,6 +18,9 @@ struct GrowthRules {
 
   bool elliptical = false;
   bool fits_heights = false;  ///< A loss asks for heights, so the gradient is a residual.
+  /// A bump may show as a feature much smaller than itself, as a lenslet does at its focus, and a
+  /// tall one may have no effect.
+  bool is_far_from_quadratic = false;
   KindSet fixed = 0;
   std::optional<double> amplitude;  ///< If it is given, every new bump starts with it.
   std::optional<Point> radii;       ///< The same holds for these.

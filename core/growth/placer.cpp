@@ -81,11 +81,14 @@ Placer::Placer(const FieldModel& model, const GrowthRules& growth, double most_a
              unit * radii.clamp(widest / unit)};
   if (growth.radii)
     sigmas_.low = sigmas_.high = unit * std::sqrt(growth.radii->x * growth.radii->y);
+  // Clipping takes light out of a focus, so that at the lenslet's own size the gradient says no.
+  constexpr double kSmallestSign = 0.25;
+  if (growth.radii && growth.is_far_from_quadratic) sigmas_.low *= kSmallestSign;
   for (double sigma = sigmas_.clamp(kFirstSigmaCells * sensitivity_.cell());;
        sigma *= std::numbers::sqrt2) {
     scales_.push_back(
         {sigma, sensitivity_.shares().against_all(sigma / std::numbers::sqrt2, sigma)});
-    if (!(sigma < sigmas_.high / 3)) break;
+    if (!(sigma < sigmas_.high / (growth.radii ? std::numbers::sqrt2 : 3))) break;
   }
 }
 
@@ -162,6 +165,7 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
   const Bounds& bounds = rules.bump.bounds;
   const Point origin = rules.bump.scales.origin;
   const Range sigmas{sigmas_.clamp(sensitivity_.spacing_at(start.center)), sigmas_.high};
+  const bool keeps_radii = growth_.radii && !growth_.is_far_from_quadratic;
   Proposal best{start};
   const auto improves = [&](Proxy proxy) {
     const Point p =
@@ -169,9 +173,9 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
                        clamped(proxy.center.y, rules.extent.low.y, rules.extent.high.y)};
     proxy.center = Point{bounds.x.clamp(p.x), bounds.y.clamp(p.y)} - origin;
     proxy.sigma_u =
-        growth_.radii ? rules.sigma_per_radius * growth_.radii->x : sigmas.clamp(proxy.sigma_u);
+        keeps_radii ? rules.sigma_per_radius * growth_.radii->x : sigmas.clamp(proxy.sigma_u);
     proxy.sigma_v =
-        growth_.radii ? rules.sigma_per_radius * growth_.radii->y : sigmas.clamp(proxy.sigma_v);
+        keeps_radii ? rules.sigma_per_radius * growth_.radii->y : sigmas.clamp(proxy.sigma_v);
     const Proposal proposal =
         rate(proxy, gradient.against(proxy), sensitivity_.stiffness_to(proxy));
     if (proposal.gain <= best.gain) return false;

@@ -10,11 +10,12 @@ namespace bumpfit {
 namespace {
 
 double choose_cell(const StepRules& rules, const GrowthRules& growth) {
-  constexpr double kCellsPerBump = 64;  // A finer grid would resolve more than the bumps can fit.
+  // A finer grid would resolve more than the bumps can fit, unless they show as small foci.
+  const double cells_per_bump = growth.is_far_from_quadratic ? 1024 : 64;
   // The last two bound the grid's size where the points fill little of their box.
   const auto points = static_cast<double>(growth.shares.size());
   return std::max({growth.spacing,
-                   std::sqrt(growth.area / (kCellsPerBump * static_cast<double>(growth.count))),
+                   std::sqrt(growth.area / (cells_per_bump * static_cast<double>(growth.count))),
                    std::sqrt(rules.area / (4 * points)), rules.extent.longer_side() / points});
 }
 

@@ -14,40 +14,36 @@ struct Exposure {
   Raster recorded{};
 };
 
-/// Blurs both lights, and fits the photograph by their sum and a level. A clipped pixel counts
+/// Blurs the light, and fits the photograph by a multiple of it and a level. A clipped pixel counts
 /// only while the fit stays below it, so the fit is repeated.
-Exposure expose(const Photograph& photograph, const Raster& light, const Raster& rounded,
-                double blur) {
+Exposure expose(const Photograph& photograph, const Raster& light, double blur) {
   constexpr int kRounds = 5;
-  // This share of the light's own squares holds the rims' term where the photograph cannot.
-  constexpr double kRidge = 1e-6;
+
   const std::vector<double>& seen = photograph.light.values;
   const Raster direct = blurred(light, blur);
-  const Raster other = blurred(rounded, blur);
+
   // Near the edges the blur averages only what lies inside the picture.
   const Raster cover = blurred({light.columns, light.rows, std::vector(seen.size(), 1.0)}, blur);
   const auto count = static_cast<double>(seen.size());
   const auto terms = [&](std::size_t i) {
-    const double scale = count / cover.values[i];
-    return Eigen::Vector3d(scale * direct.values[i], scale * (direct.values[i] - other.values[i]),
-                           1);
+    return Eigen::Vector2d(count * direct.values[i] / cover.values[i], 1);
   };
-  Eigen::Vector3d factors = Eigen::Vector3d::Zero();
+  Eigen::Vector2d factors = Eigen::Vector2d::Zero();
   for (int round = 0; round < kRounds; ++round) {
-    Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();
-    Eigen::Vector3d side = Eigen::Vector3d::Zero();
+    Eigen::Matrix2d normal = Eigen::Matrix2d::Zero();
+    Eigen::Vector2d side = Eigen::Vector2d::Zero();
     for (std::size_t i = 0; i < seen.size(); ++i) {
-      const Eigen::Vector3d row = terms(i);
+      const Eigen::Vector2d row = terms(i);
       if (photograph.is_clipped[i] && row.dot(factors) >= seen[i]) continue;
       normal += photograph.weights[i] * row * row.transpose();
       side += photograph.weights[i] * seen[i] * row;
     }
-    normal(1, 1) += kRidge * normal(0, 0);
+
     factors = normal.ldlt().solve(side);
-    if (factors[0] < 0) factors = {0, 0, side[2] / normal(2, 2)};
-    if (factors[2] < 0) factors << normal.topLeftCorner<2, 2>().ldlt().solve(side.head<2>()), 0;
+    if (!(factors[0] > 0)) factors = {0, side[1] / normal(1, 1)};
+    if (factors[1] < 0) factors = {side[0] / normal(0, 0), 0};
   }
-  Exposure fit{count * factors[0], factors[2], 0, photograph.light};
+  Exposure fit{count * factors[0], factors[1], 0, photograph.light};
   for (std::size_t i = 0; i < seen.size(); ++i) {
     const double value = terms(i).dot(factors);
     fit.recorded.values[i] = photograph.is_clipped[i] ? std::min(value, seen[i]) : value;
@@ -57,11 +53,11 @@ Exposure expose(const Photograph& photograph, const Raster& light, const Raster&
 }
 
 /// Returns the blur in pixels that fits best, by a golden-section search of its logarithm.
-double best_blur(const Photograph& photograph, const Raster& light, const Raster& rounded) {
+double best_blur(const Photograph& photograph, const Raster& light) {
   constexpr double kPrecision = 1e-3;
   constexpr Range kBlurs{0.25, 8};
   const auto squares = [&](double log_blur) {
-    return expose(photograph, light, rounded, std::exp(log_blur)).squares;
+    return expose(photograph, light, std::exp(log_blur)).squares;
   };
   Range bracket{std::log(kBlurs.low), std::log(kBlurs.high)};
   double best = bracket.low + bracket.size() / std::numbers::phi;
@@ -80,8 +76,12 @@ double best_blur(const Photograph& photograph, const Raster& light, const Raster
 
 void add_camera_scores(const Photograph& photograph, const Raster& rounded, LossCheck& check) {
   const std::vector<double>& seen = photograph.light.values;
-  const double blur = best_blur(photograph, check.image, rounded);
-  Exposure fit = expose(photograph, check.image, rounded, blur);
+  // Facets across a crease scatter light that the real part does not, and wide ones twice as much.
+  Raster light = check.image;
+  for (std::size_t i = 0; i < seen.size(); ++i)
+    light.values[i] += light.values[i] - rounded.values[i];
+  const double blur = best_blur(photograph, light);
+  Exposure fit = expose(photograph, light, blur);
   double weights = 0;
   double direct = 0;
   double squares = 0;

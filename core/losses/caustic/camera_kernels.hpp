@@ -1,10 +1,11 @@
 // The camera that took a photograph of a caustic, fitted anew to the light of each evaluation.
 //
-// A pixel's model is a Gaussian blur of gain * light + sharpening * rims, plus the ambient light.
-// Facets that straddle a crease scatter light that the real part does not, and would pass for
-// ambient light. Facets twice as wide scatter twice as much, so the difference between the two
-// lights, `rims`, is that error's shape. Since the four unknowns are at their best, the loss's
-// gradient by the light needs no term for how they change.
+// A pixel's model is the light under a Gaussian blur, times a gain, plus the ambient light. Since
+// those three unknowns are at their best, the gradient by the light needs no term for them.
+//
+// Facets that straddle a crease scatter light that the real part does not, and it would pass for
+// ambient light. Facets twice as wide scatter twice as much, so twice the facets' light less that
+// of the wide ones is the light of the real part (Richardson's extrapolation).
 #pragma once
 
 #include "core/losses/caustic/kernels.hpp"
@@ -25,7 +26,7 @@ struct PhotoPixel {
 /// A value, with its first and second derivative by the logarithm of the blur.
 using BlurJet = std::array<double, 3>;
 
-/// This holds something for the light and for the rims.
+/// This holds something for the facets and for the wide facets.
 template <class T>
 using Both = std::array<T, 2>;
 
@@ -37,16 +38,12 @@ struct Camera {
   static constexpr int kReachPerBlur = 5;
   static constexpr std::size_t kTaps = 21;
 
-  enum Unknown { kGain, kSharpening, kAmbient, kLogBlur, kUnknowns };
+  enum Unknown { kGain, kAmbient, kLogBlur, kUnknowns };
   using Unknowns = std::array<double, kUnknowns>;
 
   Unknowns at{};
   int reach = 0;
   bool is_fitted = false;  ///< The remaining rounds of the fit then do nothing.
-
-  [[nodiscard]] BUMPFIT_INLINE double record(const Both<double>& blurred) const {
-    return at[kGain] * blurred[0] + at[kSharpening] * blurred[1] + at[kAmbient];
-  }
 };
 
 /// What is assumed of the camera until the light says better, as it cannot on a level plate.
@@ -71,8 +68,8 @@ struct CameraPrior {
 /// Half the gradient and half the Hessian of the loss by the camera's unknowns.
 struct CameraSums {
   Camera::Unknowns gradient{};
-  std::array<double, 10> products{};  ///< This is the lower triangle of Gauss and Newton's part.
-  std::array<double, 3> bends{};  ///< The rest couples the blur to the two factors and to itself.
+  std::array<double, 6> products{};  ///< This is the lower triangle of Gauss and Newton's part.
+  std::array<double, 2> bends{};     ///< The rest couples the blur to the gain and to itself.
 
   BUMPFIT_INLINE CameraSums& operator+=(const CameraSums& other) {
     for (std::size_t k = 0; k < gradient.size(); ++k) gradient[k] += other.gradient[k];
@@ -142,37 +139,33 @@ struct PhotoCanvas {
   }
 };
 
-/// Takes the light and the rims from the canvases. The first item also starts the fit.
+/// Takes the light from the canvases. The first item also starts the fit.
 struct ExposeKernel {
   CameraViews v;
   Both<PhotoCanvas> from;
-  bool has_rims;
+  bool extrapolates;
   CameraPrior prior;
-  View<Both<double>> image;
+  View<double> image;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const double light = from[0].light(i);
-    image.set(i, {light, has_rims ? light - from[1].light(i) : 0});
+    image.set(i, extrapolates ? 2 * light - from[1].light(i) : light);
     if (i == 0) v.store({prior.usual});
   }
 };
 
 struct BlurRowsKernel {
   CameraViews v;
-  View<const Both<double>> image;
-  View<Both<BlurJet>> blurred;
+  View<const double> image;
+  View<BlurJet> blurred;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const Camera c = v.camera[0];
     if (c.is_fitted) return;
-    Both<BlurJet> sum{};
+    BlurJet sum{};
     v.along(true, i, c.reach, [&](const BlurJet& tap, int left, int right) {
-      const Both<double> a = image[left];
-      const Both<double> b = image[right];
-      for (std::size_t k = 0; k < tap.size(); ++k) {
-        sum[0][k] += tap[k] * (a[0] + b[0]);
-        sum[1][k] += tap[k] * (a[1] + b[1]);
-      }
+      const double pair = image[left] + image[right];
+      for (std::size_t k = 0; k < tap.size(); ++k) sum[k] += tap[k] * pair;
     });
     blurred.set(i, sum);
   }
@@ -181,33 +174,29 @@ struct BlurRowsKernel {
 /// Ends the blur, and returns the pixel's part of the sums.
 struct CameraSumsKernel {
   CameraViews v;
-  View<const Both<BlurJet>> rows;
+  View<const BlurJet> rows;
   View<double> errors;
 
   BUMPFIT_INLINE CameraSums operator()(std::size_t i) const {
     const Camera c = v.camera[0];
     if (c.is_fitted) return {};
-    Both<BlurJet> b{};
+    BlurJet b{};
     v.along(false, i, c.reach, [&](const BlurJet& tap, int below, int above) {
-      const Both<BlurJet> low = rows[below];
-      const Both<BlurJet> high = rows[above];
-      for (std::size_t k = 0; k < b.size(); ++k) {
-        const BlurJet pair{low[k][0] + high[k][0], low[k][1] + high[k][1], low[k][2] + high[k][2]};
-        b[k][0] += tap[0] * pair[0];
-        b[k][1] += tap[0] * pair[1] + tap[1] * pair[0];
-        b[k][2] += tap[0] * pair[2] + 2 * tap[1] * pair[1] + tap[2] * pair[0];
-      }
+      const BlurJet low = rows[below];
+      const BlurJet high = rows[above];
+      const BlurJet pair{low[0] + high[0], low[1] + high[1], low[2] + high[2]};
+      b[0] += tap[0] * pair[0];
+      b[1] += tap[0] * pair[1] + tap[1] * pair[0];
+      b[2] += tap[0] * pair[2] + 2 * tap[1] * pair[1] + tap[2] * pair[0];
     });
+    const double gain = c.at[Camera::kGain];
     const PhotoPixel pixel = v.pixels[i];
-    const double error = pixel.error(c.record({b[0][0], b[1][0]}));
+    const double error = pixel.error(gain * b[0] + c.at[Camera::kAmbient]);
     errors.set(i, error);
     const double weight = pixel.is_clipped != 0 && error == 0 ? 0 : pixel.weight;
-    const auto mixed = [&](int order) {
-      return c.at[Camera::kGain] * b[0][order] + c.at[Camera::kSharpening] * b[1][order];
-    };
-    const Camera::Unknowns slopes{b[0][0], b[1][0], 1, mixed(1)};
+    const Camera::Unknowns slopes{b[0], 1, gain * b[1]};
     const double pull = weight * error;
-    CameraSums sums{{}, {}, {pull * b[0][1], pull * b[1][1], pull * mixed(2)}};
+    CameraSums sums{{}, {}, {pull * b[1], pull * gain * b[2]}};
     for (int row = 0, k = 0; row < Camera::kUnknowns; ++row) {
       sums.gradient[row] = pull * slopes[row];
       for (int column = 0; column <= row; ++column)
@@ -217,9 +206,10 @@ struct CameraSumsKernel {
   }
 };
 
-/// The loss as a quadratic in the unknowns, with the two unbounded ones eliminated from the others.
+/// The loss as a quadratic in the unknowns, with the unbounded gain eliminated from the others.
 struct CameraQuadratic {
   static constexpr int kSize = Camera::kUnknowns;
+  static constexpr int kG = Camera::kGain;
   static constexpr int kA = Camera::kAmbient;
   static constexpr int kB = Camera::kLogBlur;
 
@@ -233,16 +223,12 @@ struct CameraQuadratic {
       h[row][row] += prior.weight_of(row);
       g[row] = sums.gradient[row] + prior.weight_of(row) * (c.at[row] - prior.usual[row]);
     }
-    h[kB][Camera::kGain] += bending * sums.bends[0];
-    h[kB][Camera::kSharpening] += bending * sums.bends[1];
-    h[kB][kB] += bending * sums.bends[2];
-    for (int pivot = 0; pivot < kA; ++pivot) {
-      for (int row = pivot + 1; row < kSize; ++row) {
-        const double factor = h[row][pivot] / h[pivot][pivot];
-        g[row] -= factor * g[pivot];
-        for (int column = pivot + 1; column <= row; ++column)
-          h[row][column] -= factor * h[column][pivot];
-      }
+    h[kB][kG] += bending * sums.bends[0];
+    h[kB][kB] += bending * sums.bends[1];
+    for (int row = kA; row < kSize; ++row) {
+      const double factor = h[row][kG] / h[kG][kG];
+      g[row] -= factor * g[kG];
+      for (int column = kA; column <= row; ++column) h[row][column] -= factor * h[column][kG];
     }
   }
 
@@ -256,11 +242,7 @@ struct CameraQuadratic {
     x[kB] = blur.clamp((h[kB][kA] * g[kA] / h[kA][kA] - g[kB]) / blur_curvature());
     x[kA] = ambient.clamp(-(g[kA] + h[kB][kA] * x[kB]) / h[kA][kA]);
     x[kB] = blur.clamp(-(g[kB] + h[kB][kA] * x[kA]) / h[kB][kB]);
-    for (int pivot = kA - 1; pivot >= 0; --pivot) {
-      double rest = g[pivot];
-      for (int row = pivot + 1; row < kSize; ++row) rest += h[row][pivot] * x[row];
-      x[pivot] = -rest / h[pivot][pivot];
-    }
+    x[kG] = -(g[kG] + h[kA][kG] * x[kA] + h[kB][kG] * x[kB]) / h[kG][kG];
     return x;
   }
 };
@@ -277,7 +259,8 @@ struct CameraStepKernel {
     constexpr double kTolerance = 1e-6;
     // The quadratic does not hold over more than this change of the blur's logarithm.
     constexpr double kLongestStep = 0.6;
-    // Where the loss curves less than this share of Gauss and Newton's estimate, that one is used.
+    // Where the loss curves less than this share of Gauss and Newton's estimate, that one is
+    // used.
     constexpr double kLeastCurvature = 0.2;
     Camera c = v.camera[0];
     if (c.is_fitted) return;
@@ -333,15 +316,13 @@ struct BlurAdjointKernel {
 template <class T>
 struct ExposeAdjointKernel {
   PhotoCanvas to;
-  bool is_wide;
+  double share;  ///< The image holds this multiple of the canvas.
   View<const Camera> camera;
   View<const double> image_gradient;
   View<T> pixel_gradient;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    const Camera::Unknowns c = camera[0].at;
-    const double factor =
-        is_wide ? -c[Camera::kSharpening] : c[Camera::kGain] + c[Camera::kSharpening];
+    const double factor = share * camera[0].at[Camera::kGain];
     const double sum = to.canvas.gather(i, 1, [&](std::size_t k) {
       const int x = static_cast<int>(k) % to.canvas.columns - to.margin();
       const int y = static_cast<int>(k) / to.canvas.columns - to.margin();

@@ -46,13 +46,14 @@ CameraPrior PhotoTarget::prior(double softness) const {
   constexpr double kNoiseAllowance = 1.2;
   // Some light must come through the part, or nothing would steer it.
   constexpr double kMostAmbient = 0.95;
-  // The exact weight is too small to bias a fit. The soft one holds while few bumps are right.
+  // The exact weight is too small to bias a fit. The soft one holds the ambient light, which would
+  // otherwise give way to the facets' stray light and take the bumps' heights with it.
   constexpr double kExactWeight = 1e-5;
-  constexpr double kSoftWeight = 0.05;
+  constexpr double kSoftWeight = 1;
   const double ambient = min_of(darkest, kMostAmbient);
-  return {{1 - ambient, 0, ambient, 0},
+  return {{1 - ambient, ambient, 0},
           min_of(kNoiseAllowance * darkest, kMostAmbient),
-          kExactWeight + kSoftWeight * softness};
+          extrapolates(softness) ? kExactWeight : kSoftWeight};
 }
 
 Stiffness PhotoTarget::stiffness() const {

@@ -18,6 +18,8 @@ struct PhotoTarget {
   PhotoTarget() = default;
   PhotoTarget(const CausticScene& scene, const MovingSurface& surface);
 
+  /// The wide facets double the cost, and matter only once the bumps are nearly right.
+  static bool extrapolates(double softness) { return softness == 0; }
   [[nodiscard]] CameraPrior prior(double softness) const;
   [[nodiscard]] Stiffness stiffness() const;
 };
@@ -36,8 +38,8 @@ class PhotoOperator final : public LossOperator<Real> {
         errors_(allocate<double>(exec, photo.pixels.size())),
         half_blurred_(allocate<double>(exec, photo.pixels.size())),
         scalars_(upload(exec, std::vector<double>(2))),
-        image_(allocate<Both<double>>(exec, photo.pixels.size())),
-        rows_(allocate<Both<BlurJet>>(exec, photo.pixels.size())),
+        image_(allocate<double>(exec, photo.pixels.size())),
+        rows_(allocate<BlurJet>(exec, photo.pixels.size())),
         taps_(allocate<BlurJet>(exec, Camera::kTaps)),
         camera_(allocate<Camera>(exec, 1)),
         sums_(allocate<CameraSums>(exec, 1)) {}
@@ -49,8 +51,8 @@ class PhotoOperator final : public LossOperator<Real> {
     setting.weight = weight_;
     // Light that strays or is reflected costs nothing, since the real part may lose it too.
     setting.form = {this->softness_, photo_.rays[0].form(0).ramp, 0, 0, 0, 0, 0};
-    // The rims double the cost, and matter only once the bumps are nearly right.
-    const std::size_t lights = this->softness_ == 0 ? 2 : 1;
+
+    const std::size_t lights = PhotoTarget::extrapolates(this->softness_) ? 2 : 1;
     const CameraPrior prior = photo_.prior(this->softness_);
     const CameraViews v{photo_.columns, photo_.rows, pixels_.view(), camera_.view(), taps_.view()};
     const auto canvas = [&](std::size_t k) {
@@ -76,8 +78,8 @@ class PhotoOperator final : public LossOperator<Real> {
     exec_.for_each(count, BlurAdjointKernel{v, false, half_blurred_.view(), errors_.view()});
     for (std::size_t k = 0; k < lights; ++k) {
       exec_.for_each(pixel_gradient_.view().size(),
-                     ExposeAdjointKernel<Real>{canvas(k), k == 1, v.camera, errors_.view(),
-                                               pixel_gradient_.view()});
+                     ExposeAdjointKernel<Real>{canvas(k), k == 1 ? -1 : static_cast<double>(lights),
+                                               v.camera, errors_.view(), pixel_gradient_.view()});
       // The light is not normalised and the rays have no cost of their own, so both scalars stay 0.
       lights_[k].rays.pull_back(setting, {pixel_gradient_.view(), scalars_.view().first(1)}, rise,
                                 gradient, scalars_.view().slice(1, 1));
@@ -100,10 +102,8 @@ class PhotoOperator final : public LossOperator<Real> {
   Buffer<Exec, PhotoPixel> pixels_;
   Buffer<Exec, SpreadTap> spread_;
   Buffer<Exec, Real> pixel_gradient_;
-  Buffer<Exec, double> errors_, half_blurred_, scalars_;
-  Buffer<Exec, Both<double>> image_;
-  Buffer<Exec, Both<BlurJet>> rows_;
-  Buffer<Exec, BlurJet> taps_;
+  Buffer<Exec, double> errors_, half_blurred_, scalars_, image_;
+  Buffer<Exec, BlurJet> rows_, taps_;
   Buffer<Exec, Camera> camera_;
   Buffer<Exec, CameraSums> sums_;
 };
