@@ -4,6 +4,7 @@ add_executable(bumpfit
   design_command.cpp
   gradcheck_command.cpp
   init_command.cpp
+  lens_config.cpp
   main.cpp
   options.cpp
   selfcheck_command.cpp

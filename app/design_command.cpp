@@ -6,6 +6,7 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/base/text.hpp"
 #include "core/io/files/folder_lock.hpp"
 #include "core/io/output/checkpoint_file.hpp"
 #include "core/io/output/output_folder.hpp"
@@ -177,6 +178,11 @@ ExitStatus run_design(const Options& options) {
     fs::remove(checkpoint, ignored);
   setup.console.show(setup.notes);
   summarize_run(setup, result, written.verification);
+  if (const auto& solid = written.solid) {
+    const std::string units = plain_text(setup.design.spec.units_suffix());
+    setup.console.say(fmt::format("solid: {:.4g}{} tall, and {:.4g}{} at its thinnest",
+                                  solid->height, units, solid->thinnest, units));
+  }
   setup.console.say(fmt::format("wrote {}", folder.string()));
   if (options.json) print_result(written.report);
   return conclude(result);

@@ -8,6 +8,7 @@
 
 #include "app/commands.hpp"
 #include "app/console.hpp"
+#include "app/lens_config.hpp"
 #include "core/design/design.hpp"
 #include "core/geometry/blobs.hpp"
 #include "core/io/config/read_config.hpp"
@@ -51,14 +52,14 @@ constexpr std::string_view kHeightTemplate =
 }}
 )";
 
-constexpr std::string_view kPictureTemplate =
-    R"(// {purpose} Run it with: bumpfit optimize THIS_FILE
+constexpr std::string_view kReliefTemplate =
+    R"(// A matte plate whose shading shows a picture. Run it with: bumpfit optimize THIS_FILE
 {{
   "$schema": "{schema}",
   "version": 1,
   "units": "mm",
 
-  // Two facets to a cell of the detail. A finer mesh gives smoother dark areas, in larger files.
+  // Two facets to a cell of the detail.
   // For a plate of your own: {{"file": "plate.obj", "refine": {{"edge": {edge:.2g}}}}}
   "mesh": {{"grid": {{"size": [{width}, {height}], "vertices": [{columns}, {rows}]}}}},
 
@@ -66,31 +67,21 @@ constexpr std::string_view kPictureTemplate =
   "field": {{"detail": {{"cells": {resolution}}}}},
 
   "losses": [{{
-    "type": "{kind}",
+    "type": "relief",
     "target": {target},
     "resolution": {resolution},
-    "invert": false,{keys}
+    "invert": false,
+    // The light, clockwise from +y and above the plate. Further entries add pictures for other lights.
+    "azimuth": 315,
+    "elevation": {elevation:.0f},
+    // The brightness of black and of white. A wider range needs a steeper plate.
+    "range": [{black}, {white}]
   }}],
 
   // Add "heightmap": {{"format": "png"}} for a cutter that takes one.
   "export": {{"solid": {{"thickness": 5}}}}
 }}
 )";
-
-constexpr std::string_view kCausticKeys = R"(
-    // From the lens to the screen. A nearer screen needs a steeper lens.
-    "distance": 300,
-    // Acrylic
-    "ior": 1.49,
-    // or "back", for a translucent screen
-    "view": "front")";
-
-constexpr std::string_view kReliefKeys = R"(
-    // The light, clockwise from +y and above the plate. Further entries add pictures for other lights.
-    "azimuth": 315,
-    "elevation": {:.0f},
-    // The brightness of black and of white. A wider range needs a steeper plate.
-    "range": [{}, {}])";
 
 constexpr std::string_view kLensletTemplate =
     R"(// An array of lenslets whose foci draw a pattern. Run it with: bumpfit optimize THIS_FILE
@@ -180,10 +171,9 @@ std::string quoted_path(const fs::path& file) {
   return nlohmann::json(fs::absolute(file).string()).dump();
 }
 
-std::string picture_config(const std::string& kind, const fs::path& target) {
-  const bool is_caustic = kind == "caustic";
-  // Diffraction leaves a lens of 100 mm about this many details, and a relief has no use for more.
-  const std::size_t resolution = is_caustic ? 512 : 256;
+std::string relief_config(const fs::path& target) {
+  // Shading has no use for more details than these.
+  const std::size_t resolution = 256;
   // This is a contrast of over 4 to 1 that needs no facet to face the light squarely, or away from
   // it.
   constexpr Range kBrightness{0.2, 0.85};
@@ -194,19 +184,15 @@ std::string picture_config(const std::string& kind, const fs::path& target) {
                       static_cast<double>(picture.values.size());
   const double elevation =
       std::asin(kBrightness.low + mean * kBrightness.size()) / kRadiansPerDegree;
-  return fmt::format(
-      kPictureTemplate, fmt::arg("schema", schema_address()),
-      fmt::arg("purpose", is_caustic
-                              ? "A lens that throws a picture on a screen under parallel light."
-                              : "A matte plate whose shading shows a picture."),
-      fmt::arg("width", pixel * static_cast<double>(picture.columns)),
-      fmt::arg("height", pixel * static_cast<double>(picture.rows)),
-      fmt::arg("columns", 2 * picture.columns + 1), fmt::arg("rows", 2 * picture.rows + 1),
-      fmt::arg("edge", 0.7 * pixel), fmt::arg("kind", kind),
-      fmt::arg("target", quoted_path(target)), fmt::arg("resolution", resolution),
-      fmt::arg("keys", is_caustic ? std::string(kCausticKeys)
-                                  : fmt::format(kReliefKeys, elevation, kBrightness.low,
-                                                kBrightness.high)));
+  return fmt::format(kReliefTemplate, fmt::arg("schema", schema_address()),
+
+                     fmt::arg("width", pixel * static_cast<double>(picture.columns)),
+                     fmt::arg("height", pixel * static_cast<double>(picture.rows)),
+                     fmt::arg("columns", 2 * picture.columns + 1),
+                     fmt::arg("rows", 2 * picture.rows + 1), fmt::arg("edge", 0.7 * pixel),
+                     fmt::arg("target", quoted_path(target)), fmt::arg("resolution", resolution),
+                     fmt::arg("elevation", elevation), fmt::arg("black", kBrightness.low),
+                     fmt::arg("white", kBrightness.high));
 }
 
 /// Without a picture, the spots lie like the seeds of a sunflower.
@@ -257,13 +243,13 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
     count = count_blobs(light_of(pixels, side = resolution_for(count), false));
   if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
   const Raster picture = light_of(pixels, resolution_for(count), false);
-  if (options.overrides.target && !(options.init_size && options.init_distance)) {
+  if (options.overrides.target && !(options.init.size && options.init.distance)) {
     Notes notes{
         {},
         {R"(a photograph does not tell its lengths; give --size and --distance, or edit the config)"}};
     Console(false).show(notes);
   }
-  const double width = options.init_size.value_or(kExampleSize);
+  const double width = options.init.size.value_or(kExampleSize);
   const Encoding other = pixels.encoding == Encoding::kSrgb ? Encoding::kLinear : Encoding::kSrgb;
   return fmt::format(
       kMeasureTemplate, fmt::arg("schema", schema_address()), fmt::arg("width", width),
@@ -274,7 +260,7 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
       fmt::arg("target", quoted_path(photograph)), fmt::arg("resolution", resolution_for(count)),
       fmt::arg("encoding", name_in(kEncodingNames, pixels.encoding)),
       fmt::arg("other_encoding", name_in(kEncodingNames, other)),
-      fmt::arg("distance", options.init_distance.value_or(kExampleDistance)));
+      fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
 }
 
 std::size_t suggested_count(const Design& design) {
@@ -285,20 +271,29 @@ std::size_t suggested_count(const Design& design) {
 }  // namespace
 
 ExitStatus run_init(const Options& options) {
-  if (options.init_kind != "measure" && (options.init_size || options.init_distance)) {
-    print_error(
-        "--size and --distance belong to init measure; for the other kinds, edit the config");
+  const InitOptions& init = options.init;
+  const bool has_lengths = (init.size || init.distance) && init.kind != "measure";
+  if (init.kind != "caustic" && (has_lengths || init.stock || init.cutter || init.is_disc ||
+                                 init.is_sunlit || init.lamp_distance || init.lamp_width)) {
+    print_error(fmt::format(
+        "init {} takes no such option; see bumpfit init --help, or edit the config", init.kind));
     return kBadInput;
   }
-  if (options.init_kind == "lenslets") {
+  if (init.lamp_width && !init.lamp_distance) {
+    print_error("--light-width needs a lamp; give its distance, as in --light 800");
+    return kBadInput;
+  }
+  if (init.kind == "lenslets") {
     print_result(lenslet_config(options.overrides.target));
     return kDone;
   }
-  const fs::path target = options.overrides.target ? fs::path(*options.overrides.target)
-                                                   : example_target(options.init_kind);
-  if (options.init_kind != "height") {
-    print_result(options.init_kind == "measure" ? measure_config(options, target)
-                                                : picture_config(options.init_kind, target));
+  const fs::path target =
+      options.overrides.target ? fs::path(*options.overrides.target) : example_target(init.kind);
+  if (init.kind != "height") {
+    print_result(init.kind == "measure" ? measure_config(options, target)
+                 : init.kind == "relief"
+                     ? relief_config(target)
+                     : lens_config(init, target, schema_address(), quoted_path(target)));
     return kDone;
   }
   Spec spec = parse_config(

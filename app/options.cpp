@@ -50,13 +50,17 @@ void add_count(CLI::App& app, const char* name, std::optional<int>& target, int 
   app.add_option_function<std::string>(name, store, help)->type_name("N");
 }
 
-void add_length(CLI::App& app, const char* name, std::optional<double>& target, const char* help) {
-  const auto store = [=, &target](const std::string& text) {
-    target = parse_number(text);
-    if (!(target > 0))
-      throw CLI::ValidationError(name, in_quotes(text) + " is not a number above 0");
-  };
-  app.add_option_function<std::string>(name, store, help)->type_name("MM");
+double length_in(const std::string& text, const char* name,
+                 const char* expected = "a number above 0") {
+  const double value = parse_number(text).value_or(0);
+  if (!(value > 0)) throw CLI::ValidationError(name, in_quotes(text) + " is not " + expected);
+  return value;
+}
+
+template <class Length>
+CLI::Option* add_length(CLI::App& app, const char* name, Length& target, const char* help) {
+  const auto store = [=, &target](const std::string& text) { target = length_in(text, name); };
+  return app.add_option_function<std::string>(name, store, help)->type_name("LENGTH");
 }
 
 template <class Choice>
@@ -111,6 +115,16 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
         ->type_name("");
     app.add_flag("--sweep", options.sweep, "Also trace nearer and farther, and write sweep.png");
     app.add_flag("--images", options.images, "Write the light of each picture, as traced-N.npy");
+    Making& making = options.making;
+    CLI::Option* cutter = add_length(app, "--cutter", making.cutter,
+                                     "Also score the part as a ball of this radius cuts it");
+    add_length(app, "--stepover", making.stepover,
+               "Between the ball's passes [a tenth of its radius]")
+        ->needs(cutter);
+    add_length(app, "--layers", making.layer, "Also score it as printed in layers this high")
+        ->excludes(cutter);
+    add_length(app, "--polish", making.polish,
+               "Also score it after a polish that smooths this width");
   }
   if (command == Command::kOptimize) {
     app.add_flag("--draft", overrides.draft, "Make the mesh, detail and pictures half as fine");
@@ -141,15 +155,30 @@ void add_common_options(CLI::App& app, Command command, Options& options) {
 }
 
 void add_init_options(CLI::App& app, Options& options) {
-  app.add_option("KIND", options.init_kind, "What to design or measure")
+  app.add_option("KIND", options.init.kind, "What to design or measure")
       ->required()
       ->check(CLI::IsMember({"height", "caustic", "relief", "lenslets", "measure"}));
   add_path(app, "TARGET", options.overrides.target, "",
            "A height map, an OBJ or a picture [an example]");
-  add_length(app, "--size", options.init_size,
-             "For measure: the width of the plate and of its photograph, in mm");
-  add_length(app, "--distance", options.init_distance,
-             "For measure: from the plate to the screen, in mm");
+  InitOptions& init = options.init;
+  add_length(app, "--size", init.size, "For caustic and measure: the plate's width in mm");
+  add_length(app, "--distance", init.distance, "For caustic and measure: to the screen, in mm");
+  app.add_option_function<std::string>(
+         "--shape", [&init](const std::string& shape) { init.is_disc = shape == "disc"; },
+         "For caustic: the plate's outline [rectangle]")
+      ->check(CLI::IsMember({"rectangle", "disc"}).description(""))
+      ->type_name("rectangle|disc");
+  add_length(app, "--stock", init.stock, "For caustic: the stock's thickness in mm");
+  add_length(app, "--cutter", init.cutter, "For caustic: the ball cutter's radius in mm");
+  const auto store_light = [&init](const std::string& text) {
+    init.is_sunlit = text == "sun";
+    if (!init.is_sunlit)
+      init.lamp_distance = length_in(text, "--light", "sun, or a lamp's distance");
+  };
+  app.add_option_function<std::string>("--light", store_light,
+                                       "For caustic: sun, or a lamp's distance in mm [parallel]")
+      ->type_name("LIGHT");
+  add_length(app, "--light-width", init.lamp_width, "For caustic: that lamp's width in mm [0]");
 }
 
 /// Names a mistyped command or option, and the nearest true one.

@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "core/geometry/making.hpp"
 #include "core/io/config/read_config.hpp"
 #include "kernels/devices.hpp"
 
@@ -14,11 +15,19 @@ enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 13
 
 enum class Command { kOptimize, kApply, kInit, kVerify, kGradcheck, kBench, kSelfcheck };
 
+/// What `init` is told of the part and its light. Lengths are in mm.
+struct InitOptions {
+  std::string kind;
+  std::optional<double> size, distance, stock, cutter, lamp_distance, lamp_width;
+  bool is_disc = false;
+  bool is_sunlit = false;
+};
+
 struct Options {
   Command command = Command::kOptimize;
   std::string config;
-  std::string init_kind;
-  std::optional<double> init_size, init_distance;
+  InitOptions init;
+  Making making;
   std::string verified_mesh;
   bool sweep = false;
   bool images = false;

@@ -55,6 +55,46 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
   return checked;
 }
 
+/// Returns a check of the part as it would be made for each loss that shows a picture, and draws
+/// them.
+std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
+                                     const Verification& checked, Setup& setup) {
+  constexpr double kStepoverPerRadius = 0.1;
+  constexpr double kPictureSide = 512;
+  const Design& design = setup.design;
+  std::vector<LossCheck> checks(design.problem.losses.size());
+  Making making = options.making;
+  if (!making.does_anything()) return checks;
+  if (!design.spec.any(&LossType::shows_picture))
+    throw InputError(design.spec.name,
+                     "--cutter, --layers and --polish show what becomes of a picture, so they need "
+                     "a loss with one");
+  if (making.stepover == 0) making.stepover = kStepoverPerRadius * making.cutter;
+  if (making.stepover > 2 * making.cutter)
+    throw InputError("--stepover",
+                     "is wider than the ball, which would leave stock standing between its passes");
+  const Surface made = as_made(top, making);
+  const Part part{
+      made, {}, {}, exported_underside(design, top), design.spec.exports.solid.has_value()};
+  std::vector<std::vector<Panel>> rows;
+  for (std::size_t k = 0; k < checks.size(); ++k) {
+    const Term& term = design.problem.losses[k];
+    if (!term.type->shows_picture) continue;
+    Notes repeated;
+    checks[k] = term.loss->check(part, repeated);
+    const auto shown = [&](const LossCheck& check, const char* title) {
+      Panel panel = term.loss->panels(check, design.domain, {})[1];
+      panel.title = title;
+      panel.remark = fmt::format("error {:.4f}", check.scores[0].value);
+      return panel;
+    };
+    rows.push_back({term.loss->panels(checks[k], design.domain, {})[0],
+                    shown(checked.losses[k], "The file"), shown(checks[k], "As made")});
+  }
+  write_picture(options, setup, "made.png", gallery_png(rows, kPictureSide));
+  return checks;
+}
+
 }  // namespace
 
 ExitStatus run_verify(const Options& options) {
@@ -71,6 +111,7 @@ ExitStatus run_verify(const Options& options) {
     throw InputError(design.spec.name, "--sweep moves a screen, so it needs a caustic loss");
   setup.console.show(setup.notes);
 
+  const std::vector<LossCheck> made = check_as_made(options, top, checked, setup);
   const bool watertight = is_watertight(mesh);
   Json report = {{"version", kFormatVersion},
                  {"vertices", mesh.positions.size()},
@@ -88,6 +129,10 @@ ExitStatus run_verify(const Options& options) {
     add_scores(entry, check);
     if (!check.scores.empty())
       text += fmt::format("{}: {}\n", terms[k].type->name, describe_scores(check));
+    if (!made[k].scores.empty()) {
+      add_scores(entry["made"], made[k]);
+      text += fmt::format("  as made: {}\n", describe_scores(made[k]));
+    }
     for (const SweepStop& stop : sweeps[k]) {
       add_scores(entry["sweep"].emplace_back(Json{{"distance", stop.distance}}), stop.check);
       text += fmt::format("  losses.{} at {:<7.4g} {}\n", k, stop.distance,

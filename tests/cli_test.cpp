@@ -232,7 +232,7 @@ TEST_CASE("a write that fails leaves the earlier outputs whole") {
   CHECK(run.status == 1);
   CHECK_CONTAINS(run.err, "cannot write out/");
   CHECK(box.read("out/result.json") == before);
-  CHECK(names_in(box.path("out")).size() == 5);
+  CHECK(names_in(box.path("out")).size() == 6);
 }
 
 TEST_CASE("a run that stops being finite exits 1 and writes its best state") {

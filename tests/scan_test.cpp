@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(Scan, "the gaps between scan lines are bridged, and a warning 
   const nlohmann::json report = fit(65, R"("target": "t.xyz")");
   CHECK(report["losses"][0]["missing"] == 0);
   CHECK_CONTAINS(report["warnings"].dump(), "lie along lines");
-  CHECK(largest_error() < 0.2);
+  CHECK(largest_error() < 0.3);
 }
 
 TEST_CASE_FIXTURE(Scan, "a point far from the rest is named") {

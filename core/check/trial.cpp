@@ -137,7 +137,10 @@ void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triang
   if (!spec.limits) return;
   problem.losses.push_back({&SlopeLimit::kType, SlopeLimit::make(20, surface), 0.01});
   problem.losses.push_back({&DepthLimit::kType, DepthLimit::make(1, surface), 0.01});
-  problem.losses.push_back({&ToolRadiusLimit::kType, ToolRadiusLimit::make(2, surface), 0.01});
+  problem.losses.push_back(
+      {&ToolRadiusLimit::kType, ToolRadiusLimit::make(2, surface, false), 0.01});
+  problem.losses.push_back(
+      {&ToolRadiusLimit::kType, ToolRadiusLimit::make(2, surface, true), 0.01});
   add<SpacingLimit>(problem, 0.1, 3, kScales.origin);
 }
 

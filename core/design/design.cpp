@@ -7,6 +7,7 @@
 #include "core/design/detail_keys.hpp"
 #include "core/design/domain.hpp"
 #include "core/design/shape.hpp"
+#include "core/design/smooth_top.hpp"
 #include "core/design/start_field.hpp"
 #include "core/field/exact_heights.hpp"
 
@@ -52,12 +53,13 @@ std::size_t leading_loss(const Spec& spec) {
 void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
                     Notes& notes) {
   MovingSurface surface;
+  std::optional<double> fixed_underside;
   const auto prepared = [&](std::size_t k, bool sets_scales) {
     return spec.losses[k].settings->prepare(
         {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
          layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
          spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
-         spec.exports.residual.has_value(), fits, k, sets_scales});
+         spec.exports.residual.has_value(), fits, k, sets_scales, fixed_underside});
   };
   Scales& scales = problem.scales;
   scales.datum = spec.field.offset.value_or(0);
@@ -70,9 +72,15 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     scales.height = wanted.height;
   }
   if (spec.needs_check()) surface = moving_surface(layout.mesh, layout.domain, scales);
-  for (std::size_t k = 0; k < spec.losses.size(); ++k) {
-    if (!problem.losses[k].loss) problem.losses[k].loss = prepared(k, false);
-    problem.losses[k].weight /= problem.losses[k].loss->advice.unit;
+  // The limits come last, as they must know where the others want the underside.
+  for (const bool is_limit : {false, true}) {
+    for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+      Term& term = problem.losses[k];
+      if (term.type->is_limit != is_limit) continue;
+      if (!term.loss) term.loss = prepared(k, false);
+      term.weight /= term.loss->advice.unit;
+      if (!fixed_underside) fixed_underside = term.loss->advice.fixed_underside;
+    }
   }
 }
 
@@ -111,6 +119,7 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
     exports.solid.emplace();
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
   }
+  if (exports.scene) exports.solid->has_obj = true;
   if (exports.solid && !has_faces)
     fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
   if (exports.solid && !exports.solid->thickness && !has_underside)
@@ -179,6 +188,8 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   design.start = start_field(design, std::move(detail), fits, notes);
   if (fits) design.plan = make_plan(design, layout.triangles);
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());
+  if (design.spec.exports.solid && design.spec.exports.solid->has_step)
+    design.smooth_base = smooth_base_of(design, layout.triangles);
   check_start(design, purpose);
   if (fits) strengthen_limits(problem, design.start.plane);
   return design;

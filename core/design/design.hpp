@@ -16,6 +16,12 @@ enum class Purpose {
   kProbe,   ///< This is as kFit, but an even array stands in for the bumps that would be grown.
 };
 
+/// The level plate on which a field that is exported as a spline stands.
+struct SmoothBase {
+  double height = 0;
+  bool is_ellipse = false;
+};
+
 struct Design {
   Spec spec;  ///< Its inputs keep their names, but not their data.
   /// A generated grid is left empty, as it would double the memory of a fit. See base_mesh().
@@ -25,6 +31,7 @@ struct Design {
   Problem problem;
   Field start;
   Plan plan;
+  SmoothBase smooth_base;
 
   /// Returns the mesh before it is displaced.
   [[nodiscard]] Mesh base_mesh() const {

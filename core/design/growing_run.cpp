@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/design/hops.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/growth/placer.hpp"
 #include "core/growth/pruning.hpp"
@@ -174,35 +175,27 @@ class Grower {
     return true;
   }
 
-  /// In a photograph, wider and taller lenslets under more ambient light look nearly the same. The
-  /// mesh ripples that shallow valley, so the bumps hop along it together, and stay if they gain.
-  /// Returns false once no hop is left.
+  /// Takes a stage after a hop, which stays only if it gains. The mesh ripples the loss, so that no
+  /// gradient leads that way. Returns false once no hop is left.
   bool take_hop(int steps_left) {
-    // These are shares of the radius. The first stage only settles the bumps under the exact loss.
-    constexpr std::array kHops = {0.0, 0.03, 0.02, 0.01};
-    // Spots keep about their size if the amplitude follows this power of the radius.
-    constexpr double kAmplitudePower = 3.5;
+    // These are shares of the radius. The first stage only settles the bumps under the exact loss,
+    // and the second tries the farther foci.
+    constexpr std::array kHops = {0.0, 0.0, 0.03, 0.015};
     const auto taken = static_cast<std::size_t>(at_.turn++ - budget_.exchanges);
     at_.phase = Phase::kExchanges;
     run_.set_form({});
     if (taken > 0) run_.return_to_best();
     if (taken >= kHops.size()) return false;
     resize(at_.count);
-    const auto scaled = [&](double share) {
-      Field field = run_.field();
-      for (Bump& bump : field.bumps) {
-        if (!bump.moves(kRadius) || !bump.moves(kAmplitude)) continue;
-        bump.radius_u *= 1 + share;
-        bump.radius_v *= 1 + share;
-        bump.amplitude *= std::pow(1 + share, kAmplitudePower);
-        bump = constrained(bump, problem_.step_rules({}).bump);
-      }
-      return field;
-    };
-    const Field wider = scaled(kHops[taken]);
-    const Field narrower = scaled(-kHops[taken]);
-    run_.set_bumps(
-        (run_.objective_of(wider) < run_.objective_of(narrower) ? wider : narrower).bumps);
+    if (taken == 1 && rules_.focusing_sphere) {
+      run_.set_bumps(
+          with_farther_foci(run_.field(), *rules_.focusing_sphere, problem_.rules()).bumps);
+    } else if (kHops[taken] > 0) {
+      const Field wider = widened(run_.field(), kHops[taken], problem_.rules());
+      const Field narrower = widened(run_.field(), -kHops[taken], problem_.rules());
+      run_.set_bumps(
+          (run_.objective_of(wider) < run_.objective_of(narrower) ? wider : narrower).bumps);
+    }
     run_.descend(plan_.polish ? Method::kLbfgs : Method::kAdam,
                  steps_left / static_cast<int>(kHops.size() + 1 - taken));
     return true;

@@ -98,6 +98,9 @@ struct OptimizerSpec {
 
 struct SolidSpec {
   std::optional<double> thickness;
+  bool has_stl = true;
+  bool has_obj = true;
+  bool has_step = false;
 };
 
 enum class HeightmapFormat { kPng, kNpy, kTiff };

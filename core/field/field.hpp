@@ -43,6 +43,20 @@ struct FieldShape {
     return half * step;
   }
 
+  /// Returns whether bumps leave kinks in the surface: where they meet, or at their tips or rims.
+  [[nodiscard]] bool has_creases() const {
+    // Over the first share of its half width, a smooth profile falls by less than the second share
+    // of its peak.
+    constexpr double kStep = 1e-3;
+    constexpr double kMostFall = 2e-5;
+    const double step = kStep * half_width();
+    const double end = min_of(reach(), 1e3) * stretch;
+    const auto is_steep = [&](double from, double to) {
+      return absolute(value_at(from) - value_at(to)) > kMostFall * absolute(peak());
+    };
+    return reduce != Reduce::kSum || is_steep(0, step) || is_steep(end - step, end + step);
+  }
+
   /// The peak keeps its sign. A ring's lies away from its middle.
   [[nodiscard]] double peak() const {
     const double middle = value_at(0);

@@ -30,6 +30,9 @@ void renew_face_normals(Mesh& mesh, const std::vector<bool>& moved);
 /// Returns a point's normal after the surface through it gained this slope.
 Vec3 sheared_normal(const Vec3& normal, Point slope, Axis up);
 
+/// Returns the edges that have no twin. The surface lies to their left.
+std::vector<std::pair<Index, Index>> rim_of(std::span<const Triangle> triangles);
+
 /// Closes the mesh's top with walls down from every rim and a flat base at the height `floor`. All
 /// faces are triangles that face outward.
 Mesh make_solid(const Mesh& mesh, Axis up, double floor);

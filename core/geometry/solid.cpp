@@ -11,20 +11,6 @@ namespace {
 
 using Edge = std::pair<Index, Index>;
 
-/// Returns the edges that have no twin. The surface lies to their left.
-std::vector<Edge> rim_of(const std::vector<Triangle>& triangles) {
-  std::vector<Edge> edges;
-  edges.reserve(3 * triangles.size());
-  for (const Triangle& t : triangles)
-    edges.insert(edges.end(), {{t[0], t[1]}, {t[1], t[2]}, {t[2], t[0]}});
-  tbb::parallel_sort(edges.begin(), edges.end());
-  std::vector<Edge> rim;
-  for (const Edge& edge : edges) {
-    if (!std::ranges::binary_search(edges, Edge{edge.second, edge.first})) rim.push_back(edge);
-  }
-  return rim;
-}
-
 /// Returns a point from which the whole rim is in sight, if the middle is one.
 std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& rim) {
   const auto at = [&](Index vertex) { return plane_point(mesh.positions[vertex], up); };
@@ -39,6 +25,19 @@ std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& 
 }
 
 }  // namespace
+
+std::vector<Edge> rim_of(std::span<const Triangle> triangles) {
+  std::vector<Edge> edges;
+  edges.reserve(3 * triangles.size());
+  for (const Triangle& t : triangles)
+    edges.insert(edges.end(), {{t[0], t[1]}, {t[1], t[2]}, {t[2], t[0]}});
+  tbb::parallel_sort(edges.begin(), edges.end());
+  std::vector<Edge> rim;
+  for (const Edge& edge : edges) {
+    if (!std::ranges::binary_search(edges, Edge{edge.second, edge.first})) rim.push_back(edge);
+  }
+  return rim;
+}
 
 Mesh make_solid(const Mesh& mesh, Axis up, double floor) {
   Mesh solid;

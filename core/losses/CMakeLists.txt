@@ -7,6 +7,7 @@ set(losses
   normals:NormalsLoss
   slope:SlopeLimit
   depth:DepthLimit
+  stock:StockLimit
   tool_radius:ToolRadiusLimit
   spacing:SpacingLimit
   custom:CustomLoss)

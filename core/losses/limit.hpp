@@ -27,13 +27,15 @@ struct LimitSettings final : LossSettings {
 /// Collects what a check finds.
 class LimitVerdict {
  public:
-  LimitVerdict(double bound, bool is_upper) : check_{bound}, is_upper_(is_upper) {}
+  /// The optimizer's penalty yields a little, so a limit usually counts as met within this share.
+  static constexpr double kAllowance = 0.02;
+
+  LimitVerdict(double bound, bool is_upper, double allowance = kAllowance)
+      : check_{bound}, is_upper_(is_upper), allowance_(allowance) {}
 
   [[nodiscard]] bool breaks(double measured) const {
-    // The optimizer's penalty yields a little, so a limit counts as met within this share.
-    constexpr double kTolerance = 0.02;
-    return !(is_upper_ ? measured <= check_.bound * (1 + kTolerance)
-                       : measured >= check_.bound * (1 - kTolerance));
+    return !(is_upper_ ? measured <= check_.bound * (1 + allowance_)
+                       : measured >= check_.bound * (1 - allowance_));
   }
 
   void mark(Point place) { check_.broken_places.push_back(place); }
@@ -62,6 +64,7 @@ class LimitVerdict {
  private:
   LimitCheck check_;
   bool is_upper_;
+  double allowance_;
   std::optional<double> broken_area_;
 };
 

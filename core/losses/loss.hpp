@@ -108,6 +108,7 @@ struct LossContext {
   bool fits = true;          ///< The loss will steer a run, and not only score a field.
   std::size_t index = 0;     ///< The loss is entries[index].
   bool sets_scales = false;  ///< Its advice chooses the model's datum and height.
+  std::optional<double> fixed_underside{};  ///< A limit gets this from the other losses' advice.
 
   [[nodiscard]] const LossSpec& entry() const { return entries[index]; }
   /// Returns the entry's place in the config, such as "losses.0".
@@ -178,6 +179,11 @@ struct SceneFile {
   std::variant<std::string, Raster> content;
 };
 
+/// One row of the sheet that goes to a workshop with the part.
+struct Instruction {
+  std::string subject, text;
+};
+
 /// Lenses are of acrylic unless a config says otherwise.
 inline constexpr double kAcrylicIor = 1.49;
 
@@ -197,6 +203,8 @@ struct Advice {
   std::optional<double> offset;  ///< The loss sees the plane's offset, and this suits it best.
   std::optional<Point> tilt;     ///< A plane whose tilt is left open starts with it.
   std::optional<double> sphere_per_focus;  ///< It turns a cap's focal length into its radius.
+  std::optional<double> focusing_sphere;   ///< A cap of this radius has its focus on the screen.
+  std::optional<double> least_width;       ///< A narrower bump could fit a spike of the target.
   std::optional<double> underside;         ///< The top must stay above this height.
   std::optional<double> fixed_underside;   ///< An exported solid must have its underside here.
   std::optional<double> finest_cell;       ///< Detail with narrower cells would not show.
@@ -240,6 +248,11 @@ class Loss {
   /// Returns rows of three for the preview, or none. `field` is the field's height at each point.
   [[nodiscard]] virtual std::vector<Panel> panels(const LossCheck&, const Domain&,
                                                   const std::vector<double>& /*field*/) const {
+    return {};
+  }
+  /// Says how to make and use a solid whose underside lies at this height.
+  [[nodiscard]] virtual std::vector<Instruction> instructions(
+      double /*underside*/, Axis, const std::string& /*units_suffix*/) const {
     return {};
   }
   [[nodiscard]] virtual std::vector<SceneFile> scene(const Surface&, double /*underside*/, Axis,

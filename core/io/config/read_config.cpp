@@ -224,13 +224,26 @@ std::optional<HeightmapFormat> read_residual(const Node& node) {
   return format;
 }
 
+SolidSpec read_solid(const Node& node) {
+  constexpr Names<bool SolidSpec::*, 3> kFormats = {
+      {{"stl", &SolidSpec::has_stl}, {"obj", &SolidSpec::has_obj}, {"step", &SolidSpec::has_step}}};
+  node.allow_keys({"thickness", "formats"});
+  SolidSpec solid;
+  node.read("thickness", solid.thickness, &Node::positive);
+  const auto formats = node.find("formats");
+  if (!formats) return solid;
+  if (formats->items().empty()) formats->fail(R"(is empty; list some of "stl", "obj" and "step")");
+  solid.has_stl = solid.has_obj = false;
+  for (const Node& format : formats->items()) solid.*format.choice(kFormats) = true;
+  return solid;
+}
+
 ExportSpec read_export(const Node& node) {
   constexpr long long kMostResolution = 16384;
   node.allow_keys({"solid", "heightmap", "scene", "ply", "residual"});
   ExportSpec exports;
   if (const auto solid = node.find("solid")) {
-    solid->allow_keys({"thickness"});
-    solid->read("thickness", exports.solid.emplace().thickness, &Node::positive);
+    exports.solid = read_solid(*solid);
   }
   const auto is_on = [](const Node& n) {
     if (n.is_object()) n.allow_keys({});

@@ -116,6 +116,13 @@ Json optimizer_json(const OptimizerSpec& optimizer) {
 Json export_json(const ExportSpec& exports) {
   Json json = Json::object();
   if (exports.solid) put(json["solid"] = Json::object(), "thickness", exports.solid->thickness);
+  if (const auto& solid = exports.solid;
+      solid && (solid->has_step || !solid->has_stl || !solid->has_obj)) {
+    Json& formats = json["solid"]["formats"];
+    if (solid->has_stl) formats.push_back("stl");
+    if (solid->has_obj) formats.push_back("obj");
+    if (solid->has_step) formats.push_back("step");
+  }
   if (exports.scene) json["scene"] = true;
   if (exports.ply) json["ply"] = true;
   if (exports.residual)

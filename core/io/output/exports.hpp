@@ -20,17 +20,32 @@ struct HeightmapScale {
 /// They are listed by their names in the output folder.
 using OutputFiles = std::map<std::string, OutputFile>;
 
+struct SolidFigures {
+  /// These are the cells of the STEP file's spline, and how far it is from the field at most.
+  struct Spline {
+    std::size_t columns, rows;
+    double height_gap, slope_gap;
+  };
+
+  bool is_watertight = false;
+  double underside = 0;  ///< This is a coordinate, and the next two are measured from it.
+  double thinnest = 0;
+  double height = 0;
+  double steepest_slope = 0;
+  double ball_radius = 0;  ///< A ball of about this radius fits into every hollow.
+  std::optional<Spline> step;
+};
+
 /// What the report says of them.
 struct ExportFigures {
-  std::optional<bool> solid_is_watertight;
-  double solid_thinnest = 0;
+  std::optional<SolidFigures> solid;
   std::optional<HeightmapScale> heightmap;
 };
 
 std::vector<std::string> export_names(const Design& design);
 
 /// `mesh` has its final heights, and `surface` is its OBJ.
-ExportFigures write_exports(const Design& design, const Mesh& mesh,
+ExportFigures write_exports(const Design& design, const Field& field, const Mesh& mesh,
                             const std::filesystem::path& surface, OutputFiles& files, Notes& notes);
 
 void write_residuals(const Design& design, const Mesh& mesh,

@@ -8,6 +8,7 @@
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/bump_table.hpp"
 #include "core/io/output/report.hpp"
+#include "core/io/output/solid_files.hpp"
 #include "core/io/preview/preview.hpp"
 #include "core/io/raster/formats.hpp"
 
@@ -102,7 +103,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   tbb::parallel_invoke(
       [&] {
         if (!design.spec.needs_check()) write_surface();
-        figures = write_exports(design, mesh, surface.draft(), files, export_notes);
+        figures = write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
       },
       [&] {
         if (design.spec.needs_check()) {
@@ -121,6 +122,9 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });
   std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
+  written.solid = figures.solid;
+  if (figures.solid)
+    files.at(kPartSheet).write(part_sheet(design, *figures.solid, written.verification));
   written.report =
       report_json(design, result, written.verification, figures, notes, since_start.seconds());
   files.at(kReport).write(written.report);

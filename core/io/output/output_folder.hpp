@@ -6,6 +6,7 @@
 #include "core/base/stopwatch.hpp"
 #include "core/design/solve.hpp"
 #include "core/design/verify.hpp"
+#include "core/io/output/exports.hpp"
 
 namespace bumpfit {
 
@@ -16,7 +17,8 @@ inline constexpr const char* kCheckpointName = "checkpoint.bin";
 void prepare_output_folder(const std::filesystem::path& folder, const Design& design);
 
 struct Written {
-  std::string report;                        ///< This is the text of report.json.
+  std::string report;  ///< This is the text of report.json.
+  std::optional<SolidFigures> solid;
   std::optional<Verification> verification;  ///< There is one if the spec needs a check.
 };
 

@@ -45,9 +45,16 @@ std::string report_json(const Design& design, const Result& result,
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
   }
-  if (figures.solid_is_watertight)
-    report["solid"] = {{"watertight", *figures.solid_is_watertight},
-                       {"thinnest", figures.solid_thinnest}};
+  if (const auto& solid = figures.solid) {
+    report["solid"] = {{"watertight", solid->is_watertight},
+                       {"thinnest", solid->thinnest},
+                       {"height", solid->height}};
+    if (const auto& step = solid->step) {
+      report["solid"]["step"] = {{"cells", {step->columns, step->rows}},
+                                 {"height_gap", step->height_gap},
+                                 {"slope_gap", step->slope_gap}};
+    }
+  }
   if (const auto& map = figures.heightmap) {
     const auto& [origin, spacing] = map->placement;
     report["heightmap"] = {{"scale", map->scale},

@@ -234,30 +234,40 @@ std::string preview_png(const Design& design, const Mesh& mesh, const Result& re
   return Page(design, mesh, result, checked).draw();
 }
 
-std::string sweep_png(std::span<const std::vector<SweepStop>> sweeps, const std::string& units) {
-  constexpr double kSide = 256;
+std::string gallery_png(std::span<const std::vector<Panel>> rows, double side) {
   constexpr double kMargin = 14;
   constexpr double kLabel = 26;
-  const auto rows = std::ranges::count(sweeps, false, &std::vector<SweepStop>::empty);
-  const std::size_t columns =
-      std::ranges::max_element(sweeps, {}, &std::vector<SweepStop>::size)->size();
-  Canvas canvas(static_cast<int>(kMargin + static_cast<double>(columns) * (kSide + kMargin)),
-                static_cast<int>(kMargin + static_cast<double>(rows) * (kSide + kLabel + kMargin)),
-                theme::kPaper);
+  const std::size_t columns = std::ranges::max_element(rows, {}, &Row::size)->size();
+  Canvas canvas(
+      static_cast<int>(kMargin + static_cast<double>(columns) * (side + kMargin)),
+      static_cast<int>(kMargin + static_cast<double>(rows.size()) * (side + kLabel + kMargin)),
+      theme::kPaper);
   Point corner{kMargin, kLabel + kMargin};
-  for (const std::vector<SweepStop>& stops : sweeps) {
-    for (const SweepStop& stop : stops) {
-      canvas.text(corner - Point{0, 8}, fmt::format("{:.4g} {}", stop.distance, units),
-                  theme::kTitle, theme::kInk);
-      canvas.text(corner + Point{kSide, -8},
-                  fmt::format("error {:.3f}", stop.check.scores[0].value), theme::kLabel,
-                  theme::kFaintInk, Align::kRight);
-      paint_picture(canvas, corner, kSide, stop.panel);
-      corner.x += kSide + kMargin;
+  for (const Row& row : rows) {
+    for (const Panel& panel : row) {
+      canvas.text(corner - Point{0, 8}, panel.title, theme::kTitle, theme::kInk);
+      canvas.text(corner + Point{side, -8}, panel.remark, theme::kLabel, theme::kFaintInk,
+                  Align::kRight);
+      paint_picture(canvas, corner, side, panel);
+      corner.x += side + kMargin;
     }
-    if (!stops.empty()) corner = {kMargin, corner.y + kSide + kLabel + kMargin};
+    corner = {kMargin, corner.y + side + kLabel + kMargin};
   }
   return canvas.png();
+}
+
+std::string sweep_png(std::span<const std::vector<SweepStop>> sweeps, const std::string& units) {
+  constexpr double kSide = 256;
+  std::vector<Row> rows;
+  for (const std::vector<SweepStop>& stops : sweeps) {
+    if (!stops.empty()) rows.emplace_back();
+    for (const SweepStop& stop : stops) {
+      Panel& panel = rows.back().emplace_back(stop.panel);
+      panel.title = fmt::format("{:.4g} {}", stop.distance, units);
+      panel.remark = fmt::format("error {:.3f}", stop.check.scores[0].value);
+    }
+  }
+  return gallery_png(rows, kSide);
 }
 
 }  // namespace bumpfit

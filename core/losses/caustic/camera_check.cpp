@@ -77,9 +77,11 @@ double best_blur(const Photograph& photograph, const Raster& light) {
 void add_camera_scores(const Photograph& photograph, const Raster& rounded, LossCheck& check) {
   const std::vector<double>& seen = photograph.light.values;
   // Facets across a crease scatter light that the real part does not, and wide ones twice as much.
+  // Removing all of that also sharpens the light, and would overstate the blur by a tenth.
+  constexpr double kRemoved = 0.7;
   Raster light = check.image;
   for (std::size_t i = 0; i < seen.size(); ++i)
-    light.values[i] += light.values[i] - rounded.values[i];
+    light.values[i] += kRemoved * (light.values[i] - rounded.values[i]);
   const double blur = best_blur(photograph, light);
   Exposure fit = expose(photograph, light, blur);
   double weights = 0;

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "core/base/memory.hpp"
+#include "core/base/units.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/losses/caustic/bypass.hpp"
+#include "core/losses/caustic/instructions.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/light_path.hpp"
 #include "core/losses/caustic/mitsuba_scene.hpp"
@@ -20,9 +22,8 @@ namespace {
 constexpr double kGreen = 550e-9;
 
 std::optional<double> metres_per(const std::string& unit) {
-  const std::map<std::string, double> metres = {{"m", 1},     {"cm", 1e-2}, {"mm", 1e-3},
-                                                {"um", 1e-6}, {"µm", 1e-6}, {"in", 0.0254}};
-  return metres.contains(unit) ? std::optional(metres.at(unit)) : std::nullopt;
+  const std::optional<LengthUnit> known = length_unit(unit);
+  return known ? std::optional(known->metres) : std::nullopt;
 }
 
 /// The optimizer leaves at least this much above an underside.
@@ -49,8 +50,8 @@ double count_details(const LossContext& context, const CausticScene& scene) {
                     diffraction, context.units));
   } else if (scene.light.radius == 0) {
     context.notes.remarks.push_back(
-        context.key() +
-        R"(: diffraction is ignored, since "units" is not one of m, cm, mm, um and in)");
+        fmt::format(R"({}: diffraction is ignored, since "units" is not one of {})", context.key(),
+                    kUnitSymbols));
   }
   return details;
 }
@@ -142,6 +143,8 @@ CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& sett
   advice.is_far_from_quadratic = scene_.photograph.has_value();
   advice.tilt = aiming_slope(scene_);
   advice.sphere_per_focus = scene_.is_mirror ? -2 : scene_.ior - 1;
+  if (scene_.photograph && !scene_.is_mirror && scene_.light.is_upright())
+    advice.focusing_sphere = (scene_.ior - 1) * scene_.distance();
   advice.underside = scene_.underside;
   // A surface far from the screen needs gentler slopes, and only an underside stops it going there.
   advice.keeps_mean = !scene_.underside;
@@ -220,7 +223,11 @@ LossCheck CausticLoss::check(const Part& part, Notes& notes) const {
   // A design that has enough bumps for its picture stays below this error.
   constexpr double kPoorFit = 0.08;
   LossCheck check = trace_caustic(part.top, scene_);
-  if (scene_.photograph) review_camera(check, notes);
+  if (scene_.photograph) {
+    review_camera(check, notes);
+  } else if (scene_.spots.empty()) {
+    add_bypass(part.top, scene_, check);
+  }
   if (may_be_photograph_ && check.score("relative_error") > kPoorFit) {
     notes.remarks.push_back(
         key_ +
@@ -274,11 +281,18 @@ std::vector<Panel> CausticLoss::panels(const LossCheck& check, const Domain&,
   std::vector<Panel> row = picture_panels(target, light, std::ranges::max(target.values));
   row[1].title = "Traced from the file";
   row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.score("efficiency"));
+  if (is_fine && std::ranges::count(check.scores, "bypass", &Score::name) > 0)
+    row[1].title = "Traced, with light around the part";
   row[2].remark =
       fmt::format("{} error {:.4f}", is_fine ? "wall" : "relative", check.scores[0].value);
   blank_unweighted(row[2], scene_.wall.weights);
   if (is_fine) add_enlargements(row);
   return row;
+}
+
+std::vector<Instruction> CausticLoss::instructions(double underside, Axis up,
+                                                   const std::string& units) const {
+  return optical_instructions(scene_, underside, up, units);
 }
 
 std::vector<SceneFile> CausticLoss::scene(const Surface& top, double underside, Axis up,

@@ -35,6 +35,8 @@ class CausticLoss final : public Loss {
   [[nodiscard]] std::vector<SweepStop> sweep(const Surface& top) const override;
   [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
                                           const std::vector<double>&) const override;
+  [[nodiscard]] std::vector<Instruction> instructions(double underside, Axis up,
+                                                      const std::string& units) const override;
   [[nodiscard]] std::vector<SceneFile> scene(const Surface& top, double underside, Axis up,
                                              const std::string& solid_name) const override;
 

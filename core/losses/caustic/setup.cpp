@@ -134,15 +134,23 @@ void place_screen(const LossContext& context, const CausticSettings& keys, Caust
 }
 
 void note_blur(const LossContext& context, const CausticScene& scene) {
+  // With fewer details than this across it, a face or a word cannot be made out.
+  constexpr double kLeastDetails = 20;
   const double width = blur_width(scene);
   if (width == 0) return;
   const double across = scene.target.size().x / width;
+  const std::string cure =
+      fmt::format("use a smaller source, or bring the screen within {:.3g} of the part",
+                  scene.distance() * across / kLeastDetails);
   if (!(across >= 2)) {
-    context.fail(
-        scene.light.position ? ".light.diameter" : ".light.angle",
-        fmt::format("blurs every point to a width of {:.3g}, over half of the picture; use a "
-                    "smaller source or a nearer screen",
-                    width));
+    context.fail(scene.light.position ? ".light.diameter" : ".light.angle",
+                 fmt::format("blurs every point to a width of {:.3g}, over half of the picture; {}",
+                             width, cure));
+  }
+  if (across < kLeastDetails && scene.spots.empty() && !scene.photograph) {
+    context.notes.warnings.push_back(fmt::format(
+        "{}: the source blurs the picture past recognition, to {:.0f} details across; {}",
+        context.key(), across, cure));
   }
   context.notes.remarks.push_back(
       fmt::format("{}: the source blurs every point to a width of {:.3g}, or {:.3g} pixels, "

@@ -7,7 +7,8 @@ namespace bumpfit {
 const LossType DepthLimit::kType{
     .name = "depth", .read = LimitSettings<DepthLimit>::read, .is_limit = true, .softens = true};
 
-std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& surface) {
+std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
+                                     std::optional<double> underside) {
   std::vector<bool> is_on_top(surface.points.size(), surface.triangles.empty());
   for (const Triangle& t : surface.triangles)
     is_on_top[t[0]] = is_on_top[t[1]] = is_on_top[t[2]] = true;
@@ -18,8 +19,14 @@ std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& 
     gauges.push_back({surface.movers[i], static_cast<float>((surface.heights[i] - level) / depth),
                       static_cast<float>(surface.rise / depth)});
   }
+  if (underside)
+    gauges.push_back({MovingSurface::kStill, static_cast<float>((*underside - level) / depth), 0});
   std::ranges::stable_sort(gauges, {}, &DepthGauge::point);
-  return std::make_shared<DepthLimit>(depth, std::move(gauges), surface.moving_points,
+  return gauges;
+}
+
+std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& surface) {
+  return std::make_shared<DepthLimit>(depth, depth_gauges(depth, surface), surface.moving_points,
                                       Stiffness{std::pow(2 * surface.rise / depth, 2)});
 }
 

@@ -20,6 +20,10 @@ struct DepthGauge {
   }
 };
 
+/// Returns gauges that read heights in units of `depth`. An underside counts as one more point.
+std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
+                                     std::optional<double> underside = {});
+
 struct DepthLimit final : GaugeLimit<DepthGauge> {
   static const LossType kType;
   static constexpr bool kIsUpper = true;

@@ -60,6 +60,14 @@ class HeightSource {
     return mask_ ? std::fmax(sample(*mask_, stretched_over(*mask_, mask_box_), p), 0) : 1;
   }
 
+  /// Returns how far one sample's height spreads. A cloud's plane goes through several points.
+  [[nodiscard]] double reach() const {
+    constexpr double kReachPerSpacing = 2;
+    if (raster_ != nullptr) return std::max(placement_.spacing.x, placement_.spacing.y);
+    return kReachPerSpacing *
+           std::sqrt(context_.domain.area / static_cast<double>(cloud_.points.size()));
+  }
+
   /// A target that is no raster becomes one over the mesh, with the mesh's spacing.
   Raster as_raster() {
     Raster result;
@@ -174,11 +182,9 @@ struct Spread {
   }
 };
 
-/// Returns Huber's delta as a share of the target's deviation, which spikes must not inflate.
-double usual_delta(const std::vector<double>& heights, const std::vector<double>& mask,
+/// Returns the share of the target's deviation that is not due to spikes, which is 1 without any.
+double clean_share(const std::vector<double>& heights, const std::vector<double>& mask,
                    double deviation) {
-  // Errors above this many deviations of the target count as outliers.
-  constexpr double kUsualDelta = 0.1;
   // This share of the heights at each end may be spikes.
   constexpr double kTail = 0.05;
   // Clamping the tails leaves a target without spikes more than this share of its deviation.
@@ -191,7 +197,7 @@ double usual_delta(const std::vector<double>& heights, const std::vector<double>
   Spread spread;
   for (const double height : counted) spread.add(bulk.clamp(height));
   const double share = spread.deviation() / deviation;
-  return share > 0 && share < kLeastCleanShare ? kUsualDelta * share : kUsualDelta;
+  return share > 0 && share < kLeastCleanShare ? share : 1;
 }
 
 }  // namespace
@@ -230,15 +236,19 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
   if (deviation == 0) deviation = Scales::kUsualHeightShare * scales.length;
   const double datum = context.sets_scales ? above_base.mean : scales.datum;
   const double height = context.sets_scales ? deviation : scales.height;
+  // Errors above this many deviations of the target count as outliers.
+  constexpr double kUsualDelta = 0.1;
+  const double clean = keys.norm == Norm::kHuber ? clean_share(heights, mask, deviation) : 1;
   const double delta = keys.norm != Norm::kHuber ? 0
                        : keys.delta              ? *keys.delta / deviation
-                                                 : usual_delta(heights, mask, deviation);
+                                                 : kUsualDelta * clean;
   for (std::size_t i = 0; i < heights.size(); ++i)
     heights[i] = mask[i] == 0 ? 0 : (heights[i] - datum) / height;
   const HeightPenalty penalty{keys.norm, delta, height / deviation,
                               1 / std::accumulate(mask.begin(), mask.end(), 0.0)};
   return {{penalty, std::move(heights), std::move(mask), datum, height},
-          context.exports_residual ? source.as_raster() : Raster{}};
+          context.exports_residual ? source.as_raster() : Raster{},
+          clean < 1 ? std::optional(source.reach()) : std::nullopt};
 }
 
 }  // namespace bumpfit

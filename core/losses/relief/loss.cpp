@@ -158,4 +158,17 @@ std::vector<Panel> ReliefLoss::panels(const LossCheck& check, const Domain&,
   return row;
 }
 
+std::vector<Instruction> ReliefLoss::instructions(double, Axis, const std::string&) const {
+  const Vec3& to_light = setup.light;
+  return {{"Material", "Opaque, pale and of one colour."},
+          {"Finish", "Matte. A gloss spoils the picture."},
+          {"Facing", "The shaped face looks at the light and at the viewer."},
+          {"Light",
+           fmt::format(
+               "Far away, {:.0f} degrees above the plate, and {:.0f} degrees clockwise "
+               "from the picture's top.",
+               std::asin(to_light[2]) / kRadiansPerDegree,
+               std::fmod(std::atan2(to_light[0], to_light[1]) / kRadiansPerDegree + 360, 360))}};
+}
+
 }  // namespace bumpfit

@@ -68,6 +68,8 @@ struct ReliefLoss final : Loss {
 
   ReliefLoss(ReliefScene given, const MovingSurface& surface);
 
+  [[nodiscard]] std::vector<Instruction> instructions(double, Axis,
+                                                      const std::string&) const override;
   [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
   [[nodiscard]] Raster residual(const Surface&, const LossCheck& check) const override {
     return setup.target.residual(setup.target.picture, check.image);

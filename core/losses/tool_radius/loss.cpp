@@ -1,64 +1,13 @@
 #include "core/losses/tool_radius/loss.hpp"
 
-#include <tbb/parallel_for.h>
+#include <fmt/format.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 
+#include "core/geometry/ball.hpp"
+#include "core/losses/tool_radius/chords.hpp"
+
 namespace bumpfit {
-namespace {
-
-/// Returns the radius of the tightest upward bend of a quadric through a vertex and its neighbours.
-double hollow_radius(const Surface& surface, Index vertex, std::span<const Index> around) {
-  using Terms = Eigen::Matrix<double, 5, 1>;
-  if (around.size() < 5) return kInfinity;
-  const double scale = length(surface.points[around[0]] - surface.points[vertex]);
-  Eigen::Matrix<double, 5, 5> products = Eigen::Matrix<double, 5, 5>::Zero();
-  Terms sums = Terms::Zero();
-  for (const Index other : around) {
-    const Point p = 1 / scale * (surface.points[other] - surface.points[vertex]);
-    const Terms terms(p.x, p.y, p.x * p.x / 2, p.x * p.y, p.y * p.y / 2);
-    products += terms * terms.transpose();
-    sums += terms * ((surface.heights[other] - surface.heights[vertex]) / scale);
-  }
-  products.diagonal().array() += 1e-9;
-  const Terms h = products.llt().solve(sums);
-  const double stretch = 1 + h[0] * h[0] + h[1] * h[1];
-  const double mean =
-      ((1 + h[1] * h[1]) * h[2] - 2 * h[0] * h[1] * h[3] + (1 + h[0] * h[0]) * h[4]) /
-      (2 * std::pow(stretch, 1.5));
-  const double gauss = (h[2] * h[4] - h[3] * h[3]) / (stretch * stretch);
-  const double curvature = mean + std::sqrt(std::max(mean * mean - gauss, 0.0));
-  return curvature > 1e-12 ? scale / curvature : kInfinity;
-}
-
-/// Returns a radius for each vertex but those on the rim.
-std::vector<double> hollow_radii(const Surface& surface) {
-  const std::vector<Triangle>& triangles = surface.triangles;
-  const Groups corners = group_by(3 * triangles.size(), surface.points.size(),
-                                  [&](std::size_t i) { return triangles[i / 3][i % 3]; });
-  const auto ring_of = [&](Index vertex, Index turn) {
-    std::vector<Index> ring;
-    for (Index k = corners.first[vertex]; k < corners.first[vertex + 1]; ++k)
-      ring.push_back(triangles[corners.places[k] / 3][(corners.places[k] + turn) % 3]);
-    std::ranges::sort(ring);
-    return ring;
-  };
-  std::vector<double> radii(surface.points.size(), kInfinity);
-  tbb::parallel_for(Index{0}, static_cast<Index>(radii.size()), [&](Index vertex) {
-    std::vector<Index> around = ring_of(vertex, 1);
-    if (around != ring_of(vertex, 2)) return;
-    // Too few neighbours do not fix a quadric, so theirs join in.
-    const std::size_t lacking = around.size() < 6 ? around.size() : 0;
-    for (std::size_t k = 0; k < lacking; ++k) {
-      for (const Index farther : ring_of(around[k], 1)) around.push_back(farther);
-    }
-    radii[vertex] = hollow_radius(surface, vertex, around);
-  });
-  return radii;
-}
-
-}  // namespace
 
 const LossType ToolRadiusLimit::kType{.name = "tool_radius",
                                       .read = LimitSettings<ToolRadiusLimit>::read,
@@ -66,7 +15,8 @@ const LossType ToolRadiusLimit::kType{.name = "tool_radius",
                                       .softens = true};
 
 std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
-                                                             const MovingSurface& surface) {
+                                                             const MovingSurface& surface,
+                                                             bool has_creases) {
   std::vector<Point> points(surface.moving_points);
   std::vector<double> base(points.size());
   for (std::size_t i = 0; i < surface.movers.size(); ++i) {
@@ -80,10 +30,15 @@ std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
     if (std::ranges::max(moving) != MovingSurface::kStill) triangles.push_back(moving);
   }
   std::vector<HollowGauge> gauges;
-  for (const BendingElement& element :
-       bending_elements(points, base, triangles, [&](double) { return radius * surface.rise; })) {
-    // An element on the rim repeats its first vertex in place of a missing neighbour.
-    if (std::ranges::count(element.vertex, element.vertex[0]) == 1) gauges.push_back({element});
+  if (has_creases) {
+    // A crease that such a chord allows holds back half of the depth that the check allows.
+    gauges = chord_gauges(points, base, surface.rise, 2 * radius * std::sqrt(kDepthShare), radius);
+  } else {
+    for (const BendingElement& element :
+         bending_elements(points, base, triangles, [&](double) { return radius * surface.rise; })) {
+      // An element on the rim repeats its first vertex in place of a missing neighbour.
+      if (std::ranges::count(element.vertex, element.vertex[0]) == 1) gauges.push_back({element});
+    }
   }
   return std::make_shared<ToolRadiusLimit>(radius, std::move(gauges), surface.moving_points,
                                            Stiffness{0, 0, std::pow(radius * surface.rise, 2)});
@@ -91,17 +46,38 @@ std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
 
 std::shared_ptr<const Loss> ToolRadiusLimit::make(double radius, const LossContext& context) {
   require_faces_for_limit(context);
-  auto limit = make(radius, context.surface);
+  auto limit = make(radius, context.surface, context.model.shape.has_creases());
   if (limit->gauges.empty())
     context.fail("", R"(the mesh is too coarse to have a curvature; use "refine")");
   return limit;
 }
 
 LossCheck ToolRadiusLimit::check(const Part& part, Notes&) const {
-  const std::vector<double> radii = hollow_radii(part.top);
+  // A hollow that is wider than both the part and this many cutters is none to speak of.
+  constexpr double kWidestHollow = 4;
+  const BallProbe probe(part.top);
+  const double depth = kDepthShare * bound;
+  const double least = (1 - LimitVerdict::kAllowance) * bound;
+  const std::vector<Index> missed = probe.missed(probe.vertices(), least, depth);
+  const double widest =
+      std::max(bounding_box(part.top.points).longer_side(), kWidestHollow * bound);
+  const double largest =
+      missed.empty() ? std::max(probe.largest_radius(probe.vertices(), depth, widest), least)
+                     : probe.largest_radius(missed, depth, least);
   LimitVerdict verdict(bound, kIsUpper);
-  verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) { return radii[vertex]; });
-  return verdict.finish(std::ranges::min(radii));
+  verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
+    return std::ranges::binary_search(missed, vertex) ? 0 : bound;
+  });
+  LossCheck check = verdict.finish(largest);
+  check.scores.push_back({"uncut_depth", probe.deepest_rest(missed, bound, depth)});
+  check.scores.push_back({.name = "depth_tolerance", .value = depth, .is_minor = true});
+  return check;
+}
+
+std::vector<Instruction> ToolRadiusLimit::instructions(double, Axis,
+                                                       const std::string& units) const {
+  return {{"Cutter", fmt::format("A ball of radius {:.4g}{} (diameter {:.4g}{}), or a smaller one.",
+                                 bound, units, 2 * bound, units)}};
 }
 
 }  // namespace bumpfit

@@ -1,0 +1,13 @@
+// The config that `init caustic` works out from the part, the workshop and the light.
+#pragma once
+
+#include "app/options.hpp"
+
+namespace bumpfit {
+
+/// `schema` and `target` are written into the config as they are. Warns of a source that is too
+/// wide.
+std::string lens_config(const InitOptions& given, const std::filesystem::path& picture,
+                        const std::string& schema, const std::string& target);
+
+}  // namespace bumpfit

@@ -1,0 +1,98 @@
+#include "core/geometry/spline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bumpfit {
+namespace {
+
+/// Knots are counted in cells, and the first four and the last four coincide.
+double knot(std::size_t i, std::size_t cells) {
+  return static_cast<double>(std::clamp<std::size_t>(i, 3, cells + 3) - 3);
+}
+
+}  // namespace
+
+double SplineBasis::site(std::size_t i) const {
+  const double mean = (knot(i + 1, cells) + knot(i + 2, cells) + knot(i + 3, cells)) / 3;
+  return std::lerp(range.low, range.high, mean / static_cast<double>(cells));
+}
+
+/// This is the recurrence of Cox and de Boor.
+SplineBasis::Weights SplineBasis::at(double place) const {
+  const double t = (place - range.low) / range.size() * static_cast<double>(cells);
+  Weights w{static_cast<std::size_t>(std::clamp(t, 0.0, static_cast<double>(cells - 1))), {1}};
+  for (std::size_t degree = 1; degree <= 3; ++degree) {
+    double carried = 0;
+    for (std::size_t k = 0; k < degree; ++k) {
+      const double right = knot(w.first + 4 + k, cells) - t;
+      const double left = t - knot(w.first + 4 + k - degree, cells);
+      const double share = w.values[k] / (right + left);
+      w.values[k] = carried + right * share;
+      carried = left * share;
+    }
+    w.values[degree] = carried;
+  }
+  return w;
+}
+
+/// At these sites the system is tridiagonal but for one more entry in the second row from each end.
+/// It is totally positive, so elimination needs no pivoting.
+void SplineBasis::interpolate(std::span<double> matrix) const {
+  constexpr std::size_t kReach = 3;
+  const std::size_t width = matrix.size() / size();
+  std::vector<std::array<double, 2 * kReach + 1>> band(size());
+  const auto entry = [&](std::size_t row, std::size_t column) -> double& {
+    return band[row][kReach + column - row];
+  };
+  const auto subtract = [&](std::size_t row, double factor, std::size_t other) {
+    for (std::size_t k = 0; k < width; ++k)
+      matrix[row * width + k] -= factor * matrix[other * width + k];
+  };
+  for (std::size_t row = 0; row < size(); ++row) {
+    const Weights w = at(site(row));
+    for (std::size_t k = 0; k < w.values.size(); ++k) entry(row, w.first + k) = w.values[k];
+  }
+  for (std::size_t pivot = 0; pivot < size(); ++pivot) {
+    const std::size_t end = std::min(pivot + kReach + 1, size());
+    for (std::size_t row = pivot + 1; row < end; ++row) {
+      const double factor = entry(row, pivot) / entry(pivot, pivot);
+      for (std::size_t column = pivot; column < end; ++column)
+        entry(row, column) -= factor * entry(pivot, column);
+      subtract(row, factor, pivot);
+    }
+  }
+  for (std::size_t row = size(); row-- > 0;) {
+    for (std::size_t column = row + 1; column < std::min(row + kReach + 1, size()); ++column)
+      subtract(row, entry(row, column), column);
+    for (double& value : matrix.subspan(row * width, width)) value /= entry(row, row);
+  }
+}
+
+std::vector<Point> SplineSurface::sites() const {
+  std::vector<Point> all(x.size() * y.size());
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i] = {x.site(i % x.size()), y.site(i / x.size())};
+  return all;
+}
+
+void SplineSurface::interpolate(std::vector<double> values) {
+  heights = std::move(values);
+  y.interpolate(heights);
+  for (std::size_t row = 0; row < y.size(); ++row)
+    x.interpolate(std::span(heights).subspan(row * x.size(), x.size()));
+}
+
+double SplineSurface::height(Point p) const {
+  const SplineBasis::Weights across = x.at(p.x);
+  const SplineBasis::Weights up = y.at(p.y);
+  double sum = 0;
+  for (std::size_t j = 0; j < up.values.size(); ++j) {
+    for (std::size_t i = 0; i < across.values.size(); ++i)
+      sum +=
+          up.values[j] * across.values[i] * heights[(up.first + j) * x.size() + across.first + i];
+  }
+  return sum;
+}
+
+}  // namespace bumpfit

@@ -1,0 +1,113 @@
+#include "core/io/output/solid_files.hpp"
+
+#include <tbb/parallel_invoke.h>
+
+#include <limits>
+
+#include "core/design/smooth_top.hpp"
+#include "core/geometry/ball.hpp"
+#include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/mesh/step.hpp"
+#include "core/io/raster/formats.hpp"
+
+namespace bumpfit {
+namespace {
+
+void write_scene_file(const SceneFile& file, OutputFile& out) {
+  const auto* picture = std::get_if<Raster>(&file.content);
+  if (picture == nullptr) return out.write(std::get<std::string>(file.content));
+  std::vector<std::uint8_t> samples;
+  for (const double value : picture->values)
+    samples.insert(samples.end(), 3, static_cast<std::uint8_t>(255 * value));
+  out.write(encode_rgb_png(picture->columns, picture->rows, samples.data()));
+}
+
+/// Returns whether the STL is watertight as it was written.
+bool write_checked_stl(const Design& design, const Mesh& solid, OutputFile& out, Notes& notes) {
+  // A float's rounding may move a vertex by this share of the spacing without harm.
+  constexpr double kHarmless = 2e-3;
+  write_stl(solid, out);
+  out.finish();
+  double farthest = 0;
+  for (const Vec3& position : solid.positions) farthest = std::max(farthest, length(position));
+  if (farthest * std::numeric_limits<float>::epsilon() > kHarmless * design.domain.spacing) {
+    notes.warnings.emplace_back(
+        "solid.stl holds floats, which round its facets this far from the origin; use solid.obj, "
+        "or move the mesh nearer");
+  }
+  if (is_watertight(read_stl(out.draft()))) return true;
+  notes.warnings.emplace_back(
+      "solid.stl is not watertight: the mesh folds or touches itself, or lies too far from the "
+      "origin for an STL's floats; solid.obj has more digits, and may be sound");
+  return false;
+}
+
+/// Returns about the radius of the tightest hollow, from some of the vertices.
+double rough_ball_radius(const Surface& top, double size) {
+  constexpr std::size_t kSamples = 20'000;
+  // On a part of 100 mm this leaves a micrometre.
+  constexpr double kDepthShare = 1e-5;
+  const BallProbe probe(top);
+  std::vector<Index> some;
+  const std::vector<Index>& all = probe.vertices();
+  for (std::size_t k = 0; k < all.size(); k += all.size() / kSamples + 1) some.push_back(all[k]);
+  return probe.largest_radius(some, kDepthShare * size, size);
+}
+
+}  // namespace
+
+std::vector<std::string> solid_names(const SolidSpec& solid) {
+  std::vector<std::string> names;
+  if (solid.has_step) names.emplace_back(kSolidStep);
+  if (solid.has_stl) names.emplace_back(kSolidStl);
+  if (solid.has_obj) names.emplace_back(kSolidObj);
+  return names;
+}
+
+SolidFigures write_solid(const Design& design, const Field& field, const Mesh& mesh,
+                         OutputFiles& files, Notes& notes) {
+  const SolidSpec& spec = design.spec.exports.solid.value();
+  const Axis up = design.domain.up;
+  const Surface top = surface_of(mesh, up);
+  SolidFigures figures;
+  figures.underside = exported_underside(design, top);
+  figures.thinnest = top.height_range().low - figures.underside;
+  figures.height = top.height_range().high - figures.underside;
+  figures.steepest_slope = top.steepest_slope();
+  figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
+  if (figures.thinnest < 0.98 * spec.thickness.value_or(0)) {
+    notes.warnings.push_back(
+        fmt::format("export.solid.thickness: the underside is where the caustic needs it, which "
+                    "leaves {:.4g} at the thinnest",
+                    figures.thinnest));
+  }
+  for (const Term& term : design.problem.losses) {
+    if (!design.spec.exports.scene) break;
+    for (const SceneFile& file : term.loss->scene(top, figures.underside, up, kSolidObj))
+      write_scene_file(file, files.at(file.name));
+  }
+  if (spec.has_step) {
+    const SmoothTop smooth = fit_smooth_top(design, field, notes);
+    write_step(smooth.spline, figures.underside, up,
+               length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
+               files.at(kSolidStep));
+    figures.step = {smooth.spline.x.cells, smooth.spline.y.cells, smooth.height_gap,
+                    smooth.slope_gap};
+  }
+  const Mesh solid = make_solid(mesh, up, figures.underside);
+  tbb::parallel_invoke(
+      [&] {
+        figures.is_watertight = spec.has_stl
+                                    ? write_checked_stl(design, solid, files.at(kSolidStl), notes)
+                                    : is_watertight(solid);
+      },
+      [&] {
+        if (spec.has_obj)
+          write_obj(solid, std::vector(solid.positions.size(), true), up, files.at(kSolidObj));
+      });
+  return figures;
+}
+
+}  // namespace bumpfit

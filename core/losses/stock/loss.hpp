@@ -1,0 +1,21 @@
+// A limit on the whole height of the part, from its underside to its highest point.
+#pragma once
+
+#include "core/losses/depth/loss.hpp"
+
+namespace bumpfit {
+
+struct StockLimit final : GaugeLimit<DepthGauge> {
+  static const LossType kType;
+  static constexpr bool kIsUpper = true;
+
+  using GaugeLimit::GaugeLimit;
+  static std::shared_ptr<const Loss> make(double stock, const LossContext& context);
+  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  [[nodiscard]] std::vector<Instruction> instructions(double, Axis,
+                                                      const std::string& units) const override;
+
+  std::optional<double> slab_underside;  ///< A mesh that is a solid has this before any export.
+};
+
+}  // namespace bumpfit
