@@ -8,4 +8,5 @@ cd "$(dirname "$0")/.."
 scripts/install-deps.sh libllvm19 python3-dev python3-venv
 [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
 build/venv/bin/pip install -q --disable-pip-version-check 'jax==0.10.*' 'mitsuba==3.9.*' 'mypy==1.18.*' \
-  'nanobind==3.1.*' 'numpy==2.3.*' pillow pytest 'ruff==0.14.*' "$@"
+  'nanobind==3.1.*' 'numpy==2.3.*' pillow pytest \
+  'cadquery-ocp-novtk==8.0.*' 'ruff==0.14.*' "$@"

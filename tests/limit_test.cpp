@@ -86,7 +86,79 @@ TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned 
       "apply", R"({"mesh": {"grid": {"size": [2, 2], "vertices": [41, 41], "outline": "disc"}},
       "field": {"profile": "spherical_cap"}, "bumps": [{"center": [1, 1], "radius": 3, "amplitude": -1}],
       "losses": [{"type": "tool_radius", "min": 3}]})");
-  CHECK(is_near(bowl["losses"][0]["measured"], 5, 0.01));
+  // A slightly larger ball rests on the rim, and still comes within the tolerance of the bottom.
+  CHECK(is_near(bowl["losses"][0]["measured"], 1 / (1.0 / 5 - 2 * 3 / 2000.0), 0.01));
+}
+
+TEST_CASE("a ball fits its own imprint, for the check and for the optimizer's term") {
+  Workshop shop;
+  const auto imprint = [&](double ball, const char* outline) {
+    // Its sphere has a radius of 20.
+    return shop.run(
+        "apply",
+        fmt::format(
+            R"({{"mesh": {{"grid": {{"size": 40, "vertices": [121, 121], "outline": "{}"}}}},
+        "field": {{"profile": "spherical_cap", "reduce": "min"}}, "bumps": [{{"center": [20.1, 19.7], "radius": 12, "amplitude": -4}}],
+        "losses": [{{"type": "tool_radius", "min": {}}}]}})",
+            outline, ball))["losses"][0];
+  };
+  for (const char* outline : {"rectangle", "disc"}) {
+    const Json fits = imprint(19, outline);
+    INFO(outline, fits.dump());
+    CHECK(fits["met"] == true);
+    CHECK(is_near(fits["measured"], 20, 0.01));
+    CHECK(number_at(fits, "final") == 0);
+    const Json rests = imprint(25, outline);
+    CHECK(rests["met"] == false);
+    CHECK(number_at(rests, "final") > 1);
+    CHECK(is_near(rests["uncut_depth"], 4 - (25 - std::sqrt(25.0 * 25 - 12 * 12)), 0.03));
+  }
+}
+
+TEST_CASE("the creases between lenslets are held to what the ball can reach") {
+  Workshop shop;
+  shop.write_heights("t.csv", 61, 61, [](double x, double y) {
+    const Point p{std::abs(x - 30) - 15, std::abs(y - 30) - 15};
+    return 3 - dot(p, p) / 200;
+  });
+  Json config = Json::parse(
+      R"({"field": {"profile": "spherical_cap", "reduce": "max", "radius": 24, "amplitude": 3, "offset": 0},
+      "bumps": [[15, 15], [45, 15], [15, 45], [45, 45]], "optimizer": {"steps": 400},
+      "losses": [{"type": "height", "target": "t.csv"}, {"type": "tool_radius", "min": 12, "weight": 0}]})");
+  CHECK(shop.run("optimize", config.dump())["losses"][1]["met"] == false);
+  config["losses"][1]["weight"] = 1;
+  const Json held = shop.run("optimize", config.dump())["losses"];
+  CHECK(held[1]["met"] == true);
+  CHECK(number_at(held, "1/measured") < 24);
+}
+
+TEST_CASE("the part's height is printed, and stock holds it with no allowance") {
+  Workshop shop;
+  shop.write_picture("f.png", 32, 32, letter_f);
+  for (const char* optics : {R"(, "thickness": 10, "light": {"position": [15, 15, -200]})", ""}) {
+    Json config = Json::parse(
+        fmt::format(R"({{"units": "mm", "mesh": {{"grid": {{"size": 30, "vertices": [65, 65]}}}},
+        "field": {{"detail": {{"cells": 32}}}}, "optimizer": {{"steps": 200}}, "export": {{"solid": {{"thickness": 5}}}},
+        "losses": [{{"type": "caustic", "target": "f.png", "distance": 60, "resolution": 32{}}}, {{"type": "stock", "max": 99}}]}})",
+                    optics));
+    const Json free = shop.run("optimize", config.dump());
+    const double height = number_at(free, "solid/height");
+    CHECK(is_near(free["losses"][1]["measured"], height, 1e-9));
+    CHECK_CONTAINS(shop.shell("bumpfit apply o/result.json -o p").err,
+                   fmt::format("solid: {:.4g} mm tall", height));
+    CHECK(shop.shell(fmt::format("bumpfit verify c.json o/solid.stl --set losses.1.max={}",
+                                 0.999 * height))
+              .status == 1);
+    const double stock = 0.88 * height;
+    config["losses"][1]["max"] = stock;
+    const Json held = shop.run("optimize", config.dump());
+    INFO(held.dump());
+    CHECK(number_at(held, "solid/height") <= stock);
+    CHECK(number_at(held, "losses/0/final") < 0.2 * number_at(held, "losses/0/initial"));
+  }
+  CHECK_CONTAINS(shop.shell("bumpfit apply c.json --set losses.1.max=5").err, "leaves no room");
+  CHECK_CONTAINS(shop.shell("bumpfit apply c.json --set export=null").err,
+                 "a sheet has no underside");
 }
 
 TEST_CASE("spacing keeps centers apart that the target would draw together") {
