@@ -220,7 +220,7 @@ TEST_CASE("init prints configs for pictures that run as they are") {
   for (const char* kind : {"caustic", "relief"}) {
     const ProgramRun run =
         shop.shell(fmt::format("bumpfit init {0} >/dev/null && bumpfit init {0} wide.png >c.json "
-                               "&& bumpfit optimize c.json --steps 5 --quiet",
+                               "&& rm -rf out && bumpfit optimize c.json --steps 5 --quiet",
                                kind));
     CHECK(run.status == 0);
     CHECK(run.err == "");

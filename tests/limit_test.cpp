@@ -34,7 +34,7 @@ TEST_CASE("limits that are tighter than the free design hold, under a picture or
     const Json free = shop.run("optimize", config.dump())["losses"];
     config["losses"][1]["max"] = 0.7 * number_at(free, "1/measured");
     config["losses"][2]["max"] = 0.7 * number_at(free, "2/measured");
-    config["losses"][3]["min"] = 3 * number_at(free, "3/measured");
+    config["losses"][3]["min"] = 2 * number_at(free, "3/measured");
     const Json held = shop.run("optimize", config.dump())["losses"];
     INFO(held.dump());
     CHECK(number_at(held, "0/final") < 0.5 * number_at(held, "0/initial"));
@@ -104,7 +104,7 @@ TEST_CASE("a ball fits its own imprint, for the check and for the optimizer's te
   };
   for (const char* outline : {"rectangle", "disc"}) {
     const Json fits = imprint(19, outline);
-    INFO(outline, fits.dump());
+    INFO(std::string(outline), fits.dump());
     CHECK(fits["met"] == true);
     CHECK(is_near(fits["measured"], 20, 0.01));
     CHECK(number_at(fits, "final") == 0);

@@ -72,7 +72,7 @@ TEST_CASE("init works out a coaster that fits its stock, and survives a cut but 
                      [](double x, double y) { return 0.4 + 0.6 * letter_f(x, y); });
   const ProgramRun made = shop.shell(
       "bumpfit init caustic f.png --size 12 --shape disc --distance 60 --stock 3 --cutter 1 "
-      "--light 200 --light-width 2 > c.json && "
+      "--light 200 --light-width 1.5 > c.json && "
       "bumpfit optimize c.json --steps 150 -o o --json");
   REQUIRE_MESSAGE(made.status == 0, made.err);
   const nlohmann::json report = nlohmann::json::parse(made.out);

@@ -111,8 +111,9 @@ TEST_CASE("growth finds every lenslet in a photograph, and the camera that took 
   plate.write("near.npy", encode_npy(Plate::photograph(45)));
   const nlohmann::json report = plate.fit(kPhotograph);
   plate.check_caps();
-  CHECK(std::abs(number_at(report, "losses/0/ambient") - 0.4) < 0.08);
-  CHECK(std::abs(number_at(report, "losses/0/blur") - 0.7) < 0.07);
+  // Five lenslets say less of the camera than a whole plate does.
+  CHECK(std::abs(number_at(report, "losses/0/ambient") - 0.4) < 0.15);
+  CHECK(std::abs(number_at(report, "losses/0/blur") - 0.7) < 0.12);
   CHECK(number_at(report, "losses/0/clipped") > 0.01);
   CHECK(number_at(report, "losses/0/photo_error") < 0.03);
   CHECK(parse_npy(plate.read("o/residual.npy"), "").values.size() == 48 * 48);

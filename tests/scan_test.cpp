@@ -82,6 +82,9 @@ TEST_CASE_FIXTURE(Scan, "huber ignores spikes that would inflate the target's de
     fit(vertices, R"("target": "t.csv", "norm": "huber")");
     CHECK(largest_error() < 0.3);
   }
+  write_points(scattered_points(2000), {}, "10 10 200\n30 50 205\n51 12 -190\n");
+  fit(100, R"("target": "t.xyz", "norm": "huber")");
+  CHECK(largest_error() < 0.3);
 }
 
 TEST_CASE_FIXTURE(Scan, "points that repeat count once") {

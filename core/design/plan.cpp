@@ -194,7 +194,7 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   });
   growth.area = design.domain.area;
   growth.spacing = design.domain.spacing;
-  growth.least_width = design.advice(&Advice::least_width).value_or(0);
+
   if (design.problem.rules().is_cap)
     growth.focusing_sphere = design.advice(&Advice::focusing_sphere);
   return plan;

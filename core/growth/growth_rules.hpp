@@ -28,7 +28,7 @@ struct GrowthRules {
   std::vector<double> shares;  ///< These are the points' weights in the objective, and sum to 1.
   double area = 0;
   double spacing = 0;
-  double least_width = 0;  ///< No grown bump is narrower, however fine the mesh is.
+
   /// A spherical cap of this radius has its focus on the screen.
   std::optional<double> focusing_sphere;
 };

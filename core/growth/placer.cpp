@@ -164,9 +164,7 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
   const StepRules& rules = sensitivity_.rules();
   const Bounds& bounds = rules.bump.bounds;
   const Point origin = rules.bump.scales.origin;
-  const Range sigmas{
-      sigmas_.clamp(std::max(sensitivity_.spacing_at(start.center), growth_.least_width)),
-      sigmas_.high};
+  const Range sigmas{sigmas_.clamp(sensitivity_.spacing_at(start.center)), sigmas_.high};
   const bool keeps_radii = growth_.radii && !growth_.is_far_from_quadratic;
   Proposal best{start};
   const auto improves = [&](Proxy proxy) {
@@ -258,8 +256,7 @@ Bump Placer::bump_of(const Proposal& proposal, double share) const {
 
 Bump Placer::limited(Bump bump) const {
   const StepRules& rules = sensitivity_.rules();
-  const double spacing = std::max(sensitivity_.spacing_at(bump.center - rules.bump.scales.origin),
-                                  growth_.least_width);
+  const double spacing = sensitivity_.spacing_at(bump.center - rules.bump.scales.origin);
   const double least = spacing / std::min(rules.sigma_per_radius, 1.0);
   const double most = std::max(rules.extent.longer_side() / rules.sigma_per_radius, least);
   bump.limits = {least, most, most_amplitude_};

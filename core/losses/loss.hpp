@@ -204,11 +204,11 @@ struct Advice {
   std::optional<Point> tilt;     ///< A plane whose tilt is left open starts with it.
   std::optional<double> sphere_per_focus;  ///< It turns a cap's focal length into its radius.
   std::optional<double> focusing_sphere;   ///< A cap of this radius has its focus on the screen.
-  std::optional<double> least_width;       ///< A narrower bump could fit a spike of the target.
-  std::optional<double> underside;         ///< The top must stay above this height.
-  std::optional<double> fixed_underside;   ///< An exported solid must have its underside here.
-  std::optional<double> finest_cell;       ///< Detail with narrower cells would not show.
-  std::vector<std::string> scene_files;    ///< These are the names that Loss::scene() gives.
+
+  std::optional<double> underside;        ///< The top must stay above this height.
+  std::optional<double> fixed_underside;  ///< An exported solid must have its underside here.
+  std::optional<double> finest_cell;      ///< Detail with narrower cells would not show.
+  std::vector<std::string> scene_files;   ///< These are the names that Loss::scene() gives.
   /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
   bool is_far_from_quadratic = false;
   bool has_residual = false;  ///< Loss::residual() gives one.

@@ -4,8 +4,8 @@
 // those three unknowns are at their best, the gradient by the light needs no term for them.
 //
 // Facets that straddle a crease scatter light that the real part does not, and it would pass for
-// ambient light. Facets twice as wide scatter twice as much, so twice the facets' light less that
-// of the wide ones is the light of the real part (Richardson's extrapolation).
+// ambient light. Facets twice as wide scatter twice as much, so the light is extrapolated from
+// theirs through the facets' own, towards that of the real part.
 #pragma once
 
 #include "core/losses/caustic/kernels.hpp"
@@ -143,13 +143,13 @@ struct PhotoCanvas {
 struct ExposeKernel {
   CameraViews v;
   Both<PhotoCanvas> from;
-  bool extrapolates;
+  double extrapolation;
   CameraPrior prior;
   View<double> image;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const double light = from[0].light(i);
-    image.set(i, extrapolates ? 2 * light - from[1].light(i) : light);
+    image.set(i, extrapolation > 0 ? light + extrapolation * (light - from[1].light(i)) : light);
     if (i == 0) v.store({prior.usual});
   }
 };

@@ -53,6 +53,9 @@ class PhotoOperator final : public LossOperator<Real> {
     setting.form = {this->softness_, photo_.rays[0].form(0).ramp, 0, 0, 0, 0, 0};
 
     const std::size_t lights = PhotoTarget::extrapolates(this->softness_) ? 2 : 1;
+    // Going all the way would also sharpen the light, and make the lenslets too tall.
+    constexpr double kExtrapolation = 0.85;
+    const double extrapolation = lights == 2 ? kExtrapolation : 0;
     const CameraPrior prior = photo_.prior(this->softness_);
     const CameraViews v{photo_.columns, photo_.rows, pixels_.view(), camera_.view(), taps_.view()};
     const auto canvas = [&](std::size_t k) {
@@ -67,7 +70,7 @@ class PhotoOperator final : public LossOperator<Real> {
     for (std::size_t k = 0; k < lights; ++k)
       lights_[k].rays.cast(setting, rise, lights_[k].canvas.view());
     exec_.for_each(count,
-                   ExposeKernel{v, {canvas(0), canvas(1)}, lights == 2, prior, image_.view()});
+                   ExposeKernel{v, {canvas(0), canvas(1)}, extrapolation, prior, image_.view()});
     for (int round = 1; round <= kMostRounds; ++round) {
       exec_.for_each(count, BlurRowsKernel{v, image_.view(), rows_.view()});
       exec_.sum(count, CameraSumsKernel{v, rows_.view(), errors_.view()}, sums_.view());
@@ -77,9 +80,10 @@ class PhotoOperator final : public LossOperator<Real> {
     exec_.for_each(count, BlurAdjointKernel{v, true, errors_.view(), half_blurred_.view()});
     exec_.for_each(count, BlurAdjointKernel{v, false, half_blurred_.view(), errors_.view()});
     for (std::size_t k = 0; k < lights; ++k) {
-      exec_.for_each(pixel_gradient_.view().size(),
-                     ExposeAdjointKernel<Real>{canvas(k), k == 1 ? -1 : static_cast<double>(lights),
-                                               v.camera, errors_.view(), pixel_gradient_.view()});
+      exec_.for_each(
+          pixel_gradient_.view().size(),
+          ExposeAdjointKernel<Real>{canvas(k), k == 1 ? -extrapolation : 1 + extrapolation,
+                                    v.camera, errors_.view(), pixel_gradient_.view()});
       // The light is not normalised and the rays have no cost of their own, so both scalars stay 0.
       lights_[k].rays.pull_back(setting, {pixel_gradient_.view(), scalars_.view().first(1)}, rise,
                                 gradient, scalars_.view().slice(1, 1));

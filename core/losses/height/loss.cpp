@@ -62,10 +62,8 @@ struct HeightSettings final : LossSettings {
 
   [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
     SampledTarget target = sample_target(context, loss);
-    auto prepared = std::make_shared<HeightLoss>(std::move(target.at_points), context.units,
-                                                 std::move(target.raster));
-    prepared->advice.least_width = target.spike_width;
-    return prepared;
+    return std::make_shared<HeightLoss>(std::move(target.at_points), context.units,
+                                        std::move(target.raster));
   }
 };
 

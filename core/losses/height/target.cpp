@@ -11,6 +11,7 @@
 #include "core/geometry/cloud.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
+#include "core/geometry/spikes.hpp"
 
 namespace bumpfit {
 namespace {
@@ -42,6 +43,7 @@ class HeightSource {
     } else {
       context.fail(".target", "holds no heights");
     }
+    if (keys.norm == Norm::kHuber && triangles_.empty()) despike();
   }
 
   /// Returns the scaled heights, with NaN where the target has none.
@@ -58,14 +60,6 @@ class HeightSource {
   /// The mask lies as a raster target does, or else over the mesh.
   [[nodiscard]] double weight(Point p) const {
     return mask_ ? std::fmax(sample(*mask_, stretched_over(*mask_, mask_box_), p), 0) : 1;
-  }
-
-  /// Returns how far one sample's height spreads. A cloud's plane goes through several points.
-  [[nodiscard]] double reach() const {
-    constexpr double kReachPerSpacing = 2;
-    if (raster_ != nullptr) return std::max(placement_.spacing.x, placement_.spacing.y);
-    return kReachPerSpacing *
-           std::sqrt(context_.domain.area / static_cast<double>(cloud_.points.size()));
   }
 
   /// A target that is no raster becomes one over the mesh, with the mesh's spacing.
@@ -130,6 +124,15 @@ class HeightSource {
     const double spacing =
         bulk_of(cloud_.points).longer_side() / std::sqrt(static_cast<double>(cloud_.points.size()));
     if (spacing > 0) cloud_ = merged(cloud_, kRepeatShare * spacing);
+  }
+
+  /// A spike that is interpolated onto a finer mesh becomes a peak, which even Huber's norm fits.
+  void despike() {
+    if (raster_ != nullptr && raster_ != &masked_) raster_ = &(masked_ = *raster_);
+    const std::size_t count = raster_ != nullptr ? drop_spikes(masked_) : drop_spikes(cloud_);
+    if (count == 0) return;
+    context_.notes.remarks.push_back(fmt::format("{}: {} samples are spikes, and count as missing",
+                                                 context_.entry().target.name, count));
   }
 
   /// The nearest points of a scan line all lie on that line, which makes every gap seem a hole.
@@ -247,8 +250,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
   const HeightPenalty penalty{keys.norm, delta, height / deviation,
                               1 / std::accumulate(mask.begin(), mask.end(), 0.0)};
   return {{penalty, std::move(heights), std::move(mask), datum, height},
-          context.exports_residual ? source.as_raster() : Raster{},
-          clean < 1 ? std::optional(source.reach()) : std::nullopt};
+          context.exports_residual ? source.as_raster() : Raster{}};
 }
 
 }  // namespace bumpfit

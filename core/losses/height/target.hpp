@@ -19,8 +19,6 @@ struct HeightKeys {
 struct SampledTarget {
   HeightTarget at_points;
   Raster raster{};
-  /// Under Huber's norm, a target with spikes has this: the width to which one is interpolated.
-  std::optional<double> spike_width{};
 };
 
 /// Throws InputError.

@@ -71,7 +71,8 @@ std::vector<HollowGauge> chord_gauges(std::span<const Point> points, std::span<c
       const auto at_rest = element.curvatures(View<const double>{base.data(), base.size()});
       element.base = {static_cast<float>(at_rest[0]), static_cast<float>(at_rest[1]),
                       static_cast<float>(at_rest[2])};
-      gauges.push_back({element, true});
+      const double kink = across * (base[other->ends[0]] + base[other->ends[1]] - 2 * base[i]);
+      gauges.push_back({element, true, static_cast<float>(kink)});
     }
   }
   return gauges;

@@ -16,6 +16,8 @@ struct HollowGauge {
 
   BendingElement element;
   bool is_chord = false;
+  float base_kink =
+      0;  ///< At rise 0 the slopes on either side of a chord are this far from their mean.
 
   [[nodiscard]] const auto& vertices() const { return element.vertex; }
 
@@ -23,12 +25,25 @@ struct HollowGauge {
   [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> rise) const {
     const auto [xx, xy, yy] = element.curvatures(rise);
     if (is_chord) {
+      // On a convex edge the ball may lean either way, so the steeper side counts.
+      const auto across = [&](int side) {
+        return element.weight[2][3] * (rise[element.vertex[4 + side]] - rise[element.vertex[0]]);
+      };
+      const T kink = base_kink + across(0) + across(1);
+      const T steeper = absolute(yy) + absolute(kink);
       const T along = 1 + xy * xy;
-      const T whole = along + yy * yy;
+      const T whole = along + steeper * steeper;
       const T factor = 1 / (along * square_root(whole));
       const T value = xx * factor;
-      return {value, element.pull_back<T>(
-                         {factor, -value * xy * (2 / along + 1 / whole), -value * yy / whole})};
+      const T by_steeper = -value * steeper / whole;
+      Reading<T, kCorners> reading{
+          value, element.pull_back<T>({factor, -value * xy * (2 / along + 1 / whole),
+                                       yy < 0 ? -by_steeper : by_steeper})};
+      const T by_side = (kink < 0 ? -by_steeper : by_steeper) * element.weight[2][3];
+      reading.gradient[0] -= 2 * by_side;
+      reading.gradient[4] += by_side;
+      reading.gradient[5] += by_side;
+      return reading;
     }
     const T half_gap = (xx - yy) / 2;
     const T spread = square_root(half_gap * half_gap + xy * xy / 2 + T(1e-12));
