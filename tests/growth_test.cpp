@@ -181,7 +181,8 @@ TEST_CASE_FIXTURE(Terrain,
 
     Sensitivity sensitivity(design.problem, design.plan.growth.value());
     sensitivity.set_stiffness(design.problem.stiffness({}));
-    CHECK(least_useful(sensitivity, design.start, all_indices(design.start.bumps.size()), 1, {}) == std::vector<Index>{2});
+    CHECK(least_useful(sensitivity, design.start, all_indices(design.start.bumps.size()), 1, {}) ==
+          std::vector<Index>{2});
   }
 }
 
