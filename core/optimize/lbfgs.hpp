@@ -99,7 +99,13 @@ struct Decide {
       now.least_energy =
           kLeastEnergyShare * c.size.residual * c.size.residual / static_cast<double>(rows);
     } else if (now.length < kShortest) {
-      for (int k = 0; k < kPairs; ++k) v.s_dot_y.set(k * kPairs + k, 0);
+      bool had_history = false;
+      for (int k = 0; k < kPairs; ++k) {
+        had_history = had_history || v.s_dot_y[k * kPairs + k] > 0;
+        v.s_dot_y.set(k * kPairs + k, 0);
+      }
+      // With no history to drop, the same steps would fail again, as they do against a stiff limit.
+      if (!had_history) now.scale *= kShortest;
       now.length = 1;
     }
     v.control.set(0, now);
