@@ -4,6 +4,7 @@ project(bumpfit VERSION 0.1.0 LANGUAGES CXX
 
 option(BUMPFIT_BUILD_TESTS "Build the tests" ON)
 option(BUMPFIT_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(BUMPFIT_GDAL "Read and write GIS formats through GDAL if it is found" ON)
 option(BUMPFIT_PYTHON "Build the Python module; needs nanobind" OFF)
 option(BUMPFIT_UNITY "Compile the sources of a folder as one, which makes a clean build faster" ON)
 option(BUMPFIT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)

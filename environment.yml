@@ -13,10 +13,10 @@ dependencies:
   - fmt
   - font-ttf-dejavu-sans-mono
   - libexif
+  - libgdal-core
   - libhwy
   - libjpeg-turbo
   - libpng
-  - libtiff>=4.5
   - libunistring
   - libzip
   - muparser

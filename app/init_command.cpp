@@ -12,7 +12,9 @@
 #include "core/design/design.hpp"
 #include "core/geometry/blobs.hpp"
 #include "core/io/config/read_config.hpp"
+#include "core/io/files/input_file.hpp"
 #include "core/io/raster/raster_file.hpp"
+#include "core/losses/placed_picture.hpp"
 
 namespace bumpfit {
 namespace {
@@ -43,8 +45,9 @@ constexpr std::string_view kHeightTemplate =
   // "bumps": [[20, 30], {{"center": [70, 40], "amplitude": 1, "radius": [9, 4], "angle": 30}}],
 
   "losses": [
-    // A height is the stored value * scale + offset. "spacing" and "origin" place a raster.
-    {{"type": "height", "target": {target}, "scale": 1, "offset": 0}}
+    // A height is the stored value * "scale" + "offset". "spacing" and "origin" place a raster.
+    // Without these keys, what the file itself states is used.
+    {{"type": "height", "target": {target}}}
     // , {{"type": "smoothness", "weight": 0.1}}
   ]
 
@@ -168,7 +171,17 @@ std::string schema_address() {
 
 /// The path is absolute, because nothing says where the config will be saved.
 std::string quoted_path(const fs::path& file) {
+  require_utf8(fs::absolute(file));
   return nlohmann::json(fs::absolute(file).string()).dump();
+}
+
+/// Shows any warning now, while the user can still choose another picture.
+Pixels checked_picture(const fs::path& file) {
+  Pixels pixels = read_picture(file);
+  Notes notes;
+  warn_of_dark_shapes(pixels, false, file.string(), notes);
+  Console(false).show(notes);
+  return pixels;
 }
 
 std::string relief_config(const fs::path& target) {
@@ -178,7 +191,7 @@ std::string relief_config(const fs::path& target) {
   // it.
   constexpr Range kBrightness{0.2, 0.85};
   const double pixel = 100.0 / static_cast<double>(resolution);
-  const Raster picture = light_of(read_picture(target), resolution, false);
+  const Raster picture = light_of(checked_picture(target), resolution, false);
   // The light stands so that a level plate has the picture's mean brightness.
   const double mean = std::accumulate(picture.values.begin(), picture.values.end(), 0.0) /
                       static_cast<double>(picture.values.size());
@@ -209,7 +222,7 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                           out * std::cos(turn), out * std::sin(turn), k + 1 < kSpots ? "," : "]");
   }
   if (picture) {
-    read_picture(*picture);  // A bad picture fails now, and not in the run.
+    checked_picture(*picture);  // A bad picture fails now, and not in the run.
     target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
                          quoted_path(*picture));
   }
@@ -290,10 +303,10 @@ ExitStatus run_init(const Options& options) {
   const fs::path target =
       options.overrides.target ? fs::path(*options.overrides.target) : example_target(init.kind);
   if (init.kind != "height") {
-    print_result(init.kind == "measure" ? measure_config(options, target)
-                 : init.kind == "relief"
-                     ? relief_config(target)
-                     : lens_config(init, target, schema_address(), quoted_path(target)));
+    print_result(init.kind == "measure"  ? measure_config(options, target)
+                 : init.kind == "relief" ? relief_config(target)
+                                         : lens_config(init, checked_picture(target),
+                                                       schema_address(), quoted_path(target)));
     return kDone;
   }
   Spec spec = parse_config(

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "app/console.hpp"
-#include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
 namespace {
@@ -84,9 +83,8 @@ void warn_of_blur(const InitOptions& given, double distance, double blur) {
 
 }  // namespace
 
-std::string lens_config(const InitOptions& given, const std::filesystem::path& picture,
-                        const std::string& schema, const std::string& target) {
-  const Pixels pixels = read_picture(picture);
+std::string lens_config(const InitOptions& given, const Pixels& pixels, const std::string& schema,
+                        const std::string& target) {
   constexpr std::size_t kShapeResolution = 512;
   const Raster shape = light_of(pixels, kShapeResolution, false);
   const double aspect = static_cast<double>(shape.rows) / static_cast<double>(shape.columns);

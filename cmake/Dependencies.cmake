@@ -14,8 +14,23 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenEXR 3 CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TBB REQUIRED)
-find_package(TIFF 4.5 REQUIRED)
 find_package(ZLIB REQUIRED)
+
+# GDAL is loaded when a file needs it, so only its headers and the name of its library are used.
+if(BUMPFIT_GDAL)
+  find_path(GDAL_INCLUDE_DIR ogr_srs_api.h PATH_SUFFIXES gdal)
+  find_library(GDAL_LIBRARY gdal)
+endif()
+if(BUMPFIT_GDAL AND GDAL_INCLUDE_DIR AND GDAL_LIBRARY)
+  set(GDAL_FOUND ON)
+  # A machine without the headers has the library only under its soname, such as libgdal.so.32.
+  file(REAL_PATH ${GDAL_LIBRARY} GDAL_RUNTIME)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+)\\..*$" "\\1" GDAL_RUNTIME ${GDAL_RUNTIME})
+elseif(BUMPFIT_GDAL STREQUAL "REQUIRED")
+  message(FATAL_ERROR "GDAL was not found; install libgdal-dev")
+else()
+  message(STATUS "Building without GDAL: TIFF and the other GIS formats will be refused")
+endif()
 
 # libzip's own CMake package demands its command-line tools.
 find_library(ZIP_LIBRARY zip REQUIRED)

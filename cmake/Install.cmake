@@ -22,6 +22,11 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# GDAL is not linked, so the scan for libraries cannot see it. Debian names it by its soname.
+if(GDAL_FOUND)
+  cmake_path(GET GDAL_RUNTIME FILENAME soname)
+  string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${soname})
+endif()
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "Shapes a mesh with radial bumps until it fits a scan, throws a picture as a
 caustic, or shows one as a relief.")

@@ -1,16 +1,17 @@
-# bumpfit_layer(NAME [ON layers...] [APART sources...])
+# bumpfit_layer(NAME [ON layers...] [APART sources...] [WITHOUT sources...])
 #
 # Makes the static library bumpfit_NAME from the sources in the folder NAME, or in this folder if
 # there is no such one. APART lists the sources that must be compiled on their own. A layer may
 # include only itself and the layers below it, which the linker alone could not enforce for
 # templates and inline functions.
 function(bumpfit_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ON;APART")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ON;APART;WITHOUT")
   set(folder ${CMAKE_CURRENT_SOURCE_DIR})
   if(IS_DIRECTORY ${folder}/${name})
     string(APPEND folder /${name})
   endif()
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*pp)
+  list(REMOVE_ITEM files "" ${arg_WITHOUT})
   add_library(bumpfit_${name} STATIC ${files})
   set_target_properties(bumpfit_${name} PROPERTIES LINKER_LANGUAGE CXX)
   bumpfit_compile_by_folder(bumpfit_${name} ${arg_APART})

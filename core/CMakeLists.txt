@@ -23,10 +23,17 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/kernels)
 bumpfit_layer(check ON objective)
 bumpfit_layer(design ON growth kernels)
 
-bumpfit_layer(io ON design APART io/mesh/tinyobjloader.cpp)
+set(with_gdal io/raster/gdal_library.cpp io/raster/gdal_reader.cpp io/raster/gdal_writer.cpp)
+if(GDAL_FOUND)
+  bumpfit_layer(io ON design APART io/mesh/tinyobjloader.cpp WITHOUT io/raster/gdal_absent.cpp)
+  target_compile_definitions(bumpfit_io PRIVATE BUMPFIT_GDAL_LIBRARY="${GDAL_RUNTIME}")
+  target_include_directories(bumpfit_io SYSTEM PRIVATE ${GDAL_INCLUDE_DIR})
+else()
+  bumpfit_layer(io ON design APART io/mesh/tinyobjloader.cpp WITHOUT ${with_gdal})
+endif()
 target_compile_definitions(bumpfit_io PRIVATE
   TINYOBJLOADER_USE_DOUBLE XXH_INLINE_ALL BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_io PRIVATE Freetype::Freetype JPEG::JPEG OpenEXR::OpenEXR PNG::PNG
-  TIFF::TIFF ZLIB::ZLIB ${EXIF_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
+  ZLIB::ZLIB ${CMAKE_DL_LIBS} ${EXIF_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
 target_include_directories(bumpfit_io SYSTEM PRIVATE ${EXIF_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR}
   ${TINYOBJLOADER_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})

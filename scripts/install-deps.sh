@@ -4,10 +4,10 @@ set -euo pipefail
 
 packages=(
   g++ cmake ninja-build
-  doctest-dev fonts-dejavu-core libcli11-dev libeigen3-dev libexif-dev libfmt-dev libfreetype-dev
-  libhwy-dev libjpeg-dev libmuparser-dev libnanoflann-dev libopenexr-dev libpng-dev libtbb-dev
-  libtiff-dev libtinyobjloader-dev libunistring-dev libxxhash-dev libzip-dev nlohmann-json3-dev
-  rapidjson-dev zlib1g-dev
+  doctest-dev fonts-dejavu-core gdal-bin libcli11-dev libeigen3-dev libexif-dev libfmt-dev
+  libfreetype-dev libgdal-dev libhwy-dev libjpeg-dev libmuparser-dev libnanoflann-dev libopenexr-dev
+  libpng-dev libtbb-dev libtinyobjloader-dev libunistring-dev libxxhash-dev libzip-dev
+  nlohmann-json3-dev rapidjson-dev zlib1g-dev
   "$@"
 )
 

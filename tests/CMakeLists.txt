@@ -3,9 +3,10 @@ find_package(doctest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp support/*.cpp)
 add_executable(bumpfit_tests ${sources})
 target_link_libraries(bumpfit_tests PRIVATE bumpfit_check bumpfit_io bumpfit::core doctest::doctest
-  JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB ${ZIP_LIBRARY})
+  JPEG::JPEG PNG::PNG ZLIB::ZLIB ${ZIP_LIBRARY})
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  BUMPFIT_HAS_GDAL=$<BOOL:${GDAL_FOUND}>
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")
 bumpfit_compile_by_folder(bumpfit_tests support/main.cpp)

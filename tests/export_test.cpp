@@ -119,19 +119,13 @@ TEST_CASE("a part that would not do what the report says is refused or warned of
           ["warnings"]
               .dump(),
       "sinks 2 below");
-  CHECK_CONTAINS(
-      shop.run(
-              "apply",
-              R"({"mesh": {"grid": {"size": 20, "vertices": [9, 9], "origin": [500000, 5000000]}}, "export": {"solid": {"thickness": 1}}})")
-          ["warnings"]
-              .dump(),
-      "holds floats");
 }
 
 TEST_CASE("a heightmap and its scale give the surface back") {
   Workshop shop;
   for (const auto& [format, tolerance] :
        std::map<std::string, double>{{"png", 2e-5}, {"npy", 1e-12}, {"tiff", 1e-6}}) {
+    if (format == "tiff" && !kHasGdal) continue;
     const auto map = shop.run(
         "apply",
         fmt::format(

@@ -155,8 +155,9 @@ TEST_CASE("the export's material files resolve from its own folder") {
              "mtllib my look.mtl\nmtllib sub\\b.mtl gone.mtl # two\n# mtllib x\nv 0 0 0\nv 1 0 "
              "0\nv 0 1 0\nusemtl a\nf 1 2 3\n");
   shop.run("apply", R"({"mesh": {"file": "in/m.obj"}})");
-  CHECK_CONTAINS(shop.read("o/surface.obj"),
-                 "mtllib ../in/my look.mtl\nmtllib ../in/sub/b.mtl gone.mtl # two\n# mtllib x\n");
+  CHECK_CONTAINS(
+      shop.read("o/surface.obj"),
+      "mtllib surface-materials-1.mtl\nmtllib ../in/sub/b.mtl gone.mtl # two\n# mtllib x\n");
 }
 
 }  // namespace bumpfit::test

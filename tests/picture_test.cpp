@@ -73,6 +73,10 @@ TEST_CASE("a JPEG stands as its EXIF says, and one that is cut off is an error")
     const Raster picture = light_of(read_picture(shop.write("p.jpg", bytes)), 4, false);
     CHECK(picture.columns == (orientation < 5 ? 4 : 2));
     CHECK(picture.values[white_at[orientation - 1]] > 0.98);
+    // Phones leave stray bytes before the last marker, and pad the file after it.
+    const std::string padded = std::string(bytes).insert(bytes.size() - 2, 40, '\0') + "pad";
+    CHECK(light_of(read_picture(shop.write("phone.jpg", padded)), 4, false).values ==
+          picture.values);
     CHECK_CONTAINS(error_of([&] {
                      light_of(
                          read_picture(shop.write("cut.jpg", bytes.substr(0, bytes.size() - 9))), 4,

@@ -117,6 +117,7 @@ TEST_CASE("what is written reads back") {
     }
     CHECK(read_raster(box.write("r.npy", encode_npy(raster)), {}, box.notes).values ==
           raster.values);
+    if (!kHasGdal) continue;
     const Raster tiff = read_raster(box.write("r.tif", encode_tiff(raster)), {}, box.notes);
     CHECK(tiff.values == raster.values);
     CHECK(length(tiff.placement.value().origin - grid.origin) < 1e-13 * scale);

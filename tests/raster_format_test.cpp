@@ -1,4 +1,4 @@
-// TIFF, NPZ and ESRI grids, and masks.
+// NPZ and text matrices, masks, and the limits on size.
 #include <doctest/doctest.h>
 #include <zip.h>
 
@@ -6,63 +6,10 @@
 
 #include "core/base/memory.hpp"
 #include "core/io/raster/formats.hpp"
-#include "core/io/raster/tiff_file.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
 namespace {
-
-constexpr std::uint32_t kColumns = 21;
-constexpr std::uint32_t kRows = 19;
-
-/// Sample (x, y) holds 100 y + x - 5, and -5 is its nodata.
-template <class Sample>
-std::string make_tiff(bool tiled, int compression, bool pixel_is_point) {
-  const TiffFile file({});
-  TIFF* tiff = file.get();
-  std::string name = "geo";
-  const auto field = [&](ttag_t tag, TIFFDataType type) {
-    return TIFFFieldInfo{tag,
-                         TIFF_VARIABLE,
-                         TIFF_VARIABLE,
-                         type,
-                         FIELD_CUSTOM,
-                         1,
-                         static_cast<unsigned char>(type != TIFF_ASCII),
-                         name.data()};
-  };
-  const std::array fields = {field(kPixelScaleTag, TIFF_DOUBLE), field(kTiePointTag, TIFF_DOUBLE),
-                             field(kGeoKeysTag, TIFF_SHORT), field(kNodataTag, TIFF_ASCII)};
-  TIFFMergeFieldInfo(tiff, fields.data(), fields.size());
-  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, kColumns);
-  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, kRows);
-  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * sizeof(Sample)));
-  TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
-               std::is_integral_v<Sample> ? SAMPLEFORMAT_INT : SAMPLEFORMAT_IEEEFP);
-  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression);
-  TIFFSetField(tiff, kPixelScaleTag, 3, std::array{10.0, 20.0, 0.0}.data());
-  TIFFSetField(tiff, kTiePointTag, 6, std::array{0.0, 0.0, 0.0, 500000.0, 5000000.0, 0.0}.data());
-  if (pixel_is_point)
-    TIFFSetField(tiff, kGeoKeysTag, 8,
-                 std::array<std::uint16_t, 8>{1, 1, 0, 1, 1025, 0, 1, 2}.data());
-  TIFFSetField(tiff, kNodataTag, "-5");
-  const std::uint32_t width = tiled ? 16 : kColumns;
-  TIFFSetField(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, 16);
-  if (tiled) TIFFSetField(tiff, TIFFTAG_TILEWIDTH, 16);
-  for (std::uint32_t k = 0; k < (tiled ? 4 : 2); ++k) {
-    const std::uint32_t top = tiled ? k / 2 * 16 : k * 16;
-    std::vector<Sample> block;
-    for (std::uint32_t y = top; y < (tiled ? top + 16 : std::min(top + 16, kRows)); ++y) {
-      for (std::uint32_t x = 0; x < width; ++x)
-        block.push_back(static_cast<Sample>(100.0 * y + x + (tiled ? k % 2 * 16 : 0) - 5));
-    }
-    (tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(
-        tiff, k, block.data(), static_cast<tmsize_t>(block.size() * sizeof(Sample)));
-  }
-  TIFFFlush(tiff);
-  return file.written();
-}
 
 void write_npz(const std::filesystem::path& file,
                const std::vector<std::pair<std::string, std::string>>& members) {
@@ -74,33 +21,6 @@ void write_npz(const std::filesystem::path& file,
 }
 
 }  // namespace
-
-TEST_CASE("a GeoTIFF in strips or tiles gives its values, its nodata and its place") {
-  Sandbox box;
-  for (const bool tiled : {false, true}) {
-    for (const std::string& bytes : {make_tiff<float>(tiled, COMPRESSION_LZW, tiled),
-                                     make_tiff<std::int16_t>(tiled, COMPRESSION_NONE, tiled),
-                                     make_tiff<double>(tiled, COMPRESSION_ADOBE_DEFLATE, tiled)}) {
-      const Raster raster = read_raster(box.write("t.tif", bytes), {}, box.notes);
-      REQUIRE(raster.values.size() == kColumns * kRows);
-      CHECK(std::isnan(raster.values[0]));
-      int wrong = 0;
-      for (std::size_t i = 1; i < raster.values.size(); ++i) {
-        const std::size_t row = i / kColumns;
-        wrong += raster.values[i] + 5 == static_cast<double>(100 * row + i % kColumns) ? 0 : 1;
-      }
-      CHECK(wrong == 0);
-      const Design design = box.load(R"({"losses": [{"type": "height", "target": "t.tif"}]})");
-      CHECK(design.domain.box.low == (tiled ? Point{500000, 4999640} : Point{500005, 4999630}));
-      CHECK(design.domain.box.size() == Point{200, 360});
-      CHECK_CONTAINS(error_of([&] {
-                       read_raster(box.write("t.tif", bytes.substr(0, bytes.size() / 2)), {},
-                                   box.notes);
-                     }),
-                     "t.tif: is a damaged TIFF");
-    }
-  }
-}
 
 TEST_CASE("an NPZ gives its one matrix, or the one that is named") {
   Sandbox box;
@@ -116,22 +36,6 @@ TEST_CASE("an NPZ gives its one matrix, or the one that is named") {
   write_npz(box.path("t.npz"), {{"xl/workbook.xml", "<a/>"}});
   CHECK_CONTAINS(error_of([&] { read_raster(box.path("t.npz"), {}, box.notes); }),
                  "save the sheet as CSV");
-}
-
-TEST_CASE("an ESRI grid gives its values, its nodata and its place") {
-  Sandbox box;
-  const std::string text =
-      "NCOLS 3\r\nnrows 2\r\nxllcorner 100\r\nYLLCENTER 7,5\r\ncellsize 2\r\nNODATA_value "
-      "-9999\r\n1 2,5\r\n-9999 4 5 6\r\n";
-  const Raster raster = read_raster(box.write("t.asc", text), {}, box.notes);
-  CHECK(raster.columns == 3);
-  CHECK(raster.values[1] == 2.5);
-  CHECK(std::isnan(raster.values[2]));
-  CHECK(raster.placement.value().origin == Point{101, 7.5});
-  CHECK_CONTAINS(error_of([&] {
-                   read_raster(box.write("t.asc", text.substr(0, text.size() - 4)), {}, box.notes);
-                 }),
-                 "holds 5");
 }
 
 TEST_CASE("a matrix's axes place it, and what only looks like a header is flagged") {
@@ -178,6 +82,23 @@ TEST_CASE("a file or a job past the limits is refused before it is read or built
   CHECK_CONTAINS(shop.refusal(R"({"mesh": {"file": "zeros.obj"}})"), "binary file");
   CHECK_CONTAINS(shop.refusal(R"({"mesh": {"grid": {"size": 1, "vertices": [20000, 20000]}}})"),
                  "mesh.grid.vertices");
+  for (
+      const auto& [keys, cure] : std::map<std::string, std::string>{
+          {R"("export": {"heightmap": {"resolution": 16384}})",
+           "lower export.heightmap.resolution"},
+          {R"("losses": [{"type": "relief", "target": "p.npy", "resolution": 4096}])",
+           "lower losses.0.resolution"},
+          {R"("losses": [{"type": "caustic", "target": "p.npy", "distance": 9, "resolution": 4096}])",
+           "lower losses.0.resolution"}}) {
+    // AddressSanitizer cannot start under a limit on the address space.
+    if (shop.shell("ulimit -v 2000000; bumpfit --version").status != 0) break;
+    shop.write("p.npy", encode_npy({2, 2, {1, 0, 0, 1}}));
+    shop.write("c.json", R"({"mesh": {"grid": {"size": 1, "vertices": [9, 9]}}, )" + keys + "}");
+    const ProgramRun run = shop.shell("ulimit -v 2000000; bumpfit apply c.json -o big --threads 1");
+    CHECK(run.status == 1);
+    CHECK_CONTAINS(run.err, cure);
+    CHECK_FALSE(std::filesystem::exists(shop.path("big")));
+  }
   CHECK_CONTAINS(error_of([] { require_memory(1e18, "this"); }), "this needs at least 1e+09 GB");
 }
 

@@ -102,7 +102,8 @@ TEST_CASE("a binary file cut off at any length is an error") {
   CHECK_CONTAINS(refusal(box, "a.npy", make_npy("|u1", "4,", "1234")), "shape");
   CHECK_CONTAINS(refusal(box, "a.npy", make_npy("|u1", "99999999999, 99999999999", "")),
                  "claims 99999999999 x");
-  CHECK_CONTAINS(refusal(box, "a.tif", "II*\0...."s), "is a damaged TIFF");
+  CHECK_CONTAINS(refusal(box, "a.tif", "II*\0...."s),
+                 kHasGdal ? "is a damaged TIFF" : "needs the GDAL library");
 }
 
 TEST_CASE("a text matrix reads the same however it was saved") {
@@ -147,12 +148,10 @@ TEST_CASE("a text matrix that could be misread is refused or flagged") {
   read_back(box, "a.csv", "0,1,2\n7,5,9\n8,5,7\n");
   CHECK_CONTAINS(box.notes.warnings.at(0), "like a header");
   CHECK_CONTAINS(refusal(box, "a.csv", "inf,-Inf,3\n4,5,6\n7,8,9\n"), "a.csv:1: \"inf\"");
-  std::string points = "east,north,level\n";
+  std::string points = "across,along,level\n";
   for (int i = 0; i < 30; ++i) points += fmt::format("{},{},7\n", i % 6, i / 6);
   read_back(box, "a.csv", points);
-  CHECK_CONTAINS(box.notes.warnings.at(0), "list of points");
-  read_back(box, "a.csv", "7,-9999\n8,5\n");
-  CHECK_CONTAINS(box.notes.warnings.at(0), "\"nodata\": -9999");
+  CHECK_CONTAINS(box.notes.warnings.at(0), "each row is a point");
 }
 
 }  // namespace bumpfit::test

@@ -40,7 +40,7 @@ struct Scan : Workshop {
   nlohmann::json fit(int vertices, const std::string& keys) {
     return run("optimize",
                fmt::format(R"({{"mesh": {{"grid": {{"size": 64, "vertices": [{0}, {0}]}}}},
-        "grow": {{"count": 12}}, "optimizer": {{"steps": 600}}, "export": {{"residual": true}},
+        "grow": {{"count": 12}}, "optimizer": {{"steps": 600}}, "export": {{"residual": {{"format": "npy"}}}},
         "losses": [{{"type": "height", {1}}}]}})",
                            vertices, keys));
   }
@@ -67,7 +67,8 @@ TEST_CASE_FIXTURE(
   write_spikes();
   fit(100, R"("target": "t.csv", "mask": "mask.csv")");
   CHECK(largest_error() < 0.05);
-  const Raster residual = read_raster(path("o/residual.tiff"), {}, notes);
+  Raster residual = read_raster(path("o/residual.npy"), {}, notes);
+  residual.placement = {{}, {1, 1}};
   REQUIRE(residual.values.size() == 65 * 65);
   const std::vector<Point> places = places_of(residual);
   for (std::size_t i = 0; i < places.size(); ++i) {

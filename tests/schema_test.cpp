@@ -45,7 +45,7 @@ class SchemaWalk {
     const std::string error = verdict(config);
     const std::size_t list = error.find("use one of:");
     REQUIRE_MESSAGE(list != std::string::npos, error);
-    return words_in(error.substr(list + 11) + ",", R"( ([$\w.]+|,),)");
+    return words_in(error.substr(list + 11) + ",", R"( ([-$\w.]+|,),)");
   }
 
   static constexpr const char* kNonsense = "0000000000";

@@ -40,7 +40,7 @@ TEST_CASE("a spreadsheet of centers reads by its header") {
   CHECK(bumps("1,2,\n3,4,\n")[1].center == Point{3, 4});
   CHECK_CONTAINS(error_of([&] { bumps("x,y,radus\n1,2,3\n"); }), R"(did you mean "radius"?)");
   CHECK_CONTAINS(error_of([&] { bumps("1,2,3\n"); }), "no header");
-  CHECK_CONTAINS(error_of([&] { bumps("north,east\n1,2\n"); }), "b.csv:1:");
+  CHECK_CONTAINS(error_of([&] { bumps("down,across\n1,2\n"); }), "b.csv:1:");
   CHECK_CONTAINS(error_of([&] { bumps("x,y\n1,2\n1,5,2,5\n3,4\n5,6\n"); }), "b.csv:3:");
   CHECK_CONTAINS(error_of([&] { bumps("x,y\n1,#REF!\n3,4\n"); }), "b.csv:2:");
   CHECK_CONTAINS(error_of([&] { bumps("x,y\n1,2\n3,\n"); }), "b.csv:3:");

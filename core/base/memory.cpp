@@ -31,13 +31,12 @@ double available_bytes() {
 
 }  // namespace
 
-void require_memory(double bytes, std::string_view what) {
+void require_memory(double bytes, std::string_view what, std::string_view cure) {
   constexpr double kAlwaysThere = 1e8;
   if (bytes < kAlwaysThere || bytes <= available_bytes()) return;
-  throw std::runtime_error(
-      fmt::format("{} needs at least {:.3g} GB of memory, but {:.3g} GB are free; use less, or a "
-                  "larger machine",
-                  what, bytes / 1e9, available_bytes() / 1e9));
+  throw std::runtime_error(fmt::format(
+      "{} needs at least {:.3g} GB of memory, but {:.3g} GB are free; {}, or use a larger machine",
+      what, bytes / 1e9, available_bytes() / 1e9, cure));
 }
 
 }  // namespace bumpfit

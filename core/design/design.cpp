@@ -115,6 +115,9 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
         return term.loss->advice.has_residual;
       }))
     fail("export.residual: needs a loss with a target");
+  if (exports.heightmap && exports.heightmap->keeps_gaps &&
+      !design.spec.any(&LossType::gives_heights))
+    fail("export.heightmap.keep_gaps: needs a height loss, whose gaps it keeps");
   if (exports.scene && !exports.solid) {
     exports.solid.emplace();
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
@@ -162,12 +165,15 @@ std::string Design::describe_field(const std::string& bumps) const {
 Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
   if (fits) require_work(spec);
+  for (LossSpec& loss : spec.losses) {
+    if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
+  }
   Design design;
   Problem& problem = design.problem;
   problem.shape = make_shape(spec.field, spec.name, notes);
   problem.bounds = spec.field.bounds;
 
-  MeshLayout layout = lay_out_mesh(spec, notes);
+  MeshLayout layout = lay_out_mesh(spec, purpose, notes);
   problem.points = std::move(layout.points);
   problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
   problem.shape.detail = resolve_detail(spec, layout.domain, fits, notes);

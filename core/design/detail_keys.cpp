@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "core/base/memory.hpp"
-
 namespace bumpfit {
 namespace {
 
@@ -34,8 +32,6 @@ void check_amplitudes(const Spec& spec, const DetailLattice& lattice) {
 }  // namespace
 
 DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes& notes) {
-  // L-BFGS keeps about forty floats for each amplitude of a pyramid.
-  constexpr double kBytesPerAmplitude = 300;
   // Coordinates that went through a file may be off by this share of the mesh.
   constexpr double kRounding = 1e-6;
   if (!spec.field.detail) return {};
@@ -63,9 +59,7 @@ DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes&
                        fmt::format(R"({}; remove "box" and "file" to fit it afresh)", problem));
     notes.warnings.emplace_back(problem);
   }
-  if (fits)
-    require_memory(kBytesPerAmplitude * static_cast<double>(lattice.size()),
-                   spec.name + ": field.detail.cells");
+
   if (lattice.cell_at(0) < (1 - kRounding) * domain.spacing) {
     notes.warnings.push_back(fmt::format(
         "field.detail: its cells are {:.3g} wide, but the vertices lie {:.3g} apart, so the mesh "

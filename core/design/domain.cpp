@@ -5,20 +5,14 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
-#include "core/base/memory.hpp"
 #include "core/base/text.hpp"
+#include "core/design/footprint.hpp"
 #include "core/field/tile_tree.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 
 namespace bumpfit {
 namespace {
-
-void require_room(const Spec& spec, double vertices) {
-  const double bytes_per_vertex = spec.any(&LossType::shows_picture) ? 450 : 150;
-  require_memory(bytes_per_vertex * vertices,
-                 fmt::format("{}: a mesh of {:.0f} vertices", spec.name, vertices));
-}
 
 void imply_mesh(Spec& spec) {
   for (const LossSpec& loss : spec.losses) {
@@ -38,10 +32,11 @@ void imply_mesh(Spec& spec) {
                    R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
 }
 
-Mesh grid_mesh(Spec& spec) {
+Mesh grid_mesh(Spec& spec, Purpose purpose) {
   MeshSpec& keys = spec.mesh;
   keys.up = keys.up.value_or(Axis::kZ);
-  require_room(spec, static_cast<double>(keys.grid->columns * keys.grid->rows));
+  require_room(spec, purpose, static_cast<double>(keys.grid->columns * keys.grid->rows),
+               keys.grid->size);
   if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
   const bool needs_faces = keys.grid->is_disc || keys.refine_edge ||
                            keys.select != Selection::kAll || spec.exports.solid ||
@@ -56,8 +51,7 @@ Mesh given_mesh(Spec& spec, Notes& notes) {
   if (!std::holds_alternative<Mesh>(keys.file.data))
     throw InputError(spec.name, "mesh.file: holds no mesh");
   Mesh mesh = std::get<Mesh>(std::move(keys.file.data));
-  // The mesh itself already holds half of the memory that a job takes.
-  require_room(spec, static_cast<double>(mesh.positions.size()) / 2);
+
   if (!keys.up || keys.select == Selection::kAuto) {
     const bool closed = is_closed(mesh);
     keys.chose_up = keys.chose_up || !keys.up;
@@ -77,7 +71,18 @@ Mesh given_mesh(Spec& spec, Notes& notes) {
   return mesh;
 }
 
-std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
+/// Marks the groups whose names go on with a #. In results of bumpfit 0.1.0, a name ended there.
+bool mark_numbered_groups(const std::string& name, const Mesh& mesh, std::vector<bool>& moving) {
+  bool found = false;
+  for (const auto& [whole, faces] : mesh.groups) {
+    if (!whole.starts_with(name + "#")) continue;
+    found = true;
+    for (const Index face : faces) moving[face] = true;
+  }
+  return found;
+}
+
+std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {
   const MeshSpec& keys = spec.mesh;
   std::vector<bool> moving(mesh.face_count(), keys.select == Selection::kAll);
   if (keys.select == Selection::kAll) return moving;
@@ -85,6 +90,10 @@ std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
     moving = upward_faces(mesh, *keys.up, is_closed(mesh));
   } else if (const auto group = mesh.groups.find(keys.group); group != mesh.groups.end()) {
     for (const Index face : group->second) moving[face] = true;
+  } else if (mark_numbered_groups(keys.group, mesh, moving)) {
+    notes.warnings.push_back(
+        fmt::format("mesh.select.group: the mesh has no group {}, so all that start with {} move",
+                    in_quotes(keys.group), in_quotes(keys.group + "#")));
   } else {
     std::vector<std::string_view> names;
     names.reserve(mesh.groups.size());
@@ -100,7 +109,8 @@ std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
   return moving;
 }
 
-void refine_mesh(const Spec& spec, Mesh& mesh, std::vector<bool>& faces) {
+void refine_mesh(const Spec& spec, Purpose purpose, Point size, Mesh& mesh,
+                 std::vector<bool>& faces) {
   const double edge = *spec.mesh.refine_edge;
   if (mesh.face_count() == 0) {
     throw InputError(spec.name, "mesh.refine: a point cloud has no faces to refine; remove it");
@@ -113,7 +123,7 @@ void refine_mesh(const Spec& spec, Mesh& mesh, std::vector<bool>& faces) {
                     "{}; use a longer edge",
                     edge, added, kMostVertices));
   }
-  require_room(spec, added);
+  require_room(spec, purpose, added, size);
   refine(mesh, faces, edge);
 }
 
@@ -178,15 +188,21 @@ void measure(const Spec& spec, MeshLayout& layout) {
 
 }  // namespace
 
-MeshLayout lay_out_mesh(Spec& spec, Notes& notes) {
+MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
   if (spec.mesh.file.name.empty() && !spec.mesh.grid) imply_mesh(spec);
-  MeshLayout layout{spec.mesh.grid ? grid_mesh(spec) : given_mesh(spec, notes), {}, {}, {}};
+  MeshLayout layout{
+      spec.mesh.grid ? grid_mesh(spec, purpose) : given_mesh(spec, notes), {}, {}, {}};
   Domain& domain = layout.domain;
   domain.up = *spec.mesh.up;
-  domain.faces = moving_faces(spec, layout.mesh);
-  if (spec.mesh.refine_edge) refine_mesh(spec, layout.mesh, domain.faces);
   for (const Vec3& position : layout.mesh.positions)
     domain.box.include(plane_point(position, domain.up));
+  // A mesh that was read already holds half of the memory that it will cost.
+  if (!spec.mesh.grid)
+    require_room(spec, purpose, static_cast<double>(layout.mesh.positions.size()) / 2,
+                 domain.box.size());
+  domain.faces = moving_faces(spec, layout.mesh, notes);
+  if (spec.mesh.refine_edge)
+    refine_mesh(spec, purpose, domain.box.size(), layout.mesh, domain.faces);
   order_points(moving_vertices(spec, layout.mesh, domain.faces),
                spec.field.mode == Mode::kAdd && !spec.mesh.grid, layout);
   layout.triangles = domain.triangles(layout.mesh);

@@ -1,7 +1,7 @@
 // From a spec's mesh keys to the mesh, and to the part of it that moves.
 #pragma once
 
-#include "core/design/spec.hpp"
+#include "core/design/design.hpp"
 #include "core/geometry/domain.hpp"
 
 namespace bumpfit {
@@ -15,6 +15,6 @@ struct MeshLayout {
 
 /// Takes the mesh out of the spec or makes it, finds its axis and its moving part, and refines it.
 /// Whatever the spec left open is written back into it. Throws InputError.
-MeshLayout lay_out_mesh(Spec& spec, Notes& notes);
+MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes);
 
 }  // namespace bumpfit

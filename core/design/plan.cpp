@@ -6,7 +6,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/base/memory.hpp"
 #include "core/design/design.hpp"
 #include "core/growth/layout.hpp"
 
@@ -19,8 +18,7 @@ constexpr int kUsualSteps = 2000;
 constexpr int kPictureSteps = 600;
 /// The detail takes this many, and bumps beside it as many again.
 constexpr int kDetailSteps = 400;
-/// This low estimate lets a count that cannot fit in memory fail before the run.
-constexpr double kBytesPerBump = 1000;
+
 /// Growth takes the steps that kCheapPairs pay for, within these bounds, for more exchanges.
 constexpr Range kGrowingSteps{1600, 12000};
 /// Two cores evaluate this many pairs in about a second.
@@ -117,8 +115,7 @@ void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool
       throw InputError(spec.name, "grow.until_rmse: needs a height loss; add one, or remove this");
     }
     const std::size_t most = std::max(problem.points.size(), spec.bumps.size());
-    require_memory(kBytesPerBump * static_cast<double>(std::min(grow.count, most)),
-                   spec.name + ": grow.count");
+
     if (grow.count > most) {
       notes.warnings.push_back(fmt::format(
           "grow.count: {} is more than the mesh has moving vertices, so growth stops at {}",

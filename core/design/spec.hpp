@@ -108,6 +108,7 @@ enum class HeightmapFormat { kPng, kNpy, kTiff };
 struct HeightmapSpec {
   HeightmapFormat format = HeightmapFormat::kPng;
   std::optional<std::size_t> resolution;
+  bool keeps_gaps = false;  ///< It has no height where the targets have none.
 };
 
 struct ExportSpec {

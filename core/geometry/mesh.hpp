@@ -66,6 +66,8 @@ struct Mesh {
   /// These hold an index for each corner, or kNoIndex. They are empty if no corner has one.
   std::vector<Index> corner_textures, corner_normals;
   std::map<std::string, std::vector<Index>> groups;  ///< It lists each OBJ group's faces.
+  /// The group or the material may change at each of these faces, and at no other.
+  std::vector<Index> run_starts;
 
   std::string source;          ///< Only an OBJ has this text, which its export edits.
   std::vector<Vec3> colours;   ///< A PLY gives RGB from 0 to 1 for each vertex that it held.

@@ -29,11 +29,27 @@ std::optional<Span> span_at(double position, std::size_t count) {
 
 }  // namespace
 
+Placement MapFrame::to_map(const Placement& in_plane) const {
+  const auto scaled = [&](Point p) { return Point{p.x / factor.x, p.y / factor.y}; };
+  return {offset + scaled(in_plane.origin), scaled(in_plane.spacing)};
+}
+
+Placement MapFrame::to_plane(const Placement& on_map) const {
+  const auto scaled = [&](Point p) { return Point{p.x * factor.x, p.y * factor.y}; };
+  return {scaled(on_map.origin - offset), scaled(on_map.spacing)};
+}
+
 void Raster::mark_missing(double nodata) {
   // Programs print the lowest float with too few digits, which can round beyond it.
   if (single_precision && is_finite(nodata))
     nodata = static_cast<float>(std::clamp<double>(nodata, -FLT_MAX, FLT_MAX));
   std::ranges::replace(values, nodata, NAN);
+}
+
+void Raster::flip(bool flips_columns, bool flips_rows) {
+  if (flips_rows) std::ranges::reverse(values);
+  for (std::size_t row = 0; flips_rows != flips_columns && row < rows; ++row)
+    std::ranges::reverse(std::span(values).subspan(row * columns, columns));
 }
 
 std::vector<Point> places_of(const Raster& raster) {

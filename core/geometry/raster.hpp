@@ -12,6 +12,26 @@ namespace bumpfit {
 struct Placement {
   Point origin;  ///< The last row's first sample lies here.
   Point spacing;
+
+  bool operator==(const Placement&) const = default;
+};
+
+/// Ties the plane to a map, whose coordinates are `offset` plus the plane's divided by `factor`.
+struct MapFrame {
+  std::string system;  ///< This is the coordinate system as WKT, or empty if it is unknown.
+  Point offset{};
+  Point factor{1, 1};
+
+  [[nodiscard]] Placement to_map(const Placement& in_plane) const;
+  [[nodiscard]] Placement to_plane(const Placement& on_map) const;
+};
+
+/// What a file states beside its values and their placement.
+struct RasterMetadata {
+  MapFrame frame{};
+  std::optional<double> scale{}, offset{};  ///< They turn the stored values into heights.
+  bool is_in_degrees = false;               ///< Its frame then turns the degrees into metres.
+  bool is_placed_by_sidecar = false;
 };
 
 /// Holds stored values, row by row. Row 0 lies at the largest y. NaN marks a missing sample.
@@ -21,14 +41,25 @@ struct Raster {
   std::vector<double> values;
   bool single_precision = false;         ///< If the file held floats, so must `nodata`.
   std::optional<Placement> placement{};  ///< Only some files state one.
+  RasterMetadata metadata{};
 
   void mark_missing(double nodata);
+  /// Reverses the order of the columns, of the rows, or of both.
+  void flip(bool flips_columns, bool flips_rows);
 };
+
+/// These are the ways in which web maps store a height in three colours.
+enum class HeightCoding { kTerrainRgb, kTerrarium };
+/// A table of text holds a height in each cell, or a point in each row.
+enum class TableLayout { kMatrix, kPoints };
 
 struct RasterOptions {
   std::optional<double> nodata;
   std::optional<char> decimal_mark;    ///< This fixes the mark of a text matrix.
   std::optional<std::string> array{};  ///< This chooses one matrix of an NPZ.
+  std::optional<HeightCoding> coding{};
+  std::optional<TableLayout> layout{};
+  bool needs_size = false;  ///< Its size in the plane matters, and the config gives none.
 };
 
 /// Returns where each sample lies. The raster must have a placement.

@@ -66,7 +66,15 @@ class LossSettings {
   virtual void write(Json&) const {}
   /// Says how to read its target and its mask from files.
   [[nodiscard]] virtual RasterOptions input_options() const { return {}; }
+  /// Returns the keys with what the target's file states for those left open, or null for no
+  /// change.
+  [[nodiscard]] virtual std::shared_ptr<const LossSettings> completed_by(const Input&,
+                                                                         Notes&) const {
+    return {};
+  }
   [[nodiscard]] virtual std::optional<ImpliedMesh> implied_mesh(const Input&) const { return {}; }
+  /// Returns a low estimate of the bytes that its "resolution" costs, beyond those of the mesh.
+  [[nodiscard]] virtual double picture_bytes(const Input&) const { return 0; }
   /// Throws InputError.
   [[nodiscard]] virtual std::shared_ptr<const Loss> prepare(const LossContext& context) const = 0;
 };
@@ -208,6 +216,7 @@ struct Advice {
   std::optional<double> underside;        ///< The top must stay above this height.
   std::optional<double> fixed_underside;  ///< An exported solid must have its underside here.
   std::optional<double> finest_cell;      ///< Detail with narrower cells would not show.
+  std::optional<MapFrame> frame;          ///< The mesh lies on this map.
   std::vector<std::string> scene_files;   ///< These are the names that Loss::scene() gives.
   /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
   bool is_far_from_quadratic = false;

@@ -60,6 +60,14 @@ void PictureKeys::write(Json& entry, bool has_target) const {
   put(entry, "center", center);
 }
 
+double PictureKeys::pixel_count(const Input& target) const {
+  const auto* pixels = std::get_if<Pixels>(&target.data);
+  const auto side = static_cast<double>(resolution);
+  if (pixels == nullptr) return side * side;
+  return side * side * static_cast<double>(std::min(pixels->columns, pixels->rows)) /
+         static_cast<double>(std::max(pixels->columns, pixels->rows));
+}
+
 std::size_t PlacedPicture::pixel_at(double x, double y) const {
   const Point whole = size();
   const double right = whole.x / 2 + x - middle.x;
@@ -91,17 +99,54 @@ const Pixels& target_pixels(const LossContext& context) {
   return *pixels;
 }
 
+void warn_of_dark_shapes(const Pixels& pixels, bool invert, const std::string& name, Notes& notes) {
+  // Ink is darker than this share of white, and it is a shape once it has this share of all edges
+  // towards the clear ground.
+  constexpr double kInk = 0.2;
+  constexpr double kShapeShare = 0.1;
+  if (pixels.channels % 2 != 0) return;
+  const std::size_t alpha = pixels.channels - 1;
+  const auto is_clear = [&](std::size_t i) { return pixels.value(i, alpha) < 0.5; };
+  double edges = 0;
+  double dark_edges = 0;
+  for (std::size_t i = 1; i < pixels.columns * pixels.rows; ++i) {
+    if (i % pixels.columns == 0 || is_clear(i) == is_clear(i - 1)) continue;
+    bool is_dark = true;
+    for (std::size_t k = 0; k < alpha; ++k) {
+      const double value = pixels.value(is_clear(i) ? i - 1 : i, k);
+      is_dark = is_dark && (invert ? 1 - value : value) < kInk;
+    }
+    ++edges;
+    dark_edges += is_dark ? 1 : 0;
+  }
+  if (dark_edges <= kShapeShare * edges) return;
+  notes.warnings.push_back(fmt::format(
+      "{}: its transparent ground counts as black, so the {} shapes on it vanish; set \"invert\": "
+      "{} to make them shine, or give the picture a {} ground",
+      name, invert ? "light" : "dark", !invert, invert ? "black" : "white"));
+}
+
 PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys) {
   const Input& input = context.entry().target;
   const Pixels& pixels = target_pixels(context);
   if (!std::ranges::all_of(pixels.floats, is_finite))
     throw InputError(input.name, "holds a value that is not finite; replace it, for instance by 0");
+  Notes doubts;
+  warn_of_dark_shapes(pixels, keys.invert, input.name, doubts);
+  // A loss may ask for its picture at several resolutions.
+  for (const std::string& doubt : doubts.warnings) {
+    if (std::ranges::count(context.notes.warnings, doubt) == 0)
+      context.notes.warnings.push_back(doubt);
+  }
   Raster picture = light_of(pixels, keys.resolution, keys.invert, keys.encoding);
   if (std::ranges::max(picture.values) == 0) {
-    throw InputError(input.name,
-                     fmt::format("is all black{}, so there is nothing to show; {}",
-                                 keys.invert ? " once inverted" : "",
-                                 "use a picture with some light, or change \"invert\""));
+    throw InputError(
+        input.name,
+        fmt::format(
+            "is all black{}, so there is nothing to show; {}", keys.invert ? " once inverted" : "",
+            pixels.channels % 2 == 0
+                ? R"(what is transparent counts as black, so change "invert", or give it a ground)"
+                : "use a picture with some light, or change \"invert\""));
   }
   PlacedPicture placed = sized(context, std::move(picture), keys);
   if (const std::optional<Raster> mask = mask_of(context))

@@ -14,6 +14,7 @@ struct PictureKeys {
 
   void read(const Node& entry);
   void write(Json& entry, bool has_target) const;
+  [[nodiscard]] double pixel_count(const Input& target) const;
 };
 
 /// A picture on the mesh's plane or on a screen, with x to the right and y up as it is viewed.
@@ -56,5 +57,8 @@ void blank_unweighted(Panel& panel, std::span<const double> weights);
 
 /// Adds a row that enlarges the part of the first picture where there is the most to see.
 void add_enlargements(std::vector<Panel>& row);
+
+/// Warns of shapes that only their alpha sets apart from the ground, as in many logos.
+void warn_of_dark_shapes(const Pixels& pixels, bool invert, const std::string& name, Notes& notes);
 
 }  // namespace bumpfit

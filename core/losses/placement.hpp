@@ -17,6 +17,9 @@ struct PlacementKeys {
   [[nodiscard]] Placement place(const Raster& target, const LossContext& context) const;
 };
 
+/// Returns the map that a raster with this placement lies on, unless keys have moved it off.
+std::optional<MapFrame> frame_at(const Raster& raster, const Placement& placement);
+
 /// Returns the placement that puts a raster's corner samples on the corners of a box.
 Placement stretched_over(const Raster& raster, const Box& box);
 

@@ -50,9 +50,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"xyz", mesh},
       {"csv", raster},
       {"asc", raster},
+      {"grd", raster},
       {"npy", raster},
       {"npz", raster},
-      {"tiff", raster},
+
       {"centers", [](const fs::path& file) { read_centers(file, {}); }},
       {"picture", [](const fs::path& file) { light_of(read_picture(file), 8, false); }},
       {"json", [](const fs::path& file) { read_config(file); }},

@@ -20,6 +20,7 @@ TEXTS = {
     "xyz": "title\nx y z [mm]\n0 0 1\n1 0 nan\n0 1 2e3\n",
     "csv": '# c\ntitle\n;a;b;c\nr;1,5;"2";\ns;1.000,5;#N/A;3\n',
     "asc": "ncols 2\nnrows 2\nxllcorner 0\nyllcenter 0\ncellsize 1\nnodata_value 4\n1 2\n3 4\n",
+    "grd": "DSAA\n2 2\n0 1\n0 1\n1 4\n1 2\n3 4\n",
     "centers": "name,x,y,amplitude,radius,radius2,angle\na,1,2,,3,4,5\nb,1.5,2\n",
 }
 
@@ -27,11 +28,11 @@ TEXTS = {
 def exports(program: str, folder: Path) -> list[tuple[str, bytes]]:
     config = folder / "c.json"
     config.write_text(json.dumps({"mesh": {"grid": {"size": 2, "vertices": [3, 3]}}}))
-    for kind in ("png", "npy", "tiff"):
+    for kind in ("png", "npy"):
         export = {"ply": True, "solid": {"thickness": 1}, "heightmap": {"format": kind}}
         command = [program, "apply", str(config), "-o", str(folder), "--set"]
         subprocess.run([*command, f"export={json.dumps(export)}"], check=True, capture_output=True)
-    names = {"picture": "heightmap.png", "npy": "heightmap.npy", "tiff": "heightmap.tiff"}
+    names = {"picture": "heightmap.png", "npy": "heightmap.npy"}
     names |= {"stl": "solid.stl", "ply": "surface.ply", "json": "result.json"}
     return [(reader, (folder / name).read_bytes()) for reader, name in names.items()]
 

@@ -11,6 +11,9 @@
 
 namespace bumpfit::test {
 
+/// A test of a GIS format is skipped without it.
+inline constexpr bool kHasGdal = BUMPFIT_HAS_GDAL != 0;
+
 struct ProgramRun {
   int status;
   std::string out, err;

@@ -6,6 +6,7 @@
 
 #include "core/io/config/json_source.hpp"
 #include "core/io/config/names.hpp"
+#include "core/io/files/input_file.hpp"
 
 namespace bumpfit {
 namespace {
@@ -253,9 +254,10 @@ ExportSpec read_export(const Node& node) {
   node.read("ply", exports.ply, is_on);
   node.read("residual", exports.residual, read_residual);
   if (const auto map = node.find("heightmap")) {
-    map->allow_keys({"format", "resolution"});
+    map->allow_keys({"format", "resolution", "keep_gaps"});
     HeightmapSpec& heightmap = exports.heightmap.emplace();
     map->read("format", heightmap.format, kHeightmapNames);
+    map->read("keep_gaps", heightmap.keeps_gaps, &Node::boolean);
     map->read("resolution", heightmap.resolution,
               [](const Node& n) { return n.integer(2, kMostResolution); });
   }
@@ -297,6 +299,8 @@ void make_draft(nlohmann::json& root) {
 
 void apply_overrides(JsonSource& source, const Overrides& overrides) {
   const nlohmann::json& root = source.root;
+  for (const std::string& text : overrides.assignments) require_utf8(text);
+  for (const auto& file : {overrides.mesh, overrides.target}) require_utf8(file.value_or(""));
   if (overrides.mesh) {
     // A grid says nothing about the file that takes its place, nor does what `auto` chose for
     // another file.

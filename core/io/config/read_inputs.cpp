@@ -18,20 +18,22 @@ class InputReader {
   void raster(Input& input, const RasterOptions& options) const {
     if (input.name.empty()) return;
     const NumberArray* array = find<NumberArray>(input, "an array");
-    input.data = array ? checked_raster(raster_of(*array, input.name), input.name, options, notes_)
+    input.data = array ? checked_raster(raster_of(*array, input.name), input.name, options)
                        : read_raster(input.name, options, notes_);
   }
 
-  void mesh(Input& input, std::optional<char> decimal_mark) const {
+  void mesh(Input& input, std::optional<char> decimal_mark, bool is_point_list) const {
     if (input.name.empty()) return;
     const Mesh* own = find<Mesh>(input, "a pair (vertices, faces)");
-    input.data = own ? *own : read_mesh(input.name, notes_, decimal_mark);
+    input.data =
+        own ? *own
+            : (is_point_list ? read_point_list : read_mesh)(input.name, notes_, decimal_mark);
   }
 
-  [[nodiscard]] bool is_mesh(const Input& input) const {
+  [[nodiscard]] bool is_mesh(const Input& input, std::optional<TableLayout> layout) const {
     const auto found = given_.find(input.name);
-    return found == given_.end() ? is_mesh_file(input.name)
-                                 : std::holds_alternative<Mesh>(found->second);
+    if (found != given_.end()) return std::holds_alternative<Mesh>(found->second);
+    return layout ? layout == TableLayout::kPoints : is_mesh_file(input.name);
   }
 
  private:
@@ -49,24 +51,42 @@ class InputReader {
   Notes& notes_;
 };
 
+/// Each raster in degrees comes with a frame of its own, but tiles must keep their places to one
+/// another. So all take the frame of the first.
+void share_frame(std::vector<LossSpec>& losses) {
+  std::optional<MapFrame> shared;
+  for (LossSpec& loss : losses) {
+    auto* raster = std::get_if<Raster>(&loss.target.data);
+    if (raster == nullptr || !raster->metadata.is_in_degrees) continue;
+    MapFrame& frame = raster->metadata.frame;
+    if (!shared) shared = frame;
+    raster->placement = shared->to_plane(frame.to_map(raster->placement.value()));
+    frame = *shared;
+  }
+}
+
 }  // namespace
 
 void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   const InputReader read(given, notes);
+  bool mesh_is_point_list = false;
   for (LossSpec& loss : spec.losses) {
     const RasterOptions options = loss.settings->input_options();
     if (loss.target.name.empty()) continue;
     if (loss.type->shows_picture) {
       read.picture(loss.target);
-    } else if (read.is_mesh(loss.target)) {
-      read.mesh(loss.target, options.decimal_mark);
+    } else if (read.is_mesh(loss.target, options.layout)) {
+      read.mesh(loss.target, options.decimal_mark, options.layout.has_value());
+      // A result names such a target as its mesh too.
+      mesh_is_point_list |= options.layout && loss.target.name == spec.mesh.file.name;
     } else {
       read.raster(loss.target, options);
     }
-    read.raster(loss.mask, {{}, options.decimal_mark});
+    read.raster(loss.mask, {{}, options.decimal_mark, {}, {}, TableLayout::kMatrix});
   }
+  share_frame(spec.losses);
   if (spec.field.detail) read.raster(spec.field.detail->file, {});
-  read.mesh(spec.mesh.file, spec.mesh.decimal_mark);
+  read.mesh(spec.mesh.file, spec.mesh.decimal_mark, mesh_is_point_list);
 }
 
 std::vector<std::filesystem::path> input_files(const Spec& spec) {

@@ -130,6 +130,7 @@ Json export_json(const ExportSpec& exports) {
   if (const auto& map = exports.heightmap) {
     json["heightmap"] = {{"format", name_in(kHeightmapNames, map->format)}};
     if (map->resolution) json["heightmap"]["resolution"] = *map->resolution;
+    if (map->keeps_gaps) json["heightmap"]["keep_gaps"] = true;
   }
   return json;
 }

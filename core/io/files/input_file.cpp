@@ -4,6 +4,7 @@
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
 #include <uniconv.h>
+#include <unistr.h>
 
 #include <algorithm>
 #include <array>
@@ -131,17 +132,24 @@ std::string read_text(const fs::path& file, std::uintmax_t most) {
   const bool is_too_long = fs::file_size(file, error) > most && !error;
   // No text has this many zeros in a row, so a huge binary file is refused before it is read.
   if (!is_too_long && first_bytes(file).find("\0\0\0\0"sv) != std::string::npos)
-    throw InputError(file, kBinary);
+    throw BinaryFileError(file, kBinary);
   std::optional<std::string> decoded = to_text(read_bytes(file, most), true);
   if (!decoded) throw InputError(file, "is damaged text; save it again as UTF-8");
   std::string text = std::move(*decoded);
   // DOS ends a text with 0x1A, and ZBrush with one 0. A run of zeros is a file that was cut off.
   if (text.ends_with('\x1A') || text.ends_with('\0')) text.pop_back();
-  if (text.find('\0') != std::string::npos) throw InputError(file, kBinary);
+  if (text.find('\0') != std::string::npos) throw BinaryFileError(file, kBinary);
   return text;
 }
 
 std::string extension_of(const fs::path& file) { return lowered(file.extension().string()); }
+
+void require_utf8(const fs::path& path) {
+  const std::string& name = path.native();
+  if (u8_check(reinterpret_cast<const std::uint8_t*>(name.data()), name.size()) == nullptr) return;
+  throw InputError(to_text(name, false).value_or(""),
+                   "this name is not UTF-8, so no config or result could hold it; rename it");
+}
 
 std::string path_from(const fs::path& folder, const fs::path& file) {
   const fs::path from = fs::weakly_canonical(fs::absolute(folder));

@@ -5,12 +5,19 @@
 #include <filesystem>
 #include <string>
 
+#include "core/base/errors.hpp"
+
 namespace bumpfit {
 
 /// A longer file is refused unread, because it is held in memory whole.
 inline constexpr std::uintmax_t kMostConfigBytes = std::uintmax_t{2} << 30;
 inline constexpr std::uintmax_t kMostRasterBytes = std::uintmax_t{8} << 30;
 inline constexpr std::uintmax_t kMostMeshBytes = std::uintmax_t{32} << 30;
+
+/// A file that was read as text is none.
+struct BinaryFileError : InputError {
+  using InputError::InputError;
+};
 
 /// This much of a file holds the header of any format, with a few lines of titles before it.
 inline constexpr std::size_t kHeadBytes = 4096;
@@ -29,6 +36,9 @@ std::string read_text(const std::filesystem::path& file, std::uintmax_t most = k
 
 /// Returns the extension in lower case, with its dot.
 std::string extension_of(const std::filesystem::path& file);
+
+/// A config is UTF-8, and can name no other path. Throws InputError for one that is not.
+void require_utf8(const std::filesystem::path& path);
 
 /// The path is relative if the two share a top-level folder, and absolute otherwise.
 std::string path_from(const std::filesystem::path& folder, const std::filesystem::path& file);

@@ -130,6 +130,23 @@ bool is_failed_number(std::string_view cell) {
          (cell.starts_with('#') && !is_missing(cell) && starts_with_spreadsheet_error(cell));
 }
 
+bool is_total(std::string_view cell) {
+  constexpr auto kLabels = std::to_array<std::string_view>(
+      {"total",   "totals",         "grand total", "subtotal",   "sum",
+       "mean",    "average",        "avg",         "median",     "summe",
+       "gesamt",  "gesamtergebnis", "ergebnis",    "mittelwert", "somme",
+       "moyenne", "totale",         "totaal",      "suma",       "promedio"});
+  if (cell.empty() || is_digit(cell.back())) return false;
+  return std::ranges::count(kLabels, lowered(trimmed(cell.substr(0, cell.find(':'))))) > 0;
+}
+
+void refuse_total(std::string_view cell, const Line& row, const std::filesystem::path& file) {
+  if (!is_total(cell)) return;
+  throw InputError(
+      file, row.number,
+      fmt::format("the row {} sums up the others; remove it, or start it with #", in_quotes(cell)));
+}
+
 char find_decimal_mark(std::span<const Line> lines, char delimiter,
                        const std::filesystem::path& file) {
   std::optional<Line> doubtful;

@@ -41,6 +41,11 @@ bool is_text(std::string_view cell);
 /// A failed number is an infinity or a spreadsheet's error, such as #DIV/0!.
 bool is_failed_number(std::string_view cell);
 
+/// Tells whether the cell is a spreadsheet's label for a sum or a mean.
+bool is_total(std::string_view cell);
+/// Throws InputError if this cell of a row is such a label.
+void refuse_total(std::string_view cell, const Line& row, const std::filesystem::path& file);
+
 /// One cell that reads only one way decides. If all read both ways, as 1,234 does, a point counts
 /// as decimal unless semicolons hint at a locale where it is not. Throws InputError.
 char find_decimal_mark(std::span<const Line> lines, char delimiter,

@@ -26,6 +26,12 @@ std::vector<std::string> names_of(const Cells& header, char delimiter) {
     std::ranges::replace(name, ' ', '_');
     names.push_back(name);
   }
+  // Surveyors have their own words for the axes.
+  if (std::ranges::count(names, "x") + std::ranges::count(names, "y") > 0) return names;
+  for (std::string& name : names) {
+    if (name == "easting" || name == "east") name = "x";
+    if (name == "northing" || name == "north") name = "y";
+  }
   return names;
 }
 
@@ -88,6 +94,7 @@ std::optional<std::size_t> TextTable::column(std::string_view name) const {
 
 std::vector<double> TextTable::read(const Line& row, std::span<const std::size_t> columns) const {
   Cells cells = split_cells(row.text, delimiter_);
+  for (const std::string_view cell : cells) refuse_total(cell, row, file_);
   while (cells.size() > width_ && cells.back().empty()) cells.pop_back();
   // Between blanks there is no telling which cell is absent.
   if (cells.size() > width_ || (cells.size() < width_ && (delimiter_ == ' ' || names_.empty()))) {

@@ -6,6 +6,7 @@
 
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
+#include "core/io/files/unread_formats.hpp"
 
 namespace bumpfit {
 namespace {
@@ -19,16 +20,17 @@ bool is_point_list(const std::filesystem::path& file) {
   return names_coordinates(first_text(file));
 }
 
-Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
-                     std::optional<char> decimal_mark) {
+Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
+                      std::optional<char> decimal_mark) {
   const std::string text = read_text(file, kMostMeshBytes);
   const TextTable table(text, file, decimal_mark);
   std::array<std::size_t, 3> columns = {table.column("x").value_or(0),
                                         table.column("y").value_or(1), 2};
   if (!table.names().empty()) {
     const bool is_plain = table.width() == 3 && columns[0] + columns[1] == 1;
-    columns[2] =
-        table.column("z").value_or(table.column("height").value_or(is_plain ? 2 : table.width()));
+    columns[2] = is_plain ? 2 : table.width();
+    for (const char* name : {"altitude", "elev", "elevation", "height", "z"})
+      columns[2] = table.column(name).value_or(columns[2]);
   }
   if (columns[2] >= table.width())
     throw InputError(file, "a list of points needs the columns x, y and z");
@@ -53,6 +55,17 @@ Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
 }
 
 }  // namespace
+
+Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
+                     std::optional<char> decimal_mark) try {
+  return parse_point_list(file, notes, decimal_mark);
+} catch (const InputError&) {
+  const std::optional<std::string_view> name = unread_format(first_bytes(file));
+  if (!name) throw;
+  throw InputError(file, fmt::format("is {}, and is not read; save it as rows of x, y and z, or as "
+                                     "a matrix of heights",
+                                     *name));
+}
 
 bool is_mesh_file(const std::filesystem::path& file) {
   const std::string extension = extension_of(file);

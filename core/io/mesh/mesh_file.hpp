@@ -18,6 +18,10 @@ bool is_mesh_file(const std::filesystem::path& file);
 Mesh read_mesh(const std::filesystem::path& file, Notes& notes,
                std::optional<char> decimal_mark = std::nullopt);
 
+/// Reads a table with one point on each row, whatever its extension. Throws InputError.
+Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
+                     std::optional<char> decimal_mark);
+
 /// Reads a mesh or a point cloud. Anything malformed throws InputError with its line.
 Mesh read_obj(const std::filesystem::path& file);
 
@@ -34,16 +38,19 @@ Mesh read_ply(const std::filesystem::path& file, Notes& notes);
 /// not have been refined since it was read.
 void write_ply(const Mesh& mesh, OutputFile& out);
 
-/// Writes binary. Every face must be a triangle.
-void write_stl(const Mesh& mesh, OutputFile& out);
+/// Writes binary, with `offset` taken off every corner and recorded in the header. Its numbers must
+/// have at most 12 digits. Every face must be a triangle.
+void write_stl(const Mesh& mesh, OutputFile& out, const Vec3& offset = {});
 
 /// Reads binary or ASCII. Corners at the same place become one vertex, in the order in which they
-/// first appear. Throws InputError.
+/// first appear. An offset that write_stl() recorded is added back. Throws InputError.
 Mesh read_stl(const std::filesystem::path& file);
 
 /// Rewrites the `mtllib` lines of the mesh's source, read from `file`, so that an export in
-/// `folder` finds its material files. A name that is not found stays, with a remark.
-void relink_materials(Mesh& mesh, const std::filesystem::path& file,
-                      const std::filesystem::path& folder, Notes& notes);
+/// `folder` finds its material files. A name that is not found stays, with a remark. Returns, by
+/// name, the copies to put into the folder for those whose path other programs would misread.
+std::map<std::string, std::string> relink_materials(Mesh& mesh, const std::filesystem::path& file,
+                                                    const std::filesystem::path& folder,
+                                                    Notes& notes);
 
 }  // namespace bumpfit

@@ -84,6 +84,8 @@ class ObjReader {
     if (keyword == "f") return take_face();
     if (keyword == "vt") return take_numbers(1, 1);
     if (keyword == "vn") return take_numbers(2, 3);
+    if (keyword == "g" || keyword == "o" || keyword == "usemtl" || keyword == "s")
+      mesh_.run_starts.push_back(static_cast<Index>(mesh_.face_count()));
     if (keyword == "g") return take_names(groups_);
     if (keyword == "o") return take_names(objects_);
     if (keyword.empty() || std::ranges::find(kPassedOver, keyword) != kPassedOver.end()) return;

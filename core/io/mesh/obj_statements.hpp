@@ -29,7 +29,7 @@ class ObjStatements {
     }
     if (!joined_.empty()) body = joined_.append(last);
     raw_ = {start, last.data() + last.size()};
-    const std::size_t hash = std::min(body.find('#'), body.size());
+    const std::size_t hash = comment_start(body);
     comment_ = body.substr(hash);
     split_words(body.substr(0, hash), words_);
     keyword_ = words_.empty() ? std::string_view() : words_.front();
@@ -44,6 +44,18 @@ class ObjStatements {
   [[nodiscard]] std::string_view comment() const { return comment_; }  ///< It includes the #.
 
  private:
+  /// Exporters write names such as Part#1 and "Material #25", so in a statement of names only a #
+  /// between blanks starts a comment.
+  static std::size_t comment_start(std::string_view body) {
+    std::size_t hash = body.find('#');
+    if (hash == std::string_view::npos) return body.size();
+    const std::string_view keyword = trimmed(body).substr(0, trimmed(body).find_first_of(" \t"));
+    if (keyword != "g" && keyword != "o" && keyword != "usemtl" && keyword != "mtllib") return hash;
+    while (hash != std::string_view::npos && trimmed(body.substr(hash - 1, 3)) != "#")
+      hash = body.find('#', hash + 1);
+    return std::min(hash, body.size());
+  }
+
   static bool continues(std::string_view line) {
     return trimmed(line).ends_with('\\') && line.find('#') == std::string_view::npos;
   }

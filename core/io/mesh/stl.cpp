@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,6 +19,8 @@ namespace {
 constexpr std::size_t kHeaderBytes = 80;
 constexpr std::size_t kFirstRecord = kHeaderBytes + sizeof(std::uint32_t);
 constexpr std::size_t kRecordBytes = 50;
+
+constexpr std::string_view kOffsetMark = "bumpfit offset ";
 
 using Floats = std::array<float, 3>;
 
@@ -43,12 +46,19 @@ Mesh read_binary(const std::filesystem::path& file, std::size_t count) {
   const std::string bytes = read_bytes(file, kMostMeshBytes);
   if (bytes.size() < kFirstRecord + kRecordBytes * count)
     throw InputError(file, "changed while it was read");
+  Vec3 offset{};
+  if (bytes.starts_with(kOffsetMark)) {
+    std::vector<std::string_view> words;
+    split_words(std::string_view(bytes).substr(0, kHeaderBytes).substr(kOffsetMark.size()), words);
+    for (std::size_t k = 0; k < std::min(words.size(), offset.size()); ++k)
+      offset[k] = parse_number(words[k]).value_or(0);
+  }
   const auto position = [&](std::size_t corner) {
     Floats p{};
     std::memcpy(p.data(),
                 &bytes[kFirstRecord + corner / 3 * kRecordBytes + (1 + corner % 3) * sizeof p],
                 sizeof p);
-    return Vec3{p[0], p[1], p[2]};
+    return offset + Vec3{p[0], p[1], p[2]};
   };
   for (std::size_t corner = 0; corner < 3 * count; ++corner) {
     if (std::ranges::all_of(position(corner), is_finite)) continue;
@@ -95,15 +105,16 @@ Mesh read_ascii(const std::filesystem::path& file) {
 
 }  // namespace
 
-void write_stl(const Mesh& mesh, OutputFile& out) {
-  std::string header = "bumpfit";
+void write_stl(const Mesh& mesh, OutputFile& out, const Vec3& offset) {
+  std::string header =
+      offset == Vec3{} ? "bumpfit" : fmt::format("{}{:.12g}", kOffsetMark, fmt::join(offset, " "));
   header.resize(kHeaderBytes, ' ');
   const auto count = static_cast<std::uint32_t>(mesh.face_count());
   out.write(header);
   out.write(bytes_of(count));
   for (std::size_t f = 0; f < count; ++f) {
     const Vec3 normal = area_normal(mesh, f);
-    const auto corner = [&](int k) { return narrowed(mesh.positions[mesh.face(f)[k]]); };
+    const auto corner = [&](int k) { return narrowed(mesh.positions[mesh.face(f)[k]] - offset); };
     const std::array record = {narrowed(length(normal) > 0 ? unit(normal) : normal), corner(0),
                                corner(1), corner(2), Floats{}};
     out.write(bytes_of(record).substr(0, kRecordBytes));

@@ -29,12 +29,25 @@ void write_png(const Raster& raster, HeightmapScale& scale, OutputFile& out) {
   out.write(encode_grey_png(raster.columns, raster.rows, has_gaps, samples.data()));
 }
 
+/// Returns 1 for each vertex that moves although no height target has a value there, and else 0.
+std::vector<double> gap_flags(const Design& design) {
+  std::vector<double> flags(design.vertex_count);
+  for (const Index vertex : design.domain.vertices) flags[vertex] = 1;
+  for (const Term& term : design.problem.losses) {
+    const HeightTarget* target = term.loss->heights();
+    for (std::size_t i = 0; target != nullptr && i < target->mask.size(); ++i) {
+      if (target->mask[i] > 0) flags[design.domain.vertices[i]] = 0;
+    }
+  }
+  return flags;
+}
+
 /// Its corner samples sit on the corners of the mesh's bounding box. Where there is no surface a
 /// PNG is transparent and an NPY or TIFF is NaN. Without a resolution, samples lie `spacing` apart,
 /// or nearly so.
-HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing, const HeightmapSpec& spec,
-                               OutputFile& out) {
-  const Surface top = surface_of(mesh, up);
+HeightmapScale write_heightmap(const Design& design, const Mesh& mesh, Point spacing,
+                               const HeightmapSpec& spec, OutputFile& out) {
+  const Surface top = surface_of(mesh, design.domain.up);
   const Box box = bounding_box(top.points);
   if (spec.resolution)
     spacing.x = spacing.y = box.longer_side() / static_cast<double>(*spec.resolution - 1);
@@ -44,6 +57,14 @@ HeightmapScale write_heightmap(const Mesh& mesh, Axis up, Point spacing, const H
   Raster raster{static_cast<std::size_t>(cells.x) + 1, static_cast<std::size_t>(cells.y) + 1, {}};
   raster.placement = scale.placement;
   raster.values = sample_surface(top.points, top.heights, top.triangles, places_of(raster));
+  raster.metadata.frame = design.advice(&Advice::frame).value_or(MapFrame{});
+  if (spec.keeps_gaps) {
+    const std::vector<double> in_gap =
+        sample_surface(top.points, gap_flags(design), top.triangles, places_of(raster));
+    for (std::size_t i = 0; i < in_gap.size(); ++i) {
+      if (in_gap[i] >= 0.5) raster.values[i] = NAN;
+    }
+  }
   if (spec.format == HeightmapFormat::kPng) {
     write_png(raster, scale, out);
   } else {
@@ -92,6 +113,16 @@ std::vector<std::string> export_names(const Design& design) {
   return names;
 }
 
+void require_export_libraries(const Spec& spec) {
+  const auto require = [&](const char* key) {
+    require_gdal(
+        fmt::format(R"({}: export.{} as a TIFF (and not as "format": "npy"))", spec.name, key));
+  };
+  if (spec.exports.heightmap && spec.exports.heightmap->format == HeightmapFormat::kTiff)
+    require("heightmap");
+  if (spec.exports.residual == HeightmapFormat::kTiff) require("residual");
+}
+
 ExportFigures write_exports(const Design& design, const Field& field, const Mesh& mesh,
                             const fs::path& surface, OutputFiles& files, Notes& notes) {
   ExportFigures figures;
@@ -103,8 +134,8 @@ ExportFigures write_exports(const Design& design, const Field& field, const Mesh
       spacing = {grid->size.x / static_cast<double>(grid->columns - 1),
                  grid->size.y / static_cast<double>(grid->rows - 1)};
     }
-    figures.heightmap = write_heightmap(mesh, design.domain.up, spacing, *map,
-                                        files.at(heightmap_name(map->format)));
+    figures.heightmap =
+        write_heightmap(design, mesh, spacing, *map, files.at(heightmap_name(map->format)));
   }
   return figures;
 }

@@ -34,6 +34,7 @@ struct SolidFigures {
   double steepest_slope = 0;
   double ball_radius = 0;  ///< A ball of about this radius fits into every hollow.
   std::optional<Spline> step;
+  Vec3 stl_offset{};  ///< Adding this to the STL puts it where the other files are.
 };
 
 /// What the report says of them.
@@ -43,6 +44,9 @@ struct ExportFigures {
 };
 
 std::vector<std::string> export_names(const Design& design);
+
+/// Throws InputError if an export needs a library that is missing, so that no run is wasted.
+void require_export_libraries(const Spec& spec);
 
 /// `mesh` has its final heights, and `surface` is its OBJ.
 ExportFigures write_exports(const Design& design, const Field& field, const Mesh& mesh,

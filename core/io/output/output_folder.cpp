@@ -5,6 +5,7 @@
 
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
+#include "core/io/files/input_file.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/bump_table.hpp"
 #include "core/io/output/report.hpp"
@@ -49,6 +50,8 @@ bool is_in_place(const fs::path& folder, const Design& design) {
 }  // namespace
 
 void prepare_output_folder(const fs::path& folder, const Design& design) {
+  for (const fs::path& input : input_files(design.spec)) require_utf8(path_from(folder, input));
+  require_export_libraries(design.spec);
   std::error_code error;
   for (const std::string& name : output_names(folder, design)) {
     std::vector<fs::path> inputs = input_files(design.spec);
@@ -88,7 +91,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
     files.try_emplace(name, path_of(name));
   warn_of_stale_exports(folder, files, notes);
   Mesh mesh = displace(design, result);
-  if (!design.spec.mesh.grid) relink_materials(mesh, design.spec.mesh.file.name, folder, notes);
+  for (const auto& [name, text] : relink_materials(mesh, design.spec.mesh.file.name, folder, notes))
+    files.try_emplace(name, path_of(name)).first->second.write(text);
 
   Written written;
   ExportFigures figures;

@@ -49,6 +49,7 @@ std::string report_json(const Design& design, const Result& result,
     report["solid"] = {{"watertight", solid->is_watertight},
                        {"thinnest", solid->thinnest},
                        {"height", solid->height}};
+    if (solid->stl_offset != Vec3{}) report["solid"]["stl_offset"] = solid->stl_offset;
     if (const auto& step = solid->step) {
       report["solid"]["step"] = {{"cells", {step->columns, step->rows}},
                                  {"height_gap", step->height_gap},

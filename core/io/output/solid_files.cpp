@@ -1,9 +1,11 @@
 #include "core/io/output/solid_files.hpp"
 
+#include <fmt/ranges.h>
 #include <tbb/parallel_invoke.h>
 
-#include <limits>
+#include <cfloat>
 
+#include "core/base/groups.hpp"
 #include "core/design/smooth_top.hpp"
 #include "core/geometry/ball.hpp"
 #include "core/geometry/mesh_operations.hpp"
@@ -24,23 +26,41 @@ void write_scene_file(const SceneFile& file, OutputFile& out) {
   out.write(encode_rgb_png(picture->columns, picture->rows, samples.data()));
 }
 
-/// Returns whether the STL is watertight as it was written.
-bool write_checked_stl(const Design& design, const Mesh& solid, OutputFile& out, Notes& notes) {
+/// Returns what to take off a solid's coordinates so that floats can hold them. That is 0 along any
+/// axis where they already do, and otherwise a round number near the solid.
+Vec3 stl_offset(const Mesh& solid, double spacing) {
   // A float's rounding may move a vertex by this share of the spacing without harm.
   constexpr double kHarmless = 2e-3;
-  write_stl(solid, out);
+  Vec3 offset{};
+  for (std::size_t k = 0; k < offset.size(); ++k) {
+    const std::vector<double> values = mapped(solid.positions, [k](const Vec3& p) { return p[k]; });
+    const Range range = range_of(values);
+    if (std::abs(range.low) < 2 * range.size() || std::ranges::all_of(values, [&](double v) {
+          return std::abs(v) < FLT_MAX &&
+                 std::abs(static_cast<float>(v) - v) <= kHarmless * spacing;
+        }))
+      continue;
+    const double step = std::pow(10, std::floor(std::log10(std::max(range.size(), spacing))));
+    offset[k] =
+        parse_number(fmt::format("{:.12g}", std::floor(range.low / step) * step)).value_or(0);
+  }
+  return offset;
+}
+
+/// Returns whether the STL is watertight as it was written.
+bool write_checked_stl(const Mesh& solid, const Vec3& offset, OutputFile& out, Notes& notes) {
+  write_stl(solid, out, offset);
   out.finish();
-  double farthest = 0;
-  for (const Vec3& position : solid.positions) farthest = std::max(farthest, length(position));
-  if (farthest * std::numeric_limits<float>::epsilon() > kHarmless * design.domain.spacing) {
-    notes.warnings.emplace_back(
-        "solid.stl holds floats, which round its facets this far from the origin; use solid.obj, "
-        "or move the mesh nearer");
+  if (offset != Vec3{}) {
+    notes.warnings.push_back(fmt::format(
+        "solid.stl holds floats, which are too coarse this far from the origin, so it is moved; "
+        "add ({}) to its coordinates to put it back",
+        fmt::join(offset, ", ")));
   }
   if (is_watertight(read_stl(out.draft()))) return true;
   notes.warnings.emplace_back(
-      "solid.stl is not watertight: the mesh folds or touches itself, or lies too far from the "
-      "origin for an STL's floats; solid.obj has more digits, and may be sound");
+      "solid.stl is not watertight: the mesh folds or touches itself, or is too fine for an STL's "
+      "floats; solid.obj has more digits, and may be sound");
   return false;
 }
 
@@ -97,11 +117,12 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
                     smooth.slope_gap};
   }
   const Mesh solid = make_solid(mesh, up, figures.underside);
+  if (spec.has_stl) figures.stl_offset = stl_offset(solid, design.domain.spacing);
   tbb::parallel_invoke(
       [&] {
-        figures.is_watertight = spec.has_stl
-                                    ? write_checked_stl(design, solid, files.at(kSolidStl), notes)
-                                    : is_watertight(solid);
+        figures.is_watertight =
+            spec.has_stl ? write_checked_stl(solid, figures.stl_offset, files.at(kSolidStl), notes)
+                         : is_watertight(solid);
       },
       [&] {
         if (spec.has_obj)

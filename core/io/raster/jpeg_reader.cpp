@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
 // This needs <cstdio> and does not include it.
 #include <jpeglib.h>
+
+// This needs jpeglib.h and does not include it.
+#include <jerror.h>
 
 #include "core/base/scope_exit.hpp"
 #include "core/io/raster/formats.hpp"
@@ -21,9 +25,12 @@ namespace {
                                message.data()));
 }
 
-/// libjpeg only warns of a file that is cut off or corrupt, and makes up the rest.
+/// libjpeg only warns of pixels that are lost, and makes them up. Its other warnings concern stray
+/// bytes and odd headers, which phones write and which change no pixel.
 void on_message(j_common_ptr reader, int level) {
-  if (level < 0) on_error(reader);
+  constexpr std::array kLosses = {JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE,
+                                  JWRN_ARITH_BAD_CODE, JWRN_MUST_RESYNC};
+  if (level < 0 && std::ranges::count(kLosses, reader->err->msg_code) > 0) on_error(reader);
 }
 
 }  // namespace

@@ -95,9 +95,7 @@ bool MatrixEdges::place(Raster& raster, char decimal_mark,
   };
   const Point first{number(across_.front()), number(down_.front())};
   const Point last{number(across_.back()), number(down_.back())};
-  if (last.y > first.y) std::ranges::reverse(raster.values);
-  for (std::size_t row = 0; (last.y > first.y) != (last.x < first.x) && row < raster.rows; ++row)
-    std::ranges::reverse(std::span(raster.values).subspan(row * raster.columns, raster.columns));
+  raster.flip(last.x<first.x, last.y> first.y);
   const Box box = bounding_box(std::array{first, last});
   raster.placement = {box.low,
                       {box.size().x / static_cast<double>(raster.columns - 1),

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <png.h>
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -32,20 +33,40 @@ void on_read(png_structp png, png_bytep to, std::size_t count) {
   rest.remove_prefix(count);
 }
 
-std::string encode(std::size_t columns, std::size_t rows, png_uint_32 format, const void* samples) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = static_cast<png_uint_32>(columns);
-  image.height = static_cast<png_uint_32>(rows);
-  image.format = format;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t size =
-      PNG_IMAGE_PNG_SIZE_MAX(image);  // NOLINT(bugprone-implicit-widening-of-multiplication-result)
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, samples, 0, nullptr) == 0) {
-    throw std::runtime_error(std::string("cannot encode a PNG: ") + image.message);
-  }
-  bytes.resize(size);
+/// `samples` has the host's byte order. The simplified writer would not keep the value under an
+/// alpha of 0.
+std::string encode(std::size_t columns, std::size_t rows, int depth, int colour_type,
+                   const void* samples) {
+  // This is the level that libpng itself takes when it is asked for speed.
+  constexpr int kCompression = 3;
+  std::string bytes;
+  png_structp png = png_create_write_struct(
+      PNG_LIBPNG_VER_STRING, nullptr,
+      [](png_structp, png_const_charp message) {
+        throw std::runtime_error(std::string("cannot encode a PNG: ") + message);
+      },
+      on_warning);
+  png_infop info = png_create_info_struct(png);
+  const ScopeExit destroy([&] { png_destroy_write_struct(&png, &info); });
+  png_set_write_fn(
+      png, &bytes,
+      [](png_structp writer, png_bytep data, std::size_t count) {
+        static_cast<std::string*>(png_get_io_ptr(writer))
+            ->append(reinterpret_cast<const char*>(data), count);
+      },
+      [](png_structp) {});
+  png_set_IHDR(png, info, static_cast<png_uint_32>(columns), static_cast<png_uint_32>(rows), depth,
+               colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+               PNG_FILTER_TYPE_DEFAULT);
+  depth == 16 ? png_set_gAMA_fixed(png, info, PNG_GAMMA_LINEAR)
+              : png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
+  png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_NO_FILTERS);
+  png_set_compression_level(png, kCompression);
+  png_write_info(png, info);
+  if (std::endian::native == std::endian::little) png_set_swap(png);
+  for (std::size_t row = 0; row < rows; ++row)
+    png_write_row(png, static_cast<png_const_bytep>(samples) + row * png_get_rowbytes(png, info));
+  png_write_end(png, nullptr);
   return bytes;
 }
 
@@ -117,18 +138,19 @@ Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Note
   if (has_colour) {
     notes.warnings.push_back(file.string() +
                              ": is in colour, so its heights are 0.2126 R + 0.7152 G + 0.0722 B;"
-                             " if the colours are a scale, save it in grey instead");
+                             " if the colours are a scale, save it in grey instead" +
+                             kCodingAdvice);
   }
   return raster;
 }
 
 std::string encode_rgb_png(std::size_t columns, std::size_t rows, const std::uint8_t* samples) {
-  return encode(columns, rows, PNG_FORMAT_RGB, samples);
+  return encode(columns, rows, 8, PNG_COLOR_TYPE_RGB, samples);
 }
 
 std::string encode_grey_png(std::size_t columns, std::size_t rows, bool has_alpha,
                             const std::uint16_t* samples) {
-  return encode(columns, rows, has_alpha ? PNG_FORMAT_LINEAR_Y_ALPHA : PNG_FORMAT_LINEAR_Y,
+  return encode(columns, rows, 16, has_alpha ? PNG_COLOR_TYPE_GRAY_ALPHA : PNG_COLOR_TYPE_GRAY,
                 samples);
 }
 

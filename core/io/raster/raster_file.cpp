@@ -1,29 +1,27 @@
 #include "core/io/raster/raster_file.hpp"
 
 #include <fmt/format.h>
-#include <libexif/exif-data.h>
 
 #include <algorithm>
 #include <array>
-#include <cfloat>
 #include <cmath>
-#include <memory>
 
+#include "core/base/text.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
+#include "core/io/files/unread_formats.hpp"
+#include "core/io/raster/exif.hpp"
 #include "core/io/raster/formats.hpp"
+#include "core/io/raster/sidecars.hpp"
 
 namespace bumpfit {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::string_view kExrMagic = "v/1\x01";
 
-bool is_tiff(std::string_view start) {
-  return std::ranges::any_of(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
-                             [&](std::string_view magic) { return start.starts_with(magic); });
-}
+constexpr const char* kRasterFormats =
+    "GeoTIFF, PNG, EXR, NPY, NPZ, CSV, PGM, BMP, WebP, an SRTM tile, or an ESRI, Surfer or GRASS "
+    "grid";
 
 /// Heights in an EXR fill its one channel, or each of its colours alike.
 Raster exr_heights(const std::filesystem::path& file, Notes& notes) {
@@ -43,29 +41,39 @@ Raster exr_heights(const std::filesystem::path& file, Notes& notes) {
   return raster;
 }
 
-Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
-  const std::string start = first_bytes(file);
-  if (start.starts_with("PK\x03\x04")) return parse_npz(read_bytes(file), file, options.array);
-  if (options.array)
-    throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
-  if (start.starts_with("\x89PNG")) return parse_png(read_bytes(file), file, notes);
-  if (start.starts_with("\x93NUMPY")) return raster_of(parse_npy(read_bytes(file), file), file);
-  if (is_tiff(start)) return parse_tiff(read_bytes(file), file, notes);
-  if (start.starts_with(kExrMagic)) return exr_heights(file, notes);
-  if (start.starts_with("\xFF\xD8\xFF"))
-    throw InputError(
-        file, "is a JPEG, which is too coarse for heights; save them as PNG, TIFF, NPY or CSV");
-  const std::string text = read_text(file);
-  const std::string extension = extension_of(file);
-  for (const std::string_view binary : {".png", ".npy", ".npz", ".tif", ".tiff", ".exr"}) {
-    if (extension == binary)
-      throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
+Raster png_heights(const std::filesystem::path& file, Notes& notes) {
+  const std::string bytes = read_bytes(file);
+  Raster raster = parse_png(bytes, file, notes);
+  if (std::ranges::none_of(sidecars_of(file), [](const Sidecar& sidecar) {
+        return sidecar.kind != SidecarKind::kHeader;
+      }))
+    return raster;
+  // GDAL adds the place, the scale and any further gaps.
+  const GdalFormat& format = gdal_format("PNG");
+  return placed_as(std::move(raster), read_with_gdal(format, bytes, file), format, file, notes);
+}
+
+/// Returns the largest value that a PGM or a PPM declares, which GDAL does not tell.
+int netpbm_maximum(std::string_view bytes) {
+  constexpr std::size_t kPlace = 3;  // It follows the mark, the width and the height.
+  Cells words;
+  for (const Line& line : content_lines(bytes.substr(0, kHeadBytes))) {
+    std::ranges::copy(split_cells(line.text.substr(0, line.text.find('#')), ' '),
+                      std::back_inserter(words));
   }
-  if (names_coordinates(text))
-    throw InputError(
-        file, "is a list of points, not a matrix; as a target it needs the extension .xyz or .csv");
-  return is_esri_grid(text) ? parse_esri_grid(text, file, options.decimal_mark)
-                            : parse_text_matrix(text, file, options.decimal_mark, notes);
+  const long long maximum = words.size() > kPlace ? parse_integer(words[kPlace]).value_or(0) : 0;
+  return static_cast<int>(std::clamp<long long>(maximum, 0, UINT16_MAX));
+}
+
+DecodedPixels gdal_picture(const GdalFormat& format, std::string_view bytes,
+                           const std::filesystem::path& file) {
+  DecodedPixels decoded{pixels_of(read_with_gdal(format, bytes, file), file),
+                        format.name == "TIFF" ? exif_of_tiff(bytes) : ""};
+  if (format.driver == std::string_view("PNM")) {
+    decoded.brightest =
+        std::max<int>({netpbm_maximum(bytes), std::ranges::max(decoded.samples), 1});
+  }
+  return decoded;
 }
 
 DecodedPixels decode(const std::filesystem::path& file) {
@@ -74,22 +82,82 @@ DecodedPixels decode(const std::filesystem::path& file) {
   if (bytes.starts_with("\xFF\xD8\xFF")) return decode_jpeg(bytes, file);
   if (bytes.starts_with("\x93NUMPY")) return {pixels_of(parse_npy(bytes, file), file), {}};
   if (bytes.starts_with(kExrMagic)) return {pixels_of(parse_exr(bytes, file), file), {}};
-  if (is_tiff(bytes)) return {decode_tiff(bytes, file), {}};
-  throw InputError(
-      file, "is not a PNG, a JPEG, a TIFF, an EXR or an NPY; save the picture as one of them");
+  if (const GdalFormat* format = binary_gdal_format(file, bytes))
+    return gdal_picture(*format, bytes, file);
+  if (const GdalFormat* format = text_grid_format(first_text(file)))
+    return {pixels_of(parse_text_grid(read_text(file), *format, file, {}), file), {}};
+  const std::optional<std::string_view> name = unread_format(bytes);
+  throw InputError(file, fmt::format("{}; save it as PNG, JPEG, TIFF, WebP, BMP, PGM, EXR or NPY",
+                                     name ? fmt::format("is {}, and is not read", *name)
+                                          : "is not a picture in a format that is read"));
 }
 
-/// Returns EXIF's code for how to turn and mirror the stored pixels. Code 1 leaves them alone.
-std::size_t orientation_of(const std::string& exif) {
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
-      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(exif.data()),
-                              static_cast<unsigned>(exif.size())),
-      exif_data_unref);
-  const ExifEntry* entry =
-      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  if (entry == nullptr || entry->size < sizeof(ExifShort)) return 1;
-  const ExifShort code = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
-  return code >= 1 && code <= 8 ? code : 1;
+Raster coded_heights(const std::filesystem::path& file, HeightCoding coding, Notes& notes) {
+  const Pixels pixels = decode(file);
+  if (pixels.channels < 3 || pixels.brightest != UINT8_MAX)
+    throw InputError(file, R"(has no three colours of 8 bits for "encoding" to decode; remove it)");
+  Raster raster{pixels.columns, pixels.rows, {}};
+  for (std::size_t i = 0; i < pixels.samples.size(); i += pixels.channels) {
+    const std::uint16_t* colour = &pixels.samples[i];
+    const double code = 65536.0 * colour[0] + 256.0 * colour[1] + colour[2];
+    // These are the formulas that Mapbox and Mapzen publish.
+    raster.values.push_back(pixels.channels == 4 && colour[3] == 0 ? NAN
+                            : coding == HeightCoding::kTerrainRgb  ? code / 10 - 10000
+                                                                   : code / 256 - 32768);
+  }
+  const GdalFormat* format = binary_gdal_format(file, first_bytes(file));
+  if (format == nullptr && first_bytes(file).starts_with("\x89PNG") && !sidecars_of(file).empty())
+    format = &gdal_format("PNG");
+  if (format == nullptr) return raster;
+  return placed_as(std::move(raster), read_with_gdal(*format, read_bytes(file), file), *format,
+                   file, notes);
+}
+
+Raster text_heights(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
+  const std::string text = read_text(file);
+  const std::string extension = extension_of(file);
+  for (const std::string_view binary : {".png", ".npy", ".npz", ".tif", ".tiff", ".exr"}) {
+    if (extension == binary)
+      throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
+  }
+  if (const GdalFormat* format = text_grid_format(text))
+    return raster_of(parse_text_grid(text, *format, file, options.decimal_mark), *format, file,
+                     notes);
+  if (!options.layout && names_coordinates(text))
+    throw InputError(
+        file, R"(is a list of points, not a matrix; as a target it needs "layout": "points")");
+  return parse_text_matrix(text, file, options, notes);
+}
+
+Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
+  const std::string start = first_bytes(file);
+  if (options.coding) return coded_heights(file, *options.coding, notes);
+  if (start.starts_with("PK\x03\x04")) return parse_npz(read_bytes(file), file, options.array);
+  if (options.array)
+    throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
+  if (start.starts_with("\x89PNG")) return png_heights(file, notes);
+  if (start.starts_with("\x93NUMPY")) return raster_of(parse_npy(read_bytes(file), file), file);
+  if (start.starts_with(kExrMagic)) return exr_heights(file, notes);
+  if (start.starts_with("\xFF\xD8\xFF"))
+    throw InputError(
+        file, "is a JPEG, which is too coarse for heights; save them as PNG, TIFF, NPY or CSV");
+  if (const GdalFormat* format = binary_gdal_format(file, start)) {
+    const std::string bytes = read_bytes(file);
+    GdalImage image = read_with_gdal(*format, bytes, file);
+    if (format->name == "TIFF" && orientation_of(exif_of_tiff(bytes)) != 1)
+      throw InputError(file, "is stored turned or mirrored; save it again with its top row first");
+    return raster_of(std::move(image), *format, file, notes);
+  }
+  try {
+    return text_heights(file, options, notes);
+  } catch (const InputError& error) {
+    // A matrix may stand under any title, so the marks count only once the reading has failed.
+    const std::optional<std::string_view> name = unread_format(start);
+    if (!name && dynamic_cast<const BinaryFileError*>(&error) == nullptr) throw;
+    throw InputError(
+        file, fmt::format("is {}, and is not read; save the heights as {}",
+                          name.value_or("a binary file of an unknown format"), kRasterFormats));
+  }
 }
 
 }  // namespace
@@ -101,11 +169,11 @@ void check_raster_size(std::size_t columns, std::size_t rows, const std::filesys
 }
 
 Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
-  return checked_raster(parse(file, options, notes), file, options, notes);
+  return checked_raster(parse(file, options, notes), file, options);
 }
 
 Raster checked_raster(Raster raster, const std::filesystem::path& file,
-                      const RasterOptions& options, Notes& notes) {
+                      const RasterOptions& options) {
   if (raster.columns < 2 || raster.rows < 2) {
     throw InputError(file, fmt::format("holds {} x {} values; a height map needs at least 2 x 2",
                                        raster.columns, raster.rows));
@@ -117,15 +185,7 @@ Raster checked_raster(Raster raster, const std::filesystem::path& file,
     throw InputError(file, fmt::format("row {}, column {} is infinite; mark missing data with NaN",
                                        at / raster.columns + 1, at % raster.columns + 1));
   }
-  // Mapping programs commonly mark missing data with these values.
-  constexpr std::array<double, 3> kUsualNodata = {-9999, INT16_MIN, -FLT_MAX};
-  for (const double usual : kUsualNodata) {
-    const bool is_lowest = std::ranges::none_of(raster.values, [&](double v) { return v < usual; });
-    if (options.nodata || !is_lowest || std::ranges::count(raster.values, usual) == 0) continue;
-    notes.warnings.push_back(
-        fmt::format("{0}: {1} is read as a height; if it marks missing data, set \"nodata\": {1}",
-                    file.string(), usual));
-  }
+
   return raster;
 }
 

@@ -12,6 +12,10 @@ namespace bumpfit {
 /// A raster may become a grid, so this is also the most vertices of a mesh.
 inline constexpr std::size_t kMostSamples = std::size_t{1} << 28;
 
+/// A warning about heights in colour ends with this.
+inline constexpr const char* kCodingAdvice =
+    R"(; if it is a web map's tile, set "encoding" to "terrain-rgb" or "terrarium")";
+
 /// Throws InputError unless a raster of this size is within the limits.
 void check_raster_size(std::size_t columns, std::size_t rows, const std::filesystem::path& file);
 
@@ -20,9 +24,9 @@ Raster read_raster(const std::filesystem::path& file, const RasterOptions& optio
 
 /// Marks the missing samples of a raster from any source, and throws InputError if it is unfit.
 Raster checked_raster(Raster raster, const std::filesystem::path& file,
-                      const RasterOptions& options, Notes& notes);
+                      const RasterOptions& options);
 
-/// Reads a PNG, a JPEG, a TIFF, an EXR or an NPY. Throws InputError.
+/// Reads a JPEG, or a raster that is not text. Throws InputError.
 Pixels read_picture(const std::filesystem::path& file);
 
 }  // namespace bumpfit

@@ -16,20 +16,24 @@ namespace {
 
 class MatrixReader {
  public:
-  MatrixReader(std::string_view text, const std::filesystem::path& file, Notes& notes)
-      : file_(file), notes_(notes), lines_(content_lines(text)) {}
+  MatrixReader(std::string_view text, const std::filesystem::path& file,
+               const RasterOptions& options, Notes& notes)
+      : text_(text), file_(file), options_(options), notes_(notes), lines_(content_lines(text)) {}
 
-  Raster read(std::optional<char> decimal_mark) {
+  Raster read() {
     if (lines_.empty()) throw InputError(file_, "is empty; a height map has rows of numbers");
     const Line typical = typical_line(lines_);
     delimiter_ = guess_delimiter(typical.text);
     width_ = cells(typical).size();
     skip_headers();
     find_columns();
-    const char mark = decimal_mark ? *decimal_mark : find_decimal_mark(lines_, delimiter_, file_);
+    refuse_totals();
+    const char mark = options_.decimal_mark ? *options_.decimal_mark
+                                            : find_decimal_mark(lines_, delimiter_, file_);
     Raster raster = read_values(mark);
     if (axes_ && axes_->place(raster, mark, file_))
       notes_.remarks.push_back(file_.string() + ": the first row and column place it, as x and y");
+    if (options_.needs_size && !raster.placement) warn_of_stated_size();
     return raster;
   }
 
@@ -123,13 +127,12 @@ class MatrixReader {
     const std::size_t columns = end_column_ - first_column_;
     // A list of points has x, y and z, perhaps a normal and an RGBA colour, and far more rows.
     constexpr std::size_t kMostPointColumns = 10;
-    constexpr std::size_t kStripRowsPerColumn = 8;
-    if (columns >= 3 && columns <= kMostPointColumns &&
-        lines_.size() > kStripRowsPerColumn * columns) {
-      notes_.warnings.push_back(
-          fmt::format("{}: is read as a strip of {} x {} heights; if it is a list of points, give "
-                      "it the header x, y, z or the extension .xyz",
-                      file_.string(), columns, lines_.size()));
+    constexpr std::size_t kStripRowsPerColumn = 3;
+    if (!options_.layout && !axes_ && columns >= 3 && columns <= kMostPointColumns &&
+        lines_.size() > (columns == 3 ? 1 : kStripRowsPerColumn) * columns) {
+      notes_.warnings.push_back(fmt::format(
+          R"({}: is read as a strip of {} x {} heights; if each row is a point x, y, z, set "layout": "points", and if not, "matrix")",
+          file_.string(), columns, lines_.size()));
     }
     const auto is_gap = [](const Line& a, const Line& b) { return b.number > a.number + 1; };
     const auto gap = std::ranges::adjacent_find(lines_, is_gap);
@@ -143,6 +146,33 @@ class MatrixReader {
     }
     for (const Line& line : {lines_.front(), lines_.back()}) {
       if (is_empty(cells(line))) warn(line, "has only empty cells, and is read as missing heights");
+    }
+  }
+
+  void refuse_totals() const {
+    if (header_.size() >= end_column_ && end_column_ > 0 && is_total(header_[end_column_ - 1]))
+      throw InputError(file_, fmt::format("its column {} holds no heights; remove it",
+                                          in_quotes(header_[end_column_ - 1])));
+    for (const Line& line : lines_) refuse_total(cells(line).front(), line, file_);
+  }
+
+  /// Instruments state a size in too many ways, and in too many units, for it to be trusted.
+  void warn_of_stated_size() {
+    constexpr auto kWords =
+        std::to_array<std::string_view>({"width", "size", "spacing", "pitch", "resolution", "pixel",
+                                         "step", "length", "range", "dx"});
+    std::string_view rest = text_;
+    for (std::size_t number = 1; number < lines_.front().number; ++number) {
+      const std::string_view line = trimmed(take_line(rest));
+      const std::string lower = lowered(line);
+      if (line.find_first_of("123456789") == std::string_view::npos ||
+          std::ranges::none_of(kWords,
+                               [&](auto word) { return lower.find(word) != std::string::npos; }))
+        continue;
+      notes_.warnings.push_back(fmt::format(
+          R"({}:{}: {} seems to state a size, which is not used; give the distance between samples as "spacing")",
+          file_.string(), number, in_quotes(line)));
+      return;
     }
   }
 
@@ -176,7 +206,9 @@ class MatrixReader {
     return raster;
   }
 
+  std::string_view text_;
   const std::filesystem::path& file_;
+  const RasterOptions& options_;
   Notes& notes_;
   std::vector<Line> lines_;
   Cells header_;
@@ -190,8 +222,8 @@ class MatrixReader {
 }  // namespace
 
 Raster parse_text_matrix(std::string_view text, const std::filesystem::path& file,
-                         std::optional<char> decimal_mark, Notes& notes) {
-  return MatrixReader(text, file, notes).read(decimal_mark);
+                         const RasterOptions& options, Notes& notes) {
+  return MatrixReader(text, file, options, notes).read();
 }
 
 }  // namespace bumpfit

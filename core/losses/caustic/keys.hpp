@@ -30,6 +30,7 @@ struct CausticSettings final : LossSettings {
 
   static std::shared_ptr<const LossSettings> read(const Node& node);
   void write(Json& json) const override;
+  [[nodiscard]] double picture_bytes(const Input& target) const override;
   [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override;
 };
 

@@ -83,8 +83,8 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
   // Pixels finer than both the wall's bins and the mesh would show nothing more.
   const double pixels = std::min(
       2 * details, std::max(double{CausticScene::kWallBins}, side / context.domain.spacing));
-  require_memory(kBytesPerPixel * pixels * pixels,
-                 fmt::format("{}: {}.resolution", context.config_name, context.key()));
+  require_memory(kBytesPerPixel * pixels * pixels, context.config_name + ": the job",
+                 fmt::format("lower {}.resolution", context.key()));
   keys.resolution = static_cast<std::size_t>(std::max(std::round(pixels), 4.0));
   return target_picture(context, keys).picture;
 }
@@ -93,6 +93,12 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
 
 const LossType CausticLoss::kType{
     .name = "caustic", .read = CausticSettings::read, .shows_picture = true, .softens = true};
+
+double CausticSettings::picture_bytes(const Input& target) const {
+  // The pictures, their canvases and their rays were measured to take at least this much.
+  constexpr double kBytesPerPixel = 150;
+  return kBytesPerPixel * picture.pixel_count(target);
+}
 
 std::shared_ptr<const Loss> CausticSettings::prepare(const LossContext& context) const {
   return std::make_shared<CausticLoss>(context, *this);

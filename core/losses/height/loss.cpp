@@ -10,12 +10,17 @@
 namespace bumpfit {
 namespace {
 
+constexpr Names<HeightCoding, 2> kCodingNames = {
+    {{"terrain-rgb", HeightCoding::kTerrainRgb}, {"terrarium", HeightCoding::kTerrarium}}};
+constexpr Names<TableLayout, 2> kTableLayoutNames = {
+    {{"matrix", TableLayout::kMatrix}, {"points", TableLayout::kPoints}}};
+
 struct HeightSettings final : LossSettings {
   HeightKeys loss;
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
     node.allow_keys({"type", "weight", "target", "spacing", "origin", "scale", "offset", "nodata",
-                     "decimal", "array", "mask", "norm", "delta"});
+                     "decimal", "array", "encoding", "layout", "mask", "norm", "delta"});
     node.require("target", "\"scan.png\"");
     auto settings = std::make_shared<HeightSettings>();
     HeightKeys& loss = settings->loss;
@@ -25,6 +30,9 @@ struct HeightSettings final : LossSettings {
     node.read("nodata", loss.raster.nodata, &Node::number);
     node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
     node.read("array", loss.raster.array, &Node::text);
+    node.read("encoding", loss.raster.coding, kCodingNames);
+    node.read("layout", loss.raster.layout, kTableLayoutNames);
+    loss.raster.needs_size = !loss.placement.spacing;
 
     node.read("norm", loss.norm, kNormNames);
     node.read("delta", loss.delta, &Node::positive);
@@ -35,18 +43,39 @@ struct HeightSettings final : LossSettings {
 
   void write(Json& json) const override {
     loss.placement.write(json);
-    json["scale"] = loss.scale;
-    json["offset"] = loss.offset;
+    json["scale"] = loss.scale.value_or(1);
+    json["offset"] = loss.offset.value_or(0);
     put(json, "nodata", loss.raster.nodata);
     if (loss.raster.decimal_mark)
       json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
     if (loss.raster.array) json["array"] = *loss.raster.array;
+    if (loss.raster.coding) json["encoding"] = name_in(kCodingNames, *loss.raster.coding);
+    if (loss.raster.layout) json["layout"] = name_in(kTableLayoutNames, *loss.raster.layout);
 
     json["norm"] = name_in(kNormNames, loss.norm);
     put(json, "delta", loss.delta);
   }
 
   [[nodiscard]] RasterOptions input_options() const override { return loss.raster; }
+
+  [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
+                                                                 Notes& notes) const override {
+    const auto* raster = std::get_if<Raster>(&target.data);
+    if (raster == nullptr) return {};
+    auto completed = std::make_shared<HeightSettings>(*this);
+    const auto complete = [&](const char* key, std::optional<double>& value,
+                              std::optional<double> stated) {
+      if (stated && value && value != stated) {
+        notes.warnings.push_back(fmt::format(
+            R"({0}: states the {1} {2}, but the config's {3} is used; remove "{1}" to use the file's)",
+            target.name, key, *stated, *value));
+      }
+      if (!value) value = stated;
+    };
+    complete("scale", completed->loss.scale, raster->metadata.scale);
+    complete("offset", completed->loss.offset, raster->metadata.offset);
+    return completed;
+  }
 
   /// A raster implies one vertex for each sample.
   [[nodiscard]] std::optional<ImpliedMesh> implied_mesh(const Input& target) const override {
@@ -56,14 +85,17 @@ struct HeightSettings final : LossSettings {
     if (mesh == nullptr) return {};
     // A list of points names its heights, and their stored values may span more than x and y do.
     const bool names_heights =
-        mesh->face_count() == 0 && (mesh->is_point_list || loss.raster.nodata || loss.scale != 1);
+        mesh->face_count() == 0 &&
+        (mesh->is_point_list || loss.raster.nodata || loss.scale.value_or(1) != 1);
     return ImpliedMesh{{}, names_heights ? std::optional(Axis::kZ) : std::nullopt};
   }
 
   [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
     SampledTarget target = sample_target(context, loss);
-    return std::make_shared<HeightLoss>(std::move(target.at_points), context.units,
-                                        std::move(target.raster));
+    auto result = std::make_shared<HeightLoss>(std::move(target.at_points), context.units,
+                                               std::move(target.raster));
+    result->advice.frame = std::move(target.frame);
+    return result;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -30,6 +31,35 @@ void warn_of_far_points(const Mesh& mesh, const Cloud& cloud, const LossContext&
                   far.size() > 1 ? fmt::format(", and so do {} more", far.size() - 1) : ""));
 }
 
+/// Names a lowest or a highest value that repeats, and lies farther from the rest than they span.
+void warn_of_gap_markers(std::span<const double> values, const LossContext& context) {
+  // Mapping programs commonly mark gaps with these, so one such sample is enough.
+  constexpr std::array<double, 3> kUsualNodata = {-9999, INT16_MIN, -FLT_MAX};
+  const Range all = range_of(values);
+  const bool is_usual = std::ranges::count(kUsualNodata, all.low) > 0;
+  const bool low_repeats = is_usual || std::ranges::count(values, all.low) > 1;
+  const bool high_repeats = std::ranges::count(values, all.high) > 1;
+  Range rest{kInfinity, -kInfinity};
+  for (const double value : values) {
+    if (!(low_repeats && value == all.low) && !(high_repeats && value == all.high))
+      rest.include(value);
+  }
+  // A stencil has a few levels, which all repeat. Among them, only a huge value is a marker.
+  constexpr double kHugeRatio = 100;
+  const auto is_far = [&](double marker, double other) {
+    return rest.size() > 0 ? std::abs(marker - rest.clamp(marker)) > rest.size()
+                           : other != 0 && std::abs(marker) > kHugeRatio * std::abs(other);
+  };
+  for (const double marker : {all.low, all.high}) {
+    const bool is_low = marker == all.low;
+    if (!(is_low && is_usual) && !is_far(marker, is_low ? all.high : all.low)) continue;
+    context.notes.warnings.push_back(fmt::format(
+        R"({0}: {1} is read as a height, far from the rest; if it marks missing data, set "nodata": {1})",
+        context.entry().target.name, marker));
+    if (all.size() == 0) break;
+  }
+}
+
 /// The entry's target, with NaN wherever its mask is 0, so that no masked value is interpolated.
 class HeightSource {
  public:
@@ -43,6 +73,8 @@ class HeightSource {
     } else {
       context.fail(".target", "holds no heights");
     }
+    if (!keys.raster.nodata && triangles_.empty())
+      warn_of_gap_markers(raster_ != nullptr ? raster_->values : cloud_.heights, context);
     if (keys.norm == Norm::kHuber && triangles_.empty()) despike();
   }
 
@@ -53,9 +85,12 @@ class HeightSource {
             ? mapped(points, [&](Point p) { return sample(*raster_, placement_, p); })
             : sample_surface(cloud_.points, cloud_.heights, triangles_, points);
     if (raster_ == nullptr && triangles_.empty()) bridge_lines(points, result);
-    for (double& height : result) height = height * keys_.scale + keys_.offset;
+    for (double& height : result)
+      height = height * keys_.scale.value_or(1) + keys_.offset.value_or(0);
     return result;
   }
+
+  [[nodiscard]] const std::optional<MapFrame>& frame() const { return frame_; }
 
   /// The mask lies as a raster target does, or else over the mesh.
   [[nodiscard]] double weight(Point p) const {
@@ -66,7 +101,8 @@ class HeightSource {
   Raster as_raster() {
     Raster result;
     if (raster_ != nullptr) {
-      result = {raster_->columns, raster_->rows, {}, false, placement_};
+      result = {
+          raster_->columns, raster_->rows, {}, false, placement_, {frame_.value_or(MapFrame{})}};
     } else {
       // A mesh that fills little of its box gets fewer samples, which bounds the file.
       constexpr double kMostSamplesPerVertex = 16;
@@ -89,6 +125,7 @@ class HeightSource {
   void take(const Raster& raster) {
     raster_ = &raster;
     placement_ = keys_.placement.place(raster, context_);
+    frame_ = frame_at(raster, placement_);
     mask_box_ = {
         placement_.origin,
         placement_.origin + Point{placement_.spacing.x * static_cast<double>(raster.columns - 1),
@@ -162,6 +199,7 @@ class HeightSource {
   const Raster* raster_ = nullptr;  ///< Without one the target is the cloud, with any triangles.
   Raster masked_;
   Placement placement_;
+  std::optional<MapFrame> frame_;
   Cloud cloud_;
   std::vector<Triangle> triangles_;
   bool has_bridged_ = false;
@@ -250,7 +288,8 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
   const HeightPenalty penalty{keys.norm, delta, height / deviation,
                               1 / std::accumulate(mask.begin(), mask.end(), 0.0)};
   return {{penalty, std::move(heights), std::move(mask), datum, height},
-          context.exports_residual ? source.as_raster() : Raster{}};
+          context.exports_residual ? source.as_raster() : Raster{},
+          source.frame()};
 }
 
 }  // namespace bumpfit

@@ -8,8 +8,7 @@ namespace bumpfit {
 
 struct HeightKeys {
   PlacementKeys placement;
-  double scale = 1;
-  double offset = 0;
+  std::optional<double> scale, offset;
   RasterOptions raster;
   Norm norm = Norm::kL2;
   std::optional<double> delta;  ///< This is in the mesh's units.
@@ -19,6 +18,7 @@ struct HeightKeys {
 struct SampledTarget {
   HeightTarget at_points;
   Raster raster{};
+  std::optional<MapFrame> frame{};
 };
 
 /// Throws InputError.

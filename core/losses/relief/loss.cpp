@@ -24,6 +24,12 @@ struct ReliefSettings final : LossSettings {
   std::optional<Range> range;
   std::optional<double> sway;
 
+  [[nodiscard]] double picture_bytes(const Input& target) const override {
+    // The picture and its pieces of facets were measured to take at least this much.
+    constexpr double kBytesPerPixel = 150;
+    return kBytesPerPixel * picture.pixel_count(target);
+  }
+
   static std::shared_ptr<const LossSettings> read(const Node& node) {
     node.allow_keys({"type", "weight", "target", "resolution", "invert", "encoding", "size", "mask",
                      "center", "azimuth", "elevation", "range", "sway"});

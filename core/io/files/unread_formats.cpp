@@ -1,0 +1,58 @@
+#include "core/io/files/unread_formats.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace bumpfit {
+
+bool starts_with_mark(std::string_view start, std::string_view mark) {
+  return !mark.empty() &&
+         std::ranges::equal(start.substr(0, mark.size()), mark,
+                            [](char byte, char wanted) { return wanted == '?' || byte == wanted; });
+}
+
+std::optional<std::string_view> unread_format(std::string_view start) {
+  constexpr auto kFormats = std::to_array<std::array<std::string_view, 2>>(
+      {{"Zygo XYZ", "a Zygo XYZ file"},
+       {"Zygo ASCII", "a Zygo ASCII file"},
+       {"\x88\x1B\x03", "a Zygo MetroPro file"},
+       {"GWYP", "a Gwyddion file"},
+       {"Gwyddion Simple Field", "a Gwyddion simple field"},
+       {"DIGITAL SURF", "a Digital Surf file"},
+       {"?ISO-", "a surface data file (SDF)"},
+       {"?BCR-", "a surface data file (SDF)"},
+       {"\\*File list", "a Nanoscope file"},
+       {"\x89HDF", "an HDF5 or NetCDF file"},
+       {"\x0E\x03\x13\x01", "an HDF4 file"},
+       {"CDF", "a NetCDF file"},
+       {"MATLAB", "a MATLAB file"},
+       {"SIMPLE  =", "a FITS file"},
+       {"LASF", "a LAS point cloud"},
+       {"ASTM-E57", "an E57 point cloud"},
+       {"<VRTDataset", "a GDAL VRT, which could name any path or address"},
+       {"EHFA_HEADER_TAG", "an Erdas Imagine file"},
+       {"SQLite format 3", "a GeoPackage or another SQLite file"},
+       {"????jP  ", "a JPEG 2000 file"},
+       {"????ftyp", "a HEIF or AVIF picture"},
+       {"\xFF\x0A", "a JPEG XL picture"},
+       {"8BPS", "a Photoshop file"},
+       {"gimp xcf", "a GIMP file"},
+       {"#?RADIANCE", "a Radiance HDR picture"},
+       {"PF\n", "a PFM picture"},
+       {"Pf\n", "a PFM picture"},
+       {"P1\n", "a PBM picture"},
+       {"P4\n", "a PBM picture"},
+       {"P2\n", "a PGM picture in text form"},
+       {"P3\n", "a PPM picture in text form"},
+       {"%PDF", "a PDF"},
+       {"<svg", "an SVG drawing"},
+       {"<?xml", "an XML file, such as an SVG drawing"},
+       {"\xD0\xCF\x11\xE0", "an Excel 97 workbook or another Office file"},
+       {"\x1F\x8B", "compressed with gzip"}});
+  for (const auto& [mark, name] : kFormats) {
+    if (starts_with_mark(start, mark)) return name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace bumpfit
