@@ -18,8 +18,8 @@ Setup::Setup(const Options& options, Purpose purpose)
 
 void Setup::announce(const Options& options, Device device) {
   console.show(notes);
-  const std::size_t moving = design.problem.points.size();
-  const std::size_t all = design.vertex_count;
+  const std::size_t moving = design.moving_vertex_count();
+  const std::size_t all = design.part_vertex_count();
   const std::size_t given = design.start.bumps.size();
   const bool grows =
       options.command == Command::kOptimize && design.spec.grow && design.spec.grow->count > given;
@@ -40,9 +40,13 @@ std::filesystem::path output_folder(const Options& options) {
 }
 
 std::string describe_surface(const Verification& checked, const Spec& spec) {
-  return fmt::format("surface: {:.4g}{} peak to valley, steepest slope {:.3g} degrees",
-                     checked.peak_to_valley, plain_text(spec.units_suffix()),
-                     checked.steepest_slope);
+  const std::string units = plain_text(spec.units_suffix());
+  return fmt::format("surface: {:.4g}{} peak to valley, steepest slope {:.3g} degrees{}",
+                     checked.peak_to_valley, units, checked.steepest_slope,
+                     checked.strayed
+                         ? fmt::format(", along the part's normals; the rest moved by {:.3g}{}",
+                                       *checked.strayed, units)
+                         : "");
 }
 
 std::string describe_scores(const LossCheck& check) {

@@ -34,6 +34,9 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
                         Setup& setup) {
   const Design& design = setup.design;
   const Spec& spec = design.spec;
+  if (top.triangles.empty() && design.wrap)
+    throw InputError(options.verified_mesh,
+                     "lies beside the config's mesh; is it the export of another config?");
   if (top.triangles.empty() && spec.any(&LossType::shows_picture)) {
     throw InputError(options.verified_mesh,
                      "has no faces that light from above could meet; check the file, and mesh.up");
@@ -45,7 +48,7 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
                      "a mesh does not show its centers' spacing; verify with the run's "
                      "result.json, which lists them");
   }
-  Verification checked = verify(design, top, centers_of(spec.bumps), setup.notes);
+  Verification checked = verify(design, mesh, centers_of(spec.bumps), setup.notes);
   for (const LossCheck& check : checked.losses) {
     if (check.scores.empty() || check.limit || is_finite(check.scores[0].value)) continue;
     throw InputError(options.verified_mesh,
@@ -102,7 +105,7 @@ ExitStatus run_verify(const Options& options) {
   const Design& design = setup.design;
   const std::vector<Term>& terms = design.problem.losses;
   const Mesh mesh = read_mesh(options.verified_mesh, setup.notes);
-  const Surface top = surface_of(mesh, design.domain.up);
+  const Surface top = design.top_of(mesh);
   const Verification checked = check_part(options, mesh, top, setup);
   std::vector<std::vector<SweepStop>> sweeps(terms.size());
   for (std::size_t k = 0; options.sweep && k < terms.size(); ++k)
@@ -119,6 +122,7 @@ ExitStatus run_verify(const Options& options) {
                  {"steepest_slope", checked.steepest_slope},
                  {"watertight", watertight},
                  {"losses", Json::array()}};
+  put(report, "strayed", checked.strayed);
   std::string text = fmt::format("{}; {}\n", describe_surface(checked, design.spec),
                                  watertight        ? "watertight"
                                  : is_closed(mesh) ? "closed, but NOT watertight"

@@ -118,8 +118,25 @@ def make_plate() -> None:
     Image.fromarray((255 * colours).round().astype(np.uint8)).save(FOLDER / "plate-normals.png")
 
 
+def make_cup() -> None:
+    """A closed cup in mm: 80 across and 90 tall, with a wall of 4 and a floor of 6."""
+    sides = 96
+    outline = [(38, 0), (40, 2), (40, 88), (39, 90), (37, 90), (36, 88), (36, 8), (34, 6)]
+    turns = 2 * np.pi * np.arange(sides) / sides
+    lines = [f"v {r * np.cos(t):.6f} {r * np.sin(t):.6f} {z}" for r, z in outline for t in turns]
+    lines += ["v 0 0 0", "v 0 0 6"]
+    last = len(outline) * sides
+    for k in range(sides):
+        a, b = k + 1, (k + 1) % sides + 1
+        for ring in range(0, last - sides, sides):
+            lines.append(f"f {ring + a} {ring + b} {ring + sides + b} {ring + sides + a}")
+        lines += [f"f {last + 1} {b} {a}", f"f {last + 2} {last - sides + a} {last - sides + b}"]
+    (FOLDER / "cup.obj").write_text("\n".join(lines) + "\n")
+
+
 if __name__ == "__main__":
     make_island()
     make_dents()
     make_lighthouse()
     make_plate()
+    make_cup()

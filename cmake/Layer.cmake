@@ -40,7 +40,11 @@ function(bumpfit_simd_sources)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" SCHEDULED)
   set_property(SOURCE ${arg_SCHEDULED} APPEND PROPERTY
     COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-  if(BUMPFIT_SANITIZE)
+  if(BUMPFIT_FUZZ)
+    # No reader reaches these kernels, and Clang takes over a quarter of an hour to instrument them.
+    set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED} APPEND PROPERTY
+      COMPILE_OPTIONS -fno-sanitize=all)
+  elseif(BUMPFIT_SANITIZE)
     # These checks pin every inlined vector to the stack, and one file then compiles for over ten
     # minutes. Memory accesses and arithmetic stay checked.
     set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED} APPEND PROPERTY

@@ -16,7 +16,7 @@ int main(int, char** files) { return dlopen(files[1], RTLD_NOW) ? 0 : std::print
 END
 "$scratch/load" "$(find "$scratch/prefix" -name libbumpfit.so)"
 
-for name in scan lens lenslets measure library; do
+for name in scan lens lenslets measure curved library; do
   echo "== docs/$name.md"
   mkdir "$scratch/$name"
   cd "$scratch/$name"

@@ -59,7 +59,12 @@ std::map<std::string, Example> examples_by_name() {
     return ScoreRange{path, 0.999 * value, 1.001 * value};
   };
   const ScoreRange efficient{"losses/0/efficiency", 0.96, 1 + 1e-9};
-  return {{"dents.json",
+  return {{"cup.json",
+           {"optimize --draft",
+            {at_most("losses/0/rmse", 0.05),
+             at_most("surface/strayed", 1e-9),
+             {"solid/thinnest", 3.3, 4}}}},
+          {"dents.json",
            {"optimize",
             {about("losses/0/initial", 1.3), at_most("losses/0/rmse", 0.0115),
              at_most("losses/0/max_error", 0.145)}}},

@@ -158,6 +158,8 @@ TEST_CASE("image losses and limits agree with the reference and with finite diff
         TrialSpec{.elliptical = true, .limits = true},
         TrialSpec{.elliptical = true, .normals = true},
         TrialSpec{.elliptical = true, .caustic_gap = 5, .is_measured = true},
+        TrialSpec{.elliptical = true, .is_ring = true},
+        TrialSpec{.elliptical = true, .relief = true, .detail = 8, .is_ring = true},
         TrialSpec{.caustic_gap = 5, .relief = true, .is_masked = true},
         TrialSpec{.reduce = Reduce::kMax, .smoothness = true, .caustic_gap = 20, .relief = true}}) {
     INFO(describe(spec));

@@ -111,8 +111,7 @@ class Job {
     const nb::gil_scoped_release unlocked;
     Notes notes = notes_;
     if (design_.spec.needs_check())
-      verification_ = verify(design_, surface_of(mesh_, design_.domain.up),
-                             centers_of(result_.field.bumps), notes);
+      verification_ = verify(design_, mesh_, centers_of(result_.field.bumps), notes);
     return report_json(design_, result_, verification_, {}, notes, clock_.seconds());
   }
 

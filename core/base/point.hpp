@@ -23,6 +23,11 @@ BUMPFIT_INLINE double dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
 BUMPFIT_INLINE double cross(Point a, Point b) { return a.x * b.y - a.y * b.x; }
 BUMPFIT_INLINE double length(Point a) { return square_root(dot(a, a)); }
 
+/// Returns x moved by whole periods to within half a period of 0. A period of 0 leaves it.
+BUMPFIT_INLINE double wrapped_around(double x, double period) {
+  return period > 0 ? x - period * std::floor(x / period + 0.5) : x;
+}
+
 using Triangle = std::array<Index, 3>;
 
 /// The result is positive if the triangle runs counter-clockwise.

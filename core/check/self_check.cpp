@@ -17,6 +17,7 @@ std::vector<TrialSpec> all_trials() {
     specs.back().norm = i % 2 == 0 ? Norm::kHuber : Norm::kL1;
   }
   specs.push_back({.elliptical = true, .relief = true});
+  specs.push_back({.elliptical = true, .relief = true, .detail = 8, .is_ring = true});
   specs.push_back({.elliptical = true, .limits = true});
   specs.push_back({.elliptical = true, .normals = true});
   specs.push_back({.elliptical = true, .caustic_gap = 5, .is_measured = true});

@@ -10,6 +10,7 @@
 #include "core/field/names.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/field/tile_tree.hpp"
+#include "core/losses/anchor/loss.hpp"
 #include "core/losses/operators.hpp"
 
 namespace bumpfit {
@@ -188,10 +189,17 @@ Trial::Trial(const TrialSpec& spec) {
   }
   if (spec.relief || spec.normals || spec.limits || spec.caustic_gap > 0)
     add_image_losses(spec, triangles, random, problem);
+  if (spec.is_ring) {
+    problem.shape.period = bounding_box(problem.points).size().x;
+    problem.losses.push_back(
+        {&AnchorLoss::kType, std::make_shared<AnchorLoss>(kScales, kScales.height), 0.3});
+  }
   if (spec.detail > 0) {
     const Box box = bounding_box(problem.points);
-    problem.shape.detail = {
-        {box.low + kScales.origin, box.high + kScales.origin}, spec.detail, spec.detail / 2 + 1};
+    problem.shape.detail = {{box.low + kScales.origin, box.high + kScales.origin},
+                            spec.detail,
+                            spec.detail / 2 + 1,
+                            problem.shape.period};
     for (std::size_t i = 0; i < problem.shape.detail.size(); ++i)
       field.detail.push_back(random.uniform(-0.02, 0.02));
   }
@@ -220,7 +228,10 @@ std::string describe(const TrialSpec& spec) {
       spec.on_lattice ? " on a lattice" : "", spec.bumps, name_in(kNormNames, spec.norm),
       spec.smoothness ? " + smoothness" : "", spec.relief ? " + relief" : "",
       spec.caustic_gap > 0 ? kOptics[static_cast<std::size_t>(spec.optics)] : "",
-      spec.limits ? " + limits" : "", spec.detail > 0 ? " + detail" : "",
+      spec.limits ? " + limits" : "",
+      spec.detail == 0 ? ""
+      : spec.is_ring   ? " + detail, on a ring"
+                       : " + detail",
       spec.is_measured ? ", measured" : "", spec.normals ? " + normals" : "",
       spec.is_masked ? ", masked" : "");
 }

@@ -28,6 +28,7 @@ struct TrialSpec {
   bool is_measured = false;  ///< The caustic's picture is then a photograph, with a clipped pixel.
   bool normals = false;
   bool is_masked = false;  ///< The pictures' pixels then have unequal weights.
+  bool is_ring = false;    ///< The field then repeats along x, as on a cylinder, and is anchored.
 };
 
 /// A jittered sheet far from the origin, a target with holes, and bumps of many sizes.

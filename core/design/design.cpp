@@ -6,9 +6,11 @@
 
 #include "core/design/detail_keys.hpp"
 #include "core/design/domain.hpp"
+#include "core/design/place.hpp"
 #include "core/design/shape.hpp"
 #include "core/design/smooth_top.hpp"
 #include "core/design/start_field.hpp"
+#include "core/design/wrap_keys.hpp"
 #include "core/field/exact_heights.hpp"
 
 namespace bumpfit {
@@ -125,9 +127,18 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
   if (exports.scene) exports.solid->has_obj = true;
   if (exports.solid && !has_faces)
     fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
-  if (exports.solid && !exports.solid->thickness && !has_underside)
+  if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
     fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
   return exports;
+}
+
+/// A plane that tilted along x would not meet itself round a cylinder.
+void level_round_cylinder(Spec& spec, Notes& notes) {
+  std::optional<Point>& tilt = spec.field.tilt;
+  if (tilt && std::exchange(tilt->x, 0) != 0)
+    notes.warnings.emplace_back(
+        "field.tilt: its x would leave a step at the cylinder's seam, and is taken as 0");
+  spec.field.fixed |= kTilt;
 }
 
 /// A fit can climb off the underside, so there only the rest must be clear.
@@ -165,15 +176,21 @@ std::string Design::describe_field(const std::string& bumps) const {
 Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
   if (fits) require_work(spec);
+  if (spec.place && !fits) drop_losses(spec, notes);
+  check_wrap_keys(spec);
+  if (fits) anchor_wrap(spec, notes);
   for (LossSpec& loss : spec.losses) {
     if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
   }
   Design design;
   Problem& problem = design.problem;
   problem.shape = make_shape(spec.field, spec.name, notes);
-  problem.bounds = spec.field.bounds;
 
   MeshLayout layout = lay_out_mesh(spec, purpose, notes);
+  if (spec.place) place_field(spec, layout.domain.box, notes);
+  if (layout.domain.period > 0) level_round_cylinder(spec, notes);
+  problem.bounds = spec.field.bounds;
+  problem.shape.period = layout.domain.period;
   problem.points = std::move(layout.points);
   problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
   problem.shape.detail = resolve_detail(spec, layout.domain, fits, notes);
@@ -183,7 +200,8 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   for (Input* input : spec.inputs()) input->data = {};
   design.vertex_count = layout.mesh.positions.size();
   design.mesh = std::move(layout.mesh);
-  if (spec.mesh.grid && !spec.mesh.refine_edge) design.mesh = {};
+  design.wrap = std::move(layout.wrap);
+  if (spec.mesh.grid && !spec.mesh.refine_edge && !design.wrap) design.mesh = {};
   design.domain = std::move(layout.domain);
   if (fits) resolve_plan(spec, problem, design.domain, purpose == Purpose::kProbe, notes);
   if (purpose == Purpose::kApply && spec.grow && spec.grow->count > spec.bumps.size())
@@ -203,6 +221,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
 
 Spec spec_with(const Design& design, const Field& field) {
   Spec spec = design.spec;
+  spec.place = std::nullopt;
   spec.field.offset = field.plane.offset;
   spec.field.tilt = field.plane.tilt;
   if (spec.field.detail)

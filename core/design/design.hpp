@@ -4,6 +4,7 @@
 #include "core/design/plan.hpp"
 #include "core/design/spec.hpp"
 #include "core/geometry/domain.hpp"
+#include "core/geometry/wrap.hpp"
 #include "core/objective/problem.hpp"
 
 namespace bumpfit {
@@ -32,6 +33,23 @@ struct Design {
   Field start;
   Plan plan;
   SmoothBase smooth_base;
+  /// Under mesh.wrap this has the part, and the mesh and the domain above are those of its chart.
+  std::shared_ptr<const Wrap> wrap;
+
+  /// These three concern the mesh that is exported.
+  [[nodiscard]] std::size_t moving_vertex_count() const {
+    return wrap ? std::ranges::count(wrap->moves(), true) : domain.vertices.size();
+  }
+  [[nodiscard]] std::size_t part_vertex_count() const {
+    return wrap ? wrap->part.positions.size() : vertex_count;
+  }
+  [[nodiscard]] std::vector<bool> part_moves() const {
+    return wrap ? wrap->moves() : domain.moves(vertex_count);
+  }
+  /// Returns a finished mesh as the losses see it: from above, or along the normals of a wrap.
+  [[nodiscard]] Surface top_of(const Mesh& finished) const {
+    return wrap ? wrap->measured(finished) : surface_of(finished, domain.up);
+  }
 
   /// Returns the mesh before it is displaced.
   [[nodiscard]] Mesh base_mesh() const {

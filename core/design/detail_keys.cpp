@@ -46,7 +46,7 @@ DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes&
     keys.rows = static_cast<int>(std::max(std::round(per_length * box.size().y), 1.0));
   }
   keys.box = box;
-  const DetailLattice lattice{box, keys.columns, keys.rows};
+  const DetailLattice lattice{box, keys.columns, keys.rows, domain.period};
   if (!keys.file.name.empty()) check_amplitudes(spec, lattice);
 
   const Point below = box.low - domain.box.low;
@@ -57,9 +57,13 @@ DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes&
     if (fits)
       throw InputError(spec.name,
                        fmt::format(R"({}; remove "box" and "file" to fit it afresh)", problem));
-    notes.warnings.emplace_back(problem);
+    // A design that was placed on a larger part is meant to end.
+    if (!spec.place) notes.warnings.emplace_back(problem);
   }
 
+  if (domain.period > 0 && !lattice.is_ring() && box.size().x > domain.period + lattice.cell().x)
+    notes.warnings.emplace_back(
+        "field.detail.box: is wider than the way round, so its ends are cut off");
   if (lattice.cell_at(0) < (1 - kRounding) * domain.spacing) {
     notes.warnings.push_back(fmt::format(
         "field.detail: its cells are {:.3g} wide, but the vertices lie {:.3g} apart, so the mesh "

@@ -1,5 +1,4 @@
-
-
+#include "core/base/groups.hpp"
 #include "core/design/solve.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
@@ -29,8 +28,9 @@ void renew_cloud_normals(const Design& design, const Field& field, Mesh& mesh) {
 }
 
 Mesh displaced(const Design& design, const Field& field, std::span<const double> heights) {
-  Mesh mesh = design.base_mesh();
   const Domain& domain = design.domain;
+  if (design.wrap) return design.wrap->moved_by(domain.by_vertex(heights));
+  Mesh mesh = design.base_mesh();
   for (std::size_t i = 0; i < heights.size(); ++i)
     mesh.positions[domain.vertices[i]][component(domain.up)] = domain.base_at(i) + heights[i];
   if (!mesh.corner_normals.empty()) {
@@ -43,10 +43,17 @@ Mesh displaced(const Design& design, const Field& field, std::span<const double>
 
 }  // namespace
 
+std::vector<double> settled(const Design& design, std::vector<double> heights) {
+  if (!design.wrap) return heights;
+  const std::vector<double> taken = design.wrap->settled(design.domain.by_vertex(heights));
+  return mapped(design.domain.vertices, [&](Index vertex) { return taken[vertex]; });
+}
+
 Mesh displace(const Design& design, const Field& field) {
   const Problem& problem = design.problem;
-  return displaced(design, field,
-                   exact_heights(problem.shape, field, problem.scales.origin, problem.points));
+  return displaced(
+      design, field,
+      settled(design, exact_heights(problem.shape, field, problem.scales.origin, problem.points)));
 }
 
 Mesh displace(const Design& design, const Result& result) {

@@ -7,6 +7,7 @@
 #include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/design/footprint.hpp"
+#include "core/design/wrap_keys.hpp"
 #include "core/field/tile_tree.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -38,7 +39,7 @@ Mesh grid_mesh(Spec& spec, Purpose purpose) {
   require_room(spec, purpose, static_cast<double>(keys.grid->columns * keys.grid->rows),
                keys.grid->size);
   if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
-  const bool needs_faces = keys.grid->is_disc || keys.refine_edge ||
+  const bool needs_faces = keys.grid->is_disc || keys.refine_edge || keys.wrap ||
                            keys.select != Selection::kAll || spec.exports.solid ||
                            std::ranges::any_of(spec.losses, [](const LossSpec& loss) {
                              return !loss.type->gives_heights;
@@ -52,19 +53,25 @@ Mesh given_mesh(Spec& spec, Notes& notes) {
     throw InputError(spec.name, "mesh.file: holds no mesh");
   Mesh mesh = std::get<Mesh>(std::move(keys.file.data));
 
+  if (keys.wrap && mesh.face_count() == 0)
+    throw InputError(spec.name,
+                     "mesh.wrap: a point cloud has no faces to take normals from; remove it");
   if (!keys.up || keys.select == Selection::kAuto) {
     const bool closed = is_closed(mesh);
     keys.chose_up = keys.chose_up || !keys.up;
     keys.chose_select = keys.chose_select || keys.select == Selection::kAuto;
-    if (!keys.up) keys.up = choose_up(mesh, closed);
-    if (keys.select == Selection::kAuto) keys.select = closed ? Selection::kTop : Selection::kAll;
+    if (!keys.up)
+      keys.up = keys.wrap == WrapKind::kCylinder ? roundest_axis(mesh) : choose_up(mesh, closed);
+    if (keys.select == Selection::kAuto)
+      keys.select = closed && !keys.wrap ? Selection::kTop : Selection::kAll;
     const char* kind = closed                  ? "a closed mesh"
                        : mesh.face_count() > 0 ? "a sheet"
                                                : "a point cloud";
     notes.remarks.push_back(
         fmt::format("{}: {}, with {} up", keys.file.name, kind, name_in(kAxisNames, keys.up)));
   }
-  if (keys.select == Selection::kAll && spec.field.mode == Mode::kReplace && is_closed(mesh)) {
+  if (keys.select == Selection::kAll && spec.field.mode == Mode::kReplace && !keys.wrap &&
+      is_closed(mesh)) {
     notes.warnings.emplace_back(R"(field.mode "replace" on all of a closed mesh leaves it no )"
                                 R"(thickness; set mesh.select to "top")");
   }
@@ -82,11 +89,18 @@ bool mark_numbered_groups(const std::string& name, const Mesh& mesh, std::vector
   return found;
 }
 
-std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {
+bool needs_sight(const MeshSpec& keys) {
+  return keys.wrap == WrapKind::kPlane ||
+         (keys.select == Selection::kVisible && keys.wrap != WrapKind::kCylinder);
+}
+
+std::vector<bool> selected_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {
   const MeshSpec& keys = spec.mesh;
   std::vector<bool> moving(mesh.face_count(), keys.select == Selection::kAll);
+  if (keys.wrap == WrapKind::kCylinder && keys.select != Selection::kGroup)
+    return outer_wall(mesh, cylinder_of(keys, mesh));
   if (keys.select == Selection::kAll) return moving;
-  if (keys.select == Selection::kTop) {
+  if (keys.select != Selection::kGroup) {
     moving = upward_faces(mesh, *keys.up, is_closed(mesh));
   } else if (const auto group = mesh.groups.find(keys.group); group != mesh.groups.end()) {
     for (const Index face : group->second) moving[face] = true;
@@ -103,10 +117,28 @@ std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh, Notes& notes)
         fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(keys.group),
                     names.empty() ? "it has no groups at all" : suggestion(keys.group, names)));
   }
-  if (std::ranges::find(moving, true) == moving.end()) {
-    throw InputError(spec.name, R"(mesh.select: this selects no face; check "up", or use "all")");
-  }
   return moving;
+}
+
+void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
+  if (std::ranges::find(faces, true) != faces.end() ||
+      (faces.empty() && spec.mesh.select == Selection::kAll))
+    return;
+  throw InputError(
+      spec.name, spec.mesh.wrap
+                     ? R"(mesh.wrap: no face of the mesh suits this chart; check "up" and "select")"
+                     : R"(mesh.select: this selects no face; check "up", or use "all")");
+}
+
+std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {
+  std::vector<bool> faces = selected_faces(spec, mesh, notes);
+  if (needs_sight(spec.mesh)) {
+    const std::vector<bool> upward = upward_faces(mesh, *spec.mesh.up, is_closed(mesh));
+    for (std::size_t f = 0; f < faces.size(); ++f) faces[f] = faces[f] && upward[f];
+    drop_covered(mesh, *spec.mesh.up, Cover::kWholly, faces);
+  }
+  require_a_face(spec, faces);
+  return faces;
 }
 
 void refine_mesh(const Spec& spec, Purpose purpose, Point size, Mesh& mesh,
@@ -130,10 +162,10 @@ void refine_mesh(const Spec& spec, Purpose purpose, Point size, Mesh& mesh,
 std::vector<Index> moving_vertices(const Spec& spec, const Mesh& mesh,
                                    const std::vector<bool>& faces) {
   std::vector<Index> vertices = all_indices(mesh.positions.size());
-  if (spec.mesh.select == Selection::kAll) return vertices;
+  if (spec.mesh.select == Selection::kAll || spec.mesh.wrap) return vertices;
   // A solid's top takes along the wall vertices that an exporter split off it.
   const std::vector<Index> same =
-      spec.mesh.select == Selection::kTop ? welded_vertices(mesh) : vertices;
+      spec.mesh.select != Selection::kGroup ? welded_vertices(mesh) : vertices;
   std::vector<bool> moves(vertices.size());
   for (std::size_t face = 0; face < faces.size(); ++face) {
     if (!faces[face]) continue;
@@ -203,8 +235,22 @@ MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
   domain.faces = moving_faces(spec, layout.mesh, notes);
   if (spec.mesh.refine_edge)
     refine_mesh(spec, purpose, domain.box.size(), layout.mesh, domain.faces);
+  if (needs_sight(spec.mesh)) {
+    drop_covered(layout.mesh, domain.up, Cover::kAtAMiddle, domain.faces);
+    require_a_face(spec, domain.faces);
+  }
+  if (spec.mesh.wrap) {
+    layout.wrap =
+        std::make_shared<Wrap>(make_wrap(spec, std::move(layout.mesh), domain.faces, notes));
+    const Chart& chart = layout.wrap->chart;
+    layout.mesh = chart.flat;
+    domain = {};
+    domain.box = chart.box;
+    domain.period = chart.period;
+    domain.is_chart = true;
+  }
   order_points(moving_vertices(spec, layout.mesh, domain.faces),
-               spec.field.mode == Mode::kAdd && !spec.mesh.grid, layout);
+               spec.field.mode == Mode::kAdd && !spec.mesh.grid && !spec.mesh.wrap, layout);
   layout.triangles = domain.triangles(layout.mesh);
   measure(spec, layout);
   return layout;

@@ -9,8 +9,9 @@ namespace bumpfit {
 struct MeshLayout {
   Mesh mesh;  ///< A generated rectangle has no faces if nothing before the export needs them.
   Domain domain;
-  std::vector<Point> points;        ///< They are given from the middle of the domain's box.
-  std::vector<Triangle> triangles;  ///< These are the domain's.
+  std::vector<Point> points;           ///< They are given from the middle of the domain's box.
+  std::vector<Triangle> triangles;     ///< These are the domain's.
+  std::shared_ptr<const Wrap> wrap{};  ///< With one, the rest is about its chart.
 };
 
 /// Takes the mesh out of the spec or makes it, finds its axis and its moving part, and refines it.

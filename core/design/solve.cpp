@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/design/part_warnings.hpp"
 
 namespace bumpfit {
 namespace {
@@ -71,23 +72,6 @@ void warn_of_no_gain(const Design& design, const Result& result, Notes& notes) {
   notes.warnings.push_back(fmt::format("nothing improved, and the export is {}: {}",
                                        has_nothing ? "a bare plane" : "the start",
                                        reason_for_no_gain(design)));
-}
-
-void warn_of_breakthrough(const Design& design, std::span<const double> heights, Notes& notes) {
-  if (design.spec.mesh.select != Selection::kTop || design.advice(&Advice::underside)) return;
-  const std::vector<bool> moves = design.domain.moves(design.vertex_count);
-  double top = kInfinity;
-  double rest = kInfinity;
-  for (std::size_t i = 0; i < heights.size(); ++i)
-    top = std::min(top, design.domain.base_at(i) + heights[i]);
-  for (std::size_t i = 0; i < design.mesh.positions.size(); ++i) {
-    if (!moves[i]) rest = std::min(rest, design.mesh.positions[i][component(design.domain.up)]);
-  }
-  if (is_finite(rest) && top < rest)
-    notes.warnings.push_back(
-        fmt::format("the top sinks {:.4g} below the mesh's underside, so surface.obj cuts through "
-                    "itself; use a thicker slab, or raise field.offset",
-                    rest - top));
 }
 
 }  // namespace
@@ -163,6 +147,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
   if (solution.history.empty()) solution.history = initial;
   Result result{std::move(solution)};
+  last.heights = settled(design, std::move(last.heights));
   warn_of_small_bumps(design, result.field, notes);
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
     const Loss& loss = *problem.losses[k].loss;
@@ -173,7 +158,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
   }
   explain_count(design, result, notes);
   warn_of_no_gain(design, result, notes);
-  warn_of_breakthrough(design, last.heights, notes);
+  warn_of_part(design, result.field, last.heights, notes);
   result.heights = std::move(last.heights);
   return result;
 }

@@ -22,7 +22,7 @@ struct LossResult {
 struct Result : Solution {
   Device device = Device::kCpu;
   EngineKind engine = EngineKind::kTiled;
-  std::vector<double> heights{};  ///< This is the field's height at each of the problem's points.
+  std::vector<double> heights{};  ///< This is the settled height at each of the problem's points.
   std::vector<LossResult> losses{};
 };
 
@@ -33,6 +33,9 @@ Result solve(const Design& design, const SolveOptions& options, Notes& notes,
 /// Scores any field for a design, and adds warnings about it. Throws InputError if its heights are
 /// not finite.
 Result assess(const Design& design, Solution solution, Notes& notes);
+
+/// Returns what the part takes of the field's heights, which under a wrap fade and meet at seams.
+std::vector<double> settled(const Design& design, std::vector<double> heights);
 
 /// Returns the design's mesh with the field's heights, and with its normals renewed.
 Mesh displace(const Design& design, const Field& field);

@@ -20,7 +20,10 @@ inline constexpr std::size_t kMostBumps = 10'000'000;
 inline constexpr Names<std::optional<Axis>, 4> kAxisNames = {
     {{"auto", std::nullopt}, {"x", Axis::kX}, {"y", Axis::kY}, {"z", Axis::kZ}}};
 
-enum class Selection { kAuto, kAll, kTop, kGroup };
+enum class Selection { kAuto, kAll, kTop, kVisible, kGroup };
+enum class WrapKind { kPlane, kCylinder, kUv };
+inline constexpr Names<WrapKind, 3> kWrapNames = {
+    {{"plane", WrapKind::kPlane}, {"cylinder", WrapKind::kCylinder}, {"uv", WrapKind::kUv}}};
 
 struct MeshSpec {
   Input file;
@@ -32,6 +35,9 @@ struct MeshSpec {
   bool chose_select = false;
   std::optional<double> refine_edge;
   std::optional<char> decimal_mark;  ///< It applies to a list of points.
+  std::optional<WrapKind> wrap;
+  std::optional<double> fade;
+  std::optional<Point> axis;  ///< A cylinder's axis runs through this point of the plane.
 };
 
 struct ProfileSpec {
@@ -89,6 +95,14 @@ struct GrowSpec {
   bool relocate = false;
 };
 
+/// Moves, turns and scales the whole field about its middle.
+struct PlaceSpec {
+  std::optional<Point> center;
+  double angle = 0;
+  double scale = 1;
+  std::optional<double> height;
+};
+
 struct OptimizerSpec {
   std::optional<int> steps;
   std::optional<bool> polish;
@@ -127,6 +141,7 @@ struct Spec {
   std::vector<BumpSpec> bumps;
   std::string bumps_source;  ///< It names the file that the bumps came from, if there is one.
   std::optional<GrowSpec> grow;
+  std::optional<PlaceSpec> place;  ///< A result has it built into the field.
   std::vector<LossSpec> losses;
   OptimizerSpec optimizer;
   ExportSpec exports;
@@ -140,9 +155,9 @@ struct Spec {
   [[nodiscard]] bool any(bool LossType::*trait) const {
     return std::ranges::any_of(losses, [&](const LossSpec& loss) { return loss.type->*trait; });
   }
-  /// Pictures and limits can be checked only on the finished part.
+  /// Pictures, limits and a wrap can be checked only on the finished part.
   [[nodiscard]] bool needs_check() const {
-    return any(&LossType::shows_picture) || any(&LossType::is_limit);
+    return mesh.wrap || any(&LossType::shows_picture) || any(&LossType::is_limit);
   }
 
   /// Returns those that have a name: the mesh, each loss's target and mask, and the detail.

@@ -53,4 +53,11 @@ Verification verify(const Design& design, const Surface& top, std::span<const Po
   return result;
 }
 
+Verification verify(const Design& design, const Mesh& finished, std::span<const Point> centers,
+                    Notes& notes) {
+  Verification result = verify(design, design.top_of(finished), centers, notes);
+  if (design.wrap) result.strayed = design.wrap->strayed(finished);
+  return result;
+}
+
 }  // namespace bumpfit

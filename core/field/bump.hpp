@@ -77,6 +77,12 @@ struct BumpRules {
   Bounds bounds;
   double stretch = 1;   ///< A tabulated profile ends at this rho.
   bool is_cap = false;  ///< Spherical caps keep |amplitude| <= radius.
+  double period = 0;
+
+  /// A bump that repeats is drawn in its own turn and in two on either side. What that leaves out
+  /// lies at least two periods away.
+  static constexpr std::size_t kTurns = 5;
+  [[nodiscard]] BUMPFIT_INLINE std::size_t copies() const { return period > 0 ? kTurns : 1; }
 };
 
 BUMPFIT_INLINE bool is_computable(const Bump& bump) {

@@ -14,6 +14,13 @@ struct DetailLattice {
   Box box;          ///< The cells cover it. It is in the mesh's plane coordinates.
   int columns = 0;  ///< This counts the cells, and is 0 if the field has no detail.
   int rows = 0;
+  double period = 0;  ///< Unless this is 0, the plane repeats along x.
+
+  /// A lattice that goes all the way round has its last three columns tied to its first three.
+  [[nodiscard]] bool is_ring() const {
+    constexpr double kRounding = 1e-6;
+    return period > 0 && absolute(box.size().x - period) <= kRounding * period;
+  }
 
   [[nodiscard]] bool exists() const { return columns > 0; }
   [[nodiscard]] std::size_t size() const {
@@ -32,7 +39,8 @@ struct DetailLattice {
   }
   /// Returns a point in cells from the box's low corner. It is given from `origin`.
   [[nodiscard]] Point in_cells(Point point, Point origin) const {
-    const Point p = point + (origin - box.low);
+    Point p = point + (origin - box.low);
+    if (period > 0) p.x = box.size().x / 2 + wrapped_around(p.x - box.size().x / 2, period);
     return {p.x / cell().x, p.y / cell().y};
   }
 };

@@ -10,7 +10,16 @@ std::vector<double> pyramid_of(const FieldModel& model, const std::vector<double
   for (int i = 0; i < static_cast<int>(amplitudes.size()); ++i)
     pyramid[finest.place(i % finest.columns, i / finest.columns)] =
         amplitudes[i] / model.scales.height;
+  HostExecutor exec;
+  close_ring(exec, finest, view_of(pyramid));
   return pyramid;
+}
+
+std::vector<double> closed_round(const DetailLattice& lattice, std::vector<double> amplitudes) {
+  if (!lattice.is_ring()) return amplitudes;
+  FieldModel model;
+  model.shape.detail = lattice;
+  return finest_of(model, pyramid_of(model, amplitudes), 1);
 }
 
 std::vector<double> finest_of(const FieldModel& model, const std::vector<double>& pyramid,

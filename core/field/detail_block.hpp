@@ -96,4 +96,7 @@ std::vector<double> corrected(const FieldModel& model, const std::vector<double>
 std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const Stiffness& stiffness,
                                                 const std::vector<double>& cover);
 
+/// Returns the amplitudes that are in effect, which on a ring are tied at its seam.
+std::vector<double> closed_round(const DetailLattice& lattice, std::vector<double> amplitudes);
+
 }  // namespace bumpfit

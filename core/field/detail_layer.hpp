@@ -24,6 +24,7 @@ struct DetailLevel {
   std::size_t first = 0;
   int columns = 0;  ///< This counts the amplitudes.
   int rows = 0;
+  bool is_ring = false;
 
   [[nodiscard]] BUMPFIT_INLINE std::size_t place(int x, int y) const {
     return first + static_cast<std::size_t>((y + kBorder) * (columns + 2 * kBorder) + x + kBorder);
@@ -42,6 +43,7 @@ inline std::vector<DetailLevel> detail_levels(const DetailLattice& lattice) {
   while (max_of(levels.back().columns, levels.back().rows) > 4)
     levels.push_back({0, levels.back().columns / 2 + 2, levels.back().rows / 2 + 2});
   for (std::size_t k = levels.size() - 1; k-- > 0;) levels[k].first = levels[k + 1].end();
+  for (DetailLevel& level : levels) level.is_ring = lattice.is_ring();
   return levels;
 }
 
@@ -93,6 +95,24 @@ struct RefineAdjoint {
     for (int k = 0; k < 5; ++k)
       lines[k] = mix(gradient.template load<5>(fine.place(2 * x - 3, 2 * y - 3 + k)));
     gradient.set(coarse.place(x, y), mix(lines));
+  }
+};
+
+/// Gives the amplitudes that meet round a ring their mean. It is its own adjoint. An item is a row.
+template <class Real>
+struct CloseRing {
+  DetailLevel level;
+  View<Real> values;
+
+  BUMPFIT_INLINE void operator()(std::size_t row) const {
+    const int cells = level.columns - 3;
+    const auto y = static_cast<int>(row);
+    for (int first = 0; first < min_of(cells, 3); ++first) {
+      Real sum = 0;
+      Real count = 0;
+      for (int x = first; x < level.columns; x += cells, ++count) sum += values[level.place(x, y)];
+      for (int x = first; x < level.columns; x += cells) values.set(level.place(x, y), sum / count);
+    }
   }
 };
 
@@ -203,13 +223,20 @@ struct Collect {
 
 }  // namespace detail_kernels
 
+template <class Exec, class Real>
+void close_ring(Exec& exec, const DetailLevel& level, View<Real> pyramid) {
+  if (level.is_ring) exec.for_each(level.rows, detail_kernels::CloseRing<Real>{level, pyramid});
+}
+
 /// Adds each level of a pyramid to the next finer one, so that the finest holds the amplitudes.
 template <class Exec, class Real>
 void collapse(Exec& exec, const std::vector<DetailLevel>& levels, View<Real> pyramid) {
   for (std::size_t k = levels.size() - 1; k > 0; --k) {
+    close_ring(exec, levels[k], pyramid);
     const detail_kernels::Refine<Real> refine{levels[k], levels[k - 1], pyramid};
     exec.for_each(refine.count(), refine);
   }
+  close_ring(exec, levels[0], pyramid);
 }
 
 /// Every view is the caller's, and a pyramid's are levels()[0].end() long. Every point must lie in
@@ -257,8 +284,11 @@ class DetailLayer {
                    EvaluateAdjoint<Real>{runs(), rise_gradient, sums_.view()});
     exec_.for_each(static_cast<std::size_t>(across_ + 1) * levels_[0].rows,
                    Collect<Real>{runs(), sums_.view(), gradient});
-    for (std::size_t k = 1; k < levels_.size(); ++k)
+    close_ring(exec_, levels_[0], gradient);
+    for (std::size_t k = 1; k < levels_.size(); ++k) {
       exec_.for_each(levels_[k].count(), RefineAdjoint<Real>{levels_[k], levels_[k - 1], gradient});
+      close_ring(exec_, levels_[k], gradient);
+    }
   }
 
  private:

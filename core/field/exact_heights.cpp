@@ -4,6 +4,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include "core/base/groups.hpp"
+#include "core/field/detail_block.hpp"
 #include "core/field/pair.hpp"
 #include "core/field/tile_tree.hpp"
 
@@ -77,9 +78,13 @@ std::vector<double> exact_heights(const FieldShape& shape, const Field& field, P
   rules.scales.origin = origin;
   rules.stretch = shape.stretch;
   rules.is_cap = shape.profile == kProfileId<SphericalCap>;
+  rules.period = shape.period;
   std::vector<BumpFrame> frames;
-  frames.reserve(field.bumps.size());
-  for (const Bump& bump : field.bumps) frames.push_back(frame_of(bump, rules));
+  frames.reserve(field.bumps.size() * rules.copies());
+  for (const Bump& bump : field.bumps) {
+    for (std::size_t k = 0; k < rules.copies(); ++k)
+      frames.push_back(copy_of(frame_of(bump, rules), k, rules));
+  }
 
   std::vector<double> heights(points.size());
   const TileTree tree(points);
@@ -91,9 +96,9 @@ std::vector<double> exact_heights(const FieldShape& shape, const Field& field, P
     heights[i] += field.plane.offset + dot(field.plane.tilt, points[i]);
   }
   if (field.detail.empty()) return heights;
+  const std::vector<double> amplitudes = closed_round(shape.detail, field.detail);
   tbb::parallel_for(std::size_t{0}, points.size(), [&](std::size_t i) {
-    heights[i] +=
-        detail_height(shape.detail, field.detail, shape.detail.in_cells(points[i], origin));
+    heights[i] += detail_height(shape.detail, amplitudes, shape.detail.in_cells(points[i], origin));
   });
   return heights;
 }

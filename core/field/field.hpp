@@ -16,6 +16,7 @@ struct FieldShape {
   std::vector<Cubic<double>> table;  ///< Only the Tabulated profile has one.
   double stretch = 1;                ///< The table ends at this rho.
   DetailLattice detail{};
+  double period = 0;  ///< Unless this is 0, the bumps repeat along x, as they do round a cylinder.
 
   /// The reach is in a frame's (u, v), where the stretch is already divided out.
   [[nodiscard]] double reach() const {
@@ -76,7 +77,7 @@ struct FieldModel {
   Bounds bounds;
 
   [[nodiscard]] BumpRules rules() const {
-    return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>};
+    return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>, shape.period};
   }
 
   [[nodiscard]] StepRules step_rules(const Stiffness& stiffness) const {

@@ -93,6 +93,14 @@ BUMPFIT_INLINE BumpFrame frame_of(const Bump& bump, const BumpRules& rules) {
           steepness * steepness};
 }
 
+/// Returns one of a frame's rules.copies() copies.
+BUMPFIT_INLINE BumpFrame copy_of(BumpFrame frame, std::size_t copy, const BumpRules& rules) {
+  const double turn = static_cast<double>(copy) - static_cast<double>(BumpRules::kTurns - 1) / 2;
+  if (rules.period > 0)
+    frame.center.x = wrapped_around(frame.center.x, rules.period) + turn * rules.period;
+  return frame;
+}
+
 BUMPFIT_INLINE BumpGradient frame_adjoint(const Bump& bump, const BumpFrame& frame,
                                           const Moments<double>& sums, const BumpRules& rules) {
   const double twice = 2 * frame.amplitude;

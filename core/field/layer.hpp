@@ -25,8 +25,10 @@ struct FrameKernel {
   View<PlaneFrame> plane;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    if (i == bumps.size()) return plane.set(0, frame_of(field.plane[0], rules.scales));
-    bumps.set(i, frame_of(field.bumps[i], rules));
+    if (i == field.bumps.size()) return plane.set(0, frame_of(field.plane[0], rules.scales));
+    const BumpFrame frame = frame_of(field.bumps[i], rules);
+    for (std::size_t k = 0; k < rules.copies(); ++k)
+      bumps.set(i * rules.copies() + k, copy_of(frame, k, rules));
   }
 };
 
@@ -36,10 +38,13 @@ struct FrameAdjointKernel {
   FieldGradientViews gradient;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    if (i == frames.bumps.size())
+    if (i == frames.field.bumps.size())
       return gradient.plane.set(0, frame_adjoint(moments.plane[0], frames.rules.scales));
+    const std::size_t first = i * frames.rules.copies();
+    Moments<double> sums = moments.bumps[first];
+    for (std::size_t k = 1; k < frames.rules.copies(); ++k) sums += moments.bumps[first + k];
     gradient.bumps.set(
-        i, frame_adjoint(frames.field.bumps[i], frames.bumps[i], moments.bumps[i], frames.rules));
+        i, frame_adjoint(frames.field.bumps[i], frames.bumps[first], sums, frames.rules));
   }
 };
 
@@ -63,9 +68,10 @@ class FieldLayer {
     if (count_ == bumps) return;
     count_ = SIZE_MAX;  // This stays if an allocation fails.
     exec_.forget_recording();
-    engine_.resize(bumps);
-    frames_.resize(exec_, bumps);
-    moments_.resize(exec_, bumps);
+    const std::size_t frames = bumps * rules_.copies();
+    engine_.resize(frames);
+    frames_.resize(exec_, frames);
+    moments_.resize(exec_, frames);
     count_ = bumps;
   }
 

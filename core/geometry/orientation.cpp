@@ -142,6 +142,10 @@ Axis choose_up(const Mesh& mesh, bool closed) {
   return Axis::kZ;
 }
 
+double winding_sign(const Mesh& mesh) {
+  return is_closed(mesh) && signed_volume(mesh) < 0 ? -1 : 1;
+}
+
 std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed) {
   const double volume = closed ? signed_volume(mesh) : 0;
   std::vector<bool> upward(mesh.face_count());

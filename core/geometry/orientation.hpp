@@ -17,6 +17,9 @@ bool is_closed(const Mesh& mesh);
 /// the thinnest axis, z on a tie. If neither rule applies, it is z.
 Axis choose_up(const Mesh& mesh, bool closed);
 
+/// Returns -1 for a closed mesh that is wound inside out, and otherwise 1.
+double winding_sign(const Mesh& mesh);
+
 /// Returns a flag for each face. A closed mesh may be wound inside out.
 std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed);
 

@@ -2,6 +2,7 @@
 set(losses
   height:HeightLoss
   smoothness:SmoothnessLoss
+  anchor:AnchorLoss
   caustic:CausticLoss
   relief:ReliefLoss
   normals:NormalsLoss

@@ -50,6 +50,9 @@ struct LossType {
   bool softens = false;        ///< It heeds the softness of a LossForm.
   bool reads_bumps = false;    ///< It acts on the bumps themselves, and not on the heights.
   bool calls_back = false;  ///< It is the caller's function, of unknown cost and in unknown units.
+  bool wraps = true;        ///< It means the same on a part's flat chart as on the part.
+  bool drifts = false;  ///< Left alone, it bends the whole surface for the sake of a broad tone.
+  bool holds_base = false;  ///< It keeps the surface near its base.
 };
 
 /// The mesh that a target stands for where a config gives none.

@@ -54,8 +54,7 @@ nlohmann::json Workshop::run(const std::string& command, const std::string& conf
 
 Verification Workshop::check_export(const std::string& config) {
   const Design design = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
-  return verify(design, surface_of(read_mesh(path("o/surface.obj"), notes), design.domain.up), {},
-                notes);
+  return verify(design, read_mesh(path("o/surface.obj"), notes), {}, notes);
 }
 
 std::string Workshop::refusal(const std::string& config) {

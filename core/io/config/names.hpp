@@ -5,8 +5,10 @@
 
 namespace bumpfit {
 
-inline constexpr Names<Selection, 3> kSelectionNames = {
-    {{"auto", Selection::kAuto}, {"all", Selection::kAll}, {"top", Selection::kTop}}};
+inline constexpr Names<Selection, 4> kSelectionNames = {{{"auto", Selection::kAuto},
+                                                         {"all", Selection::kAll},
+                                                         {"top", Selection::kTop},
+                                                         {"visible", Selection::kVisible}}};
 inline constexpr Names<Mode, 2> kModeNames = {{{"add", Mode::kAdd}, {"replace", Mode::kReplace}}};
 inline constexpr Names<bool, 2> kShapeNames = {{{"round", false}, {"elliptical", true}}};
 inline constexpr Names<Layout, 4> kLayoutNames = {{{"adaptive", Layout::kAdaptive},

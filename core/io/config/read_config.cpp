@@ -35,12 +35,19 @@ Grid read_grid(const Node& node) {
 }
 
 MeshSpec read_mesh_keys(const Node& node) {
-  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal"});
+  node.allow_keys(
+      {"file", "grid", "up", "select", "chosen", "refine", "decimal", "wrap", "fade", "axis"});
   MeshSpec mesh;
   node.read("file", mesh.file.name, &Node::input);
   node.read("grid", mesh.grid, read_grid);
   if (!mesh.file.name.empty() && mesh.grid) node.fail(R"(has both "file" and "grid"; keep one)");
   node.read("up", mesh.up, kAxisNames);
+  node.read("wrap", mesh.wrap, kWrapNames);
+  node.read("fade", mesh.fade, &Node::positive);
+  node.read("axis", mesh.axis, &Node::point);
+  if (mesh.fade && !mesh.wrap) node.find("fade")->fail(R"(needs "wrap")");
+  if (mesh.axis && mesh.wrap != WrapKind::kCylinder)
+    node.find("axis")->fail(R"(needs "wrap": "cylinder")");
   node.read("decimal", mesh.decimal_mark, kDecimalNames);
   if (const auto select = node.find("select"); select && select->is_object()) {
     select->allow_keys({"group"});
@@ -264,6 +271,16 @@ ExportSpec read_export(const Node& node) {
   return exports;
 }
 
+PlaceSpec read_place(const Node& node) {
+  node.allow_keys({"center", "angle", "scale", "height"});
+  PlaceSpec place;
+  node.read("center", place.center, &Node::point);
+  node.read("angle", place.angle, &Node::number);
+  node.read("scale", place.scale, &Node::positive);
+  node.read("height", place.height, &Node::number);
+  return place;
+}
+
 OptimizerSpec read_optimizer(const Node& node) {
   node.allow_keys({"steps", "learning_rate", "polish", "seed"});
   OptimizerSpec optimizer;
@@ -339,8 +356,8 @@ Spec parse_config(const Document& document) {
     version->fail(fmt::format(
         "is newer than {}, the latest that this bumpfit reads; update bumpfit", kFormatVersion));
   }
-  root.allow_keys({"$schema", "version", "units", "mesh", "field", "bumps", "grow", "losses",
-                   "optimizer", "export"});
+  root.allow_keys({"$schema", "version", "units", "mesh", "field", "bumps", "grow", "place",
+                   "losses", "optimizer", "export"});
   Spec spec;
   spec.name = document.name;
   std::string for_editors;
@@ -349,6 +366,7 @@ Spec parse_config(const Document& document) {
   root.read("mesh", spec.mesh, read_mesh_keys);
   root.read("field", spec.field, read_field);
   root.read("grow", spec.grow, read_grow);
+  root.read("place", spec.place, read_place);
   root.read("export", spec.exports, read_export);
   root.read("optimizer", spec.optimizer, read_optimizer);
   if (const auto bumps = root.find("bumps")) read_bumps(*bumps, spec);

@@ -47,6 +47,9 @@ Json mesh_json(const MeshSpec& mesh, const fs::path& folder) {
   if (mesh.chose_select) json["chosen"].push_back("select");
   if (mesh.decimal_mark) json["decimal"] = name_in(kDecimalNames, *mesh.decimal_mark);
   if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
+  if (mesh.wrap) json["wrap"] = name_in(kWrapNames, *mesh.wrap);
+  put(json, "fade", mesh.fade);
+  put(json, "axis", mesh.axis);
   return json;
 }
 
@@ -145,6 +148,10 @@ std::string settings_text(const Spec& spec) {
   Json json = {mesh_json(spec.mesh, "."), field_json(spec.field, "."),
                optimizer_json(spec.optimizer), spec.grow ? grow_json(*spec.grow) : Json(),
                export_json({spec.exports.solid, {}})};
+  if (const auto& place = spec.place) {
+    json.push_back({place->center ? Json(*place->center) : Json(), place->angle, place->scale,
+                    place->height.value_or(place->scale)});
+  }
   for (const LossSpec& loss : spec.losses) json.push_back(loss_json(loss, "."));
   for (Json& part : json) {
     if (!part.is_object()) continue;

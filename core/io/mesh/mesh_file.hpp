@@ -28,7 +28,9 @@ Mesh read_obj(const std::filesystem::path& file);
 /// A mesh from an OBJ is written by editing its source, so that comments, names, materials,
 /// colours and every digit that did not change stay as they were. What changes is the height of
 /// the `moved` vertices, the normals, and what refinement added. Heights keep all their bits.
-void write_obj(const Mesh& mesh, const std::vector<bool>& moved, Axis up, OutputFile& out);
+/// Without `up`, all three coordinates may have changed.
+void write_obj(const Mesh& mesh, const std::vector<bool>& moved, std::optional<Axis> up,
+               OutputFile& out);
 
 /// Reads ASCII, or binary in either byte order, with the vertices' colours, normals and texture
 /// coordinates. Throws InputError.

@@ -44,7 +44,8 @@ void write_face(const Mesh& mesh, std::size_t face, OutputFile& out) {
 /// written where the first one stood.
 class SourceEditor {
  public:
-  SourceEditor(const Mesh& mesh, const std::vector<bool>& moved, Axis up, OutputFile& out)
+  SourceEditor(const Mesh& mesh, const std::vector<bool>& moved, std::optional<Axis> up,
+               OutputFile& out)
       : mesh_(mesh), moved_(moved), up_(up), out_(out), refined_(!mesh.parents.empty()) {}
 
   void write() {
@@ -79,7 +80,7 @@ class SourceEditor {
   void write_numbers(const ObjStatements& at, std::size_t vertex) {
     line_ = at.keyword();
     for (std::size_t k = 0; k < at.arguments().size(); ++k) {
-      if (at.keyword() == "v" && k == component(up_) && moved_[vertex]) {
+      if (at.keyword() == "v" && (up_ ? k == component(*up_) : k < 3) && moved_[vertex]) {
         fmt::format_to(std::back_inserter(line_), FMT_COMPILE(" {}"), mesh_.positions[vertex][k]);
       } else {
         append_number(line_, at.arguments()[k]);
@@ -142,7 +143,7 @@ class SourceEditor {
 
   const Mesh& mesh_;
   const std::vector<bool>& moved_;
-  Axis up_;
+  std::optional<Axis> up_;
   OutputFile& out_;
   bool refined_;
   bool wrote_normals_ = false;
@@ -152,7 +153,8 @@ class SourceEditor {
 
 }  // namespace
 
-void write_obj(const Mesh& mesh, const std::vector<bool>& moved, Axis up, OutputFile& out) {
+void write_obj(const Mesh& mesh, const std::vector<bool>& moved, std::optional<Axis> up,
+               OutputFile& out) {
   if (!mesh.source.empty()) return SourceEditor(mesh, moved, up, out).write();
   std::vector<Vec3> colours = mesh.colours;
   if (!colours.empty()) {

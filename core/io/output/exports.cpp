@@ -47,8 +47,8 @@ std::vector<double> gap_flags(const Design& design) {
 /// or nearly so.
 HeightmapScale write_heightmap(const Design& design, const Mesh& mesh, Point spacing,
                                const HeightmapSpec& spec, OutputFile& out) {
-  const Surface top = surface_of(mesh, design.domain.up);
-  const Box box = bounding_box(top.points);
+  const Surface top = design.top_of(mesh);
+  const Box box = design.wrap ? design.domain.box : bounding_box(top.points);
   if (spec.resolution)
     spacing.x = spacing.y = box.longer_side() / static_cast<double>(*spec.resolution - 1);
   const Point cells{std::max(std::round(box.size().x / spacing.x), 1.0),
@@ -102,7 +102,7 @@ std::vector<std::string> export_names(const Design& design) {
   std::vector<std::string> names;
   if (exports.solid) {
     names = solid_names(*exports.solid);
-    names.emplace_back(kPartSheet);
+    if (!design.wrap) names.emplace_back(kPartSheet);
   }
   if (exports.heightmap) names.emplace_back(heightmap_name(exports.heightmap->format));
   if (exports.ply) names.emplace_back(kPly);
@@ -126,11 +126,15 @@ void require_export_libraries(const Spec& spec) {
 ExportFigures write_exports(const Design& design, const Field& field, const Mesh& mesh,
                             const fs::path& surface, OutputFiles& files, Notes& notes) {
   ExportFigures figures;
-  if (design.spec.exports.solid) figures.solid = write_solid(design, field, mesh, files, notes);
+  if (design.spec.exports.solid) {
+    figures.solid = design.wrap ? write_wrapped_solid(design, mesh, files, notes)
+                                : write_solid(design, field, mesh, files, notes);
+  }
   if (design.spec.exports.ply) write_ply(read_obj(surface), files.at(kPly));
   if (const auto& map = design.spec.exports.heightmap) {
     Point spacing{design.domain.spacing, design.domain.spacing};
-    if (const auto& grid = design.spec.mesh.grid; grid && !design.spec.mesh.refine_edge) {
+    if (const auto& grid = design.spec.mesh.grid;
+        grid && !design.spec.mesh.refine_edge && !design.wrap) {
       spacing = {grid->size.x / static_cast<double>(grid->columns - 1),
                  grid->size.y / static_cast<double>(grid->rows - 1)};
     }
@@ -143,7 +147,7 @@ ExportFigures write_exports(const Design& design, const Field& field, const Mesh
 void write_residuals(const Design& design, const Mesh& mesh,
                      const std::optional<Verification>& checked, OutputFiles& files) {
   if (!design.spec.exports.residual) return;
-  const Surface top = surface_of(mesh, design.domain.up);
+  const Surface top = design.top_of(mesh);
   const std::vector<std::string> names = residual_names(design);
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (names[k].empty()) continue;

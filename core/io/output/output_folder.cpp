@@ -99,7 +99,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   Notes export_notes;
   OutputFile& surface = files.at(kSurface);
   const auto write_surface = [&] {
-    write_obj(mesh, design.domain.moves(design.vertex_count), design.domain.up, surface);
+    write_obj(mesh, design.part_moves(),
+              design.wrap ? std::nullopt : std::optional(design.domain.up), surface);
     surface.finish();
   };
   // A check reads the surface back, so it must wait for it. Otherwise only the exports do.
@@ -111,8 +112,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
       },
       [&] {
         if (design.spec.needs_check()) {
-          const Surface top = surface_of(read_obj(surface.draft()), design.domain.up);
-          written.verification = verify(design, top, centers_of(result.field.bumps), notes);
+          written.verification =
+              verify(design, read_obj(surface.draft()), centers_of(result.field.bumps), notes);
         }
         Spec spec = spec_with(design, result.field);
         if (auto& detail = spec.field.detail) {
@@ -127,7 +128,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
       });
   std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
   written.solid = figures.solid;
-  if (figures.solid)
+  if (files.contains(kPartSheet))
     files.at(kPartSheet).write(part_sheet(design, *figures.solid, written.verification));
   written.report =
       report_json(design, result, written.verification, figures, notes, since_start.seconds());

@@ -31,8 +31,8 @@ std::string report_json(const Design& design, const Result& result,
                  {"device", name_of(result.device)},
                  {"engine", name_of(result.engine)},
                  {"units", design.spec.units},
-                 {"vertices", design.vertex_count},
-                 {"moving_vertices", design.problem.points.size()},
+                 {"vertices", design.part_vertex_count()},
+                 {"moving_vertices", design.moving_vertex_count()},
                  {"bumps", result.field.bumps.size()},
                  {"steps", result.steps},
                  {"best_step", result.best_step},
@@ -44,6 +44,11 @@ std::string report_json(const Design& design, const Result& result,
   if (checked) {
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
+    put(report["surface"], "strayed", checked->strayed);
+  }
+  if (design.wrap) {
+    const Chart& chart = design.wrap->chart;
+    report["chart"] = {{"box", {chart.box.low, chart.box.high}}, {"scale", chart.scale}};
   }
   if (const auto& solid = figures.solid) {
     report["solid"] = {{"watertight", solid->is_watertight},

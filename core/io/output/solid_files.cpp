@@ -59,7 +59,8 @@ bool write_checked_stl(const Mesh& solid, const Vec3& offset, OutputFile& out, N
   }
   if (is_watertight(read_stl(out.draft()))) return true;
   notes.warnings.emplace_back(
-      "solid.stl is not watertight: the mesh folds or touches itself, or is too fine for an STL's "
+      "solid.stl is not watertight: the mesh is open, folds or touches itself, or is too fine for "
+      "an STL's "
       "floats; solid.obj has more digits, and may be sound");
   return false;
 }
@@ -74,6 +75,21 @@ double rough_ball_radius(const Surface& top, double size) {
   const std::vector<Index>& all = probe.vertices();
   for (std::size_t k = 0; k < all.size(); k += all.size() / kSamples + 1) some.push_back(all[k]);
   return probe.largest_radius(some, kDepthShare * size, size);
+}
+
+void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures,
+                  OutputFiles& files, Notes& notes) {
+  const SolidSpec& spec = design.spec.exports.solid.value();
+  if (spec.has_stl) figures.stl_offset = stl_offset(solid, design.domain.spacing);
+  tbb::parallel_invoke(
+      [&] {
+        figures.is_watertight =
+            spec.has_stl ? write_checked_stl(solid, figures.stl_offset, files.at(kSolidStl), notes)
+                         : is_watertight(solid);
+      },
+      [&] {
+        if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
+      });
 }
 
 }  // namespace
@@ -116,18 +132,25 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
     figures.step = {smooth.spline.x.cells, smooth.spline.y.cells, smooth.height_gap,
                     smooth.slope_gap};
   }
-  const Mesh solid = make_solid(mesh, up, figures.underside);
-  if (spec.has_stl) figures.stl_offset = stl_offset(solid, design.domain.spacing);
-  tbb::parallel_invoke(
-      [&] {
-        figures.is_watertight =
-            spec.has_stl ? write_checked_stl(solid, figures.stl_offset, files.at(kSolidStl), notes)
-                         : is_watertight(solid);
-      },
-      [&] {
-        if (spec.has_obj)
-          write_obj(solid, std::vector(solid.positions.size(), true), up, files.at(kSolidObj));
-      });
+  write_meshes(design, make_solid(mesh, up, figures.underside), figures, files, notes);
+  return figures;
+}
+
+SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputFiles& files,
+                                 Notes& notes) {
+  const Wrap& wrap = *design.wrap;
+  const std::optional<double> thickness = design.spec.exports.solid.value().thickness;
+  const bool is_open = !is_closed(wrap.part);
+  if (is_open && !thickness)
+    notes.warnings.emplace_back(
+        R"(export.solid: the part is open, and stays so; give "thickness" to make it a shell)");
+  const WrappedSolid solid = solid_of(wrap, mesh, is_open ? thickness : std::nullopt);
+  SolidFigures figures;
+  figures.thinnest = solid.thinnest;
+  figures.height = range_of(mapped(solid.mesh.positions, [&](const Vec3& p) {
+                     return p[component(wrap.up)];
+                   })).size();
+  write_meshes(design, solid.mesh, figures, files, notes);
   return figures;
 }
 

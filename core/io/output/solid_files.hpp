@@ -17,6 +17,10 @@ std::vector<std::string> solid_names(const SolidSpec& solid);
 SolidFigures write_solid(const Design& design, const Field& field, const Mesh& mesh,
                          OutputFiles& files, Notes& notes);
 
+/// Writes a part under mesh.wrap as it is or, if it is open and has a thickness, as a shell.
+SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputFiles& files,
+                                 Notes& notes);
+
 /// Returns the text of the sheet, in Markdown.
 std::string part_sheet(const Design& design, const SolidFigures& solid,
                        const std::optional<Verification>& checked);

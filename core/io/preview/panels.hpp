@@ -60,6 +60,10 @@ Point fitted_size(const Raster& picture, double side);
 /// Light is linear, and is shown as sRGB.
 void paint_picture(Canvas& canvas, Point corner, double side, const Panel& panel);
 
+/// Returns three shaded views of a wrapped part. `heights` has one for each of the field's points.
+std::vector<Panel> part_views(const Design& design, const Mesh& mesh,
+                              std::span<const double> heights, double side);
+
 /// Draws the objective after each step, on a logarithmic scale, with its axes inside `frame`.
 void draw_loss_chart(Canvas& canvas, const Box& frame, std::span<const double> objectives);
 

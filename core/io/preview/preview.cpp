@@ -27,7 +27,12 @@ struct Rows {
   Row maps;
   double pictures_height = 0;
 
-  Rows(const Design& design, const Result& result, const std::optional<Verification>& checked) {
+  Rows(const Design& design, const Mesh& mesh, const Result& result,
+       const std::optional<Verification>& checked) {
+    if (design.wrap) {
+      pictures.push_back(part_views(design, mesh, result.heights, kCell));
+      pictures_height = kCell + kBelowMap;
+    }
     for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
       const Term& term = design.problem.losses[k];
       Row row = term.loss->panels(checked ? checked->losses[k] : LossCheck{}, design.domain,
@@ -53,8 +58,8 @@ class Page {
         result_(result),
         checked_(checked),
         units_(design.spec.units_suffix()),
-        rows_(design, result, checked),
-        map_(design, design.domain.triangles(mesh), {kCell, kCell}),
+        rows_(design, mesh, result, checked),
+        map_(design, design.domain.triangles(design.wrap ? design.mesh : mesh), {kCell, kCell}),
         map_row_(kHeader + rows_.pictures_height),
         is_compact_(!rows_.pictures.empty() && rows_.maps.empty()),
         second_row_(is_compact_ ? map_row_ : map_row_ + map_.size().y + kBelowMap),
@@ -98,7 +103,7 @@ class Page {
                  theme::kHeadline, theme::kInk);
     canvas_.text({kGap, 63},
                  fmt::format("{:.4g} × {:.4g}{}  ·  {} vertices  ·  {}  ·  {} steps", size.x,
-                             size.y, units_, design_.vertex_count,
+                             size.y, units_, design_.part_vertex_count(),
                              design_.describe_field(std::to_string(result_.field.bumps.size())),
                              result_.steps),
                  theme::kLabel + 1, theme::kFaintInk);

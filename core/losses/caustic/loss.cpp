@@ -91,8 +91,11 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
 
 }  // namespace
 
-const LossType CausticLoss::kType{
-    .name = "caustic", .read = CausticSettings::read, .shows_picture = true, .softens = true};
+const LossType CausticLoss::kType{.name = "caustic",
+                                  .read = CausticSettings::read,
+                                  .shows_picture = true,
+                                  .softens = true,
+                                  .wraps = false};
 
 double CausticSettings::picture_bytes(const Input& target) const {
   // The pictures, their canvases and their rays were measured to take at least this much.

@@ -30,7 +30,7 @@ struct CustomSettings final : LossSettings {
 }  // namespace
 
 const LossType CustomLoss::kType{
-    .name = "custom", .read = CustomSettings::read, .calls_back = true};
+    .name = "custom", .read = CustomSettings::read, .calls_back = true, .wraps = false};
 
 MeshFunction::MeshFunction(const LossContext& context)
     : function_(context.entry().function),

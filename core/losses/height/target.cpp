@@ -82,7 +82,7 @@ class HeightSource {
   std::vector<double> heights(std::span<const Point> points) {
     std::vector<double> result =
         raster_ != nullptr
-            ? mapped(points, [&](Point p) { return sample(*raster_, placement_, p); })
+            ? mapped(points, [&](Point p) { return sample(*raster_, placement_, on_target(p)); })
             : sample_surface(cloud_.points, cloud_.heights, triangles_, points);
     if (raster_ == nullptr && triangles_.empty()) bridge_lines(points, result);
     for (double& height : result)
@@ -94,7 +94,17 @@ class HeightSource {
 
   /// The mask lies as a raster target does, or else over the mesh.
   [[nodiscard]] double weight(Point p) const {
-    return mask_ ? std::fmax(sample(*mask_, stretched_over(*mask_, mask_box_), p), 0) : 1;
+    return mask_ ? std::fmax(sample(*mask_, stretched_over(*mask_, mask_box_), on_target(p)), 0)
+                 : 1;
+  }
+
+  [[nodiscard]] bool reaches(Point p) const {
+    p = on_target(p);
+    // This is how far outside a raster sample() still gives a value, in its cells.
+    const Point slack = 1e-3 * placement_.spacing;
+    return raster_ == nullptr ||
+           (p.x >= mask_box_.low.x - slack.x && p.x <= mask_box_.high.x + slack.x &&
+            p.y >= mask_box_.low.y - slack.y && p.y <= mask_box_.high.y + slack.y);
   }
 
   /// A target that is no raster becomes one over the mesh, with the mesh's spacing.
@@ -122,6 +132,14 @@ class HeightSource {
   }
 
  private:
+  /// On a cylinder a target may lie across the seam.
+  [[nodiscard]] Point on_target(Point p) const {
+    const double middle = mask_box_.middle().x;
+    if (context_.domain.period > 0)
+      p.x = middle + wrapped_around(p.x - middle, context_.domain.period);
+    return p;
+  }
+
   void take(const Raster& raster) {
     raster_ = &raster;
     placement_ = keys_.placement.place(raster, context_);
@@ -249,6 +267,18 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
   HeightSource source(context, keys);
   std::vector<double> heights = source.heights(points);
   std::vector<double> mask = mapped(points, [&](Point p) { return source.weight(p); });
+  // A map that is embossed on part of a wall should leave the rest as it is.
+  const bool is_alone = std::ranges::count_if(context.entries, [](const LossSpec& entry) {
+                          return !entry.target.name.empty();
+                        }) == 1;
+  if (context.domain.is_chart && is_alone &&
+      std::ranges::any_of(points, [&](Point p) { return source.reaches(p); })) {
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (source.reaches(points[i])) continue;
+      heights[i] = 0;
+      mask[i] = 1;
+    }
+  }
   Spread absolute;
   Spread above_base;
   for (std::size_t i = 0; i < points.size(); ++i) {

@@ -1,0 +1,38 @@
+// Where a ray first meets a mesh, through a bounding volume hierarchy.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/geometry/mesh.hpp"
+
+namespace bumpfit {
+
+/// It keeps a reference to the positions. Casts may run on several threads.
+class RayCaster {
+ public:
+  /// A triangle's front is the side from which it runs counter-clockwise.
+  enum class Side { kFront, kBack, kEither };
+
+  RayCaster(std::span<const Vec3> positions, std::vector<Triangle> triangles);
+
+  /// Returns the least t within `span` at which origin + t direction meets that side of a triangle,
+  /// or infinity.
+  [[nodiscard]] double cast(const Vec3& origin, const Vec3& direction, Range span, Side side) const;
+
+ private:
+  /// A node's first child follows it.
+  struct Node {
+    std::array<Range, 3> box;
+    Index first, end;  ///< These bound its triangles.
+    Index second_child = 0;
+  };
+
+  void build(Index first, Index end);
+
+  std::span<const Vec3> positions_;
+  std::vector<Triangle> triangles_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,164 @@
+#include "core/geometry/selection.hpp"
+
+#include <algorithm>
+
+#include "core/base/groups.hpp"
+#include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/geometry/sampling.hpp"
+
+namespace bumpfit {
+namespace {
+
+Vec3 middle_of(const Mesh& mesh, std::span<const Index> vertices) {
+  Vec3 sum{};
+  for (const Index vertex : vertices) sum = sum + mesh.positions[vertex];
+  return 1 / static_cast<double>(vertices.size()) * sum;
+}
+
+/// Returns the part of a face's area normal that points away from the axis.
+double outward_area(const Mesh& mesh, std::size_t face, const Cylinder& cylinder) {
+  const Point out = cylinder.from_axis(middle_of(mesh, mesh.face(face)));
+  return out == Point{} ? 0
+                        : dot(plane_point(area_normal(mesh, face), cylinder.up), out) / length(out);
+}
+
+/// Returns, for each marked face, the area of all the marked faces that it is connected to.
+std::vector<double> patch_areas(const Mesh& mesh, const std::vector<bool>& faces) {
+  std::vector<Index> parent = welded_vertices(mesh);
+  const auto root = [&](Index vertex) {
+    while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
+    return vertex;
+  };
+  for (std::size_t f = 0; f < faces.size(); ++f) {
+    if (!faces[f]) continue;
+    for (const Index vertex : mesh.face(f)) {
+      const Index joined = root(mesh.face(f)[0]);
+      parent[root(vertex)] = joined;
+    }
+  }
+  std::vector<double> at_root(parent.size());
+  for (std::size_t f = 0; f < faces.size(); ++f)
+    at_root[root(mesh.face(f)[0])] += faces[f] ? length(area_normal(mesh, f)) : 0;
+  return mapped(all_indices(faces.size()), [&](Index f) { return at_root[root(mesh.face(f)[0])]; });
+}
+
+/// Unmarks each connected patch that lies mostly in front of a larger one, or behind it.
+void drop_appendages(const Mesh& mesh, const Cylinder& cylinder, std::vector<bool>& faces) {
+  const std::vector<double> areas = patch_areas(mesh, faces);
+  const auto place = [&](const Vec3& p, double near) {
+    return Point{near + wrapped_around(cylinder.angle_of(p) - near, 2 * kPi),
+                 p[component(cylinder.up)]};
+  };
+  std::vector<Point> corners;
+  std::vector<Point> middles;
+  std::vector<double> heights;
+  std::vector<Triangle> triangles;
+  std::vector<Triangle> parts;
+  // Angles and heights have different units, and a sliver would be taken for a wall.
+  const double radius = std::sqrt(std::ranges::max(areas));
+  const auto scaled = [&](Point p) { return Point{radius * p.x, p.y}; };
+  for (std::size_t f = 0; f < faces.size(); ++f) {
+    const Point middle = place(middle_of(mesh, mesh.face(f)), 0);
+    middles.push_back(scaled(middle));
+    if (!faces[f]) continue;
+    triangulate(mesh, f, parts);
+    for (const Triangle& t : parts) {
+      const auto first = static_cast<Index>(corners.size());
+      triangles.push_back({first, first + 1, first + 2});
+      for (const Index k : t)
+        corners.push_back(scaled(place(mesh.positions[mesh.corners[k]], middle.x)));
+      heights.resize(corners.size(), areas[f]);
+    }
+  }
+  if (triangles.empty()) return;
+  const std::vector<double> largest = sample_surface(corners, heights, triangles, middles);
+  std::map<double, double> hidden;
+  for (std::size_t f = 0; f < faces.size(); ++f) {
+    if (faces[f] && largest[f] > areas[f]) hidden[areas[f]] += length(area_normal(mesh, f));
+  }
+  for (std::size_t f = 0; f < faces.size(); ++f)
+    faces[f] = faces[f] && 2 * hidden[areas[f]] < areas[f];
+}
+
+}  // namespace
+
+void drop_covered(const Mesh& mesh, Axis up, Cover cover, std::vector<bool>& faces) {
+  // A cover lies higher by more than this share of the mesh's size, which rounding does not reach.
+  constexpr double kLeastGap = 1e-4;
+  // A corner is tried this far in towards the middle, clear of any wall that stands on it.
+  constexpr double kInset = 0.02;
+  std::vector<Vec3> probes;
+  std::vector<Index> owners;
+  std::vector<Triangle> parts;
+  for (Index f = 0; f < faces.size(); ++f) {
+    if (!faces[f]) continue;
+    triangulate(mesh, f, parts);
+    for (Triangle t : parts) {
+      for (Index& k : t) k = mesh.corners[k];
+      const Vec3 middle = middle_of(mesh, t);
+      probes.push_back(middle);
+      for (std::size_t k = 0; cover == Cover::kWholly && k < 3; ++k)
+        probes.push_back(kInset * middle + (1 - kInset) * mesh.positions[t[k]]);
+    }
+    owners.resize(probes.size(), f);
+  }
+  if (probes.empty()) return;
+  const auto in_plane = [&](const Vec3& p) { return plane_point(p, up); };
+  const std::vector<Point> points = mapped(mesh.positions, in_plane);
+  const std::vector<double> highest = sample_surface(
+      points, mapped(mesh.positions, [&](const Vec3& p) { return p[component(up)]; }),
+      triangles_of(mesh, std::vector(faces.size(), true)), mapped(probes, in_plane));
+  const double gap = kLeastGap * bounding_box(points).longer_side();
+  if (cover == Cover::kWholly) faces.assign(faces.size(), false);
+  for (std::size_t k = 0; k < probes.size(); ++k) {
+    const bool is_covered = highest[k] > probes[k][component(up)] + gap;
+    if (is_covered == (cover == Cover::kAtAMiddle)) faces[owners[k]] = !is_covered;
+  }
+}
+
+Cylinder centered_cylinder(const Mesh& mesh, Axis up) {
+  return {up, bounding_box(mapped(mesh.positions, [&](const Vec3& p) {
+                return plane_point(p, up);
+              })).middle()};
+}
+
+Axis roundest_axis(const Mesh& mesh) {
+  // A high power of the cosine leaves out the faces that look only roughly away from the axis.
+  constexpr double kPower = 8;
+  // Another axis must beat z by this factor.
+  constexpr double kClearLead = 1.05;
+  Axis best = Axis::kZ;
+  double most = 0;
+  for (const Axis axis : {Axis::kZ, Axis::kY, Axis::kX}) {
+    const Cylinder cylinder = centered_cylinder(mesh, axis);
+    double round = 0;
+    for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+      const double area = length(area_normal(mesh, f));
+      if (area > 0) round += area * std::pow(outward_area(mesh, f, cylinder) / area, kPower);
+    }
+    if (round <= kClearLead * most) continue;
+    most = round;
+    best = axis;
+  }
+  return best;
+}
+
+double wall_sign(const Mesh& mesh, const Cylinder& cylinder) {
+  double outward = 0;
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) outward += outward_area(mesh, f, cylinder);
+  return outward < 0 ? -1 : 1;
+}
+
+std::vector<bool> outer_wall(const Mesh& mesh, const Cylinder& cylinder) {
+  // A face that leans more than 60 degrees from the cylinder is a rim, a shoulder or a base.
+  constexpr double kLeastCosine = 0.5;
+  const double sign = wall_sign(mesh, cylinder);
+  std::vector<bool> faces(mesh.face_count());
+  for (std::size_t f = 0; f < faces.size(); ++f)
+    faces[f] = sign * outward_area(mesh, f, cylinder) > kLeastCosine * length(area_normal(mesh, f));
+  if (!faces.empty()) drop_appendages(mesh, cylinder, faces);
+  return faces;
+}
+
+}  // namespace bumpfit

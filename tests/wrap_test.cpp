@@ -1,0 +1,298 @@
+// Bumps on curved parts. The exports are measured here by plain geometry, and not through a chart.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/geometry/orientation.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/raster/formats.hpp"
+#include "tests/support/numbers.hpp"
+#include "tests/support/workshop.hpp"
+
+namespace bumpfit::test {
+namespace {
+
+class Pottery : public Workshop {
+ public:
+  static constexpr double kRadius = 20;
+  static constexpr double kInside = 16;
+
+  /// Writes a closed cup, 40 tall, with texture coordinates that have a seam. `turn` is in steps.
+  void write_cup(int sides, double turn = 0, const std::string& more = "") {
+    const std::array<Point, 4> outline = {
+        {{kRadius, 0}, {kRadius, 40}, {kInside, 40}, {kInside, 4}}};
+    std::string text = "v 0 0 0\nv 0 0 4\n";
+    for (int k = 0; k <= sides; ++k) {
+      const double angle = 2 * kPi * (k % sides + turn) / sides;
+      for (const Point& p : outline) {
+        text += fmt::format("v {} {} {}\nvt {} {}\n", p.x * std::cos(angle), p.x * std::sin(angle),
+                            p.y, 1.0 * k / sides, p.y / (2 * kPi * kRadius));
+      }
+    }
+    for (int k = 0; k < sides; ++k) {
+      const int a = 4 * k + 3;
+      text += fmt::format("g wall\nf {}/{} {}/{} {}/{} {}/{}\ng rest\n", a, a - 2, a + 4, a + 2,
+                          a + 5, a + 3, a + 1, a - 1);
+      for (const int b : {a + 1, a + 2})
+        text += fmt::format("f {} {} {} {}\n", b, b + 4, b + 5, b + 1);
+      text += fmt::format("f 1 {} {}\nf 2 {} {}\n", a + 4, a, a + 3, a + 7);
+    }
+    write("cup.obj", text + more);
+  }
+
+  void write_dome() {
+    write_sheet("dome.obj", 41, 41, [](double u, double v) {
+      const Point p{40 * u - 20, 40 * v - 20};
+      return Vec3{p.x, p.y, std::sqrt(40 * 40 - dot(p, p))};
+    });
+  }
+
+  static std::string on_cup(const std::string& mesh_keys, const std::string& rest) {
+    return fmt::format(R"({{"mesh": {{"file": "cup.obj", {}}}, {}}})", mesh_keys, rest);
+  }
+  static std::string dent(double x, double y, double depth = 2) {
+    return fmt::format(
+        R"("field": {{"profile": "cosine"}}, "bumps": [{{"center": [{}, {}], "radius": 6, "amplitude": {}}}])",
+        x, y, -depth);
+  }
+  static double radius_of(const Vec3& p) { return std::hypot(p[0], p[1]); }
+
+  Mesh exported() { return read_obj(path("o/surface.obj")); }
+  std::string warnings(const std::string& command, const std::string& config) {
+    return run(command, config)["warnings"].dump();
+  }
+
+  /// Returns the most that the outer wall's offset differs from wanted(arc from the angle, height).
+  double wall_error(double angle, const std::function<double(Point)>& wanted) {
+    double worst = 0;
+    int count = 0;
+    for (const Vec3& p : exported().positions) {
+      if (radius_of(p) < kInside + 1 || p[2] < 4 || p[2] > 36) continue;
+      const Point place{kRadius * std::remainder(std::atan2(p[1], p[0]) - angle, 2 * kPi), p[2]};
+      worst = strict_max(worst, std::abs(radius_of(p) - kRadius - wanted(place)));
+      ++count;
+    }
+    REQUIRE(count > 1000);
+    return worst;
+  }
+};
+
+double dent_at(Point p) {
+  const double rho = length(p - Point{0, 20}) / 6;
+  return rho < 1 ? -(1 + std::cos(kPi * rho)) : 0;
+}
+
+constexpr const char* kCylinder = R"("wrap": "cylinder", "refine": {"edge": 1})";
+
+}  // namespace
+
+TEST_CASE_FIXTURE(
+    Pottery,
+    "a dent keeps its size anywhere on a cup, the seam included, and the inner wall stays") {
+  for (const double turn : {0.0, 0.3}) {
+    write_cup(180, turn);
+    for (const double angle : {0.0, 1.3, kPi, -3.0, 7.0}) {
+      INFO(turn, " ", angle);
+      const auto report = run(
+          "apply", on_cup(kCylinder, dent(kRadius * angle, 20) + R"(, "export": {"solid": {}})"));
+      // This is 0.5% of the depth. A dent 1% too wide would be off by more than that.
+      CHECK(wall_error(angle, dent_at) < 0.01);
+      CHECK(report["warnings"].empty());
+      CHECK(report["solid"]["watertight"] == true);
+      CHECK(std::abs(number_at(report, "solid/thinnest") - 2) < 0.05);
+    }
+    const Mesh before = read_obj(path("cup.obj"));
+    const Mesh after = exported();
+    CHECK(is_watertight(after));
+    for (std::size_t v = 0; v < before.positions.size(); ++v)
+      REQUIRE(after.positions[v] == before.positions[v]);
+  }
+}
+
+TEST_CASE_FIXTURE(Pottery, "a texture's chart has the part's lengths, and its seam stays shut") {
+  write_cup(180);
+  const std::string keys = R"("wrap": "uv", "select": {"group": "wall"}, "refine": {"edge": 1})";
+  run("apply", on_cup(keys, dent(kRadius * 2, 20)));
+  CHECK(wall_error(2, dent_at) < 0.01);
+  run("apply", on_cup(keys, dent(1, 20)));
+  CHECK(is_watertight(exported()));
+}
+
+TEST_CASE_FIXTURE(Pottery, "the displacement fades towards the faces that stay") {
+  write_cup(180);
+  run("apply", on_cup(std::string(kCylinder) + R"(, "fade": 4)", R"("field": {"offset": 1})"));
+  double worst = 0;
+  for (const Vec3& p : exported().positions) {
+    const double t = std::min({p[2] / 4, 10 - p[2] / 4, 1.0});
+    if (radius_of(p) > kRadius - 0.1)
+      worst = strict_max(worst, std::abs(radius_of(p) - kRadius - t * t * (3 - 2 * t)));
+  }
+  CHECK(worst < 0.03);
+}
+
+TEST_CASE_FIXTURE(
+    Pottery, "grown bumps and detail fit a target across the seam, and verify measures the part") {
+  write_cup(90, 0.3);
+  write_heights("t.csv", 33, 33, [](double x, double y) {
+    return dent_at({x / 2 - 8, y / 2 + 12});
+  });
+  const std::string loss = fmt::format(
+      R"("losses": [{{"type": "height", "target": "t.csv", "spacing": 0.5, "origin": [{}, 12]}}], "export": {{"solid": {{}}}})",
+      kPi * kRadius - 8);
+  for (const std::string field :
+       {R"("grow": {"count": 1}, "field": {"profile": "cosine"}, "optimizer": {"steps": 300}, )",
+        R"("field": {"detail": {"cells": 64}}, "optimizer": {"steps": 100}, )"}) {
+    INFO(field);
+    const auto report = run("optimize", on_cup(kCylinder, field + loss));
+    CHECK(wall_error(kPi, dent_at) < 0.08);
+    CHECK(shell("bumpfit gradcheck o/result.json --device cuda-emulated").status == 0);
+    REQUIRE(shell("bumpfit apply o/result.json -o p").status == 0);
+    CHECK(read("p/surface.obj") == read("o/surface.obj"));
+    const auto checked =
+        nlohmann::json::parse(shell("bumpfit verify o/result.json o/solid.stl --json").out);
+    CHECK(std::abs(number_at(checked, "losses/0/rmse") - number_at(report, "losses/0/rmse")) <
+          1e-5);
+    CHECK(number_at(checked, "strayed") < 1e-5);
+  }
+  // The bare cup lacks the dent, and one that has moved is no longer where it was.
+  const auto bare = nlohmann::json::parse(shell("bumpfit verify o/result.json cup.obj --json").out);
+  CHECK(std::abs(number_at(bare, "losses/0/max_error") - 2) < 0.05);
+  REQUIRE(shell("awk '/^v /{$4+=0.5}1' o/surface.obj > raised.obj").status == 0);
+  CHECK(
+      number_at(nlohmann::json::parse(shell("bumpfit verify o/result.json raised.obj --json").out),
+                "strayed") > 0.4);
+}
+
+TEST_CASE_FIXTURE(Pottery,
+                  "a relief flattens a dome and says so, but under a wrap the dome stays") {
+  write_dome();
+  write_picture("p.png", 16, 16, letter_f);
+  const auto config = [](const std::string& keys) {
+    return fmt::format(
+        R"({{"mesh": {{"file": "dome.obj"{}}}, "field": {{"detail": {{"cells": 16}}}}, "optimizer": {{"steps": 60}},
+        "losses": [{{"type": "relief", "target": "p.png", "resolution": 16}}, {{"type": "slope", "max": 30}}], "export": {{"solid": {{"thickness": 2}}, "ply": true}}}})",
+        keys);
+  };
+  CHECK_CONTAINS(warnings("optimize", config("")), "will flatten it; set mesh.wrap");
+  const auto report = run("optimize", config(R"(, "wrap": "plane")"));
+  CHECK(number_at(report, "losses/0/final") < 0.85 * number_at(report, "losses/0/initial"));
+  CHECK(report["losses"][1]["met"] == true);
+  CHECK(report["solid"]["watertight"] == true);
+  double worst = 0;
+  for (const Vec3& p : read_mesh(path("o/surface.ply"), notes).positions)
+    worst = strict_max(worst, std::abs(length(p) - 40));
+  CHECK(worst < 1.5);
+}
+
+TEST_CASE_FIXTURE(Pottery, "normals are fitted in the chart") {
+  write_dome();
+  std::vector<std::uint8_t> colours;
+  for (int i = 0; i < 41 * 41; ++i) {
+    for (const double part : unit({0.3 * std::sin(i % 41 * kPi / 10), 0, 1}))
+      colours.push_back(static_cast<std::uint8_t>(std::lround(127.5 * (part + 1))));
+  }
+  write("n.png", encode_rgb_png(41, 41, colours.data()));
+  const auto report =
+      run("optimize",
+          R"({"mesh": {"file": "dome.obj", "wrap": "plane"}, "field": {"detail": {"cells": 20}},
+      "optimizer": {"steps": 100}, "losses": [{"type": "normals", "target": "n.png"}]})");
+  CHECK(number_at(report, "losses/0/rmse") < 1.5);
+}
+
+TEST_CASE_FIXTURE(
+    Pottery, "dents that go through to the opposite wall are warned of, and visible stops them") {
+  write_cup(90);
+  const auto config = [](const std::string& keys) {
+    return on_cup(R"("up": "x", "refine": {"edge": 1.5})" + keys, dent(0, 20));
+  };
+  const auto far_wall = [&] {
+    double worst = 0;
+    for (const Vec3& p : exported().positions) {
+      if (p[0] < 0 && std::abs(p[2] - 20) < 8)
+        worst = strict_max(
+            worst, std::min(std::abs(radius_of(p) - kInside), std::abs(radius_of(p) - kRadius)));
+    }
+    return worst;
+  };
+  CHECK_CONTAINS(warnings("apply", config("")), R"(\"visible\")");
+  CHECK(far_wall() > 1);
+  for (const std::string keys : {R"(, "select": "visible")", R"(, "wrap": "plane")"}) {
+    CHECK(warnings("apply", config(keys)) == "[]");
+    CHECK(far_wall() < 0.02);
+    CHECK(is_watertight(exported()));
+  }
+  CHECK_CONTAINS(
+      warnings("apply",
+               on_cup(R"("up": "x", "select": "visible", "refine": {"edge": 1})", dent(14, 20))),
+      "set mesh.wrap");
+}
+
+TEST_CASE_FIXTURE(
+    Pottery,
+    "a design that misses its new part is warned of, and place moves, turns and scales it") {
+  write_heights("t.csv", 21, 21, [](double x, double y) {
+    return (1 - std::cos(kPi * x / 10)) * (1 - std::cos(kPi * y / 10)) * std::sin(x / 4);
+  });
+  run("optimize",
+      R"({"field": {"detail": {"cells": 8}, "offset": 0, "tilt": [0, 0], "fixed": ["offset", "tilt"]}, "optimizer": {"steps": 60},
+      "bumps": [{"center": [6, 12], "radius": [3, 2], "amplitude": 1}], "losses": [{"type": "height", "target": "t.csv"}]})");
+  const Mesh before = exported();
+  write_sheet("far.obj", 41, 41, [](double u, double v) { return Vec3{500 + 80 * u, 80 * v, 0}; });
+  const std::string command = "bumpfit apply o/result.json --mesh far.obj -o p ";
+  CHECK_CONTAINS(shell(command + "--set losses=[]").err,
+                 R"(1 of 1 bumps lie beside the mesh; "place")");
+  for (const int angle : {0, 90}) {
+    const ProgramRun placed = shell(
+        command + fmt::format(R"(--set 'place={{"angle": {}, "scale": 2, "height": 3}}')", angle));
+    REQUIRE(placed.status == 0);
+    CHECK(placed.err.find("beside") == std::string::npos);
+    const Mesh after = read_obj(path("p/surface.obj"));
+    double worst = 0;
+    for (const Vec3& p : before.positions) {
+      const Point at = angle == 0 ? Point{p[0] + 10, p[1] + 10} : Point{30 - p[1], p[0] + 10};
+      const auto found = std::ranges::min(after.positions, {}, [&](const Vec3& q) {
+        return length(Point{q[0] - 500, q[1]} - 2 * at);
+      });
+      worst = strict_max(worst, std::abs(found[2] - 3 * p[2]));
+    }
+    // A detail that turns is resampled. The design is about 10 high.
+    CHECK(worst < (angle == 0 ? 1e-9 : 0.05));
+    REQUIRE(shell("bumpfit apply p/result.json -o q").status == 0);
+    CHECK(read("q/surface.obj") == read("p/surface.obj"));
+  }
+}
+
+TEST_CASE_FIXTURE(Pottery, "a handle stays, and its pull on the axis is named") {
+  write_cup(90, 0, "v 40 -3 10\nv 40 3 10\nv 40 3 30\nv 40 -3 30\nf -4 -3 -2 -1\n");
+  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20))), "mesh.axis");
+  CHECK(warnings("apply", on_cup(std::string(kCylinder) + R"(, "axis": [0, 0])", dent(0, 20))) ==
+        "[]");
+  CHECK(std::ranges::count_if(exported().positions, [](const Vec3& p) { return p[0] == 40; }) == 4);
+}
+
+TEST_CASE_FIXTURE(Pottery,
+                  "what a wrap does to the part is warned of, and what it cannot do is refused") {
+  write_cup(90);
+  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20, 5))), "passes through the wall");
+  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20, 25))), "folds");
+  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, R"("field": {"tilt": [0.01, 0]})")),
+                 "a step at the cylinder's seam");
+  write(
+      "twice.obj",
+      "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 1\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\nf 4/1 3/3 2/2\n");
+  CHECK_CONTAINS(warnings("apply", R"({"mesh": {"file": "twice.obj", "wrap": "uv"}})"),
+                 "overlaps itself");
+  write_dome();
+  CHECK_CONTAINS(refusal(R"({"mesh": {"file": "dome.obj", "wrap": "uv"}})"),
+                 "mesh.wrap: \"uv\" needs texture coordinates");
+  CHECK_CONTAINS(refusal(on_cup(R"("wrap": "uv")", dent(0, 0))), "some of the faces");
+  CHECK_CONTAINS(
+      refusal(on_cup(kCylinder,
+                     R"("losses": [{"type": "caustic", "spots": [[0, 0]], "distance": 9}])")),
+      "mesh.wrap: a caustic loss");
+  CHECK_CONTAINS(refusal(on_cup(kCylinder, R"("export": {"solid": {"formats": ["step"]}})")),
+                 "export.solid.formats");
+}
+
+}  // namespace bumpfit::test
