@@ -17,9 +17,15 @@ endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES OFF)
-  # One PTX serves all, which halves the compile time. Code for 8.0 also runs on 8.6 and 8.9, and
-  # later GPUs compile the PTX.
-  set(cuda_targets -arch=compute_75 -code=sm_75,sm_80,sm_90,compute_75)
+endif()
+if(CMAKE_CUDA_ARCHITECTURES STREQUAL "OFF")
+  # One PTX serves all, which halves the compile time. Code for 8.6 also runs on 8.9, and GPUs that
+  # this nvcc does not know compile the PTX.
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_codes)
+  string(REGEX MATCHALL "sm_[0-9]+" codes "${known_codes}")
+  list(FILTER codes INCLUDE REGEX "^sm_(75|80|86|90|100|120)$")
+  list(JOIN codes "," codes)
+  set(cuda_targets -arch=compute_75 -code=${codes},compute_75)
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)

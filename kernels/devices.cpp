@@ -1,5 +1,6 @@
 #include "kernels/devices.hpp"
 
+#include <fmt/format.h>
 #include <tbb/task_arena.h>
 
 #include "core/base/errors.hpp"
@@ -11,8 +12,10 @@ namespace {
 constexpr double kPairsPerThreadSecond = 1.7e9;
 /// A pair takes roughly this much longer in the wavefront engine, which stores it in double.
 constexpr double kWavefrontSlowdown = 100;
-/// This is about twice what it takes to start CUDA.
-constexpr double kSecondsWorthAGpu = 1;
+/// These three are estimates for a mid-range card, and none has been measured.
+constexpr double kPairsPerGpuSecond = 1e11;
+constexpr double kSecondsPerLaunch = 3e-6;
+constexpr double kSecondsToStartAGpu = 1;
 
 Platform platform_of(Device device) {
   if (device == Device::kCudaEmulated) return emulated_platform();
@@ -56,10 +59,21 @@ std::unique_ptr<ArrayLayer> make_array_layer(Device device, ArrayModel model) {
 std::string describe(Device device) { return platform_of(device).describe(); }
 
 bool gains_from_gpu(const Workload& workload, EngineKind engine) {
-  const double pairs =
-      engine == EngineKind::kTiled ? workload.near_pairs : kWavefrontSlowdown * workload.all_pairs;
-  const double rate = kPairsPerThreadSecond * tbb::this_task_arena::max_concurrency();
-  return workload.steps * pairs / rate > kSecondsWorthAGpu;
+  const auto pairs = [&](double tiled) {
+    return engine == EngineKind::kTiled ? tiled : kWavefrontSlowdown * workload.all_pairs;
+  };
+  const double cpu_step =
+      pairs(workload.cpu_pairs) / (kPairsPerThreadSecond * tbb::this_task_arena::max_concurrency());
+  const double gpu_step =
+      pairs(workload.gpu_pairs) / kPairsPerGpuSecond + kSecondsPerLaunch * workload.launches;
+  return kSecondsToStartAGpu + workload.steps * gpu_step < workload.steps * cpu_step;
+}
+
+void require_gpu_room(const Workload& workload) {
+  const double free = platform_of(Device::kCuda).free_bytes();
+  if (workload.gpu_bytes <= free) return;
+  throw DeviceError(fmt::format("the run needs about {:.3g} GB, and the GPU has {:.3g} GB free",
+                                workload.gpu_bytes / 1e9, free / 1e9));
 }
 
 }  // namespace bumpfit

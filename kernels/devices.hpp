@@ -27,15 +27,21 @@ std::unique_ptr<ArrayLayer> make_array_layer(Device device, ArrayModel model);
 /// Describes the hardware behind a device, for people.
 std::string describe(Device device);
 
-/// The rough size of a run, in vertex-center pairs a step.
+/// The rough size of a run. Its work is counted in vertex-center pairs a step.
 struct Workload {
   double steps = 0;
   double all_pairs = 0;
-  double near_pairs = 0;  ///< This many would take the CPU's tiled engine as long as the run does.
+  double cpu_pairs = 0;  ///< This many would take the CPU's tiled engine as long as a step does.
+  double gpu_pairs = 0;  ///< These are more where bumps are wide, since only the CPU interpolates.
+  double launches = 0;
+  double gpu_bytes = 0;  ///< The run needs this much at its largest.
 };
 
-/// Returns whether the CPU would take longer over it than a GPU takes to start.
+/// Returns whether a run should end sooner on a GPU, counting the time that one takes to start.
 bool gains_from_gpu(const Workload& workload, EngineKind engine);
+
+/// Throws DeviceError unless a GPU is usable and has room for the whole run.
+void require_gpu_room(const Workload& workload);
 
 /// Each kind of device provides these functions, from a source file of its own.
 struct Platform {
@@ -43,6 +49,7 @@ struct Platform {
   std::unique_ptr<Primitives> (*make_primitives)();
   std::unique_ptr<ArrayLayer> (*make_array_layer)(ArrayModel);
   std::string (*describe)();
+  double (*free_bytes)() = nullptr;  ///< Only a real GPU has this.
 };
 
 Platform cpu_platform();

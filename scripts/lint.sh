@@ -16,9 +16,14 @@ $tools/bin/ruff check
 $tools/bin/ruff format --check
 files '*.py' '*.pyi' ':!tests/python' | xargs -0 $tools/bin/mypy
 
-# clang-tidy needs a compile command for each source.
-cmake --preset release -B build/lint -DBUMPFIT_UNITY=OFF -DBUMPFIT_PYTHON=ON \
+# Parsing the headers takes most of clang-tidy's time, so it gets each folder's sources as one unit.
+# Its analyzer follows such a unit into its sources only if the path has the word UnifiedSource.
+lint=build/lint-UnifiedSource
+cmake --preset release -B $lint -DBUMPFIT_UNITY=ON -DBUMPFIT_PYTHON=ON \
   -DPython_EXECUTABLE="$PWD/$tools/bin/python" --log-level=WARNING >/dev/null
-# Without nvcc there are no CUDA headers for the one file that needs them.
-grep -q cuda_stream build/lint/compile_commands.json || unbuilt=':!kernels/cuda/cuda_stream.cpp'
-files '*.cpp' ${unbuilt:+"$unbuilt"} | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet 2> >(grep -v 'warnings generated' >&2)
+{
+  sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' $lint/compile_commands.json | grep -v site-packages | sort -u
+  # No target of this build compiles these two.
+  printf '%s\n' bindings/cpp/example/fit_slopes.cpp core/io/raster/gdal_absent.cpp
+} | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p $lint --config-file=.clang-tidy --quiet \
+  2> >(grep -v 'warnings generated' >&2)

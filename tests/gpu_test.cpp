@@ -91,6 +91,10 @@ TEST_CASE("without a GPU, cuda exits 1 and auto falls back") {
   Sandbox box;
   box.write_heights("t.csv", 9, 9, [](double x, double y) { return x * y; });
   box.write("c.json", R"({"bumps": [[4, 4]], "losses": [{"type": "height", "target": "t.csv"}]})");
+  box.write(
+      "large.json",
+      R"({"mesh": {"grid": {"size": 8, "vertices": [200, 200]}}, "field": {"profile": "wendland", "radius": 9},
+      "bumps": [[4, 4], [3, 3]], "losses": [{"type": "height", "target": "t.csv"}]})");
   const std::string hidden = "CUDA_VISIBLE_DEVICES=-1 bumpfit ";
   for (const char* command : {"optimize c.json", "apply c.json", "selfcheck"}) {
     const ProgramRun run = box.shell(hidden + command + " --device cuda");
@@ -100,7 +104,7 @@ TEST_CASE("without a GPU, cuda exits 1 and auto falls back") {
   }
   const ProgramRun small = box.shell(hidden + "gradcheck c.json");
   CHECK(small.err.find("using the CPU") == std::string::npos);
-  const ProgramRun large = box.shell(hidden + "gradcheck c.json --steps 100000000 --threads 1");
+  const ProgramRun large = box.shell(hidden + "gradcheck large.json --steps 100000000 --threads 1");
   CHECK(large.status == 0);
   CHECK_CONTAINS(large.err, "engine on cpu");
   CHECK((large.err.find("using the CPU: ") != std::string::npos) == kHasCuda);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/base/random.hpp"
 #include "core/io/raster/formats.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
@@ -74,6 +75,25 @@ TEST_CASE("a depth limit holds against a fine picture that would need twice the 
   const Json held = shop.run("optimize", config.dump())["losses"];
   CHECK(number_at(held, "1/measured") < 1.02 * number_at(held, "1/limit"));
   CHECK(number_at(held, "0/final") < 0.5 * number_at(held, "0/initial"));
+}
+
+TEST_CASE("the spacing limit finds every pair that a search of all pairs does") {
+  Workshop shop;
+  Random random(3);
+  std::vector<Point> centers(500);
+  nlohmann::json config = {{"mesh", {{"grid", {{"size", 9}, {"vertices", {3, 3}}}}}},
+                           {"losses", {{{"type", "spacing"}, {"min", 1}}}}};
+  for (Point& center : centers) {
+    center = {random.uniform(-15, 15), random.uniform(-15, 15)};
+    config["bumps"].push_back({center.x, center.y});
+  }
+  double sum = 0;
+  for (std::size_t i = 0; i < centers.size(); ++i) {
+    for (std::size_t k = 0; k < i; ++k)
+      sum += 30 * std::pow(std::max(1 - length(centers[i] - centers[k]) / 1.01, 0.0), 2);
+  }
+  CHECK(sum > 100);
+  CHECK(std::abs(number_at(shop.run("apply", config.dump()), "losses/0/final") - sum) < 1e-8);
 }
 
 TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned of") {

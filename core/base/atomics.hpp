@@ -18,6 +18,24 @@ BUMPFIT_INLINE void add_atomically(T* target, T value) {
 #endif
 }
 
+/// Stores the value, and returns the one before it. This is safe in any launch.
+BUMPFIT_INLINE Index exchange_atomically(Index* target, Index value) {
+#if defined(__CUDA_ARCH__)
+  return atomicExch(target, value);
+#else
+  return __atomic_exchange_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Adds in whatever order the items run. Only `scatter` launches may call it.
+BUMPFIT_INLINE void sum_atomically(double* target, double value) {
+#if defined(__CUDA_ARCH__)
+  atomicAdd(target, value);
+#else
+  *target += value;
+#endif
+}
+
 /// Sets *target = combine(*target, value). Only `scatter` launches may call it.
 template <class Combine>
 BUMPFIT_INLINE void combine_atomically(double* target, double value, Combine combine) {

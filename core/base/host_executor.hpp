@@ -73,6 +73,12 @@ class HostExecutor {
     tbb::parallel_for(Items(0, count, kGrain), run);
   }
 
+  /// Runs for_each(kernel.count(), kernel) for one kernel after another.
+  template <class Kernel>
+  void for_each_in_turn(const std::vector<Kernel>& kernels) {
+    for (const Kernel& kernel : kernels) for_each(kernel.count(), kernel);
+  }
+
   /// This is for_each for items that meet in combine_atomically. Here they run in order.
   template <class Kernel>
   void scatter(std::size_t count, const Kernel& kernel) {

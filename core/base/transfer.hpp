@@ -43,12 +43,16 @@ class Array {
  public:
   View<T> view() { return buffer_.view().first(size_); }
 
+  /// Makes room for this many, so that growing to them allocates nothing. It loses the contents.
+  void reserve(Exec& exec, std::size_t room) {
+    if (room <= buffer_.view().size()) return;
+    buffer_ = {};
+    buffer_ = allocate<T>(exec, room);
+  }
+
   /// The contents are undefined afterwards.
   void resize(Exec& exec, std::size_t size) {
-    if (size > buffer_.view().size()) {
-      buffer_ = {};
-      buffer_ = allocate<T>(exec, size);
-    }
+    reserve(exec, size);
     size_ = size;
   }
 

@@ -141,6 +141,15 @@ void level_round_cylinder(Spec& spec, Notes& notes) {
   spec.field.fixed |= kTilt;
 }
 
+std::size_t room_for_growth(const GrowthRules& growth) {
+  // Under a stopping rule the count is only a cap, which may be far off.
+  constexpr std::size_t kMostUnderACap = 20'000;
+  const std::size_t count =
+      growth.until_rmse || growth.plateau ? std::min(growth.count, kMostUnderACap) : growth.count;
+  // An exchange adds up to half as many again.
+  return count + divide_up(count, 2);
+}
+
 /// A fit can climb off the underside, so there only the rest must be clear.
 void check_start(const Design& design, Purpose purpose) {
   const Problem& problem = design.problem;
@@ -211,6 +220,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
 
   design.start = start_field(design, std::move(detail), fits, notes);
   if (fits) design.plan = make_plan(design, layout.triangles);
+  if (design.plan.growth) problem.room_for_bumps = room_for_growth(*design.plan.growth);
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());
   if (design.spec.exports.solid && design.spec.exports.solid->has_step)
     design.smooth_base = smooth_base_of(design, layout.triangles);

@@ -76,30 +76,6 @@ void warn_of_no_gain(const Design& design, const Result& result, Notes& notes) {
 
 }  // namespace
 
-Workload workload_of(const Design& design) {
-  const auto vertices = static_cast<double>(design.problem.points.size());
-  const double reach = design.problem.shape.reach() * design.problem.shape.stretch;
-  constexpr double kPairsPerFacet = 100;  // A facet takes as long as this many pairs.
-  Workload workload{static_cast<double>(design.spec.optimizer.steps.value_or(0))};
-  if (design.spec.grow && design.spec.grow->count > design.start.bumps.size()) {
-    const auto grown = static_cast<double>(design.spec.grow->count - design.start.bumps.size());
-    workload.all_pairs = vertices * grown;
-    workload.near_pairs = vertices * std::min(grown, kPairsPerGrownVertex);
-  }
-  // The CPU interpolates a wide Gaussian, for at most the cost of about this many pairs.
-  const FieldShape& shape = design.problem.shape;
-  const double most =
-      shape.profile == kProfileId<Gaussian> && shape.reduce == Reduce::kSum ? 20'000 : kInfinity;
-  for (const Bump& bump : design.start.bumps) {
-    const double footprint = kPi * reach * reach * bump.radius_u * bump.radius_v;
-    workload.all_pairs += vertices;
-    workload.near_pairs += std::min(vertices * std::min(footprint / design.domain.area, 1.0), most);
-  }
-  for (const Term& term : design.problem.losses)
-    workload.near_pairs += kPairsPerFacet * term.loss->advice.facets;
-  return workload;
-}
-
 std::unique_ptr<Objective> open_device(const Design& design, Device& device, EngineKind engine,
                                        Notes& notes) {
   const auto open = [&](Device on) {
@@ -109,6 +85,7 @@ std::unique_ptr<Objective> open_device(const Design& design, Device& device, Eng
   };
   if (device == Device::kAuto && kHasCuda && gains_from_gpu(workload_of(design), engine)) {
     try {
+      require_gpu_room(workload_of(design));
       std::unique_ptr<Objective> objective = open(Device::kCuda);
       objective->evaluate();
       device = Device::kCuda;

@@ -42,6 +42,7 @@ Mesh displace(const Design& design, const Field& field);
 /// This does the same without computing the heights again.
 Mesh displace(const Design& design, const Result& result);
 
+/// Estimates the whole run, with the bumps that it will grow.
 Workload workload_of(const Design& design);
 
 /// Replaces Device::kAuto by the device that suits the design. The objective holds the start.

@@ -1,13 +1,16 @@
 #include "core/design/start_field.hpp"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/design/lenslets.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/field/pair.hpp"
+#include "core/field/tile_tree.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/geometry/plane_fit.hpp"
 
@@ -189,10 +192,14 @@ class StartBuilder {
     if (problem_.shape.reduce == Reduce::kSum) {
       FieldShape flat = problem_.shape;
       if (problem_.rules().is_cap) flat.profile = kProfileId<Paraboloid>;
-      amplitudes = exact_heights(flat, overlap, problem_.scales.origin, centers);
+      const std::vector<Index> order = tile_order(centers);
+      const std::vector<double> sums =
+          exact_heights(flat, overlap, problem_.scales.origin,
+                        mapped(order, [&](Index k) { return centers[k]; }));
+      for (std::size_t k = 0; k < order.size(); ++k) amplitudes[order[k]] = sums[k];
     }
     const Neighbours neighbours(residual_points_);
-    for (std::size_t k = 0; k < centers.size(); ++k) {
+    tbb::parallel_for(std::size_t{0}, centers.size(), [&](std::size_t k) {
       const std::vector<Neighbour> near = neighbours.nearest(centers[k], kAveraged);
       double sum = 0;
       double weights = 0;
@@ -203,7 +210,7 @@ class StartBuilder {
         weights += weight;
       }
       amplitudes[k] = sum / weights / (unit * std::max(amplitudes[k] / unit, 1.0));
-    }
+    });
     return amplitudes;
   }
 

@@ -26,6 +26,7 @@ struct FusedLoss {
 struct Frames {
   View<const BumpFrame> bumps;
   View<const PlaneFrame> plane;
+  bool are_unchanged = false;  ///< The engine's last call had the same ones.
 };
 
 struct MomentViews {

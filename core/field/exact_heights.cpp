@@ -82,6 +82,7 @@ std::vector<double> exact_heights(const FieldShape& shape, const Field& field, P
   std::vector<BumpFrame> frames;
   frames.reserve(field.bumps.size() * rules.copies());
   for (const Bump& bump : field.bumps) {
+    if (bump.amplitude == 0) continue;
     for (std::size_t k = 0; k < rules.copies(); ++k)
       frames.push_back(copy_of(frame_of(bump, rules), k, rules));
   }

@@ -61,7 +61,11 @@ class FieldLayer {
         rules_(model.rules()),
         engine_(exec, model, fused),
         plane_frame_(allocate<PlaneFrame>(exec, 1)),
-        plane_moments_(allocate<PlaneMoments>(exec, 1)) {}
+        plane_moments_(allocate<PlaneMoments>(exec, 1)) {
+    if (Exec::kIsHost) return;
+    frames_.reserve(exec, model.room_for_bumps * rules_.copies());
+    moments_.reserve(exec, model.room_for_bumps * rules_.copies());
+  }
 
   /// The other calls do this themselves, but a device allows no allocation in a recorded step.
   void resize(std::size_t bumps) {
@@ -81,7 +85,8 @@ class FieldLayer {
   void pull_back(const FieldViews& field, View<const Real> rise_gradient,
                  const FieldGradientViews& gradient, bool follows_forward = false) {
     // Loading may resize the moments, so it comes before their view is taken.
-    const Frames loaded = follows_forward ? frames() : load(field);
+    Frames loaded = follows_forward ? frames() : load(field);
+    loaded.are_unchanged = follows_forward;
     engine_.backward(loaded, rise_gradient, moments());
     finish(field, gradient);
   }

@@ -41,7 +41,7 @@ double twice_chart_area(const ChartTriangle& t) {
 Chart joined_chart(std::span<const ChartTriangle> triangles, Point scale) {
   const auto corner = [&](std::size_t k) { return triangles[k / 3][k % 3]; };
   std::vector<Index> vertex_of = first_at_same_place(3 * triangles.size(), [&](Index k) {
-    return std::tuple(corner(k).source, corner(k).place.x, corner(k).place.y);
+    return Vec3{static_cast<double>(corner(k).source), corner(k).place.x, corner(k).place.y};
   });
   Chart chart;
   for (Index k = 0; k < vertex_of.size(); ++k) {

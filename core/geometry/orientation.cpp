@@ -1,9 +1,8 @@
 #include "core/geometry/orientation.hpp"
 
-#include <tbb/parallel_sort.h>
-
 #include <algorithm>
 
+#include "core/geometry/edge_set.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/weld.hpp"
 
@@ -26,8 +25,6 @@ Axis thinnest_axis(const Mesh& mesh) {
   }
   return best;
 }
-
-using Edge = std::pair<Index, Index>;
 
 /// Returns the directed edges, without those of no length.
 std::vector<Edge> welded_edges(const Mesh& mesh) {
@@ -66,14 +63,11 @@ std::vector<Index> welded_vertices(const Mesh& mesh) {
 }
 
 bool is_closed(const Mesh& mesh) {
-  std::vector<Edge> edges = welded_edges(mesh);
-  for (Edge& edge : edges)
-    edge = {std::min(edge.first, edge.second), std::max(edge.first, edge.second)};
-  tbb::parallel_sort(edges.begin(), edges.end());
-  for (std::size_t i = 0; i < edges.size(); i += 2) {
-    if (i + 1 == edges.size() || edges[i] != edges[i + 1]) return false;
-  }
-  return !edges.empty();
+  const std::vector<Edge> edges = welded_edges(mesh);
+  const EdgeSet set(edges);
+  return !edges.empty() && std::ranges::all_of(edges, [&](const Edge& edge) {
+    return (set.count(edge.first, edge.second) + set.count(edge.second, edge.first)) % 2 == 0;
+  });
 }
 
 double raised_share_of_underside(const Mesh& mesh, Axis up) {
@@ -95,13 +89,12 @@ double raised_share_of_underside(const Mesh& mesh, Axis up) {
 }
 
 bool is_watertight(const Mesh& mesh) {
-  std::vector<Edge> edges = welded_edges(mesh);
+  const std::vector<Edge> edges = welded_edges(mesh);
   if (edges.size() != mesh.corners.size()) return false;
-  tbb::parallel_sort(edges.begin(), edges.end());
-  const auto has_twin = [&](const Edge& edge) {
-    return std::ranges::binary_search(edges, Edge{edge.second, edge.first});
-  };
-  return std::ranges::adjacent_find(edges) == edges.end() && std::ranges::all_of(edges, has_twin) &&
+  const EdgeSet set(edges);
+  // An edge that repeats shows when its twin is looked at.
+  return std::ranges::all_of(
+             edges, [&](const Edge& edge) { return set.count(edge.second, edge.first) == 1; }) &&
          signed_volume(mesh) > 0;
 }
 

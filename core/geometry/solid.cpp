@@ -1,15 +1,14 @@
-#include <tbb/parallel_sort.h>
+
 
 #include <algorithm>
 #include <optional>
 
+#include "core/geometry/edge_set.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 
 namespace bumpfit {
 namespace {
-
-using Edge = std::pair<Index, Index>;
 
 /// Returns a point from which the whole rim is in sight, if the middle is one.
 std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& rim) {
@@ -31,12 +30,10 @@ std::vector<Edge> rim_of(std::span<const Triangle> triangles) {
   edges.reserve(3 * triangles.size());
   for (const Triangle& t : triangles)
     edges.insert(edges.end(), {{t[0], t[1]}, {t[1], t[2]}, {t[2], t[0]}});
-  tbb::parallel_sort(edges.begin(), edges.end());
-  std::vector<Edge> rim;
-  for (const Edge& edge : edges) {
-    if (!std::ranges::binary_search(edges, Edge{edge.second, edge.first})) rim.push_back(edge);
-  }
-  return rim;
+  const EdgeSet set(edges);
+  std::erase_if(edges, [&](const Edge& edge) { return set.count(edge.second, edge.first) > 0; });
+  std::ranges::sort(edges);
+  return edges;
 }
 
 Mesh make_solid(const Mesh& mesh, Axis up, double floor) {

@@ -1,22 +1,32 @@
 #pragma once
 
-#include <tbb/parallel_sort.h>
+#include <bit>
+#include <cstdint>
 
-#include "core/base/groups.hpp"
+#include "core/geometry/mesh.hpp"
 
 namespace bumpfit {
 
-/// Returns, for each item, the first item with the same position(item).
+/// Returns, for each item, the first item with the same position(item), which is a Vec3.
 template <class Position>
 std::vector<Index> first_at_same_place(std::size_t count, const Position& position) {
-  std::vector<Index> order = all_indices(count);
-  tbb::parallel_sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return std::pair(position(a), a) < std::pair(position(b), b);
-  });
+  // This is 2^64 over the golden ratio, as in Knuth's multiplicative hashing.
+  constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
+  // The table is open, and at most two thirds full.
+  std::vector<Index> table(std::bit_ceil(count + count / 2 + 2), kNoIndex);
   std::vector<Index> first(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    const bool is_same = i > 0 && position(order[i]) == position(order[i - 1]);
-    first[order[i]] = is_same ? first[order[i - 1]] : order[i];
+  for (Index i = 0; i < count; ++i) {
+    const Vec3 place = position(i);
+    std::uint64_t hash = 0;
+    // Adding 0 turns -0 into +0, which it equals.
+    for (const double value : place)
+      hash =
+          (std::rotl(hash, 23) ^ std::rotl(std::bit_cast<std::uint64_t>(value + 0.0), 32)) * kMixer;
+    std::size_t slot = hash >> (64 - std::countr_zero(table.size()));
+    while (table[slot] != kNoIndex && position(table[slot]) != place)
+      slot = (slot + 1) & (table.size() - 1);
+    if (table[slot] == kNoIndex) table[slot] = i;
+    first[i] = table[slot];
   }
   return first;
 }

@@ -282,6 +282,8 @@ class LossOperator {
 
   /// This is called before the first evaluation, and may allocate.
   virtual void set_form(LossForm form) { softness_ = form.softness; }
+  /// This is called before evaluate_bumps() gets more bumps than before, and may allocate.
+  virtual void reserve_bumps(std::size_t /*count*/) {}
   virtual void evaluate(View<const Real> /*rise*/, View<Real> /*gradient*/, View<double>) {}
   virtual void evaluate_bumps(View<const Bump>, View<BumpGradient>, View<double>) {}
 

@@ -22,6 +22,8 @@ class ObjectiveOn final : public Objective {
         plane_gradient_(allocate<PlaneGradient>(exec_, 1)) {
     for (const Term& term : problem.losses)
       operators_.push_back(make_operator<Real>(exec_, *term.loss, term.weight));
+    bumps_.reserve(exec_, room_for_bumps());
+    bump_gradient_.reserve(exec_, room_for_bumps());
     if (!problem.shape.detail.exists()) return;
     detail_.emplace(exec_, problem);
     pyramid_ = allocate<Real>(exec_, detail_->levels()[0].end());
@@ -30,6 +32,8 @@ class ObjectiveOn final : public Objective {
 
   void set_field(const Field& field) override {
     layer_.resize(field.bumps.size());
+    for (const auto& op : operators_)
+      op->reserve_bumps(max_of(field.bumps.size(), room_for_bumps()));
     bumps_.assign(exec_, field.bumps.size(), field.bumps);
     plane_.assign(exec_, field.plane);
     bump_gradient_.resize(exec_, field.bumps.size());
@@ -102,6 +106,7 @@ class ObjectiveOn final : public Objective {
         : on_(objective),
           minimizer_(on_.exec_, on_.losses_.view(), weights, on_.problem_.total_weight()) {
       on_.exec_.forget_recording();
+      minimizer_.template reserve<BumpBlock>(on_.room_for_bumps());
     }
 
     void start(OptimizerState state, const Schedule& schedule) override {
@@ -237,6 +242,10 @@ class ObjectiveOn final : public Objective {
     std::optional<MeanKeeper<Exec>> mean_keeper_;
   };
 
+  /// The host allocates cheaply, so it takes only what it needs.
+  [[nodiscard]] std::size_t room_for_bumps() const {
+    return Exec::kIsHost ? 0 : problem_.room_for_bumps;
+  }
   FieldViews field() { return {bumps_.view(), plane_.view()}; }
   FieldGradientViews gradient() { return {bump_gradient_.view(), plane_gradient_.view()}; }
   FieldGradient download_gradient() {

@@ -60,6 +60,7 @@ ExactValues exact_values(const Problem& problem, const Field& field, LossForm fo
     const auto op = make_operator<double>(exec, *problem.losses[k].loss, 1);
     const View<double> value{&values.losses[k], 1};
     op->set_form(form);
+    op->reserve_bumps(field.bumps.size());
     op->evaluate(view_of(rises), view_of(unused), value);
     op->evaluate_bumps(view_of(field.bumps), view_of(unused_by_bumps), value);
   }

@@ -84,6 +84,17 @@ class Minimizer {
         weights_(upload(exec, weights)),
         history_(upload(exec, std::vector<double>(Schedule::kMostStepsAtOnce * weights.size()))) {}
 
+  /// Makes room for this many rows of a block under either method. It comes before start().
+  template <class B>
+  void reserve(std::size_t rows) {
+    Arrays<B>& arrays = std::get<Arrays<B>>(arrays_);
+    arrays.best.reserve(exec_, rows);
+    arrays.base.reserve(exec_, rows);
+    arrays.adam.reserve(exec_, rows);
+    arrays.metric.reserve(exec_, rows);
+    arrays.vectors.reserve(exec_, LbfgsControl::kVectorsPerRow * rows);
+  }
+
   /// Each state's `best` has as many rows as its block. L-BFGS starts afresh without a `memory`.
   void start(const Schedule& schedule, const Progress& progress,
              const std::optional<LbfgsState>& memory, const BlockState<Block>&... states) {

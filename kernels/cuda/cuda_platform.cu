@@ -86,7 +86,9 @@ using CudaExecutor = GpuExecutor<CudaRuntime>;
 }  // namespace
 
 Platform cuda_platform() {
-  return platform_on<CudaExecutor, BlockEngine<CudaExecutor>>(describe_gpu);
+  Platform platform = platform_on<CudaExecutor, BlockEngine<CudaExecutor>>(describe_gpu);
+  platform.free_bytes = free_gpu_bytes;
+  return platform;
 }
 
 }  // namespace bumpfit

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <tuple>
+#include <utility>
 
 #include "core/base/errors.hpp"
 #include "core/base/scope_exit.hpp"
@@ -62,6 +64,14 @@ std::string describe_gpu() {
   return fmt::format("{}, {:.0f} GiB", gpu().name, static_cast<double>(gpu().bytes) * 0x1p-30);
 }
 
+double free_gpu_bytes() {
+  std::ignore = gpu();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "ask about the GPU's memory");
+  return static_cast<double>(free);
+}
+
 CudaStream::CudaStream() {
   const GpuFacts& facts = gpu();
   const cudaError_t status = cudaStreamCreateWithFlags(&own_, cudaStreamNonBlocking);
@@ -71,7 +81,7 @@ CudaStream::CudaStream() {
 }
 
 CudaStream::~CudaStream() {
-  forget_recording();
+  if (graph_ != nullptr) defer(cudaGraphExecDestroy(graph_));
   if (handover_ != nullptr) defer(cudaEventDestroy(handover_));
   defer(cudaStreamDestroy(own_));
 }
@@ -89,9 +99,10 @@ void* CudaStream::allocate(std::size_t count, std::size_t element_size) {
 // cudaFree waits for the launches that may still use the memory.
 void CudaStream::release(void* address) noexcept { defer(cudaFree(address)); }
 
-// From pageable memory the copy returns only once it no longer needs `from`.
+// CUDA does not promise to be done with `from` when the call returns, so this waits.
 void CudaStream::write(void* to, const void* from, std::size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_), "copy to the GPU");
+  wait();
 }
 
 void CudaStream::read(const void* from, void* to, std::size_t bytes) {
@@ -140,14 +151,18 @@ void CudaStream::record(const std::function<void()>& launches) {
     throw;
   }
   check(cudaStreamEndCapture(stream_, &captured), "capture a step");
-  check(cudaGraphInstantiateWithFlags(&graph_, captured, 0), "build a step's graph");
+  // Growth changes only the sizes and the arguments of a step's launches, which the graph can take
+  // in place. That is much cheaper than building another.
+  cudaGraphExecUpdateResultInfo outcome{};
+  if (graph_ != nullptr && cudaGraphExecUpdate(graph_, captured, &outcome) != cudaSuccess) {
+    std::ignore = cudaGetLastError();
+    check(cudaGraphExecDestroy(std::exchange(graph_, nullptr)), "drop a step's graph");
+  }
+  if (graph_ == nullptr)
+    check(cudaGraphInstantiateWithFlags(&graph_, captured, 0), "build a step's graph");
+  is_current_ = true;
 }
 
 void CudaStream::play() { check(cudaGraphLaunch(graph_, stream_), "launch a step"); }
-
-void CudaStream::forget_recording() noexcept {
-  if (graph_ != nullptr) defer(cudaGraphExecDestroy(graph_));
-  graph_ = nullptr;
-}
 
 }  // namespace bumpfit

@@ -11,6 +11,7 @@ namespace bumpfit {
 
 /// Returns the first visible GPU's name and size.
 std::string describe_gpu();
+double free_gpu_bytes();
 
 /// A GpuExecutor's Runtime, but for the kernels' types.
 class CudaStream {
@@ -36,15 +37,16 @@ class CudaStream {
 
   /// Captures the launches as a CUDA graph.
   void record(const std::function<void()>& launches);
-  [[nodiscard]] bool has_recording() const { return graph_ != nullptr; }
+  [[nodiscard]] bool has_recording() const { return is_current_; }
   void play();
-  void forget_recording() noexcept;
+  void forget_recording() noexcept { is_current_ = false; }
 
  private:
   cudaStream_t own_ = nullptr;
   cudaStream_t stream_ = nullptr;  ///< It is `own_`, or a borrowed one.
   cudaEvent_t handover_ = nullptr;
   cudaGraphExec_t graph_ = nullptr;
+  bool is_current_ = false;  ///< A graph that is out of date is kept, to be updated.
 };
 
 }  // namespace bumpfit

@@ -15,22 +15,32 @@ constexpr std::size_t kMostSharedBytes = std::size_t{48} * 1024;
 
 }  // namespace
 
+RuntimeCounts& runtime_counts() {
+  thread_local RuntimeCounts counts;
+  return counts;
+}
+
 void* EmulatedRuntime::allocate(std::size_t count, std::size_t element_size) {
   refuse_while_recording("an allocation");
+  ++runtime_counts().allocations;
+  runtime_counts().allocated_bytes += count * element_size;
   return memory_.allocate(count, element_size, ShadowMemory::Scope::kGlobal);
 }
 
 void EmulatedRuntime::write(void* to, const void* from, std::size_t bytes) {
   refuse_while_recording("a copy");
+  ++runtime_counts().round_trips;
   memory_.write(to, from, bytes);
 }
 
 void EmulatedRuntime::read(const void* from, void* to, std::size_t bytes) {
   refuse_while_recording("a copy");
+  ++runtime_counts().round_trips;
   memory_.read(from, to, bytes);
 }
 
 void EmulatedRuntime::record(const std::function<void()>& launches) {
+  ++runtime_counts().recordings;
   recording_.emplace();
   is_recording_ = true;
   const ScopeExit stop([&] { is_recording_ = false; });
@@ -49,6 +59,7 @@ void EmulatedRuntime::submit(Launch launch) {
 }
 
 void EmulatedRuntime::run(const Launch& launch) {
+  ++runtime_counts().launches;
   std::vector<Index> order = all_indices(launch.blocks);
   random_.shuffle(order);
   memory_.enter();

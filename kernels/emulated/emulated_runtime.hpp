@@ -12,6 +12,17 @@
 
 namespace bumpfit {
 
+/// What the emulated runtimes of this thread have been asked for. On a GPU each of these costs
+/// time.
+struct RuntimeCounts {
+  std::size_t launches = 0;  ///< Those of a replayed recording count each time.
+  std::size_t allocations = 0;
+  std::size_t round_trips = 0;  ///< The host waits for a copy in either direction.
+  std::size_t recordings = 0;
+  std::size_t allocated_bytes = 0;
+};
+RuntimeCounts& runtime_counts();
+
 /// Blocks and lanes run in shuffled order on ShadowMemory. CUDA's limits on a launch hold, and a
 /// recording replays the kernels' values as they were. A broken rule throws KernelFault.
 class EmulatedRuntime {

@@ -1,6 +1,8 @@
 // The tiled engine on a GPU.
 #pragma once
 
+#include <optional>
+
 #include "core/field/tile_points.hpp"
 #include "kernels/gpu/tile_block.hpp"
 
@@ -64,9 +66,15 @@ class BlockEngine {
   static bool needs_tile_order(const FieldModel&) { return true; }
 
   void resize(std::size_t bumps) {
-    culler_ = Culler<Exec>(exec_, plan_culling(tree_, bumps, {}), bumps);
-    sums_ = allocate<ExactSum>(exec_, bumps * kMomentCount);
-    exec_.fill(sums_.view(), ExactSum{});
+    if (!room_ || bumps > *room_) {
+      const std::size_t room = max_of(bumps, model_.room_for_bumps * model_.rules().copies());
+      room_ = std::nullopt;  // This stays if an allocation fails.
+      culler_ = Culler<Exec>(exec_, plan_culling(tree_, room, {}), room);
+      sums_ = allocate<ExactSum>(exec_, room * kMomentCount);
+      exec_.fill(sums_.view(), ExactSum{});
+      room_ = room;
+    }
+    culler_.set_count(exec_, bumps);
   }
 
   void forward(const Frames& frames, View<float> rise) {
@@ -109,7 +117,8 @@ class BlockEngine {
   }
 
   void run_tiles(const TileLaunch& launch) {
-    culler_.cull(exec_, launch.frames.bumps, model_.shape.reach());
+    if (!launch.frames.are_unchanged)
+      culler_.cull(exec_, launch.frames.bumps, model_.shape.reach());
     Profiles::visit(model_.shape.profile, [&]<class Profile>(Profile) {
       if (model_.shape.reduce == Reduce::kSum) {
         exec_.launch(launch.tiles.size(), TileBlockKernel<Profile, false>{launch});
@@ -128,6 +137,7 @@ class BlockEngine {
   const FieldModel& model_;
   FusedLoss fused_;
   TileTree tree_;
+  std::optional<std::size_t> room_;  ///< The culler and the sums serve up to this many bumps.
   Culler<Exec> culler_;
   Buffer<Exec, Cubic<float>> table_;
   Buffer<Exec, float> x_, y_, target_, mask_;

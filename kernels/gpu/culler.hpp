@@ -86,8 +86,13 @@ class Culler {
         tiles_(upload(exec, plan.tiles)),
         ranges_(allocate<PoolRange>(exec, plan.branches.size() + 1)),
         pool_(allocate<Index>(exec, plan.pool_size)) {
-    exec.fill(ranges_.view().first(1), PoolRange{0, static_cast<Index>(bumps)});
+    set_count(exec, bumps);
     iota(exec, pool_.view().first(bumps));
+  }
+
+  /// There may be fewer bumps than it was made for.
+  void set_count(Exec& exec, std::size_t bumps) {
+    exec.fill(ranges_.view().first(1), PoolRange{0, static_cast<Index>(bumps)});
   }
 
   /// Afterwards a tile's parent list holds every bump that reaches it.

@@ -9,6 +9,8 @@
 
 #include <cstring>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "kernels/gpu/block.hpp"
 
@@ -27,6 +29,25 @@ struct ForEach {
       const std::size_t i = block.index() * kThreads + lane;
       if (i < count) item(i);
     });
+  }
+};
+
+/// One block runs several small kernels, with a barrier where a launch would have been.
+template <class Item>
+struct InTurn {
+  static constexpr int kThreads = 256;
+  static constexpr std::size_t kMost = 12;
+  std::array<Item, kMost> items;
+  std::array<std::size_t, kMost> counts;
+
+  template <class Block>
+  BUMPFIT_DEVICE void operator()(Block& block) const {
+    for (std::size_t k = 0; k < kMost && counts[k] > 0; ++k) {
+      block.each([&](int lane) {
+        for (std::size_t i = lane; i < counts[k]; i += kThreads) items[k](i);
+      });
+      block.sync();
+    }
   }
 };
 
@@ -52,33 +73,6 @@ struct Splat {
 
 inline constexpr int kSumThreads = 256;
 
-/// Block b sums its share of the items, and calls store(b, the sum).
-template <class Total, class Item, class Store>
-struct Sum {
-  static constexpr int kThreads = kSumThreads;
-  Item item;
-  std::size_t count, blocks;
-  Store store;
-
-  template <class Block>
-  BUMPFIT_DEVICE void operator()(Block& block) const {
-    const auto sums = block.map([&](int lane) {
-      Total sum{};
-      for (std::size_t i = block.index() * kThreads + lane; i < count; i += blocks * kThreads) {
-        sum += item(i);
-      }
-      return sum;
-    });
-    with_block_sum(block, sums, [&](const Total& total) { store(block.index(), total); });
-  }
-};
-
-template <class Total>
-struct StoreTotal {
-  View<Total> total;
-  BUMPFIT_INLINE void operator()(std::size_t, const Total& sum) const { total.set(0, sum); }
-};
-
 /// This is room for one block's sum, of any type.
 using Partial = std::array<double, 18>;
 
@@ -97,6 +91,30 @@ struct Partials {
     Total sum{};
     std::memcpy(static_cast<void*>(&sum), partial.data(), sizeof sum);
     return sum;
+  }
+};
+
+/// Each block sums its share of the items into a partial sum, but a lone block stores the total.
+template <class Total, class Item>
+struct Sum {
+  static constexpr int kThreads = kSumThreads;
+  Item item;
+  std::size_t count, blocks;
+  Partials<Total> partials;
+  View<Total> total;
+
+  template <class Block>
+  BUMPFIT_DEVICE void operator()(Block& block) const {
+    const auto sums = block.map([&](int lane) {
+      Total sum{};
+      for (std::size_t i = block.index() * kThreads + lane; i < count; i += blocks * kThreads) {
+        sum += item(i);
+      }
+      return sum;
+    });
+    with_block_sum(block, sums, [&](const Total& sum) {
+      blocks == 1 ? total.set(0, sum) : partials(block.index(), sum);
+    });
   }
 };
 
@@ -163,6 +181,27 @@ class GpuExecutor {
     launch(divide_up(count, ForEach::kThreads), ForEach{kernel, count});
   }
 
+  template <class Kernel>
+  void for_each_in_turn(const std::vector<Kernel>& kernels) {
+    using InTurn = gpu_kernels::InTurn<Kernel>;
+    InTurn small{};
+    std::size_t held = 0;
+    for (const Kernel& kernel : kernels) {
+      const bool is_small = kernel.count() <= kMostItemsOfOneBlock;
+      if (held > 0 && (!is_small || held == InTurn::kMost)) {
+        launch(1, std::exchange(small, {}));
+        held = 0;
+      }
+      if (!is_small) {
+        for_each(kernel.count(), kernel);
+      } else if (kernel.count() > 0) {
+        small.items[held] = kernel;
+        small.counts[held++] = kernel.count();
+      }
+    }
+    if (held > 0) launch(1, small);
+  }
+
   template <class T>
   void fill(View<T> to, const T& value) {
     for_each(to.size(), gpu_kernels::Fill<T>{value, to});
@@ -182,9 +221,13 @@ class GpuExecutor {
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
     using namespace gpu_kernels;
     const auto blocks = clamped<std::size_t>(divide_up(count, kSumThreads), 1, kSumBlocks);
+    // A small sum needs no second launch. A large total means heavy items, which need more blocks.
+    const bool is_small =
+        blocks == 1 || (count <= kMostItemsOfOneBlock && sizeof(Total) == sizeof(double));
     const Partials<Total> partials{partials_.view()};
-    launch(blocks, Sum<Total, Kernel, Partials<Total>>{kernel, count, blocks, partials});
-    launch(1, Sum<Total, Partials<Total>, StoreTotal<Total>>{partials, blocks, 1, {total}});
+    launch(is_small ? 1 : blocks,
+           Sum<Total, Kernel>{kernel, count, is_small ? 1 : blocks, partials, total});
+    if (!is_small) launch(1, Sum<Total, Partials<Total>>{partials, blocks, 1, partials, total});
   }
 
   template <class Launches>
@@ -198,6 +241,8 @@ class GpuExecutor {
 
  private:
   static constexpr std::size_t kSumBlocks = 1024;
+  /// One block takes this many light items in about the time that a further launch would.
+  static constexpr std::size_t kMostItemsOfOneBlock = 2048;
 
   Runtime runtime_;
   bool may_record_ = true;

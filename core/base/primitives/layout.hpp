@@ -31,13 +31,6 @@ BUMPFIT_INLINE T strided_sum(View<const T> input, std::size_t first, std::size_t
   return sum;
 }
 
-struct Plus {
-  template <class T>
-  BUMPFIT_INLINE T operator()(T a, T b) const {
-    return a + b;
-  }
-};
-
 struct Iota {
   View<Index> output;
   BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, static_cast<Index>(i)); }
@@ -93,7 +86,7 @@ struct ScatterAdd {
   View<const Index> index;
   View<T> output;
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    combine_atomically(output.atomic(index[i]), input[i], Plus{});
+    sum_atomically(output.atomic(index[i]), input[i]);
   }
 };
 

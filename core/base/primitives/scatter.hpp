@@ -53,7 +53,7 @@ struct Combine {
       combine_atomically(s.result.atomic(s.place_of(i)), s.source[i],
                          Extreme{s.op == ScatterOp::kMax});
     } else {
-      combine_atomically(s.result.atomic(s.place_of(i)), s.source[i], layout_kernels::Plus{});
+      sum_atomically(s.result.atomic(s.place_of(i)), s.source[i]);
     }
   }
 };
