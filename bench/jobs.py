@@ -3,6 +3,7 @@
 import argparse
 import json
 import resource
+import shutil
 import subprocess
 import tempfile
 import time
@@ -38,6 +39,7 @@ class Jobs:
         start, used = time.perf_counter(), processor_seconds()
         report = run_json(program, "optimize", file, "-o", self.folder / "out")
         seconds, used = time.perf_counter() - start, processor_seconds() - used
+        shutil.rmtree(self.folder / "out")
         loss = report["losses"][0]
         score = next(name for name in ("wall_error", "relative_error", "rmse") if name in loss)
         times = (f"{value:.3g}" for value in (seconds, report["seconds"]["optimize"], used))

@@ -11,7 +11,7 @@ target_include_directories(bumpfit_geometry SYSTEM PRIVATE ${NANOFLANN_INCLUDE_D
 
 bumpfit_layer(optimize ON base)
 
-bumpfit_layer(field ON geometry optimize)
+bumpfit_layer(field ON geometry optimize APART field/gaussian_sum.cpp)
 target_link_libraries(bumpfit_field PRIVATE muparser::muparser)
 
 bumpfit_layer(growth ON field APART growth/proxy_sum.cpp)

@@ -21,9 +21,9 @@ files '*.py' '*.pyi' ':!tests/python' | xargs -0 $tools/bin/mypy
 lint=build/lint-UnifiedSource
 cmake --preset release -B $lint -DBUMPFIT_UNITY=ON -DBUMPFIT_PYTHON=ON \
   -DPython_EXECUTABLE="$PWD/$tools/bin/python" --log-level=WARNING >/dev/null
-{
-  sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' $lint/compile_commands.json | grep -v site-packages | sort -u
-  # No target of this build compiles these two.
-  printf '%s\n' bindings/cpp/example/fit_slopes.cpp core/io/raster/gdal_absent.cpp
-} | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-22 -p $lint --config-file=.clang-tidy --quiet \
-  2> >(grep -v 'warnings generated' >&2)
+tidy=(clang-tidy-22 --config-file=.clang-tidy --quiet)
+exec 2> >(grep -v 'warnings generated' >&2)
+sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' $lint/compile_commands.json | grep -v site-packages | sort -u |
+  xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p $lint
+# Only a build without GDAL compiles this source.
+"${tidy[@]}" core/io/raster/gdal_absent.cpp -- -std=c++20 -I.

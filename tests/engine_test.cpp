@@ -56,7 +56,8 @@ void check_against_differences(const Trial& trial) {
   };
   const auto checks =
       check_gradients(trial.problem, trial.field, analytic, {1e-6, trial.field.bumps.size()});
-  CHECK(checks.size() == (trial.field.bumps[0].elliptical ? 6 : 5));
+  CHECK(checks.size() ==
+        5 + (trial.field.bumps[0].elliptical ? 1 : 0) + (trial.field.detail.empty() ? 0 : 1));
   for (const KindCheck& check : checks) {
     CAPTURE(check.kind);
     CHECK(check.error < 1e-6);
@@ -146,6 +147,41 @@ TEST_CASE("every loss agrees with the reference and with finite differences") {
       check_against_differences(Trial(spec));
     }
   }
+}
+
+TEST_CASE("a limit on the bumps keeps the fused pass, and agrees with the reference") {
+  Trial trial({.elliptical = true, .limits = true});
+  std::vector<Term>& losses = trial.problem.losses;
+  losses.erase(losses.begin() + 1, losses.end() - 1);
+  REQUIRE(losses[1].type->reads_bumps);
+  REQUIRE(trial.problem.fused_loss().target != nullptr);
+  REQUIRE(exact_values(trial.problem, trial.field).losses[1] > 0);
+  check_against_reference(trial);
+  check_against_differences(trial);
+}
+
+TEST_CASE("a fit under a tolerance stays within it") {
+  const Trial trial({.elliptical = true, .vertices = 20000, .bumps = 12, .on_lattice = true});
+  const auto reference = reference_for(trial.problem);
+  reference->set_field(trial.field);
+  const Evaluation exact = reference->evaluate();
+  const double stiffness = trial.problem.stiffness({}).height / trial.problem.losses[0].weight;
+  const double residual = std::sqrt(exact.losses[0] / stiffness);
+  for_each_engine([&](EngineKind engine) {
+    if (engine != EngineKind::kTiled) return;
+    const auto tested = make_objective(device, engine, trial.problem);
+    for (const double share : {1e-4, 1e-3, 1e-2}) {
+      CAPTURE(share);
+      tested->set_form({.tolerance = share * residual});
+      tested->set_field(trial.field);
+      const Evaluation rough = tested->evaluate();
+      CHECK(std::abs(std::sqrt(rough.losses[0] / stiffness) / residual - 1) < share);
+      const double gap = relative_gap(numbers_of(rough.bumps), numbers_of(exact.bumps));
+      CHECK(gap < 10 * share);
+      // Only the CPU makes use of a tolerance.
+      if (device == Device::kCpu && share > 1e-3) CHECK(gap > kFloatTolerance.gradient);
+    }
+  });
 }
 
 TEST_CASE("image losses and limits agree with the reference and with finite differences") {

@@ -19,6 +19,7 @@ BUMPFIT_INLINE void add_atomically(T* target, T value) {
 }
 
 /// Stores the value, and returns the one before it. This is safe in any launch.
+// NOLINTNEXTLINE(readability-non-const-parameter): the built-in function writes through it
 BUMPFIT_INLINE Index exchange_atomically(Index* target, Index value) {
 #if defined(__CUDA_ARCH__)
   return atomicExch(target, value);

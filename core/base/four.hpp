@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "core/base/portable.hpp"
 
@@ -29,7 +30,9 @@ using Four __attribute__((vector_size(4 * sizeof(T)))) = T;
 
 template <class T>
 BUMPFIT_INLINE Four<T> load_four(const T* values) {
-  return Four<T>{values[0], values[1], values[2], values[3]};
+  Four<T> four;
+  std::memcpy(&four, values, sizeof four);
+  return four;
 }
 
 }  // namespace bumpfit

@@ -17,6 +17,15 @@
 #define BUMPFIT_INLINE __attribute__((always_inline)) inline
 #endif
 
+// An array stays in registers only if every loop over it is unrolled.
+#if defined(__CUDA_ARCH__)
+#define BUMPFIT_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define BUMPFIT_UNROLL
+#else
+#define BUMPFIT_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 namespace bumpfit {
 
 using Index = std::uint32_t;

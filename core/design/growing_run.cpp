@@ -225,12 +225,27 @@ class Grower {
     constexpr double kFadeStart = 1.2;
     constexpr double kFadeRate = 1.6;
     at_.phase = phase;
-    run_.set_form(
-        {phase == Phase::kFinal
-             ? 0
-             : clamped(kFadeStart - kFadeRate * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0)});
+    const double softness =
+        clamped(kFadeStart - kFadeRate * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0);
+    run_.set_form(phase == Phase::kFinal
+                      ? LossForm{}
+                      : LossForm{.softness = softness, .tolerance = tolerance()});
     placer_.set_stiffness(problem_.stiffness(run_.form()));
     run_.descend(method, steps);
+  }
+
+  /// Returns an error in a bump's rise that is lost in what the last stage left unfitted.
+  [[nodiscard]] double tolerance() const {
+    // Twice this share costs 0.2% of the final RMSE, and gains little more time.
+    constexpr double kShareOfResidual = 0.05;
+    // A smaller job is done in seconds as it is.
+    constexpr std::size_t kFewestPoints = 500'000;
+    const HeightTarget* target = problem_.height_target();
+    if (problem_.points.size() < kFewestPoints || problem_.losses.size() > 1 || target == nullptr ||
+        target->penalty.norm != Norm::kL2)
+      return 0;
+    const double residual = std::sqrt(run_.latest().objective / problem_.stiffness({}).height);
+    return is_finite(residual) ? kShareOfResidual * residual : 0;
   }
 
   void review() {

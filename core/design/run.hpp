@@ -46,7 +46,9 @@ class Run {
   PlanState& plan_state() { return plan_state_; }
   [[nodiscard]] LossForm form() const { return form_; }
   /// The losses steer in this form from now on. The best state is still chosen by the exact one.
-  void set_form(LossForm form) { form_ = problem_.can_soften() ? form : LossForm{}; }
+  void set_form(LossForm form) {
+    form_ = problem_.can_soften() ? form : LossForm{.tolerance = form.tolerance};
+  }
 
   /// Returns whether it was interrupted, or stopped being finite.
   [[nodiscard]] bool is_over() const { return solution_.stop_reason != StopReason::kSteps; }

@@ -6,6 +6,8 @@
 // narrow one.
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -118,10 +120,13 @@ struct CloseRing {
   }
 };
 
-/// A run is this many cells of a row. One item works on all of its points.
+/// A run is this many cells of a row. One item works on all of its points, in the order of their y.
 inline constexpr int kRunCells = 8;
 /// A run reaches this many amplitudes in each of four rows.
 inline constexpr int kRunWidth = kRunCells + 3;
+/// One more makes whole vectors of them.
+template <class Real>
+using RunLine = std::array<Real, kRunWidth + 1>;
 
 template <class Real>
 struct Sample {
@@ -151,17 +156,23 @@ struct Evaluate {
     const std::size_t stride = runs.level.place(0, 1) - runs.level.place(0, 0);
     // Sums of small differences round less, and a caustic shows the last bit of a rise.
     const Real level = amplitudes[corner + stride + 1];
-    std::array<std::array<Real, kRunWidth + 1>, 4> lines;
-    for (std::size_t j = 0; j < 4; ++j) {
-      lines[j] = amplitudes.template load<kRunWidth + 1>(corner + j * stride);
-      for (Real& amplitude : lines[j]) amplitude -= level;
-    }
+
+    // The points of a grid come in rows, and a row shares its mix of the four lines.
+    RunLine<Real> mix{};
+    Real row = -kInfinity;
     for (Index k = runs.first[i], end = runs.first[i + 1]; k < end; ++k) {
       const Sample<Real> sample = runs.samples[k];
-      const Four<Real> up = spline_weights(sample.y);
-      const auto line = [&](int j) { return load_four(&lines[j][sample.cell]) * up[j]; };
-      const Four<Real> terms =
-          ((line(0) + line(1)) + (line(2) + line(3))) * spline_weights(sample.x);
+      if (sample.y != row) {
+        row = sample.y;
+        const Four<Real> up = spline_weights(row);
+        mix = {};
+        BUMPFIT_UNROLL
+        for (int j = 0; j < 4; ++j) {
+          const RunLine<Real> line = amplitudes.template load<kRunWidth + 1>(corner + j * stride);
+          for (std::size_t m = 0; m < mix.size(); ++m) mix[m] += (line[m] - level) * up[j];
+        }
+      }
+      const Four<Real> terms = load_four(&mix[sample.cell]) * spline_weights(sample.x);
       rise.set(sample.point,
                (base[sample.point] + level) + ((terms[0] + terms[2]) + (terms[1] + terms[3])));
     }
@@ -169,33 +180,36 @@ struct Evaluate {
 };
 
 template <class Real>
-using RunSums = std::array<Real, kRunWidth>;
-
-template <class Real>
 struct EvaluateAdjoint {
   Runs<Real> runs;
   View<const Real> rise_gradient;
-  View<RunSums<Real>> sums;  ///< Each run has four, one for each row of amplitudes.
+  View<RunLine<Real>> sums;  ///< Each run has four, one for each row of amplitudes.
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    // Each cell has sums of its own, as overlapping ones would stall the stores.
-    struct Line {
+    struct Cell {
       Four<Real> sums;
     };
-    std::array<std::array<Line, 4>, kRunCells> cells{};
-    for (Index k = runs.first[i], end = runs.first[i + 1]; k < end; ++k) {
-      const Sample<Real> sample = runs.samples[k];
-      const Real gradient = rise_gradient[sample.point];
-      if (gradient == 0) continue;
-      const Four<Real> across = spline_weights(sample.x) * gradient;
-      const Four<Real> up = spline_weights(sample.y);
-      for (int j = 0; j < 4; ++j)
-        cells[sample.cell][j].sums = cells[sample.cell][j].sums + across * up[j];
-    }
-    for (int j = 0; j < 4; ++j) {
-      RunSums<Real> own{};
-      for (int m = 0; m < 4 * kRunCells; ++m) own[m / 4 + m % 4] += cells[m / 4][j].sums[m % 4];
-      sums.set(4 * i + j, own);
+    for (int j = 0; j < 4; ++j) sums.set(4 * i + j, {});
+    for (Index k = runs.first[i], end = runs.first[i + 1]; k < end;) {
+      // Each cell has sums of its own, as overlapping ones would stall the stores.
+      std::array<Cell, kRunCells> cells{};
+      const Real row = runs.samples[k].y;
+      for (; k < end; ++k) {
+        const Sample<Real> sample = runs.samples[k];
+        if (sample.y != row) break;
+        Four<Real>& own = cells[sample.cell].sums;
+        own = own + spline_weights(sample.x) * rise_gradient[sample.point];
+      }
+      RunLine<Real> mix{};
+      BUMPFIT_UNROLL
+      for (int m = 0; m < 4 * kRunCells; ++m) mix[m / 4 + m % 4] += cells[m / 4].sums[m % 4];
+      const Four<Real> up = spline_weights(row);
+      BUMPFIT_UNROLL
+      for (int j = 0; j < 4; ++j) {
+        RunLine<Real> line = sums[4 * i + j];
+        for (std::size_t m = 0; m < mix.size(); ++m) line[m] += mix[m] * up[j];
+        sums.set(4 * i + j, line);
+      }
     }
   }
 };
@@ -204,7 +218,7 @@ struct EvaluateAdjoint {
 template <class Real>
 struct Collect {
   Runs<Real> runs;
-  View<const RunSums<Real>> sums;
+  View<const RunLine<Real>> sums;
   View<Real> gradient;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
@@ -213,8 +227,8 @@ struct Collect {
     std::array<Real, kRunCells> total{};
     for (int row = max_of(y - 3, 0); row <= min_of(y, runs.level.rows - 4); ++row) {
       const std::size_t own = 4 * static_cast<std::size_t>(row * runs.across + run) + y - row;
-      const RunSums<Real> here = run < runs.across ? sums[own] : RunSums<Real>{};
-      const RunSums<Real> before = run > 0 ? sums[own - 4] : RunSums<Real>{};
+      const RunLine<Real> here = run < runs.across ? sums[own] : RunLine<Real>{};
+      const RunLine<Real> before = run > 0 ? sums[own - 4] : RunLine<Real>{};
       for (int m = 0; m < kRunCells; ++m) total[m] += here[m];
       for (int m = 0; m < 3; ++m) total[m] += before[kRunCells + m];
     }
@@ -268,9 +282,15 @@ class DetailLayer {
     const Groups groups = group_by(samples.size(), runs, [&](std::size_t i) { return run_of[i]; });
     std::vector<Sample<Real>> sorted(samples.size());
     for (std::size_t k = 0; k < sorted.size(); ++k) sorted[k] = samples[groups.places[k]];
+    for (std::size_t run = 0; run < runs; ++run) {
+      const std::span own(sorted.begin() + groups.first[run],
+                          sorted.begin() + groups.first[run + 1]);
+      if (!std::ranges::is_sorted(own, {}, &Sample<Real>::y))
+        std::ranges::stable_sort(own, {}, &Sample<Real>::y);
+    }
     first_ = upload(exec, groups.first);
     samples_ = upload(exec, sorted);
-    sums_ = allocate<RunSums<Real>>(exec, 4 * runs);
+    sums_ = allocate<RunLine<Real>>(exec, 4 * runs);
   }
 
   [[nodiscard]] const std::vector<DetailLevel>& levels() const { return levels_; }
@@ -308,7 +328,7 @@ class DetailLayer {
   int across_;
   Buffer<Exec, Index> first_;
   Buffer<Exec, detail_kernels::Sample<Real>> samples_;
-  Buffer<Exec, detail_kernels::RunSums<Real>> sums_;
+  Buffer<Exec, detail_kernels::RunLine<Real>> sums_;
 };
 
 }  // namespace bumpfit

@@ -5,6 +5,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/field/detail_block.hpp"
+#include "core/field/gaussian_sum.hpp"
 #include "core/field/pair.hpp"
 #include "core/field/tile_tree.hpp"
 
@@ -33,6 +34,10 @@ struct Evaluator {
     }
     const std::size_t first = tree.node(node).first_tile * kTileSize;
     const std::size_t end = min_of(first + kTileSize, points.size());
+    if (std::is_same_v<Profile, Gaussian> && shape.reduce == Reduce::kSum) {
+      return add_gaussians(frames, bumps, kReach, points.subspan(first, end - first),
+                           heights.subspan(first, end - first));
+    }
     for (const Index bump : bumps) add_bump(frames[bump], first, end);
   }
 

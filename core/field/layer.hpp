@@ -92,8 +92,10 @@ class FieldLayer {
   }
 
   /// Sets the fused loss's value and the gradient of its weighted value.
-  void fit(const FieldViews& field, View<double> value, const FieldGradientViews& gradient) {
-    const Frames loaded = load(field);
+  void fit(const FieldViews& field, View<double> value, const FieldGradientViews& gradient,
+           double tolerance = 0) {
+    Frames loaded = load(field);
+    loaded.tolerance = tolerance;
     engine_.fit(loaded, moments(), value);
     finish(field, gradient);
   }

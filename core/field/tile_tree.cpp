@@ -19,13 +19,14 @@ struct Entry {
 /// Halves the tiles across the longer side, as TileTree does.
 void split(std::span<Entry> entries) {
   const std::size_t tiles = divide_up(entries.size(), kTileSize);
-  if (tiles <= 1) return;
+  // Within a tile a grid's points come in rows, which suits the cache and the sums over rows.
+  const auto by_rows = [](const Entry& e) { return std::tuple(e.point.y, e.point.x, e.index); };
+  if (tiles <= 1) return void(std::ranges::sort(entries, {}, by_rows));
   Box box;
   for (const Entry& entry : entries) box.include(entry.point);
   const bool across_x = box.size().x >= box.size().y;
-  const auto key = [across_x](const Entry& e) {
-    return across_x ? std::tuple(e.point.x, e.point.y, e.index)
-                    : std::tuple(e.point.y, e.point.x, e.index);
+  const auto key = [&](const Entry& e) {
+    return across_x ? std::tuple(e.point.x, e.point.y, e.index) : by_rows(e);
   };
   const std::size_t half = tiles / 2 * kTileSize;
   std::nth_element(entries.begin(), entries.begin() + static_cast<std::ptrdiff_t>(half),

@@ -20,32 +20,43 @@ constexpr double kRimTolerance = 1e-3;
 class QueryGrid {
  public:
   explicit QueryGrid(std::span<const Point> queries)
-      : box_(bounding_box(queries)),
+      : queries_(queries),
+        box_(bounding_box(queries)),
         side_(static_cast<std::size_t>(std::sqrt(static_cast<double>(queries.size()))) + 1),
+        per_length_{per_length(box_.size().x), per_length(box_.size().y)},
         cells_(group_by(queries.size(), side_ * side_, [&](std::size_t i) {
           return row(queries[i]) * side_ + column(queries[i]);
         })) {}
 
   template <class Visit>
-  void for_each_near(const Box& box, const Visit& visit) const {
-    for (std::size_t r = row(box.low); r <= row(box.high); ++r) {
-      const Index end = cells_.first[r * side_ + column(box.high) + 1];
-      for (Index k = cells_.first[r * side_ + column(box.low)]; k < end; ++k)
-        visit(cells_.places[k]);
+  void for_each_within(const Box& box, const Visit& visit) const {
+    const std::size_t left = column(box.low);
+    const std::size_t right = column(box.high);
+    for (std::size_t r = row(box.low), top = row(box.high); r <= top; ++r) {
+      for (Index k = cells_.first[r * side_ + left]; k < cells_.first[r * side_ + right + 1]; ++k) {
+        const Point p = queries_[cells_.places[k]];
+        if (p.x >= box.low.x && p.x <= box.high.x && p.y >= box.low.y && p.y <= box.high.y)
+          visit(cells_.places[k]);
+      }
     }
   }
 
  private:
-  [[nodiscard]] std::size_t cell(double offset, double size) const {
-    const auto cells = static_cast<double>(side_);
-    return size > 0 ? static_cast<std::size_t>(std::clamp(offset / size * cells, 0.0, cells - 1))
-                    : 0;
+  [[nodiscard]] double per_length(double size) const {
+    return size > 0 ? static_cast<double>(side_) / size : 0;
   }
-  [[nodiscard]] std::size_t column(Point p) const { return cell(p.x - box_.low.x, box_.size().x); }
-  [[nodiscard]] std::size_t row(Point p) const { return cell(p.y - box_.low.y, box_.size().y); }
+  [[nodiscard]] std::size_t cell(double cells) const {
+    return floor_within(cells, 0, static_cast<int>(side_) - 1);
+  }
+  [[nodiscard]] std::size_t column(Point p) const {
+    return cell((p.x - box_.low.x) * per_length_.x);
+  }
+  [[nodiscard]] std::size_t row(Point p) const { return cell((p.y - box_.low.y) * per_length_.y); }
 
+  std::span<const Point> queries_;
   Box box_;
   std::size_t side_;
+  Point per_length_;  ///< This many cells make a unit of length.
   Groups cells_;
 };
 
@@ -62,7 +73,7 @@ std::vector<double> sample_triangles(std::span<const Point> points, std::span<co
     if (absolute(twice_area) <= 1e-9 * box.longer_side() * box.longer_side()) continue;  // a wall
     const Point margin = 2 * kRimTolerance * box.size();
     box = {box.low - margin, box.high + margin};
-    grid.for_each_near(box, [&](Index q) {
+    grid.for_each_within(box, [&](Index q) {
       const double b = cross(queries[q] - corner[0], corner[2] - corner[0]) / twice_area;
       const double c = cross(corner[1] - corner[0], queries[q] - corner[0]) / twice_area;
       const double depth = std::min({b, c, 1 - b - c});

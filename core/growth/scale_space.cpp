@@ -1,5 +1,7 @@
 #include "core/growth/scale_space.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -22,23 +24,53 @@ std::array<double, 4> moment_weights(double t) {
           t * t * t * (1.0 / 6)};
 }
 
+/// Adds a run of points with the same y, which share their weights along y. It changes only the
+/// rows from `band.first` up to `band.second`.
+void splat_run(std::span<const Point> points, std::span<const double> values, Point low,
+               std::pair<int, int> band, std::vector<double>& line, ExactGrid& grid) {
+  const double per_cell = 1 / grid.cell;
+  const double up = per_cell * (points[0].y - low.y);
+  const auto y = static_cast<int>(up);
+  if (y + 4 <= band.first || y >= band.second) return;
+  const std::array<double, 4> shares = moment_weights(up - y);
+  int first = grid.columns;
+  int end = 0;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const double across = per_cell * (points[i].x - low.x);
+    const auto x = static_cast<int>(across);
+    const std::array<double, 4> weights = moment_weights(across - x);
+    for (int k = 0; k < 4; ++k) line[x + k] += values[i] * weights[k];
+    first = std::min(first, x);
+    end = std::max(end, x + 4);
+  }
+  for (int row = std::max(y, band.first); row < std::min(y + 4, band.second); ++row) {
+    double* nodes = &grid.values[grid.place(0, row)];
+    for (int x = first; x < end; ++x) nodes[x] += shares[row - y] * line[x];
+  }
+  std::fill(line.begin() + first, line.begin() + end, 0);
+}
+
 ExactGrid splat(std::span<const Point> points, std::span<const double> values, const Box& extent,
                 double cell) {
+  // Every band looks at all runs, so more bands than this would gain little.
+  constexpr int kBands = 8;
   const Point cells = 1 / cell * extent.size();
   ExactGrid grid{extent.low - Point{cell, cell}, cell, static_cast<int>(cells.x) + 4,
                  static_cast<int>(cells.y) + 4};
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const Point p = 1 / cell * (points[i] - extent.low);
-    const auto x = static_cast<int>(p.x);
-    const auto y = static_cast<int>(p.y);
-    const std::array<double, 4> across = moment_weights(p.x - x);
-    const std::array<double, 4> up = moment_weights(p.y - y);
-    const double value = values[i];
-    for (int row = 0; row < 4; ++row) {
-      double* nodes = &grid.values[grid.place(x, y + row)];
-      for (int k = 0; k < 4; ++k) nodes[k] += value * up[row] * across[k];
-    }
+  std::vector<std::size_t> starts = {0};
+  for (std::size_t i = 1; i <= points.size(); ++i) {
+    if (i == points.size() || points[i].y != points[i - 1].y) starts.push_back(i);
   }
+  // A node is summed by one task in the order of the points, whatever the number of threads.
+  tbb::parallel_for(0, kBands, [&](int k) {
+    const std::pair band{grid.rows * k / kBands, grid.rows * (k + 1) / kBands};
+    std::vector<double> line(grid.columns);
+    for (std::size_t run = 0; run + 1 < starts.size(); ++run) {
+      const std::size_t count = starts[run + 1] - starts[run];
+      splat_run(points.subspan(starts[run], count), values.subspan(starts[run], count), extent.low,
+                band, line, grid);
+    }
+  });
   return grid;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/field/frame.hpp"
+#include "core/field/lattice.hpp"
 
 namespace bumpfit {
 namespace {
@@ -17,6 +18,17 @@ double choose_cell(const StepRules& rules, const GrowthRules& growth) {
   return std::max({growth.spacing,
                    std::sqrt(growth.area / (cells_per_bump * static_cast<double>(growth.count))),
                    std::sqrt(rules.area / (4 * points)), rules.extent.longer_side() / points});
+}
+
+/// Returns whether the points with a share fill a square lattice of the usual spacing.
+bool is_even(const FieldModel& model, const GrowthRules& growth) {
+  constexpr double kSlack = 0.02;  // The estimate of spacing_at() then counts as even everywhere.
+  constexpr int kFewestLines = 4;  // With fewer, every point lies at the rim.
+  const std::optional<Lattice> lattice = lattice_of(model.points);
+  return lattice && std::min(lattice->columns, lattice->rows) >= kFewestLines &&
+         std::ranges::count_if(growth.shares, [](double share) { return share > 0; }) ==
+             std::ptrdiff_t{lattice->columns} * lattice->rows &&
+         length(1 / growth.spacing * lattice->step - Point{1, 1}) < kSlack;
 }
 
 std::vector<Point> points_with_a_share(const FieldModel& model, const GrowthRules& growth) {
@@ -35,7 +47,7 @@ Sensitivity::Sensitivity(const FieldModel& model, const GrowthRules& growth)
       spacing_(growth.spacing),
       cell_(choose_cell(rules_, growth)),
       shares_(model.points, growth.shares, rules_.extent, cell_),
-      samples_(points_with_a_share(model, growth)),
+      samples_(is_even(model, growth) ? std::vector<Point>() : points_with_a_share(model, growth)),
       neighbours_(samples_) {}
 
 std::vector<Proxy> Sensitivity::proxies_of(const Field& field) const {
@@ -54,6 +66,7 @@ double Sensitivity::stiffness_to(const Proxy& proxy) const {
 
 double Sensitivity::spacing_at(Point p) const {
   constexpr std::size_t kSamples = 9;  // On a grid these are a point and its neighbours.
+  if (samples_.empty()) return spacing_;
   // Beyond the rim nothing is exported, so a bump there hides nothing. It is measured from a little
   // inside, where the points lie all around.
   const Box& extent = rules_.extent;

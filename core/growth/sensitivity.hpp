@@ -30,7 +30,8 @@ class Sensitivity {
   double spacing_;
   double cell_;
   ScaleSpace shares_;
-  std::vector<Point> samples_;  ///< These are the points that have a share.
+  /// These are the points that have a share, or none if the mesh is even.
+  std::vector<Point> samples_;
   Neighbours neighbours_;
 };
 

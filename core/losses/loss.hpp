@@ -202,8 +202,10 @@ inline constexpr double kAcrylicIor = 1.49;
 /// it.
 struct LossForm {
   double softness = 0;  ///< At 1 a loss is as smooth as it can be, which suits the start of a run.
-  double grain =
-      0;  ///< The surface has no feature narrower than this, so a loss may look less closely.
+  /// The surface has no feature narrower than this, so a loss may look less closely.
+  double grain = 0;
+  /// The fused pass may draw each bump with an error of this rise.
+  double tolerance = 0;
 
   bool operator==(const LossForm&) const = default;
 };

@@ -263,7 +263,9 @@ class ObjectiveOn final : public Objective {
   bool run_fused() {
     if constexpr (FieldLayer<Exec, Engine>::kCanFuse) {
       if (problem_.fused_loss().target == nullptr || has_detail_) return false;
-      layer_.fit(field(), losses_.view(), gradient());
+      layer_.fit(field(), losses_.view().first(1), gradient(),
+                 form_.value_or(LossForm{}).tolerance);
+      run_bump_operators();
     }
     return FieldLayer<Exec, Engine>::kCanFuse;
   }
@@ -289,6 +291,10 @@ class ObjectiveOn final : public Objective {
     if (run_fused()) return;
     run_losses();
     layer_.pull_back(field(), rise_gradient_.view(), gradient(), true);
+    run_bump_operators();
+  }
+
+  void run_bump_operators() {
     for (std::size_t k = 0; k < operators_.size(); ++k) {
       operators_[k]->evaluate_bumps(bumps_.view(), bump_gradient_.view(),
                                     losses_.view().slice(k, 1));

@@ -44,7 +44,9 @@ const HeightTarget* Problem::height_target() const {
 }
 
 FusedLoss Problem::fused_loss() const {
-  return losses.size() == 1 ? FusedLoss{losses[0].loss->heights(), losses[0].weight} : FusedLoss{};
+  const auto reads_heights = [](const Term& term) { return !term.type->reads_bumps; };
+  if (std::ranges::count_if(losses, reads_heights) != 1) return {};
+  return {losses[0].loss->heights(), losses[0].weight};
 }
 
 ExactValues exact_values(const Problem& problem, const Field& field, LossForm form) {

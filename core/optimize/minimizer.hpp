@@ -87,7 +87,7 @@ class Minimizer {
   /// Makes room for this many rows of a block under either method. It comes before start().
   template <class B>
   void reserve(std::size_t rows) {
-    Arrays<B>& arrays = std::get<Arrays<B>>(arrays_);
+    auto& arrays = std::get<Arrays<B>>(arrays_);
     arrays.best.reserve(exec_, rows);
     arrays.base.reserve(exec_, rows);
     arrays.adam.reserve(exec_, rows);

@@ -19,7 +19,13 @@ std::unique_ptr<Evaluator> evaluator_for(const FieldModel& model, FusedLoss fuse
 }
 
 PassArgs args_of(TilePass pass, const Frames& frames, View<Moments<double>> moments) {
-  return {pass, {frames.bumps.data(), frames.bumps.size()}, frames.plane[0], {}, {}, moments};
+  return {pass,
+          {frames.bumps.data(), frames.bumps.size()},
+          frames.plane[0],
+          {},
+          {},
+          moments,
+          frames.tolerance};
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct PassArgs {
   View<float> rise;                 ///< kForward writes it.
   View<const float> rise_gradient;  ///< kBackward reads it.
   View<Moments<double>> moments;    ///< kBackward and kFit write them.
+  double tolerance;
 };
 
 class Evaluator {

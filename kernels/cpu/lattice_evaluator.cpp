@@ -106,7 +106,7 @@ TileTotals LatticeEvaluator::run(const PassArgs& args) {
 void LatticeEvaluator::place_bumps(const PassArgs& args) {
   stamps_.resize(args.bumps.size());
   for_each(0, stamps_.size(), kStampsPerTask, [&](std::size_t i) {
-    stamps_[i] = stamp_of(args.bumps[i], levels_);
+    stamps_[i] = stamp_of(args.bumps[i], levels_, args.tolerance);
     if (args.pass != TilePass::kForward && stamps_[i].window.is_empty()) args.moments.set(i, {});
   });
 }

@@ -11,6 +11,24 @@ namespace {
 
 int round_up(int count, int step) { return (count + step - 1) / step * step; }
 
+struct Accuracy {
+  double reach;        ///< It is in standard deviations.
+  double least_sigma;  ///< It is in steps of a level.
+};
+
+Accuracy accuracy_for(double amplitude, double tolerance) {
+  // Even a faint bump is drawn to 2^-7 of its height, or its gradient would be wrong.
+  constexpr int kFewestBits = 7;
+  // The reach and the taps are made for this many.
+  constexpr int kMostBits = 20;
+  // The error of the taps halves whenever a Gaussian gets this many steps wider.
+  constexpr double kSigmaPerBit = 0.095;
+  const double ratio = std::abs(amplitude) / tolerance;
+  if (!(ratio < 1 << (kMostBits - 1))) return {Gaussian::kReach, kLeastSigma};
+  const int bits = std::max(std::ilogb(1 + ratio) + 1, kFewestBits);
+  return {std::sqrt(2 * std::numbers::ln2 * bits), kLeastSigma - kSigmaPerBit * (kMostBits - bits)};
+}
+
 }  // namespace
 
 Level::Level(const Lattice& lattice)
@@ -32,7 +50,8 @@ std::vector<Level> levels_over(Lattice lattice) {
   return levels;
 }
 
-Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
+Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance) {
+  const auto [reach, least_sigma] = accuracy_for(frame.amplitude, tolerance);
   const auto per_step = [](Point axis, const Lattice& lattice) {
     return Point{axis.x * lattice.step.x, axis.y * lattice.step.y};
   };
@@ -43,7 +62,7 @@ Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
     return Point{u.x * u.x + v.x * v.x, u.y * u.y + v.y * v.y};
   };
   const Point finest = sharpness_on(levels[0]);
-  const double spare = 1 / (kLeastSigma * kLeastSigma * std::max(finest.x, finest.y));
+  const double spare = 1 / (least_sigma * least_sigma * std::max(finest.x, finest.y));
   const int number = std::clamp(std::ilogb(spare) / 2, 0, static_cast<int>(levels.size()) - 1);
   const Lattice& lattice = levels[number].lattice();
   const Point sharpness = sharpness_on(levels[number]);
@@ -51,8 +70,8 @@ Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
   const Point v = per_step(frame.v_axis, lattice);
   const Point from_corner = frame.center - lattice.origin;
   const Point center{from_corner.x / lattice.step.x, from_corner.y / lattice.step.y};
-  const Point half = Gaussian::kReach / std::abs(cross(u, v)) *
-                     Point{std::sqrt(sharpness.y), std::sqrt(sharpness.x)};
+  const Point half =
+      reach / std::abs(cross(u, v)) * Point{std::sqrt(sharpness.y), std::sqrt(sharpness.x)};
   // A bump so wide that its axes underflow reaches everything.
   const auto first = [](double at, int count) { return floor_within(at + 1, 0, count); };
   const auto end = [](double at, int count) { return count - floor_within(count - at, 0, count); };
@@ -68,6 +87,7 @@ Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels) {
           static_cast<float>(sharpness.y),
           static_cast<float>(-(u.x * u.y + v.x * v.y) * variance),
           static_cast<float>(cross(u, v) * variance * cross(u, v) * variance),
+          static_cast<float>(reach * reach),
           number,
           static_cast<float>(frame.amplitude),
           frame.elliptical};

@@ -66,11 +66,13 @@ struct Stamp {
   float sharpness;  ///< This is the inverse variance of a column.
   float lean;       ///< The columns' peaks move by this many rows per column.
   float narrowing;  ///< The squared reach from those peaks falls by this per squared column.
+  float squared_reach;
   int level;
   float amplitude;
   bool elliptical;
 };
 
-Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels);
+/// A `tolerance` above 0 is an error in the rise that buys a coarser level and a shorter reach.
+Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance);
 
 }  // namespace bumpfit

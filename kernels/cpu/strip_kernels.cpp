@@ -118,8 +118,7 @@ class StripWalker {
         mul_add(counting_from(0), Lanes(kWidth), Lanes(x + kMiddleLane - bump_.center.x));
     const Lanes gap = max_of(absolute(dx) - Lanes(kMiddleLane), Lanes());
     const Lanes squared =
-        broadcast(static_cast<float>(Gaussian::kReach * Gaussian::kReach) / bump_.sharpness) -
-        broadcast(bump_.narrowing) * gap * gap;
+        broadcast(bump_.squared_reach / bump_.sharpness) - broadcast(bump_.narrowing) * gap * gap;
     const Lanes lean = broadcast(bump_.lean);
     const Lanes half =
         mul_add(absolute(lean), Lanes(kMiddleLane), square_root(max_of(squared, Lanes())));

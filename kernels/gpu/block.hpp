@@ -17,13 +17,6 @@
 
 #include "core/base/view.hpp"
 
-// An array stays in registers only if every loop over it is unrolled.
-#if defined(__CUDA_ARCH__)
-#define BUMPFIT_UNROLL _Pragma("unroll")
-#else
-#define BUMPFIT_UNROLL
-#endif
-
 namespace bumpfit {
 
 inline constexpr int kWarpSize = 32;

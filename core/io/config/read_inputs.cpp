@@ -11,13 +11,13 @@ class InputReader {
   InputReader(const GivenInputs& given, Notes& notes) : given_(given), notes_(notes) {}
 
   void picture(Input& input) const {
-    const NumberArray* array = find<NumberArray>(input, "a picture");
+    const auto* array = find<NumberArray>(input, "a picture");
     input.data = array ? pixels_of(*array, input.name) : read_picture(input.name);
   }
 
   void raster(Input& input, const RasterOptions& options) const {
     if (input.name.empty()) return;
-    const NumberArray* array = find<NumberArray>(input, "an array");
+    const auto* array = find<NumberArray>(input, "an array");
     input.data = array ? checked_raster(raster_of(*array, input.name), input.name, options)
                        : read_raster(input.name, options, notes_);
   }

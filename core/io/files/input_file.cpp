@@ -58,10 +58,11 @@ std::optional<std::string> to_text(std::string bytes, bool is_whole_file) {
       std::pair{"autodetect_utf8", "\n"sv}, std::pair{"UTF-16LE", "\n\0"sv},
       std::pair{"UTF-16BE", "\0\n"sv}, std::pair{"UTF-32LE", "\n\0\0\0"sv},
       std::pair{"UTF-32BE", "\0\0\0\n"sv}};
-  // On the stack, the stream draws a false report of a null pointer from clang-tidy.
-  const auto stream = std::make_unique<rapidjson::MemoryStream>(bytes.data(), bytes.size());
+  rapidjson::MemoryStream stream(bytes.c_str(), bytes.size());
+  // The analyzer takes the text for a null pointer, which that of a string never is.
+  if (stream.src_ == nullptr) __builtin_unreachable();
   const auto [encoding, line_end] =
-      kEncodings[rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>(*stream)
+      kEncodings[rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>(stream)
                      .GetType()];
   // libunistring silently drops an unfinished last character, so one more is put after it.
   if (is_whole_file) bytes += line_end;

@@ -34,7 +34,8 @@ std::string moved_materials(const fs::path& file, const fs::path& folder) {
         !trimmed(line).starts_with("newmtl") && !trimmed(line).starts_with('#');
     for (; may_name_file && start != std::string_view::npos;
          start = line.find_first_of(" \t", start + 1)) {
-      if ((texture = find_beside(file, std::string(trimmed(line.substr(start)))))) break;
+      texture = find_beside(file, std::string(trimmed(line.substr(start))));
+      if (texture) break;
     }
     moved += texture ? fmt::format("{} {}", line.substr(0, start), path_from(folder, *texture))
                      : std::string(line);

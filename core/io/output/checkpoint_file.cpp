@@ -192,7 +192,7 @@ class Archive {
   /// Its state comes before this.
   void visit(Checkpoint& c) {
     (*this)(c.schedule, c.form.softness, c.plan, c.best, c.history, c.rate_share, c.seconds);
-    if (has_detail_) (*this)(c.form.grain);
+    if (has_detail_) (*this)(c.form.grain, c.form.tolerance);
   }
 
   std::vector<double> numbers_;

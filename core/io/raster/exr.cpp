@@ -42,8 +42,8 @@ NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file)
   stream.str(std::string(bytes));
   Imf::InputFile image(stream, 0);
   const Imath::Box2i window = image.header().dataWindow();
-  const auto columns = static_cast<std::size_t>(window.size().x) + 1;
-  const auto rows = static_cast<std::size_t>(window.size().y) + 1;
+  const auto columns = static_cast<std::size_t>(window.max.x - window.min.x) + 1;
+  const auto rows = static_cast<std::size_t>(window.max.y - window.min.y) + 1;
   check_raster_size(columns, rows, file);
   const std::vector<std::string> names = picture_channels(image.header().channels(), file);
   const std::size_t count = columns * rows * names.size();

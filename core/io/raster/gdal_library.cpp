@@ -23,7 +23,8 @@ constexpr std::array<std::array<const char*, 2>, 3> kGdalOptions = {
      {"GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE"}}};
 
 void* open_gdal_library() {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets it
+  // Nothing in the program sets this variable, and only the user can.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe, clang-analyzer-optin.taint.GenericTaint)
   if (const char* chosen = std::getenv("BUMPFIT_GDAL")) return dlopen(chosen, RTLD_LAZY);
   const std::filesystem::path built_with = BUMPFIT_GDAL_LIBRARY;
   for (const std::filesystem::path& name : {built_with, built_with.filename(), {"libgdal.so"}}) {
