@@ -7,14 +7,15 @@
 namespace bumpfit {
 namespace {
 
-// These were measured as the growth of the peak resident size, and rounded down.
+// These are the growth of the peak resident size, rounded down, so that no job that fits is
+// refused.
 constexpr double kBytesPerVertex = 150;
 /// A picture's loss has a ray for each facet, and its check reads the exported mesh back.
-constexpr double kBytesPerLitVertex = 450;
-constexpr double kBytesPerSolidVertex = 400;
+constexpr double kBytesPerLitVertex = 300;
+constexpr double kBytesPerSolidVertex = 250;
 constexpr double kBytesPerHeightmapSample = 30;
 /// L-BFGS keeps about forty floats for each amplitude of a pyramid.
-constexpr double kBytesPerDetailCell = 300;
+constexpr double kBytesPerDetailCell = 250;
 constexpr double kBytesPerGrownBump = 1000;
 
 struct Need {

@@ -103,17 +103,25 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
               design.wrap ? std::nullopt : std::optional(design.domain.up), surface);
     surface.finish();
   };
-  // A check reads the surface back, so it must wait for it. Otherwise only the exports do.
-  if (design.spec.needs_check()) write_surface();
+  // A check reads the surface back, so it must wait for it. A limit on the bumps alone has nothing
+  // to learn from the file.
+  const Spec& given = design.spec;
+  const bool reads_back =
+      given.mesh.wrap || std::ranges::any_of(given.losses, [](const LossSpec& loss) {
+        return loss.type->shows_picture || (loss.type->is_limit && !loss.type->reads_bumps);
+      });
+  if (reads_back) write_surface();
   tbb::parallel_invoke(
       [&] {
-        if (!design.spec.needs_check()) write_surface();
+        if (!reads_back) write_surface();
         figures = write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
       },
       [&] {
-        if (design.spec.needs_check()) {
-          written.verification =
-              verify(design, read_obj(surface.draft()), centers_of(result.field.bumps), notes);
+        const std::vector<Point> centers = centers_of(result.field.bumps);
+        if (reads_back) {
+          written.verification = verify(design, read_obj(surface.draft()), centers, notes);
+        } else if (given.needs_check()) {
+          written.verification = verify(design, mesh, centers, notes);
         }
         Spec spec = spec_with(design, result.field);
         if (auto& detail = spec.field.detail) {
