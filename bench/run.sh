@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# Builds bumpfit, installs the peers into a throwaway environment and prints a table: of steps,
-# or with `lens PICTURE` of a whole lens beside Mitsuba, which takes over a processor hour.
+# Builds bumpfit, installs the peers into a throwaway environment and prints a table:
+#   run.sh                      steps, beside Dr.Jit, JAX and PyTorch
+#   run.sh lens PICTURE         a whole lens beside Mitsuba, which takes over a processor hour
+#   run.sh jobs PICTURE COMMIT  whole jobs, beside the bumpfit of another commit
 set -euo pipefail
 picture=${2:+$(realpath "$2")}
 cd "$(dirname "$0")/.."
@@ -13,6 +15,16 @@ python3 -m venv "$peers"
 if [[ ${1:-} == lens ]]; then
   "$peers/bin/pip" install -q mitsuba numpy pillow
   "$peers/bin/python" bench/lens.py build/release/bin/bumpfit "$picture"
+  exit
+fi
+if [[ ${1:-} == jobs ]]; then
+  "$peers/bin/pip" install -q numpy
+  mkdir "$peers/other"
+  git archive "${3:?name the commit to compare with}" | tar -x -C "$peers/other"
+  cmake --preset release -S "$peers/other" -DBUMPFIT_CUDA=OFF -DBUMPFIT_BUILD_TESTS=OFF >/dev/null
+  cmake --build "$peers/other/build/release" --parallel "$(nproc)" --target bumpfit >/dev/null
+  "$peers/bin/python" bench/jobs.py build/release/bin/bumpfit \
+    "$peers/other/build/release/bin/bumpfit" --picture "$picture"
   exit
 fi
 "$peers/bin/pip" install -q drjit jax mitsuba numpy torch .

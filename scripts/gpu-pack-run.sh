@@ -41,12 +41,19 @@ if stage selfcheck 30 "$pack/bin/bumpfit" selfcheck --device "$device"; then
   if python3 -c 'import numpy' 2>/dev/null; then
     workloads=(tiny)
     [[ $device != cuda ]] || workloads=(seed large)
-    stage benchmark 180 python3 -u "$pack/bench/compare.py" "$pack/bin/bumpfit" --device "$device" \
+    stage benchmark 150 python3 -u "$pack/bench/compare.py" "$pack/bin/bumpfit" --device "$device" \
       --workloads "${workloads[@]}"
   else
     note "peers" "skipped: no Python with NumPy"
     stage benchmark 30 "$pack/bin/bumpfit" bench "$pack/share/bumpfit/configs/island.json" \
       --device "$device"
+  fi
+  python=(env "LD_LIBRARY_PATH=$pack/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "PYTHONPATH=$pack/python" python3)
+  if "${python[@]}" -c 'import bumpfit, pytest' 2>/dev/null; then
+    stage "Python layers" 50 "${python[@]}" -m pytest -q -x -p no:cacheprovider \
+      "$pack/python/test_layers.py" --device "$device"
+  else
+    note "Python layers" "skipped: no pytest, or the pack has no module for this Python"
   fi
   if [[ $device == cuda ]] && command -v compute-sanitizer >/dev/null; then
     sanitize

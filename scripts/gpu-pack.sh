@@ -30,6 +30,15 @@ WRAPPER
   chmod +x "$pack/bin/$program"
 done
 
+# The Python layers come along once scripts/test-python.sh has built them.
+module=(build/release/python/bumpfit/_core*.so)
+if [[ -e ${module[0]} ]]; then
+  cmake --build build/release --target _core
+  mkdir "$pack/python"
+  cp -rL build/release/python/bumpfit tests/python/*.py "$pack/python"
+  strip "$pack"/python/bumpfit/_core*.so
+fi
+
 ldd build/release/bin/bumpfit{,_tests} | awk '$2 == "=>" { print $3 }' | sort -u | xargs cp -L -t "$pack/lib"
 glibc=$(dirname "$(ldd "$pack/libexec/bumpfit" | awk '$1 == "libc.so.6" { print $3 }')")
 # The driver needs the last three, and they must be of the same release as the first.
