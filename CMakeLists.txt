@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(bumpfit VERSION 0.1.0 LANGUAGES CXX
+project(bumpfit VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Height field optimizer for scans, caustic lenses and reliefs")
 
 option(BUMPFIT_BUILD_TESTS "Build the tests" ON)

@@ -103,7 +103,7 @@ bool has_no_engine(Command command) {
 const char* steps_help(Command command) {
   if (command == Command::kBench) return "Steps to time [about a second's worth]";
   return command == Command::kOptimize ? "Steps that a fit takes"
-                                       : "Set optimizer.steps; this command takes none";
+                                       : "Set optimizer.steps; this command runs no steps";
 }
 
 void add_job_options(CLI::App& app, Command command, Options& options) {

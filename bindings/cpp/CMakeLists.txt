@@ -4,7 +4,7 @@ add_library(bumpfit_library SHARED height_field.cpp primitives.cpp)
 add_library(bumpfit::core ALIAS bumpfit_library)
 set_target_properties(bumpfit_library PROPERTIES
   OUTPUT_NAME bumpfit EXPORT_NAME core VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  SOVERSION 0.1)  # Programs that were linked with any release must go on finding it.
 target_include_directories(bumpfit_library INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(bumpfit_library INTERFACE cxx_std_17)

@@ -53,8 +53,10 @@ void warn_of_breakthrough(const Design& design, std::span<const double> heights,
                     rest - top));
 }
 
-void warn_of_missed_mesh(const Design& design, const Field& field, Notes& notes) {
-  // A fit leaves some bumps beyond the rim, but never as large a share as this.
+/// It looks at the start, since a fit may have good reason to move bumps off the mesh.
+void warn_of_missed_mesh(const Design& design, Notes& notes) {
+  const Field& field = design.start;
+  // An earlier fit seldom leaves as large a share as this beyond the rim.
   constexpr double kMissingShare = 1.0 / 3;
   const Box box = bounding_box(design.problem.points);
   const double half_width = design.problem.shape.half_width();
@@ -172,9 +174,8 @@ void warn_of_damage(const Design& design, std::span<const double> heights, Notes
 
 }  // namespace
 
-void warn_of_part(const Design& design, const Field& field, std::span<const double> heights,
-                  Notes& notes) {
-  warn_of_missed_mesh(design, field, notes);
+void warn_of_part(const Design& design, std::span<const double> heights, Notes& notes) {
+  warn_of_missed_mesh(design, notes);
   if (design.wrap) {
     warn_of_distortion(design, heights, notes);
     warn_of_damage(design, heights, notes);

@@ -6,7 +6,6 @@
 namespace bumpfit {
 
 /// `heights` has the settled height at each of the problem's points.
-void warn_of_part(const Design& design, const Field& field, std::span<const double> heights,
-                  Notes& notes);
+void warn_of_part(const Design& design, std::span<const double> heights, Notes& notes);
 
 }  // namespace bumpfit

@@ -135,7 +135,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
   }
   explain_count(design, result, notes);
   warn_of_no_gain(design, result, notes);
-  warn_of_part(design, result.field, last.heights, notes);
+  warn_of_part(design, last.heights, notes);
   result.heights = std::move(last.heights);
   return result;
 }
