@@ -14,7 +14,9 @@ bumpfit_compile_by_folder(bumpfit_tests support/main.cpp)
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_dependencies(bumpfit_tests bumpfit)
 
-add_test(NAME host COMMAND bumpfit_tests --test-suite-exclude=device)
+# The host's tests take the longest, so they come in two parts that can run side by side.
+add_test(NAME host.1 COMMAND bumpfit_tests --test-suite-exclude=device --order-by=file --last=110)
+add_test(NAME host.2 COMMAND bumpfit_tests --test-suite-exclude=device --order-by=file --first=111)
 add_test(NAME device.cpu COMMAND bumpfit_tests --test-suite=device --device=cpu)
 add_test(NAME device.cuda-emulated
   COMMAND bumpfit_tests --test-suite=device --device=cuda-emulated)
