@@ -5,6 +5,7 @@ set -euo pipefail
 pack=$(realpath -m "${1:-$(dirname "$0")/../build/gpu-pack}")
 cd "$(dirname "$0")/.."
 
+scripts/install-deps.sh xz-utils
 scripts/build.sh all
 grep -q '^CMAKE_CUDA_COMPILER:.*nvcc' build/release/CMakeCache.txt || {
   echo "This build has no CUDA. Put nvcc on the path, remove build/release and try again." >&2
@@ -34,9 +35,10 @@ done
 module=(build/release/python/bumpfit/_core*.so)
 if [[ -e ${module[0]} ]]; then
   cmake --build build/release --target _core
-  mkdir "$pack/python"
-  cp -rL build/release/python/bumpfit tests/python/*.py "$pack/python"
-  strip "$pack"/python/bumpfit/_core*.so
+  mkdir -p "$pack/python/bumpfit"
+  cp tests/python/*.py "$pack/python"
+  cp -L build/release/python/bumpfit/*.py "$pack/python/bumpfit"
+  strip -o "$pack/python/bumpfit/${module[0]##*/}" "${module[0]}"
 fi
 
 ldd build/release/bin/bumpfit{,_tests} | awk '$2 == "=>" { print $3 }' | sort -u | xargs cp -L -t "$pack/lib"
@@ -53,4 +55,6 @@ cp -L /lib64/ld-linux-x86-64.so.2 "$pack/bin/loader"
 cp -r build/release/share "$pack"
 cp bench/*.py "$pack/bench"
 cp scripts/gpu-pack-run.sh "$pack/run.sh"
-echo "$pack: $(du -sm "$pack" | cut -f1) MB"
+# Every program holds the same GPU code, which a dictionary of this size stores only once.
+tar -C "$(dirname "$pack")" -c "$(basename "$pack")" | xz --lzma2=preset=1,dict=128MiB >"$pack.tar.xz"
+du -sh "$pack" "$pack.tar.xz"
