@@ -236,7 +236,7 @@ class Grower {
 
   /// Returns an error in a bump's rise that is lost in what the last stage left unfitted.
   [[nodiscard]] double tolerance() const {
-    // Twice this share costs 0.2% of the final RMSE, and gains little more time.
+    // This share leaves the final RMSE of a fractal terrain within 0.1% of an exact run.
     constexpr double kShareOfResidual = 0.05;
     // A smaller job is done in seconds as it is.
     constexpr std::size_t kFewestPoints = 500'000;
