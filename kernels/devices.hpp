@@ -32,7 +32,7 @@ struct Workload {
   double steps = 0;
   double all_pairs = 0;
   double cpu_pairs = 0;  ///< This many would take the CPU's tiled engine as long as a step does.
-  double gpu_pairs = 0;  ///< These are more where bumps are wide, since only the CPU interpolates.
+  double gpu_pairs = 0;  ///< These are more where bumps are wide, as a GPU interpolates less.
   double launches = 0;
   double gpu_bytes = 0;  ///< The run needs this much at its largest.
 };

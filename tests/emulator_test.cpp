@@ -108,6 +108,32 @@ TEST_CASE_FIXTURE(Emulated, "blocks may meet only in atomics") {
   CHECK_CONTAINS(fault_of(count(true), 3), "race between blocks");
 }
 
+TEST_CASE_FIXTURE(Emulated, "a block sees another's writes only if it awaits their publication") {
+  enum class Mistake { kNone, kNoWait, kLateWrite, kWaitsTooLong };
+  const auto relay = [&](Mistake mistake) {
+    auto counters = upload(exec, std::vector<Index>{0, 0});
+    return fault_of(
+        [mistake, view = out, counts = counters.view()](auto& block) {
+          Index ticket = 0;
+          block.each([&](int lane) {
+            if (lane == 0) ticket = add_atomically(counts.atomic(0), Index{1});
+          });
+          if (mistake != Mistake::kNoWait)
+            block.await(counts.slice(1, 1), ticket + (mistake == Mistake::kWaitsTooLong ? 1 : 0));
+          const auto write = [&](int lane) { view.set(lane, ticket == 0 ? 1 : view[lane] + 1); };
+          if (mistake != Mistake::kLateWrite) block.each(write);
+          block.publish([&] { add_atomically(counts.atomic(1), Index{1}); });
+          if (mistake == Mistake::kLateWrite) block.each(write);
+        },
+        3);
+  };
+  CHECK(relay(Mistake::kNone) == "no error");
+  CHECK(download(exec, out)[0] == 3);
+  CHECK_CONTAINS(relay(Mistake::kNoWait), "race between blocks");
+  CHECK_CONTAINS(relay(Mistake::kLateWrite), "race between blocks");
+  CHECK_CONTAINS(relay(Mistake::kWaitsTooLong), "never ends");
+}
+
 TEST_CASE_FIXTURE(Emulated, "host and device keep to their own memory") {
   CHECK_CONTAINS(error_of([&] { out.set(0, 1); }), "the host touched device memory");
   float on_host = 0;

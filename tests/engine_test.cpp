@@ -275,6 +275,25 @@ TEST_CASE("a job large enough to be culled in levels agrees with the export and 
   });
 }
 
+TEST_CASE("wide bumps in a job large enough for a GPU's patches agree with the reference") {
+  Trial trial({.elliptical = true, .vertices = 66000, .bumps = 8});
+  const auto reference = reference_for(trial.problem);
+  reference->set_field(trial.field);
+  const std::vector<double> gradient = numbers_of(reference->evaluate().bumps);
+  // These make the job large, and reach no vertex.
+  Field crowded = trial.field;
+  crowded.bumps.resize(4200, {trial.problem.scales.origin + Point{1000, 0}, 1, 1, 1});
+  for_each_engine([&](EngineKind engine) {
+    if (engine != EngineKind::kTiled) return;
+    const auto tested = make_objective(device, engine, trial.problem);
+    tested->set_field(crowded);
+    std::vector<double> numbers = numbers_of(tested->evaluate().bumps);
+    numbers.resize(gradient.size());
+    CHECK(relative_gap(numbers, gradient) < kFloatTolerance.gradient);
+    CHECK(relative_gap(tested->rises(), reference->rises()) < kFloatTolerance.heights);
+  });
+}
+
 TEST_CASE("a center on a vertex and a vertex on a rim give finite gradients") {
   for (TrialSpec spec : field_trials()) {
     spec.vertices = 2;

@@ -32,14 +32,19 @@ class CountingShop : public Workshop {
     return counts;
   }
 
-  /// Returns the counts of the last step alone.
-  RuntimeCounts last_step(const Design& design) {
+  /// Returns the counts of each step that does not start a stage.
+  std::vector<RuntimeCounts> plain_steps(const Design& design) {
     const std::vector<RuntimeCounts> counts = counts_of(design);
-    const RuntimeCounts& before = counts.at(counts.size() - 2);
-    return {counts.back().launches - before.launches,
-            counts.back().allocations - before.allocations,
-            counts.back().round_trips - before.round_trips,
-            counts.back().recordings - before.recordings, counts.back().allocated_bytes};
+    std::vector<RuntimeCounts> steps;
+    for (std::size_t k = 1; k < counts.size(); ++k) {
+      const RuntimeCounts& before = counts[k - 1];
+      const RuntimeCounts& after = counts[k];
+      if (after.recordings > before.recordings) continue;
+      steps.push_back({after.launches - before.launches, after.waits - before.waits,
+                       after.allocations - before.allocations,
+                       after.round_trips - before.round_trips});
+    }
+    return steps;
   }
 };
 
@@ -49,18 +54,27 @@ constexpr const char* kHeightLoss = R"("losses": [{"type": "height", "target": "
 
 TEST_CASE_FIXTURE(CountingShop,
                   "a step has a bounded number of launches, and neither allocates nor records") {
-  const std::string caustic =
-      R"("mesh": {"grid": {"size": 10, "vertices": [65, 65]}}, "field": {"detail": {"cells": 32}},
-      "losses": [{"type": "caustic", "target": "p.png", "resolution": 32, "distance": 30}])";
+  const auto caustic = [](int cells) {
+    return fmt::format(
+        R"("mesh": {{"grid": {{"size": 10, "vertices": [{1}, {1}]}}}}, "field": {{"detail": {{"cells": {0}}}}},
+      "losses": [{{"type": "caustic", "target": "p.png", "resolution": {0}, "distance": 30}}])",
+        cells, 2 * cells + 1);
+  };
   for (const auto& [keys, most] : std::map<std::string, std::size_t>{
-           {std::string(R"("bumps": [[5, 5], [15, 9]], )") + kHeightLoss, 6}, {caustic, 50}}) {
-    const Design design = load(R"({"optimizer": {"steps": 12}, )" + keys + "}", Purpose::kFit);
-    const RuntimeCounts step = last_step(design);
-    CHECK(step.launches <= most);
-    CHECK(step.launches > 0);
-    CHECK(step.allocations + step.recordings == 0);
-    // These belong to the host's look at a batch of steps, which is usually 256 long.
-    CHECK(step.round_trips <= 4);
+           {std::string(R"("bumps": [[5, 5], [15, 9]], )") + kHeightLoss, 6},
+           {caustic(32), 20},
+           {caustic(64), 20}}) {
+    const Design design = load(R"({"optimizer": {"steps": 24}, )" + keys + "}", Purpose::kFit);
+    const std::vector<RuntimeCounts> steps = plain_steps(design);
+    CHECK(steps.size() >= 15);
+    for (const RuntimeCounts& step : steps) {
+      CHECK(step.launches <= most);
+      CHECK(step.launches > 0);
+      CHECK(step.waits <= 2 * most);
+      CHECK(step.allocations == 0);
+      // These belong to the host's look at a batch of steps, which is usually 256 long.
+      CHECK(step.round_trips <= 4);
+    }
   }
 }
 
@@ -79,7 +93,7 @@ TEST_CASE_FIXTURE(CountingShop, "growth allocates nothing for its bumps after th
 
 TEST_CASE_FIXTURE(
     CountingShop,
-    "auto leaves wide bumps to the CPU, and counts the memory of the bumps to be grown") {
+    "auto knows that wide bumps cost little, and counts the memory of the bumps to be grown") {
   const auto workload = [&](const std::string& keys) {
     return workload_of(load(
         fmt::format(R"({{"mesh": {{"grid": {{"size": 23, "vertices": [700, 700]}}}}, {}, {}}})",
@@ -93,8 +107,12 @@ TEST_CASE_FIXTURE(
   };
   tbb::task_arena(8).execute([&] {
     CHECK(gains_from_gpu(workload(bumps(0.5)), EngineKind::kTiled));
-    CHECK_FALSE(gains_from_gpu(workload(bumps(8)), EngineKind::kTiled));
+    CHECK_FALSE(gains_from_gpu(workload(bumps(0.05)), EngineKind::kTiled));
   });
+  const Workload wide = workload(bumps(8));
+  CHECK(wide.cpu_pairs < wide.all_pairs / 20);
+  CHECK(wide.gpu_pairs < wide.all_pairs / 3);
+  CHECK(wide.gpu_pairs > wide.cpu_pairs);
   const double estimate = workload(R"("grow": {"count": 20000})").gpu_bytes;
   const Design design = load(
       fmt::format(

@@ -56,7 +56,7 @@ TEST_CASE("culling through several levels keeps every bump that reaches a tile, 
     EmulatedExecutor exec;
     auto on_device = upload(exec, frames);
     Culler culler(exec, plan, frames.size());
-    culler.cull(exec, on_device.view(), reach);
+    culler.cull(exec, on_device.view(), reach, {});
     const std::vector<PoolRange> ranges = download(exec, culler.lists().ranges);
     std::size_t listed = 0;
     std::size_t overflowed = 0;

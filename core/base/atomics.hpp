@@ -3,19 +3,38 @@
 
 #include <concepts>
 
+#if defined(__CUDACC__)
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#endif
+
 #include "core/base/portable.hpp"
 
 namespace bumpfit {
 
-/// This is safe in any launch. Integers add up to the same bits in any order.
+/// Returns the value before it. This is safe in any launch. Integers add up to the same bits in any
+/// order.
 template <std::integral T>
-BUMPFIT_INLINE void add_atomically(T* target, T value) {
+BUMPFIT_INLINE T add_atomically(T* target, T value) {
 #if defined(__CUDA_ARCH__)
   using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
-  atomicAdd(reinterpret_cast<Word*>(target), static_cast<Word>(value));
+  return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(target), static_cast<Word>(value)));
 #else
-  __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+  return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
 #endif
+}
+
+/// For targets that many neighbouring items share. The lanes of a warp that have the same one sum
+/// their values first, so that they do not queue for it.
+BUMPFIT_INLINE void add_atomically_by_warp(std::int64_t* target, std::int64_t value) {
+#if defined(__CUDA_ARCH__)
+  namespace cg = cooperative_groups;
+  const auto peers =
+      cg::labeled_partition(cg::coalesced_threads(), reinterpret_cast<unsigned long long>(target));
+  value = cg::reduce(peers, value, cg::plus<std::int64_t>());
+  if (peers.thread_rank() != 0) return;
+#endif
+  add_atomically(target, value);
 }
 
 /// Stores the value, and returns the one before it. This is safe in any launch.

@@ -73,10 +73,12 @@ class HostExecutor {
     tbb::parallel_for(Items(0, count, kGrain), run);
   }
 
-  /// Runs for_each(kernel.count(), kernel) for one kernel after another.
-  template <class Kernel>
-  void for_each_in_turn(const std::vector<Kernel>& kernels) {
-    for (const Kernel& kernel : kernels) for_each(kernel.count(), kernel);
+  /// Calls launches(). A GPU runs those of the given kernels that follow each other as one launch,
+  /// and so saves its cost. They share their registers, so name only kernels that are light.
+  /// No memory that they use may be freed before this returns.
+  template <class... Kernels, class Launches>
+  void join(const Launches& launches) {
+    launches();
   }
 
   /// This is for_each for items that meet in combine_atomically. Here they run in order.
@@ -95,6 +97,16 @@ class HostExecutor {
                 for (std::size_t i = first; i < end; ++i) partial += kernel(i);
                 return partial;
               }));
+  }
+
+  /// Adds the sum of each run of `length` inputs to its element of the output.
+  template <class T>
+  void add_runs(View<const T> input, std::size_t length, View<T> output) {
+    for_each(output.size(), [&](std::size_t i) {
+      T sum{};
+      for (std::size_t k = 0; k < length; ++k) sum += input[i * length + k];
+      output.add(i, sum);
+    });
   }
 
   /// Calls kernel(i, add) for i < count, where add(k, amount) adds to canvas[k]. Integers add up to

@@ -7,11 +7,14 @@ namespace {
 constexpr double kPairsPerFacet = 100;
 /// The CPU interpolates a wide Gaussian, for at most the cost of about this many pairs.
 constexpr double kMostPairsOfAGaussian = 20'000;
+/// A GPU samples one on at most this many points, but only once all bumps have this many pairs.
+constexpr double kMostGpuPairsOfAGaussian = 65'000;
+constexpr double kMostGpuPairsWithoutPatches = 0x1p28;
 
 // These were counted on the emulated device.
 constexpr double kPlainLaunches = 7;
-constexpr double kPictureLaunches = 60;
-constexpr double kGpuBytesPerVertex = 30;
+constexpr double kPictureLaunches = 45;  ///< A wait within a launch counts as one.
+constexpr double kGpuBytesPerVertex = 35;
 constexpr double kGpuBytesPerFacet = 200;
 /// Most of this is the history of the polish.
 constexpr double kGpuBytesPerBump = 2700;
@@ -29,6 +32,8 @@ Workload workload_of(const Design& design) {
     workload.all_pairs = vertices * grown;
     workload.cpu_pairs = workload.gpu_pairs = vertices * std::min(grown, kPairsPerGrownVertex);
   }
+  const auto bumps =
+      static_cast<double>(std::max(problem.room_for_bumps, design.start.bumps.size()));
   const double reach = shape.reach() * shape.stretch;
   const bool is_interpolated =
       shape.profile == kProfileId<Gaussian> && shape.reduce == Reduce::kSum;
@@ -39,6 +44,10 @@ Workload workload_of(const Design& design) {
     workload.gpu_pairs += pairs;
     workload.cpu_pairs += is_interpolated ? std::min(pairs, kMostPairsOfAGaussian) : pairs;
   }
+  if (is_interpolated) {
+    workload.gpu_pairs = std::min(workload.gpu_pairs, std::max(kMostGpuPairsWithoutPatches,
+                                                               kMostGpuPairsOfAGaussian * bumps));
+  }
   double facets = 0;
   for (const Term& term : problem.losses) facets += term.loss->advice.facets;
   // A detail costs about a tenth of a facet at each vertex.
@@ -48,8 +57,7 @@ Workload workload_of(const Design& design) {
   workload.gpu_pairs += other_pairs;
   workload.launches = facets > 0 || shape.detail.exists() ? kPictureLaunches : kPlainLaunches;
   workload.gpu_bytes = kGpuBytesPerVertex * vertices + kGpuBytesPerFacet * facets +
-                       kGpuBytesPerBump * static_cast<double>(std::max(problem.room_for_bumps,
-                                                                       design.start.bumps.size())) +
+                       kGpuBytesPerBump * bumps +
                        kGpuBytesPerAmplitude * static_cast<double>(shape.detail.size());
   return workload;
 }

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "core/base/groups.hpp"
@@ -87,7 +86,6 @@ struct RefineAdjoint {
   DetailLevel coarse, fine;
   View<Real> gradient;
 
-  [[nodiscard]] std::size_t count() const { return coarse.count(); }
   static BUMPFIT_INLINE Real mix(const std::array<Real, 5>& v) {
     return Real(0.125) * (v[0] + v[4]) + Real(0.5) * (v[1] + v[3]) + Real(0.75) * v[2];
   }
@@ -247,12 +245,10 @@ void close_ring(Exec& exec, const DetailLevel& level, View<Real> pyramid) {
 /// Adds each level of a pyramid to the next finer one, so that the finest holds the amplitudes.
 template <class Exec, class Real>
 void collapse(Exec& exec, const std::vector<DetailLevel>& levels, View<Real> pyramid) {
-  std::vector<detail_kernels::Refine<Real>> turns;
   close_ring(exec, levels.back(), pyramid);
   for (std::size_t k = levels.size() - 1; k > 0; --k) {
-    turns.push_back({levels[k], levels[k - 1], pyramid});
-    if (k > 1 && !levels[k].is_ring) continue;
-    exec.for_each_in_turn(std::exchange(turns, {}));
+    const detail_kernels::Refine<Real> refine{levels[k], levels[k - 1], pyramid};
+    exec.for_each(refine.count(), refine);
     close_ring(exec, levels[k - 1], pyramid);
   }
 }
@@ -309,11 +305,8 @@ class DetailLayer {
     exec_.for_each(static_cast<std::size_t>(across_ + 1) * levels_[0].rows,
                    Collect<Real>{runs(), sums_.view(), gradient});
     close_ring(exec_, levels_[0], gradient);
-    std::vector<RefineAdjoint<Real>> turns;
     for (std::size_t k = 1; k < levels_.size(); ++k) {
-      turns.push_back({levels_[k], levels_[k - 1], gradient});
-      if (k + 1 < levels_.size() && !levels_[k].is_ring) continue;
-      exec_.for_each_in_turn(std::exchange(turns, {}));
+      exec_.for_each(levels_[k].count(), RefineAdjoint<Real>{levels_[k], levels_[k - 1], gradient});
       close_ring(exec_, levels_[k], gradient);
     }
   }

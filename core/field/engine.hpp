@@ -27,8 +27,8 @@ struct Frames {
   View<const BumpFrame> bumps;
   View<const PlaneFrame> plane;
   bool are_unchanged = false;  ///< The engine's last call had the same ones.
-  double tolerance =
-      0;  ///< A fit may draw each bump with an error of this rise, if that is faster.
+  /// A fit may draw each bump with an error of this rise, if that is faster.
+  double tolerance = 0;
 };
 
 struct MomentViews {

@@ -75,8 +75,8 @@ struct FieldModel {
   Scales scales;
   FieldShape shape;
   Bounds bounds;
-  std::size_t room_for_bumps =
-      0;  ///< A GPU makes room for this many at once, as growth will need them.
+  /// A GPU makes room for this many at once, as growth will need them.
+  std::size_t room_for_bumps = 0;
 
   [[nodiscard]] BumpRules rules() const {
     return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>, shape.period};

@@ -191,9 +191,13 @@ class ObjectiveOn final : public Objective {
     std::vector<double> advance(int steps) override {
       const auto differentiate = [this] {
         run_losses();
-        on_.detail_->pull_back(on_.rise_gradient_.view(), on_.pyramid_gradient_.view());
-        take_gradients();
-        if (mean_keeper_) mean_keeper_->project(gradients_.view());
+        using namespace detail_kernels;
+        exec_.template join<Collect<Real>, CloseRing<Real>, RefineAdjoint<Real>,
+                            CorrectAdjointKernel<Real>, Overlap, RemoveOverlap>([&] {
+          on_.detail_->pull_back(on_.rise_gradient_.view(), on_.pyramid_gradient_.view());
+          take_gradients();
+          if (mean_keeper_) mean_keeper_->project(gradients_.view());
+        });
       };
       return minimizer_.advance(steps, differentiate, block());
     }
@@ -224,9 +228,12 @@ class ObjectiveOn final : public Objective {
 
     void run_losses() {
       const View<Real> pyramid = on_.pyramid_.view();
-      exec_.for_each(pyramid.size() / DetailBlock::kSize,
-                     CorrectKernel<Real>{start_.view(), corrections_.view(), pyramid});
-      collapse(exec_, on_.detail_->levels(), pyramid);
+      exec_.template join<CorrectKernel<Real>, detail_kernels::Refine<Real>,
+                          detail_kernels::CloseRing<Real>>([&] {
+        exec_.for_each(pyramid.size() / DetailBlock::kSize,
+                       CorrectKernel<Real>{start_.view(), corrections_.view(), pyramid});
+        collapse(exec_, on_.detail_->levels(), pyramid);
+      });
       on_.detail_->forward(pyramid, base_.view(), on_.rise_.view());
       on_.run_operators();
     }

@@ -133,17 +133,24 @@ class Minimizer {
   void update(bool takes_step, const Block&... blocks) {
     using Rows = Concatenation<BlockViews<Block>...>;
     const Rows rows{std::get<Arrays<Block>>(arrays_).views(blocks)...};
-    exec_.for_each(1, RecordLossesKernel{control_.view(), weights_.view(), losses_, history_.view(),
-                                         failures_.view(), total_weight_, takes_step});
-    exec_.for_each(rows.size(), UpdateKernel<Rows>{rows, control_.view(), failures_.view(),
-                                                   takes_step && !is_lbfgs_});
-    if (!takes_step || !is_lbfgs_) return;
-    constexpr std::size_t kPairs = LbfgsControl::kPairs;
+    const auto record = [&] {
+      exec_.for_each(1,
+                     RecordLossesKernel{control_.view(), weights_.view(), losses_, history_.view(),
+                                        failures_.view(), total_weight_, takes_step});
+      exec_.for_each(rows.size(), UpdateKernel<Rows>{rows, control_.view(), failures_.view(),
+                                                     takes_step && !is_lbfgs_});
+    };
+    if (!takes_step || !is_lbfgs_) return record();
+    using namespace lbfgs;
     const View<double> products = products_.view();
-    lbfgs::step(exec_,
-                {lbfgs_.view(), dots_.view(), products.slice(2 * kPairs, kPairs * kPairs),
-                 products.first(kPairs), products.slice(kPairs, kPairs)},
-                rows, control_.view(), failures_.view());
+    const Shared shared{lbfgs_.view(), dots_.view(),
+                        products.slice(std::size_t{2} * kPairs, std::size_t{kPairs} * kPairs),
+                        products.first(kPairs), products.slice(kPairs, kPairs)};
+    exec_.template join<RecordLossesKernel, UpdateKernel<Rows>, Decide, Record<Rows>, FirstLoop,
+                        Precondition<Rows>, SecondLoop, Move<Rows>>([&] {
+      record();
+      step(exec_, shared, rows, control_.view(), failures_.view());
+    });
   }
 
   Progress progress() { return download(exec_, control_.view())[0].progress; }

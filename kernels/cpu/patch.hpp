@@ -3,15 +3,9 @@
 
 #include <array>
 
-#include "core/field/tile_tree.hpp"
+#include "core/field/patch_rule.hpp"
 
 namespace bumpfit {
-
-inline constexpr std::size_t kMostTerms = 16;
-static_assert(kMostTerms * kMostTerms == kTileSize, "a box's samples are evaluated as one tile");
-
-/// kMostTerms resolve a Gaussian over a box of at most this half size, in standard deviations.
-inline constexpr double kWidestHalf = 2.2;
 
 /// A matrix is stored row by row.
 using PatchMatrix = std::array<float, kTileSize>;
@@ -37,9 +31,6 @@ struct Patch {
 /// Makes the child's box cover `box`. Its sides fall on a grid in the parent's, so that a few
 /// restrictions serve any mesh.
 void nest(const Patch& parent, const Box& box, Patch& child);
-
-/// A patch's samples lie at these shares of its half size, along each axis.
-const std::array<float, kMostTerms>& sample_places();
 
 /// Returns the terms that leave an error of about 5e-7 in a Gaussian whose sigma goes this
 /// many times into the box's half size, up to kWidestHalf.

@@ -65,16 +65,6 @@ void nest(const Patch& parent, const Box& box, Patch& child) {
   }
 }
 
-const std::array<float, kMostTerms>& sample_places() {
-  static const std::array<float, kMostTerms> places = [] {
-    std::array<float, kMostTerms> cosines{};
-    for (std::size_t i = 0; i < kMostTerms; ++i)
-      cosines[i] = static_cast<float>(std::cos(kPi * (static_cast<double>(i) + 0.5) / kMostTerms));
-    return cosines;
-  }();
-  return places;
-}
-
 /// The first term that is left out, n, weighs about 1.2 (half / 2)^n / sqrt(n!).
 std::size_t terms_for(double half_in_sigmas) {
   std::size_t terms = 4;

@@ -23,14 +23,6 @@ std::size_t terms_over(const Box& box, Point sharpness, double share = 1) {
   return terms_for(share * std::max(box.size().x * sharpness.x, box.size().y * sharpness.y) / 2);
 }
 
-/// Returns, for each axis, the inverse variance of a Gaussian that is as hard to interpolate.
-Point squared_sharpness(const BumpFrame& frame, const Box& box, bool has_poles) {
-  const Point u = frame.u_axis;
-  const Point v = frame.v_axis;
-  const Point own{u.x * u.x + v.x * v.x, u.y * u.y + v.y * v.y};
-  return has_poles ? 6 / (1 + squared_gap(frame, box)) * own : own;
-}
-
 /// Returns the cost of a tile's patch, in units of the time that one bump takes on a tile.
 double cost_of_terms(std::size_t terms) { return static_cast<double>(terms * terms) / 7; }
 
@@ -108,21 +100,19 @@ void TreeEvaluator::visit(const PassArgs& args, std::size_t node, std::span<cons
 std::vector<TileBump> TreeEvaluator::choose_smooth(const PassArgs& args, const TileTree::Node& node,
                                                    Branch& branch, std::vector<Index>& rest) const {
   constexpr double kCostOfSampling = 3;  // It is in the unit of cost_of_terms().
-  const bool has_poles = model_.shape.profile == kProfileId<InverseQuadratic>;
-  const bool is_smooth = has_poles || model_.shape.profile == kProfileId<Gaussian>;
-  const bool can_patch =
-      is_smooth && model_.shape.reduce == Reduce::kSum && node.tiles >= kFewestTilesOfAPatch;
+  const PatchRule rule = PatchRule::of(model_.shape);
+  const bool can_patch = rule.applies && node.tiles >= kFewestTilesOfAPatch;
   std::vector<TileBump> smooth;
   const Box box = branch.far.patch.box;
-  const Point half = 0.5 * box.size();
+
   Point sharpest;
   rest.reserve(branch.bumps.size());
   for (Index k = 0; can_patch && k < branch.bumps.size(); ++k) {
     const BumpFrame& frame = args.bumps[branch.bumps[k]];
-    const Point own = squared_sharpness(frame, box, has_poles);
-    if (std::max(own.x * half.x * half.x, own.y * half.y * half.y) > kWidestHalf * kWidestHalf) {
+    if (!rule.is_smooth(frame, box)) {
       rest.push_back(k);
     } else {
+      const Point own = rule.squared_sharpness(frame, box);
       smooth.push_back(
           {localize<float>(frame, box.middle()), frame.elliptical, &branch.moments[k]});
       sharpest = {std::max(sharpest.x, own.x), std::max(sharpest.y, own.y)};

@@ -1,4 +1,6 @@
 // The only file that nvcc compiles: the GPU's form of a block, and every kernel instantiated on it.
+#include <cuda/atomic>
+
 #include "kernels/cuda/cuda_stream.hpp"
 #include "kernels/gpu/block_engine.hpp"
 #include "kernels/gpu/gpu_executor.hpp"
@@ -40,6 +42,27 @@ struct CudaBlock {
   }
 
   BUMPFIT_DEVICE void sync() const { __syncthreads(); }
+
+  /// The barrier extends one lane's fence to the others, as in a grid's barrier.
+  template <class Announce>
+  BUMPFIT_DEVICE void publish(const Announce& announce) const {
+    sync();
+    if (lane() != 0) return;
+    __threadfence();
+    announce();
+  }
+
+  BUMPFIT_DEVICE void await(View<Index> counter, Index count) const {
+    // Without a pause the waiting blocks would keep the others from the counter.
+    constexpr unsigned kPauseNanoseconds = 40;
+    if (count == 0) return;
+    if (lane() == 0) {
+      const cuda::atomic_ref<Index, cuda::thread_scope_device> published(*counter.atomic(0));
+      while (published.load(cuda::memory_order_relaxed) < count) __nanosleep(kPauseNanoseconds);
+      __threadfence();
+    }
+    sync();
+  }
 
   /// It is declared as raw bytes, since shared memory allows no constructor.
   template <class Array>

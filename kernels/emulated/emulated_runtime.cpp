@@ -69,11 +69,13 @@ void EmulatedRuntime::run(const Launch& launch) {
     shared_.clear();
     shared_bytes_ = 0;
   });
+  const std::size_t accesses = memory_.accesses();
   memory_.begin_launch();
   for (const Index block : order) {
     memory_.begin_block();
     launch.run_block(block);
   }
+  runtime_counts().accesses += memory_.accesses() - accesses;
 }
 
 void* EmulatedRuntime::shared(const void* name, std::size_t count, std::size_t element_size) {
@@ -92,6 +94,8 @@ void* EmulatedRuntime::shared(const void* name, std::size_t count, std::size_t e
 void EmulatedRuntime::refuse_while_recording(const char* what) const {
   if (is_recording_) throw KernelFault(std::string(what) + " inside a recording");
 }
+
+template class BlockEngine<EmulatedExecutor>;
 
 Platform emulated_platform() {
   return platform_on<EmulatedExecutor, BlockEngine<EmulatedExecutor>>(

@@ -16,10 +16,12 @@ namespace bumpfit {
 /// time.
 struct RuntimeCounts {
   std::size_t launches = 0;  ///< Those of a replayed recording count each time.
+  std::size_t waits = 0;     ///< Within a launch, blocks wait this often for all before them.
   std::size_t allocations = 0;
   std::size_t round_trips = 0;  ///< The host waits for a copy in either direction.
   std::size_t recordings = 0;
   std::size_t allocated_bytes = 0;
+  std::size_t accesses = 0;  ///< These are the kernels' reads and writes, which measure their work.
 };
 RuntimeCounts& runtime_counts();
 
@@ -114,6 +116,22 @@ class EmulatedRuntime::Block {
   void sync() {
     refuse_inside_a_lane();
     runtime_.memory_.barrier();
+  }
+
+  template <class Announce>
+  void publish(const Announce& announce) {
+    refuse_inside_a_lane();
+    runtime_.memory_.publish();
+    each([&](int lane) {
+      if (lane == 0) announce();
+    });
+  }
+
+  void await(View<Index> counter, Index count) {
+    each([&](int lane) {
+      if (lane == 0 && *counter.atomic(0) < count) throw KernelFault("a wait that never ends");
+    });
+    if (runtime_.memory_.await(count)) ++runtime_counts().waits;
   }
 
   template <class Array>

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 
 #include "core/base/portable.hpp"
 
@@ -50,7 +51,16 @@ void ShadowMemory::read(const void* from, void* to, std::size_t bytes) {
   std::memcpy(to, place.data(), bytes);
 }
 
+bool ShadowMemory::await(std::size_t count) {
+  if (count > publications_.size())
+    throw KernelFault("a wait for a block that may not have started");
+  if (count > 0) unordered_start_ = publications_[count - 1];
+  barrier();
+  return count > std::exchange(most_awaited_, max_of(count, most_awaited_));
+}
+
 void* ShadowMemory::resolve(const void* address, Access access) {
+  ++accesses_;
   const Place place = locate(address, 1);
   Cell& cell = place.allocation.cells[place.element()];
   const Scope scope = place.allocation.scope;
@@ -81,7 +91,7 @@ ShadowMemory::Place ShadowMemory::locate(const void* address, std::size_t bytes)
 }
 
 bool ShadowMemory::is_other_block(Mark mark, Scope scope) const {
-  return scope == Scope::kGlobal && mark.epoch >= launch_start_ && mark.epoch < block_start_;
+  return scope == Scope::kGlobal && mark.epoch >= unordered_start_ && mark.epoch < block_start_;
 }
 
 bool ShadowMemory::is_other_lane(Mark mark) const {

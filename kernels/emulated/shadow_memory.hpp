@@ -11,7 +11,8 @@ namespace bumpfit {
 
 /// Blocks run one after another, yet every fault that some order would expose is caught in any
 /// order: a read of what nobody wrote, and two accesses, one a write, from lanes with no barrier
-/// between them or from two blocks of one launch. Its addresses mean nothing to the host.
+/// between them or from two blocks of one launch, unless one awaited the other. Its addresses mean
+/// nothing to the host.
 class ShadowMemory final : public MemoryMonitor {
  public:
   /// The lane that stands for the body of a block kernel, which all lanes run.
@@ -24,12 +25,24 @@ class ShadowMemory final : public MemoryMonitor {
   void write(void* to, const void* from, std::size_t bytes);
   void read(const void* from, void* to, std::size_t bytes);
 
-  void begin_launch() { launch_start_ = ++epoch_; }
-  void begin_block() { block_start_ = ++epoch_; }
+  void begin_launch() {
+    launch_start_ = ++epoch_;
+    publications_.clear();
+    most_awaited_ = 0;
+  }
+  void begin_block() {
+    block_start_ = ++epoch_;
+    unordered_start_ = launch_start_;
+  }
   void barrier() { ++epoch_; }
+  void publish() { publications_.push_back(++epoch_); }
+  /// Orders this block after all that came before the launch's first `count` publications.
+  /// Returns whether no block has waited for as many before.
+  bool await(std::size_t count);
   void enter_lane(int lane) { lane_ = lane; }
 
   void* resolve(const void* address, Access access) override;
+  [[nodiscard]] std::size_t accesses() const { return accesses_; }
 
  private:
   /// When, and by which lane, an element was touched. Epoch 0 is never.
@@ -65,6 +78,11 @@ class ShadowMemory final : public MemoryMonitor {
   std::uint64_t epoch_ = 1;              ///< It rises at every launch, block and barrier.
   std::uint64_t launch_start_ = 0;
   std::uint64_t block_start_ = 0;
+  std::uint64_t unordered_start_ =
+      0;  ///< What other blocks did from here on may race with this one.
+  std::vector<std::uint64_t> publications_;
+  std::size_t most_awaited_ = 0;
+  std::size_t accesses_ = 0;
   int lane_ = kAllLanes;
 };
 

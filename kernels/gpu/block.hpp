@@ -9,6 +9,9 @@
 //   shared<Array>(block)          the block's shared memory of that name
 //   block.shuffle_xor(values, m)  for every lane, the value of lane ^ m in its warp
 //   block.ballot(flags)           for every lane, its warp's flags as bits
+//   block.publish(announce)       after a barrier, calls announce() on one lane. A block that has
+//                                 awaited what it announces sees all that this block wrote
+//   block.await(counter, n)       waits until n blocks have published by raising counter[0]
 // Lanes may read the body's variables, but write only through views and to their own values.
 #pragma once
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/field/tile_points.hpp"
-#include "kernels/gpu/tile_block.hpp"
+#include "kernels/gpu/patches.hpp"
 
 namespace bumpfit {
 
@@ -49,10 +49,11 @@ class BlockEngine {
  public:
   using Real = float;
 
-  BlockEngine(Exec& exec, const FieldModel& model, FusedLoss fused)
+  BlockEngine(Exec& exec, const FieldModel& model, FusedLoss fused, const CullLimits& limits = {})
       : exec_(exec),
         model_(model),
         fused_(fused),
+        limits_(limits),
         tree_(model.points),
         table_(upload(exec, converted<Cubic<float>>(model.shape.table))),
         totals_(allocate<TileTotals>(exec, tree_.tile_boxes().size())) {
@@ -69,7 +70,10 @@ class BlockEngine {
     if (!room_ || bumps > *room_) {
       const std::size_t room = max_of(bumps, model_.room_for_bumps * model_.rules().copies());
       room_ = std::nullopt;  // This stays if an allocation fails.
-      culler_ = Culler<Exec>(exec_, plan_culling(tree_, room, {}), room);
+      const CullPlan plan = plan_culling(tree_, room, limits_);
+      culler_ = Culler<Exec>(exec_, plan, room);
+      patches_.reset();
+      if (rule().applies && !plan.branches.empty()) patches_.emplace(exec_, plan, rule());
       sums_ = allocate<ExactSum>(exec_, room * kMomentCount);
       exec_.fill(sums_.view(), ExactSum{});
       room_ = room;
@@ -101,6 +105,8 @@ class BlockEngine {
   }
 
  private:
+  [[nodiscard]] PatchRule rule() const { return PatchRule::of(model_.shape); }
+
   TileLaunch launch_of(TilePass pass, const Frames& frames) {
     TileLaunch launch{};
     launch.pass = pass;
@@ -118,7 +124,13 @@ class BlockEngine {
 
   void run_tiles(const TileLaunch& launch) {
     if (!launch.frames.are_unchanged)
-      culler_.cull(exec_, launch.frames.bumps, model_.shape.reach());
+      culler_.cull(exec_, launch.frames.bumps, model_.shape.reach(), rule());
+    if (!patches_) return launch_tiles(launch);
+    patches_->surround(exec_, launch, culler_.has_patch(),
+                       [this](const TileLaunch& part) { launch_tiles(part); });
+  }
+
+  void launch_tiles(const TileLaunch& launch) {
     Profiles::visit(model_.shape.profile, [&]<class Profile>(Profile) {
       if (model_.shape.reduce == Reduce::kSum) {
         exec_.launch(launch.tiles.size(), TileBlockKernel<Profile, false>{launch});
@@ -136,9 +148,11 @@ class BlockEngine {
   Exec& exec_;
   const FieldModel& model_;
   FusedLoss fused_;
+  CullLimits limits_;
   TileTree tree_;
   std::optional<std::size_t> room_;  ///< The culler and the sums serve up to this many bumps.
   Culler<Exec> culler_;
+  std::optional<Patches<Exec>> patches_;
   Buffer<Exec, Cubic<float>> table_;
   Buffer<Exec, float> x_, y_, target_, mask_;
   Buffer<Exec, ExactSum> sums_;

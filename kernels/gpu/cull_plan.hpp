@@ -9,9 +9,9 @@ namespace bumpfit {
 
 struct CullLimits {
   std::size_t most_tests = std::size_t{1} << 20;  ///< A level that needs more gets one above it.
-  int depth_between_levels = 5;
-  std::size_t fewest_branches = 16;  ///< A level of fewer would leave the GPU idle.
-  std::size_t spare_room = 1024;     ///< A list holds this beyond eight times an even share.
+  int depth_between_levels = 4;                   ///< An even number keeps square boxes square.
+  std::size_t fewest_branches = 16;               ///< A level of fewer would leave the GPU idle.
+  std::size_t spare_room = 1024;  ///< A list holds this beyond eight times an even share.
 };
 
 /// A box, and the list among which its bumps are found. List 0 holds all bumps.

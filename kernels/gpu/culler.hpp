@@ -3,7 +3,7 @@
 
 #include "core/base/primitives/layout.hpp"
 #include "core/base/transfer.hpp"
-#include "core/field/pair.hpp"
+#include "core/field/patch_rule.hpp"
 #include "kernels/gpu/block.hpp"
 #include "kernels/gpu/cull_plan.hpp"
 
@@ -30,30 +30,31 @@ struct Candidate {
 };
 
 /// Tests one candidate a lane, from candidates[first] on. Calls keep(candidate, rank) for those
-/// that may reach the box, and returns their number. Ends with a barrier.
-template <class Block, class Keep>
+/// that pass test(lane, frame), and returns their number. Ends with a barrier.
+template <class Block, class Test, class Keep>
 BUMPFIT_DEVICE Index sift(Block& block, View<const Index> candidates, std::size_t first,
-                          View<const BumpFrame> frames, const Box& box, double reach,
-                          const Keep& keep) {
+                          View<const BumpFrame> frames, const Test& test, const Keep& keep) {
   const auto own = block.map([&](int lane) {
     const Index bump = candidates[min_of(first + lane, candidates.size() - 1)];
     return Candidate{bump, frames[bump]};
   });
-  const auto reaches = block.map([&](int lane) {
-    return first + lane < candidates.size() && may_reach(own[lane].frame, box, reach);
-  });
-  return compact(block, reaches, [&](int lane, Index rank) { keep(own[lane], rank); });
+  const auto passes = block.map(
+      [&](int lane) { return first + lane < candidates.size() && test(lane, own[lane].frame); });
+  return compact(block, passes, [&](int lane, Index rank) { keep(own[lane], rank); });
 }
 
-/// Runs a block for each branch of a level. A branch whose list outgrows its room takes its
-/// parent's, which is slower and as correct.
+/// Runs a block for each branch of a level, and lists the bumps that reach it and that no patch
+/// stands for. A branch whose list outgrows its room takes its parent's, which is slower and as
+/// correct.
 struct CullKernel {
   static constexpr int kThreads = 512;
   View<const CullBranch> branches;
   std::size_t first_branch;
   View<const BumpFrame> frames;
   double reach;
+  PatchRule rule;
   BumpLists lists;
+  View<Index> has_patch;
 
   template <class Block>
   BUMPFIT_DEVICE void operator()(Block& block) const {
@@ -61,15 +62,22 @@ struct CullKernel {
     const CullBranch branch = branches[self];
     const View<const Index> candidates = lists.list(branch.area.parent);
     Index count = 0;
+    auto smooth = block.map([](int) { return Index{0}; });
+    const auto stays = [&](int lane, const BumpFrame& frame) {
+      if (!may_reach(frame, branch.area.box, reach)) return false;
+      const bool is_smooth = rule.is_smooth(frame, branch.area.box);
+      smooth[lane] += is_smooth ? 1 : 0;
+      return !is_smooth;
+    };
     for (std::size_t at = 0; at < candidates.size() && count <= branch.room; at += kThreads) {
-      count += sift(block, candidates, at, frames, branch.area.box, reach,
-                    [&](const Candidate& kept, Index rank) {
-                      if (count + rank >= branch.room) return;
-                      lists.pool.set(branch.first + count + rank, kept.bump);
-                    });
+      count += sift(block, candidates, at, frames, stays, [&](const Candidate& kept, Index rank) {
+        if (count + rank >= branch.room) return;
+        lists.pool.set(branch.first + count + rank, kept.bump);
+      });
     }
-    block.each([&](int lane) {
-      if (lane != 0) return;
+    with_block_sum(block, smooth, [&](Index smooth_count) {
+      // After an overflow some candidates have not been seen.
+      has_patch.set(self, smooth_count > 0 || count > branch.room ? 1 : 0);
       lists.ranges.set(self + 1, count <= branch.room ? PoolRange{branch.first, count}
                                                       : lists.ranges[branch.area.parent]);
     });
@@ -85,7 +93,8 @@ class Culler {
         branches_(upload(exec, plan.branches)),
         tiles_(upload(exec, plan.tiles)),
         ranges_(allocate<PoolRange>(exec, plan.branches.size() + 1)),
-        pool_(allocate<Index>(exec, plan.pool_size)) {
+        pool_(allocate<Index>(exec, plan.pool_size)),
+        has_patch_(allocate<Index>(exec, plan.branches.size())) {
     set_count(exec, bumps);
     iota(exec, pool_.view().first(bumps));
   }
@@ -95,16 +104,19 @@ class Culler {
     exec.fill(ranges_.view().first(1), PoolRange{0, static_cast<Index>(bumps)});
   }
 
-  /// Afterwards a tile's parent list holds every bump that reaches it.
-  void cull(Exec& exec, View<const BumpFrame> frames, double reach) {
+  /// Afterwards a tile's parent list holds every bump that reaches it and is in no patch.
+  void cull(Exec& exec, View<const BumpFrame> frames, double reach, PatchRule rule) {
     std::size_t first = 0;
     for (const std::size_t size : level_sizes_) {
-      exec.launch(size, CullKernel{branches_.view(), first, frames, reach, lists()});
+      exec.launch(size, CullKernel{branches_.view(), first, frames, reach, rule, lists(),
+                                   has_patch_.view()});
       first += size;
     }
   }
 
   View<const CullBox> tiles() { return tiles_.view(); }
+  /// It is 0 for a branch whose patch has no bumps.
+  View<const Index> has_patch() { return has_patch_.view(); }
   BumpLists lists() { return {ranges_.view(), pool_.view()}; }
 
  private:
@@ -112,7 +124,7 @@ class Culler {
   Buffer<Exec, CullBranch> branches_;
   Buffer<Exec, CullBox> tiles_;
   Buffer<Exec, PoolRange> ranges_;
-  Buffer<Exec, Index> pool_;
+  Buffer<Exec, Index> pool_, has_patch_;
 };
 
 }  // namespace bumpfit

@@ -19,7 +19,7 @@ class alignas(16) ExactSum {
     std::memcpy(&bits, &value, sizeof bits);
     const int exponent = static_cast<int>(bits >> kFraction & 0xFFU) - kBias;
     const int word = max_of(exponent - kLowest, 0) / kBinades;
-    if (word >= kWords) return bumpfit::add_atomically(&words_[kWords], std::int64_t{1});
+    if (word >= kWords) return void(bumpfit::add_atomically(&words_[kWords], std::int64_t{1}));
     bits = static_cast<std::uint32_t>(kBias + kFraction - kLowest - word * kBinades) << kFraction;
     float per_unit = 0;
     std::memcpy(&per_unit, &bits, sizeof bits);

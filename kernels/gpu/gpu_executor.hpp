@@ -7,118 +7,15 @@
 //   record(launches), has_recording(), play(), forget_recording()
 #pragma once
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
 
-#include "kernels/gpu/block.hpp"
+#include "core/base/scope_exit.hpp"
+#include "kernels/gpu/chain.hpp"
 
 namespace bumpfit {
-namespace gpu_kernels {
-
-template <class Item>
-struct ForEach {
-  static constexpr int kThreads = 128;
-  Item item;
-  std::size_t count;
-
-  template <class Block>
-  BUMPFIT_DEVICE void operator()(Block& block) const {
-    block.each([&](int lane) {
-      const std::size_t i = block.index() * kThreads + lane;
-      if (i < count) item(i);
-    });
-  }
-};
-
-/// One block runs several small kernels, with a barrier where a launch would have been.
-template <class Item>
-struct InTurn {
-  static constexpr int kThreads = 256;
-  static constexpr std::size_t kMost = 12;
-  std::array<Item, kMost> items;
-  std::array<std::size_t, kMost> counts;
-
-  template <class Block>
-  BUMPFIT_DEVICE void operator()(Block& block) const {
-    for (std::size_t k = 0; k < kMost && counts[k] > 0; ++k) {
-      block.each([&](int lane) {
-        for (std::size_t i = lane; i < counts[k]; i += kThreads) items[k](i);
-      });
-      block.sync();
-    }
-  }
-};
-
-template <class T>
-struct Fill {
-  T value;
-  View<T> output;
-
-  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, value); }
-};
-
-template <class Item>
-struct Splat {
-  Item item;
-  View<std::int64_t> canvas;
-
-  BUMPFIT_INLINE void operator()(std::size_t i) const {
-    item(i, [&](std::size_t k, std::int64_t amount) {
-      if (amount != 0) add_atomically(canvas.atomic(k), amount);
-    });
-  }
-};
-
-inline constexpr int kSumThreads = 256;
-
-/// This is room for one block's sum, of any type.
-using Partial = std::array<double, 18>;
-
-template <class Total>
-struct Partials {
-  static_assert(sizeof(Total) <= sizeof(Partial));
-  View<Partial> partials;
-
-  BUMPFIT_INLINE void operator()(std::size_t i, const Total& sum) const {
-    Partial partial{};
-    std::memcpy(partial.data(), &sum, sizeof sum);
-    partials.set(i, partial);
-  }
-  BUMPFIT_INLINE Total operator()(std::size_t i) const {
-    const Partial partial = partials[i];
-    Total sum{};
-    std::memcpy(static_cast<void*>(&sum), partial.data(), sizeof sum);
-    return sum;
-  }
-};
-
-/// Each block sums its share of the items into a partial sum, but a lone block stores the total.
-template <class Total, class Item>
-struct Sum {
-  static constexpr int kThreads = kSumThreads;
-  Item item;
-  std::size_t count, blocks;
-  Partials<Total> partials;
-  View<Total> total;
-
-  template <class Block>
-  BUMPFIT_DEVICE void operator()(Block& block) const {
-    const auto sums = block.map([&](int lane) {
-      Total sum{};
-      for (std::size_t i = block.index() * kThreads + lane; i < count; i += blocks * kThreads) {
-        sum += item(i);
-      }
-      return sum;
-    });
-    with_block_sum(block, sums, [&](const Total& sum) {
-      blocks == 1 ? total.set(0, sum) : partials(block.index(), sum);
-    });
-  }
-};
-
-}  // namespace gpu_kernels
 
 /// Has the members of HostExecutor, with their meanings, and launch().
 template <class Runtime>
@@ -147,6 +44,8 @@ class GpuExecutor {
     std::size_t size_ = 0;
   };
 
+  GpuExecutor() { fill(counters_.view(), Index{0}); }
+
   template <class T>
   Buffer<T> allocate(std::size_t size) {
     return {runtime_, size};
@@ -154,15 +53,20 @@ class GpuExecutor {
 
   template <class T>
   void write(View<T> to, const T* from) {
+    launch_links();
     if (to.size() > 0) runtime_.write(to.data(), from, to.size() * sizeof(T));
   }
 
   template <class T>
   void read(In<T> from, T* to) {
+    launch_links();
     if (from.size() > 0) runtime_.read(from.data(), to, from.size() * sizeof(T));
   }
 
-  void wait() { runtime_.wait(); }
+  void wait() {
+    launch_links();
+    runtime_.wait();
+  }
 
   void borrow_stream(std::uintptr_t stream) { runtime_.borrow_stream(stream); }
   void return_stream() noexcept { runtime_.return_stream(); }
@@ -172,34 +76,31 @@ class GpuExecutor {
   void launch(std::size_t blocks, const Kernel& kernel) {
     static_assert(std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= 4096);
     static_assert(Kernel::kThreads % kWarpSize == 0 && Kernel::kThreads <= 1024);
+    launch_links();
     if (blocks > 0) runtime_.launch(blocks, kernel);
   }
 
   template <class Kernel>
   void for_each(std::size_t count, const Kernel& kernel) {
     using ForEach = gpu_kernels::ForEach<Kernel>;
+    if (count == 0 || try_to_link(gpu_kernels::Pass<Kernel>{kernel, count, blocks_for(count)}))
+      return;
     launch(divide_up(count, ForEach::kThreads), ForEach{kernel, count});
   }
 
-  template <class Kernel>
-  void for_each_in_turn(const std::vector<Kernel>& kernels) {
-    using InTurn = gpu_kernels::InTurn<Kernel>;
-    InTurn small{};
-    std::size_t held = 0;
-    for (const Kernel& kernel : kernels) {
-      const bool is_small = kernel.count() <= kMostItemsOfOneBlock;
-      if (held > 0 && (!is_small || held == InTurn::kMost)) {
-        launch(1, std::exchange(small, {}));
-        held = 0;
-      }
-      if (!is_small) {
-        for_each(kernel.count(), kernel);
-      } else if (kernel.count() > 0) {
-        small.items[held] = kernel;
-        small.counts[held++] = kernel.count();
-      }
-    }
-    if (held > 0) launch(1, small);
+  template <class... Kernels, class Launches>
+  void join(const Launches& launches) {
+    using namespace gpu_kernels;
+    using Joined = ChainFor<Chain<>, Kernels..., Partials<typename Pass<Kernels>::Total>...>;
+    launch_links();
+    OpenChain chain{Joined::kinds(),
+                    [](GpuExecutor& exec, const Links& links) {
+                      exec.launch(links.tickets, typename Joined::Type{links});
+                    },
+                    {counters_.view()}};
+    const ScopeExit close([this, outer = std::exchange(chain_, &chain)] { chain_ = outer; });
+    launches();
+    launch_links();
   }
 
   template <class T>
@@ -220,14 +121,17 @@ class GpuExecutor {
   template <class Total, class Kernel>
   void sum(std::size_t count, const Kernel& kernel, View<Total> total) {
     using namespace gpu_kernels;
-    const auto blocks = clamped<std::size_t>(divide_up(count, kSumThreads), 1, kSumBlocks);
-    // A small sum needs no second launch. A large total means heavy items, which need more blocks.
-    const bool is_small =
-        blocks == 1 || (count <= kMostItemsOfOneBlock && sizeof(Total) == sizeof(double));
+    // A small sum needs no second pass. A large total means heavy items, which need more blocks.
+    const bool is_small = count <= kMostItemsOfOneBlock && sizeof(Total) == sizeof(double);
+    const std::size_t blocks = is_small ? 1 : blocks_for(count);
     const Partials<Total> partials{partials_.view()};
-    launch(is_small ? 1 : blocks,
-           Sum<Total, Kernel>{kernel, count, is_small ? 1 : blocks, partials, total});
-    if (!is_small) launch(1, Sum<Total, Partials<Total>>{partials, blocks, 1, partials, total});
+    run(Pass<Kernel>{kernel, count, blocks, partials, total});
+    if (blocks > 1) run(Pass<Partials<Total>>{partials, blocks, 1, partials, total});
+  }
+
+  template <class T>
+  void add_runs(View<const T> input, std::size_t length, View<T> output) {
+    launch(output.size(), gpu_kernels::AddRun<T>{input, length, output});
   }
 
   template <class Launches>
@@ -240,13 +144,48 @@ class GpuExecutor {
   void forbid_recording() { may_record_ = false; }
 
  private:
-  static constexpr std::size_t kSumBlocks = 1024;
+  /// The passes that join() has collected, and has yet to launch.
+  struct OpenChain {
+    std::vector<std::type_index> kinds;
+    void (*launch)(GpuExecutor&, const gpu_kernels::Links&);
+    gpu_kernels::Links links;
+  };
+
+  /// This many blocks fill the largest GPUs, and more would only make more partial sums.
+  static constexpr std::size_t kMostPassBlocks = 1024;
   /// One block takes this many light items in about the time that a further launch would.
   static constexpr std::size_t kMostItemsOfOneBlock = 2048;
 
+  static std::size_t blocks_for(std::size_t count) {
+    return clamped<std::size_t>(divide_up(count, gpu_kernels::kPassThreads), 1, kMostPassBlocks);
+  }
+
+  template <class Item>
+  void run(const gpu_kernels::Pass<Item>& pass) {
+    if (!try_to_link(pass)) launch(pass.blocks, pass);
+  }
+
+  /// Returns false if no chain is open that knows the item.
+  template <class Item>
+  bool try_to_link(const gpu_kernels::Pass<Item>& pass) {
+    if (chain_ == nullptr) return false;
+    const auto kind = std::ranges::find(chain_->kinds, std::type_index(typeid(Item)));
+    if (kind == chain_->kinds.end()) return false;
+    if (!chain_->links.has_room_for(pass)) launch_links();
+    chain_->links.append(static_cast<Index>(kind - chain_->kinds.begin()), pass);
+    return true;
+  }
+
+  void launch_links() {
+    if (chain_ != nullptr && chain_->links.size > 0)
+      chain_->launch(*this, std::exchange(chain_->links, {counters_.view()}));
+  }
+
   Runtime runtime_;
   bool may_record_ = true;
-  Buffer<gpu_kernels::Partial> partials_{runtime_, kSumBlocks};
+  OpenChain* chain_ = nullptr;
+  Buffer<Index> counters_{runtime_, 2};
+  Buffer<gpu_kernels::Partial> partials_{runtime_, kMostPassBlocks};
 };
 
 }  // namespace bumpfit

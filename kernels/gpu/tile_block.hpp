@@ -31,6 +31,14 @@ struct TileLaunch {
 
   View<ExactSum> moments;   ///< Each bump has kMomentCount of them.
   View<TileTotals> totals;  ///< There is one for each tile.
+
+  // The rest serves patches (see patches.hpp), and is empty without them.
+  PatchRule rule;
+  View<const CullBox> patches;  ///< A tile leaves out the bumps that its parent's patch stands for.
+  View<float> patch_rise;  ///< The patches add this to each vertex. kFit leaves its gradient there.
+  /// Only a launch whose tiles are the patches' samples has these two.
+  View<const Index> has_patch;
+  View<ExactSum> sample_gradient;
 };
 
 /// `kTakesMax` is true for max and min. A winner is found again by comparing rises.
@@ -41,6 +49,7 @@ class TileBlock {
       : block_(block), launch_(launch), first_vertex_(block.index() * kTileSize) {}
 
   BUMPFIT_DEVICE void run() {
+    if (is_patch() && launch_.has_patch[block_.index()] == 0) return;
     auto own = block_.map([&](int lane) {
       std::array<Vertex, kPerLane> vertices{};
       for (int j = 0; j < kPerLane; ++j) {
@@ -54,13 +63,20 @@ class TileBlock {
           [&](Index count) { block_.each([&](int lane) { reduce(count, own[lane]); }); });
     }
     const Point origin = launch_.tiles[block_.index()].box.middle();
-    const PlaneFrame plane = localize(launch_.frames.plane[0], origin);
+    const PlaneFrame plane = is_patch() ? PlaneFrame{} : localize(launch_.frames.plane[0], origin);
+    if (has_patch_rise() && launch_.pass != TilePass::kBackward) {
+      block_.each([&](int lane) {
+        for (int j = 0; j < kPerLane; ++j)
+          own[lane][j].reduced.best += launch_.patch_rise[first_vertex_ + place(lane, j)];
+      });
+    }
     if (launch_.pass == TilePass::kForward) {
       return block_.each([&](int lane) { store_rises(lane, plane, own[lane]); });
     }
     const auto sums = block_.map([&](int lane) { return seed_gradient(lane, plane, own[lane]); });
     with_block_sum(block_, sums, [&](const VertexSums<float>& total) {
-      launch_.totals.set(block_.index(), totals_of(total, origin, launch_.penalty.share));
+      if (!is_patch())
+        launch_.totals.set(block_.index(), totals_of(total, origin, launch_.penalty.share));
     });
     for_each_batch([&](Index count) { pull_back(count); });
   }
@@ -70,6 +86,8 @@ class TileBlock {
   static constexpr int kPerWarpLane = kTileSize / kWarpSize;
   static constexpr Index kWarps = kTileThreads / kWarpSize;
   static constexpr std::size_t kPaddedMoments = 8;
+  /// The other kernels are compiled without the code for patches.
+  static constexpr bool kMayPatch = !kTakesMax && !Profile::kCompact;
 
   struct Vertex {
     float x, y;
@@ -91,6 +109,22 @@ class TileBlock {
 
   static BUMPFIT_DEVICE int place(int lane, int j) { return j * kTileThreads + lane; }
 
+  [[nodiscard]] BUMPFIT_DEVICE bool is_patch() const {
+    return kMayPatch && launch_.has_patch.size() > 0;
+  }
+  [[nodiscard]] BUMPFIT_DEVICE bool has_patch_rise() const {
+    return kMayPatch && launch_.patch_rise.size() > 0;
+  }
+
+  /// A bump belongs to the highest patch across which it is smooth, or else to the tiles.
+  [[nodiscard]] BUMPFIT_DEVICE bool takes(const CullBox& tile, const BumpFrame& frame) const {
+    if (!may_reach(frame, tile.box, Profile::kReach)) return false;
+    if (!kMayPatch || launch_.patches.size() == 0) return true;
+    if (tile.parent > 0 && launch_.rule.is_smooth(frame, launch_.patches[tile.parent - 1].box))
+      return false;
+    return !is_patch() || launch_.rule.is_smooth(frame, tile.box);
+  }
+
   /// Calls use(count) for as many batches of bumps as it takes to stage all that reach the tile.
   template <class Use>
   BUMPFIT_DEVICE void for_each_batch(const Use& use) {
@@ -103,9 +137,10 @@ class TileBlock {
       // The barrier inside sift() lets the last batch end before any lane overwrites it.
       for (; at < candidates.size() && staged_count_ + kTileThreads <= Staged::kSize;
            at += kTileThreads) {
-        staged_count_ +=
-            sift(block_, candidates, at, launch_.frames.bumps, tile.box, Profile::kReach,
-                 [&](const Candidate& kept, Index rank) { stage(kept, tile.box, rank); });
+        staged_count_ += sift(
+            block_, candidates, at, launch_.frames.bumps,
+            [&](int, const BumpFrame& frame) { return takes(tile, frame); },
+            [&](const Candidate& kept, Index rank) { stage(kept, tile.box, rank); });
       }
       all_are_staged_ = is_first && at >= candidates.size();
       use(staged_count_);
@@ -160,6 +195,10 @@ class TileBlock {
                                                           launch_.mask[i], launch_.weight);
         sums.penalty += penalty.value;
         gradient = penalty.derivative;
+        if (has_patch_rise()) launch_.patch_rise.set(i, gradient);
+      } else if (is_patch()) {
+        gradient = static_cast<float>(launch_.sample_gradient[i].total());
+        launch_.sample_gradient.set(i, {});
       } else if (i < launch_.rise_gradient.size()) {
         gradient = launch_.rise_gradient[i];
       }

@@ -53,13 +53,13 @@ struct Tile {
   BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, input[i % input.size()]); }
 };
 
-template <class T, Store kStore>
+template <class T>
 struct BlockSum {
   View<const T> input;
   std::size_t block;
   View<T> output;
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    store<kStore>(output, i, strided_sum(input, i * block, block, 1));
+    output.set(i, strided_sum(input, i * block, block, 1));
   }
 };
 
@@ -127,9 +127,7 @@ void repeat(Exec& exec, In<T> input, std::size_t times, View<T> output) {
 
 template <class Exec, class T>
 void repeat_adjoint(Exec& exec, In<T> output_gradient, std::size_t times, View<T> input_gradient) {
-  using namespace layout_kernels;
-  exec.for_each(input_gradient.size(),
-                BlockSum<T, Store::kAdd>{output_gradient, times, input_gradient});
+  exec.add_runs(output_gradient, times, input_gradient);
 }
 
 /// [a, b] becomes [a, b, a, b, ...], as often as fits the output.
@@ -158,8 +156,7 @@ void gather_adjoint(Exec& exec, In<T> output_gradient, In<Index> index, View<T> 
 /// Sums each run of `block` values.
 template <class Exec, class T>
 void block_sum(Exec& exec, In<T> input, std::size_t block, View<T> output) {
-  using namespace layout_kernels;
-  exec.for_each(output.size(), BlockSum<T, Store::kSet>{input, block, output});
+  exec.for_each(output.size(), layout_kernels::BlockSum<T>{input, block, output});
 }
 
 template <class Exec, class T>

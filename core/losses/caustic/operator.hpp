@@ -76,13 +76,18 @@ class SpotOperator final : public LossOperator<Real> {
                              spread_.view(),   light_.view(), sum(kLight)};
     const std::size_t count = canvas.pixels.size();
     rays_.cast(setting_, rise, canvas.light);
-    exec_.sum(count, TotalLightKernel{canvas.light}, sum(kLight));
-    exec_.sum(count,
-              ResidualKernel{canvas, setting_.form.first_level == 0 ? 1.0 : 0.0, pyramid_.image()},
-              sum(kPixelCost));
-    pyramid_.weigh(exec_, setting_.form.far_weight, setting_.form.first_level, sum(kFarCost));
-    exec_.sum(count, PixelGradientKernel<Real>{canvas, pyramid_.image(), pixel_gradient_.view()},
-              sum(kMeanGradient));
+    using namespace pyramid_kernels;
+    exec_.template join<TotalLightKernel, ResidualKernel, pyramid_kernels::Reduce, Square, Adjoint,
+                        PixelGradientKernel<Real>>([&] {
+      exec_.sum(count, TotalLightKernel{canvas.light}, sum(kLight));
+      exec_.sum(
+          count,
+          ResidualKernel{canvas, setting_.form.first_level == 0 ? 1.0 : 0.0, pyramid_.image()},
+          sum(kPixelCost));
+      pyramid_.weigh(exec_, setting_.form.far_weight, setting_.form.first_level, sum(kFarCost));
+      exec_.sum(count, PixelGradientKernel<Real>{canvas, pyramid_.image(), pixel_gradient_.view()},
+                sum(kMeanGradient));
+    });
     rays_.pull_back(setting_, {pixel_gradient_.view(), sum(kMeanGradient)}, rise, gradient,
                     sum(kRayCost));
 

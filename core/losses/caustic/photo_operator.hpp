@@ -71,11 +71,13 @@ class PhotoOperator final : public LossOperator<Real> {
       lights_[k].rays.cast(setting, rise, lights_[k].canvas.view());
     exec_.for_each(count,
                    ExposeKernel{v, {canvas(0), canvas(1)}, extrapolation, prior, image_.view()});
-    for (int round = 1; round <= kMostRounds; ++round) {
-      exec_.for_each(count, BlurRowsKernel{v, image_.view(), rows_.view()});
-      exec_.sum(count, CameraSumsKernel{v, rows_.view(), errors_.view()}, sums_.view());
-      exec_.for_each(1, CameraStepKernel{v, prior, sums_.view(), round == kMostRounds});
-    }
+    exec_.template join<BlurRowsKernel, CameraSumsKernel, CameraStepKernel>([&] {
+      for (int round = 1; round <= kMostRounds; ++round) {
+        exec_.for_each(count, BlurRowsKernel{v, image_.view(), rows_.view()});
+        exec_.sum(count, CameraSumsKernel{v, rows_.view(), errors_.view()}, sums_.view());
+        exec_.for_each(1, CameraStepKernel{v, prior, sums_.view(), round == kMostRounds});
+      }
+    });
     exec_.sum(count, PhotoErrorKernel{v, prior, errors_.view()}, value);
     exec_.for_each(count, BlurAdjointKernel{v, true, errors_.view(), half_blurred_.view()});
     exec_.for_each(count, BlurAdjointKernel{v, false, half_blurred_.view(), errors_.view()});

@@ -21,6 +21,19 @@ class PictureOperator final : public LossOperator<Real> {
   }
 
   void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+    // The kernels that follow rays are heavy, and keep launches of their own.
+    join<CompareKernel, HalveKernel, HalveAdjointKernel, CompareAdjointKernel, FilterAdjointKernel,
+         NodeGradientKernel>([&] { launch(rise, gradient, value); });
+  }
+
+ private:
+  template <template <class> class... Kernels, class Launches>
+  void join(const Launches& launches) {
+    exec_.template join<SparseProductKernel<Real>, TakeLightKernel<Real>,
+                        layout_kernels::BlockSum<double>, OnGrid<Real, Kernels<Real>>...>(launches);
+  }
+
+  void launch(View<const Real> rise, View<Real> gradient, View<double> value) {
     Level& l = *level_;
     const PictureLevel& data = l.data;
     const auto sum = [&](std::size_t which) { return l.sums.view().slice(which, 1); };
@@ -77,7 +90,6 @@ class PictureOperator final : public LossOperator<Real> {
     block_sum(exec_, l.sums.view().slice(kPixelCost, costs), costs, value);
   }
 
- private:
   /// The loss is the sum of those from kPixelCost on. Each coarser image has one after these.
   enum Sum : std::size_t { kTotal, kDilution, kPixelCost, kFoldCost, kRayCost, kSums };
   enum CellGrid {
