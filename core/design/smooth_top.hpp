@@ -8,8 +8,8 @@ namespace bumpfit {
 
 struct SmoothTop {
   SplineSurface spline;
-  double height_gap =
-      0;                 ///< The spline is at most this far from the field, where that was sampled.
+  /// The spline is at most this far from the field, where that was sampled.
+  double height_gap = 0;
   double slope_gap = 0;  ///< This is a tangent.
 };
 

@@ -13,7 +13,7 @@ constexpr double kMostGpuPairsWithoutPatches = 0x1p28;
 
 // These were counted on the emulated device.
 constexpr double kPlainLaunches = 7;
-constexpr double kPictureLaunches = 45;  ///< A wait within a launch counts as one.
+constexpr double kPictureLaunches = 60;  ///< A wait within a launch counts as one.
 constexpr double kGpuBytesPerVertex = 35;
 constexpr double kGpuBytesPerFacet = 200;
 /// Most of this is the history of the polish.

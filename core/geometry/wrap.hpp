@@ -14,8 +14,8 @@ struct Wrap {
   double sign = 1;            ///< It is -1 if the part's faces are wound to face inward.
   std::vector<Index> welded;  ///< The next two are indexed by these.
   std::vector<Vec3> normals;  ///< They point outward, and are 0 where no face gives one.
-  std::vector<double>
-      shares;  ///< This share of its height moves a vertex, which is 0 if it is still.
+  /// This share of its height moves a vertex, which is 0 if it is still.
+  std::vector<double> shares;
 
   /// The displacement fades over the distance `fade` towards the faces that are not marked.
   Wrap(Mesh mesh, const std::vector<bool>& faces, std::vector<Index> same_place, Chart flat,
@@ -40,8 +40,8 @@ struct Wrap {
 
 struct WrappedSolid {
   Mesh mesh;  ///< Its faces are triangles that face outward.
-  double
-      thinnest;  ///< This is measured under the vertices that move, and is 0 if they have no wall.
+  /// This is measured under the vertices that move, and is 0 if they have no wall.
+  double thinnest;
 };
 
 /// `finished` is the wrap's part after it has moved. With a thickness, an open part gets an inner

@@ -78,8 +78,8 @@ class ShadowMemory final : public MemoryMonitor {
   std::uint64_t epoch_ = 1;              ///< It rises at every launch, block and barrier.
   std::uint64_t launch_start_ = 0;
   std::uint64_t block_start_ = 0;
-  std::uint64_t unordered_start_ =
-      0;  ///< What other blocks did from here on may race with this one.
+  /// What other blocks did from here on may race with this one.
+  std::uint64_t unordered_start_ = 0;
   std::vector<std::uint64_t> publications_;
   std::size_t most_awaited_ = 0;
   std::size_t accesses_ = 0;

@@ -9,8 +9,8 @@
 namespace bumpfit {
 
 struct Clearance {
-  std::vector<float>
-      floor;  ///< This is the least rise of each point. It is empty without an underside.
+  /// This is the least rise of each point. It is empty without an underside.
+  std::vector<float> floor;
   double stiffness = 0;
 
   Clearance(std::optional<double> underside, double clearance, const MovingSurface& surface) {

@@ -16,8 +16,8 @@ struct HollowGauge {
 
   BendingElement element;
   bool is_chord = false;
-  float base_kink =
-      0;  ///< At rise 0 the slopes on either side of a chord are this far from their mean.
+  /// At rise 0 the slopes on either side of a chord are this far from their mean.
+  float base_kink = 0;
 
   [[nodiscard]] const auto& vertices() const { return element.vertex; }
 
