@@ -189,10 +189,10 @@ TEST_CASE_FIXTURE(Terrain,
 TEST_CASE("the scale space gives a proxy's sum over scattered points") {
   Random random(1);
   std::vector<Point> points;
-  std::vector<double> values;
+  std::vector<float> values;
   for (int i = 0; i < 4000; ++i) {
     points.push_back({random.uniform(-20, 20), random.uniform(-15, 15)});
-    values.push_back(1 + hills(points.back().x, points.back().y));
+    values.push_back(static_cast<float>(1 + hills(points.back().x, points.back().y)));
   }
   const ScaleSpace space(points, values, bounding_box(points), 0.5);
   for (const Proxy& proxy :
@@ -207,6 +207,51 @@ TEST_CASE("the scale space gives a proxy's sum over scattered points") {
       size += std::abs(term);
     }
     CHECK(std::abs(space.against(proxy) - sum) < 0.005 * size);
+  }
+}
+
+TEST_CASE_FIXTURE(Terrain, "a proxy's stiffness is its square's mean, inside and at the rim") {
+  write_heights("t.csv", 120, 100, hills);
+  const Design design = fit(R"("grow": {"count": 400})", 0).design;
+  Sensitivity sensitivity(design.problem, design.plan.growth.value());
+  sensitivity.set_stiffness({.height = 1});
+  for (const Point center : {Point{0, 0}, Point{-57, 46}}) {
+    double sum = 0;
+    for (const Point p : design.problem.points)
+      sum += bell(2 * (std::pow((p.x - center.x) / 6, 2) + std::pow((p.y - center.y) / 4, 2)));
+    CHECK(sensitivity.stiffness_to({center, 6, 4}) / (sum / 12000) ==
+          doctest::Approx(1).epsilon(0.005));
+  }
+}
+
+TEST_CASE_FIXTURE(Terrain,
+                  "a growth under a tolerance ends exactly, and resumes to the same bits") {
+  // Three bumps fit the first terrain to rounding, and leave much of the second.
+  for (const double roughness : {0.0, 0.3}) {
+    write_heights("t.csv", 710, 710, [&](double x, double y) {
+      const auto hill = [&](double at, double sigma) {
+        return bell((std::pow(x - at, 2) + std::pow(y - at, 2)) / (sigma * sigma));
+      };
+      return hill(150, 30) + 2 * hill(350, 50) - hill(560, 40) +
+             roughness * std::sin(x / 9) * std::sin(y / 7);
+    });
+    const Design design = load(
+        R"({"grow": {"count": 3}, "optimizer": {"steps": 240}, "losses": [{"type": "height", "target": "t.csv"}]})",
+        Purpose::kFit);
+    std::optional<Checkpoint> rough, last;
+    const auto on_step = [&](const StepSummary& step) {
+      last = step.checkpoint();
+      if (last.value().form.tolerance > 0) rough = last;
+      return true;
+    };
+    const Result whole = solve(design, {Device::kCpu}, notes, {{}, on_step, true});
+    CHECK(whole.steps == 240);
+    CHECK(rough.value().state.progress.step == 220);
+    CHECK(last.value().form.tolerance == 0);
+    CHECK(whole.losses[0].error.value().rmse < 1e-5 + 0.501 * roughness);
+    SolveOptions options{Device::kCpu};
+    options.resume_from = rough;
+    CHECK(solve(design, options, notes).field == whole.field);
   }
 }
 

@@ -60,7 +60,7 @@ template <class Exec, class Engine>
 void check_layer(const Trial& trial) {
   const auto reference = reference_for(trial.problem);
   reference->set_field(trial.field);
-  const std::vector<double> upstream = reference->rise_gradient();
+  const std::vector<double> upstream = converted<double>(reference->rise_gradient());
   Exec exec;
   FieldLayer<Exec, Engine> layer(exec, trial.problem);
   auto bumps = upload(exec, trial.field.bumps);

@@ -78,4 +78,9 @@ std::vector<To> converted(const std::vector<From>& values) {
   return result;
 }
 
+template <class T>
+std::vector<T> converted(std::vector<T>&& values) {
+  return std::move(values);
+}
+
 }  // namespace bumpfit

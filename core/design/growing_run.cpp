@@ -106,7 +106,15 @@ class Grower {
       if (!goes_on()) return false;
       const int steps = std::max(plan_.steps - run_.step(), 0);
       if (rules_.is_far_from_quadratic && take_hop(steps)) return true;
-      take_final_stage(steps);
+      if (!take_rough_stage(steps)) take_final_stage(steps);
+      return true;
+    }
+    if (run_.form().tolerance > 0 && goes_on()) {
+      const int steps = std::max(plan_.steps - run_.step(), 0);
+      // A residual that still falls fast may soon be smaller than the tolerance.
+      constexpr double kSlowFall = 0.9;
+      if (tolerance() < kSlowFall * run_.form().tolerance || !take_rough_stage(steps))
+        take_final_stage(steps);
       return true;
     }
     if (!rules_.until_rmse || at_.enough || at_.count >= rules_.count || at_.is_on_plateau ||
@@ -201,6 +209,19 @@ class Grower {
     return true;
   }
 
+  /// Takes a part of the final stage under a tolerance. Returns false if the rest must be exact.
+  bool take_rough_stage(int steps_left) {
+    // The tolerance is renewed this often, and this many exact steps undo what it cost.
+    constexpr int kRoughSteps = 140;
+    constexpr int kExactSteps = 20;
+    if (!plan_.polish || steps_left < 2 * kExactSteps || tolerance() == 0) return false;
+    resize(at_.count);
+    at_.phase = Phase::kFinal;
+    run_.set_form({.tolerance = tolerance()});
+    run_.descend(Method::kLbfgs, std::min(kRoughSteps, steps_left - kExactSteps));
+    return true;
+  }
+
   void take_final_stage(int steps) {
     resize(at_.count);
     descend(Phase::kFinal, plan_.polish ? Method::kLbfgs : Method::kAdam, steps);
@@ -236,7 +257,7 @@ class Grower {
 
   /// Returns an error in a bump's rise that is lost in what the last stage left unfitted.
   [[nodiscard]] double tolerance() const {
-    // This share leaves the final RMSE of a fractal terrain within 0.1% of an exact run.
+    // This share leaves the final RMSE of a fractal terrain within 0.5% of an exact run.
     constexpr double kShareOfResidual = 0.05;
     // A smaller job is done in seconds as it is.
     constexpr std::size_t kFewestPoints = 500'000;

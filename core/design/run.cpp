@@ -179,7 +179,7 @@ double Run::objective_of(const Field& field) {
   return problem_.objective(objective_.losses());
 }
 
-std::vector<double> Run::rise_gradient() {
+std::vector<float> Run::rise_gradient() {
   load(state_.field, form_);
   return objective_.rise_gradient();
 }

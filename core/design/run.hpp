@@ -71,7 +71,7 @@ class Run {
   [[nodiscard]] double most_amplitude() const { return most_amplitude_; }
   /// These take no step.
   [[nodiscard]] double objective_of(const Field& field);
-  [[nodiscard]] std::vector<double> rise_gradient();
+  [[nodiscard]] std::vector<float> rise_gradient();
   /// Returns each bump's part of what the objective gains while all amplitudes rise from 0.
   [[nodiscard]] std::vector<double> worths();
   /// Tries a first step of Adam on the exact losses, at a share of the learning rate.

@@ -23,10 +23,17 @@ constexpr std::size_t kSpare = 10;
 constexpr double kJitter = 0.1;
 
 void keep_best(std::vector<Proposal>& proposals, std::size_t count) {
-  std::ranges::stable_sort(proposals, std::greater{}, &Proposal::gain);
-  while (!proposals.empty() && (proposals.size() > count || !(proposals.back().gain > 0))) {
-    proposals.pop_back();
+  std::erase_if(proposals, [](const Proposal& proposal) { return !(proposal.gain > 0); });
+  if (proposals.size() > count) {
+    // Most peaks of a large mesh are dropped, and need no sorting.
+    std::vector<double> gains = mapped(proposals, &Proposal::gain);
+    std::ranges::nth_element(gains, gains.begin() + static_cast<std::ptrdiff_t>(count),
+                             std::greater{});
+    std::erase_if(proposals,
+                  [&](const Proposal& proposal) { return proposal.gain < gains[count]; });
   }
+  std::ranges::stable_sort(proposals, std::greater{}, &Proposal::gain);
+  proposals.resize(std::min(proposals.size(), count));
 }
 
 bool is_peak(const ScaleSpace::Grid& grid, int x, int y) {
@@ -92,7 +99,7 @@ Placer::Placer(const FieldModel& model, const GrowthRules& growth, double most_a
   }
 }
 
-std::vector<Proposal> Placer::propose(const Field& field, const std::vector<double>& rise_gradient,
+std::vector<Proposal> Placer::propose(const Field& field, std::span<const float> rise_gradient,
                                       std::size_t count, std::size_t turn) {
   Random random(growth_.seed * 1000003 + turn);
   const ScaleSpace gradient(sensitivity_.model().points, rise_gradient, sensitivity_.rules().extent,
@@ -117,7 +124,8 @@ std::vector<Proposal> Placer::propose(const Field& field, const std::vector<doub
 }
 
 std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
-  std::vector<std::vector<Proposal>> found(scales_.size());
+  using Row = std::vector<Proposal>;
+  std::vector<std::vector<Row>> found(scales_.size());
   tbb::parallel_for(std::size_t{0}, scales_.size(), [&](std::size_t k) {
     const double sigma = scales_[k].sigma;
     const auto response =
@@ -133,16 +141,20 @@ std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
                              const float usable = clamped(value, low, high);
                              return usable * usable / (4 * (response * share + least));
                            });
-    for (int y = 0; y < gains.rows; ++y) {
-      for (int x = 0; x < gains.columns; ++x) {
-        if (is_peak(gains, x, y))
-          found[k].push_back({{gains.point(x, y), sigma, sigma}, gains.at(x, y)});
+    found[k].resize(gains.rows);
+    gains.for_rows([&](int first, int end) {
+      for (int y = first; y < end; ++y) {
+        for (int x = 0; x < gains.columns; ++x) {
+          if (is_peak(gains, x, y))
+            found[k][y].push_back({{gains.point(x, y), sigma, sigma}, gains.at(x, y)});
+        }
       }
-    }
+    });
   });
   std::vector<Proposal> peaks;
-  for (const std::vector<Proposal>& some : found)
-    peaks.insert(peaks.end(), some.begin(), some.end());
+  for (const std::vector<Row>& rows : found) {
+    for (const Row& row : rows) peaks.insert(peaks.end(), row.begin(), row.end());
+  }
   return peaks;
 }
 

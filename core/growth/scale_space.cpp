@@ -26,7 +26,7 @@ std::array<double, 4> moment_weights(double t) {
 
 /// Adds a run of points with the same y, which share their weights along y. It changes only the
 /// rows from `band.first` up to `band.second`.
-void splat_run(std::span<const Point> points, std::span<const double> values, Point low,
+void splat_run(std::span<const Point> points, std::span<const float> values, Point low,
                std::pair<int, int> band, std::vector<double>& line, ExactGrid& grid) {
   const double per_cell = 1 / grid.cell;
   const double up = per_cell * (points[0].y - low.y);
@@ -50,7 +50,7 @@ void splat_run(std::span<const Point> points, std::span<const double> values, Po
   std::fill(line.begin() + first, line.begin() + end, 0);
 }
 
-ExactGrid splat(std::span<const Point> points, std::span<const double> values, const Box& extent,
+ExactGrid splat(std::span<const Point> points, std::span<const float> values, const Box& extent,
                 double cell) {
   // Every band looks at all runs, so more bands than this would gain little.
   constexpr int kBands = 8;
@@ -80,21 +80,23 @@ void filter(const ScaleSpace::GridOf<T>& from, const std::vector<T>& taps, int f
             ScaleSpace::GridOf<T>& to) {
   const auto count = static_cast<int>(taps.size());
   const int columns = to.columns;
-  std::vector<T> line(std::max(kStride * columns + count, from.columns - first));
-  for (int y = 0; y < to.rows; ++y) {
-    std::ranges::fill(line, T{0});
-    const int bottom = kStride * y + first;
-    for (int j = std::max(-bottom, 0); j < std::min(count, from.rows - bottom); ++j) {
-      const T* row = &from.values[from.place(0, bottom + j)];
-      const T tap = taps[j];
-      for (int x = 0, end = from.columns; x < end; ++x) line[x - first] += tap * row[x];
+  to.for_rows([&](int first_row, int end_row) {
+    std::vector<T> line(std::max(kStride * columns + count, from.columns - first));
+    for (int y = first_row; y < end_row; ++y) {
+      std::ranges::fill(line, T{0});
+      const int bottom = kStride * y + first;
+      for (int j = std::max(-bottom, 0); j < std::min(count, from.rows - bottom); ++j) {
+        const T* row = &from.values[from.place(0, bottom + j)];
+        const T tap = taps[j];
+        for (int x = 0, end = from.columns; x < end; ++x) line[x - first] += tap * row[x];
+      }
+      T* row = &to.values[to.place(0, y)];
+      for (int i = 0; i < count; ++i) {
+        const T tap = taps[i];
+        for (int x = 0; x < columns; ++x) row[x] += tap * line[kStride * x + i];
+      }
     }
-    T* row = &to.values[to.place(0, y)];
-    for (int i = 0; i < count; ++i) {
-      const T tap = taps[i];
-      for (int x = 0; x < columns; ++x) row[x] += tap * line[kStride * x + i];
-    }
-  }
+  });
 }
 
 /// A wide B-spline is exactly this mix of five narrow ones.
@@ -114,7 +116,7 @@ double sharpened(double sigma, double cell) {
 
 }  // namespace
 
-ScaleSpace::ScaleSpace(std::span<const Point> points, std::span<const double> values,
+ScaleSpace::ScaleSpace(std::span<const Point> points, std::span<const float> values,
                        const Box& extent, double cell) {
   for (ExactGrid grid = splat(points, values, extent, cell);; grid = coarser(grid)) {
     levels_.push_back(

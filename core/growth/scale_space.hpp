@@ -1,6 +1,8 @@
 // Values at scattered points, as a pyramid of grids in which a proxy of any size is a small sum.
 #pragma once
 
+#include <tbb/parallel_for.h>
+
 #include <span>
 #include <vector>
 
@@ -28,10 +30,17 @@ class ScaleSpace {
     [[nodiscard]] Point point(int x, int y) const {
       return origin + cell * Point{1.0 * x, 1.0 * y};
     }
+    /// Calls use(first, end) for runs of rows, on several threads if the grid is large.
+    template <class Use>
+    void for_rows(const Use& use) const {
+      constexpr int kRowsPerTask = 64;
+      tbb::parallel_for(tbb::blocked_range(0, rows, kRowsPerTask),
+                        [&](const auto& run) { use(run.begin(), run.end()); });
+    }
   };
   using Grid = GridOf<float>;
 
-  ScaleSpace(std::span<const Point> points, std::span<const double> values, const Box& extent,
+  ScaleSpace(std::span<const Point> points, std::span<const float> values, const Box& extent,
              double cell);
 
   /// Returns the sum over the points of value * proxy. A proxy narrower than a cell is widened.

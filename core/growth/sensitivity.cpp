@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/transfer.hpp"
 #include "core/field/frame.hpp"
 #include "core/field/lattice.hpp"
 
@@ -20,15 +21,17 @@ double choose_cell(const StepRules& rules, const GrowthRules& growth) {
                    std::sqrt(rules.area / (4 * points)), rules.extent.longer_side() / points});
 }
 
-/// Returns whether the points with a share fill a square lattice of the usual spacing.
-bool is_even(const FieldModel& model, const GrowthRules& growth) {
+/// Returns a square lattice of the usual spacing, if the points with a share fill one.
+std::optional<Lattice> even_lattice(const FieldModel& model, const GrowthRules& growth) {
   constexpr double kSlack = 0.02;  // The estimate of spacing_at() then counts as even everywhere.
   constexpr int kFewestLines = 4;  // With fewer, every point lies at the rim.
   const std::optional<Lattice> lattice = lattice_of(model.points);
-  return lattice && std::min(lattice->columns, lattice->rows) >= kFewestLines &&
-         std::ranges::count_if(growth.shares, [](double share) { return share > 0; }) ==
-             std::ptrdiff_t{lattice->columns} * lattice->rows &&
-         length(1 / growth.spacing * lattice->step - Point{1, 1}) < kSlack;
+  const bool is_even =
+      lattice && std::min(lattice->columns, lattice->rows) >= kFewestLines &&
+      std::ranges::count_if(growth.shares, [](double share) { return share > 0; }) ==
+          std::ptrdiff_t{lattice->columns} * lattice->rows &&
+      length(1 / growth.spacing * lattice->step - Point{1, 1}) < kSlack;
+  return is_even ? lattice : std::nullopt;
 }
 
 std::vector<Point> points_with_a_share(const FieldModel& model, const GrowthRules& growth) {
@@ -46,9 +49,13 @@ Sensitivity::Sensitivity(const FieldModel& model, const GrowthRules& growth)
       rules_(model.step_rules({})),
       spacing_(growth.spacing),
       cell_(choose_cell(rules_, growth)),
-      shares_(model.points, growth.shares, rules_.extent, cell_),
-      samples_(is_even(model, growth) ? std::vector<Point>() : points_with_a_share(model, growth)),
-      neighbours_(samples_) {}
+      shares_(model.points, converted<float>(growth.shares), rules_.extent, cell_),
+      lattice_(even_lattice(model, growth)),
+      samples_(lattice_ ? std::vector<Point>() : points_with_a_share(model, growth)),
+      neighbours_(samples_) {
+  const auto [least, most] = std::ranges::minmax(growth.shares);
+  if (lattice_ && least == most) density_ = most / (lattice_->step.x * lattice_->step.y);
+}
 
 std::vector<Proxy> Sensitivity::proxies_of(const Field& field) const {
   return mapped(field.bumps, [&](const Bump& bump) {
@@ -60,8 +67,13 @@ std::vector<Proxy> Sensitivity::proxies_of(const Field& field) const {
 double Sensitivity::stiffness_to(const Proxy& proxy) const {
   const Proxy squared{proxy.center, proxy.sigma_u / std::numbers::sqrt2,
                       proxy.sigma_v / std::numbers::sqrt2, proxy.along};
-  return shares_.against(squared) *
-         rules_.stiffness.to_gaussian(proxy.sigma_u, proxy.sigma_v).value;
+  const double reach = kProxyReach * std::max(squared.sigma_u, squared.sigma_v);
+  const Point low = proxy.center - rules_.extent.low;
+  const Point high = rules_.extent.high - proxy.center;
+  const bool is_inside = std::min({low.x, low.y, high.x, high.y}) > reach;
+  const double share = density_ > 0 && is_inside ? kPi * proxy.sigma_u * proxy.sigma_v * density_
+                                                 : shares_.against(squared);
+  return share * rules_.stiffness.to_gaussian(proxy.sigma_u, proxy.sigma_v).value;
 }
 
 double Sensitivity::spacing_at(Point p) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/field/engine.hpp"
+#include "core/field/lattice.hpp"
 #include "core/growth/growth_rules.hpp"
 #include "core/growth/scale_space.hpp"
 
@@ -30,9 +31,12 @@ class Sensitivity {
   double spacing_;
   double cell_;
   ScaleSpace shares_;
+  std::optional<Lattice> lattice_;  ///< Only an even mesh has one.
   /// These are the points that have a share, or none if the mesh is even.
   std::vector<Point> samples_;
   Neighbours neighbours_;
+  /// This is the share of a unit of area if it is the same everywhere, and otherwise 0.
+  double density_ = 0;
 };
 
 }  // namespace bumpfit

@@ -74,7 +74,7 @@ class Objective {
 
   /// These two have one value for each point of the problem.
   virtual std::vector<double> rises() = 0;
-  virtual std::vector<double> rise_gradient() = 0;
+  virtual std::vector<float> rise_gradient() = 0;
   /// Takes a caller's own gradient of the rises back to the parameters.
   virtual FieldGradient pull_back(const std::vector<double>& rise_gradient) = 0;
 

@@ -66,9 +66,9 @@ class ObjectiveOn final : public Objective {
     return converted<double>(download(exec_, rise_.view()));
   }
 
-  std::vector<double> rise_gradient() override {
+  std::vector<float> rise_gradient() override {
     run_losses();
-    return converted<double>(download(exec_, rise_gradient_.view()));
+    return converted<float>(download(exec_, rise_gradient_.view()));
   }
 
   FieldGradient pull_back(const std::vector<double>& rise_gradient) override {
@@ -118,6 +118,12 @@ class ObjectiveOn final : public Objective {
         throw std::logic_error("the best state has other bumps");
       on_.set_field(state.field);
       detail_ = std::move(state.field.detail);
+      // The whole history of this many bumps leaves the cache, and gains a rough stage nothing.
+      constexpr std::size_t kManyBumps = 10'000;
+      constexpr int kFewPairs = 6;
+      const bool is_rough = on_.form_.value_or(LossForm{}).tolerance > 0;
+      minimizer_.keep_pairs(
+          is_rough && state.field.bumps.size() >= kManyBumps ? kFewPairs : LbfgsControl::kPairs);
       minimizer_.start(schedule, state.progress, state.lbfgs, state.bumps, state.plane);
     }
 

@@ -69,9 +69,9 @@ struct Shared {
   View<double> coefficients;  ///< The first loop leaves those of the y's, the second of the s's.
 
   /// A pair without a positive curvature is left out.
+  [[nodiscard]] BUMPFIT_INLINE bool is_used(int k) const { return s_dot_y[k * kPairs + k] > 0; }
   [[nodiscard]] BUMPFIT_INLINE double over_curvature(int k, double value) const {
-    const double curvature = s_dot_y[k * kPairs + k];
-    return curvature > 0 ? value / curvature : 0;
+    return is_used(k) ? value / s_dot_y[k * kPairs + k] : 0;
   }
 };
 
@@ -137,7 +137,9 @@ struct Record {
       b.base.set(i, row);
       b.vectors.set(i, gradient);
       b.metric.set(i, metric);
-      for (int k = 0; k < kPairs; ++k) dots.at[k] = dot(b.vectors[b.s(k, i)], gradient);
+      for (int k = 0; k < kPairs; ++k) {
+        if (k == now.newest || v.is_used(k)) dots.at[k] = dot(b.vectors[b.s(k, i)], gradient);
+      }
       return dots;
     });
   }
@@ -145,6 +147,7 @@ struct Record {
 
 struct FirstLoop {
   Shared v;
+  int pairs;  ///< Older pairs than these are left out from now on.
 
   BUMPFIT_INLINE void operator()(std::size_t) const {
     LbfgsControl now = v.control[0];
@@ -154,6 +157,7 @@ struct FirstLoop {
       v.s_dot_y.set(k * kPairs + now.newest, product);
       v.s_dot_g.set(k, dots.at[k]);
     }
+    if (pairs < kPairs) v.s_dot_y.set((now.newest + kPairs - pairs) % kPairs * (kPairs + 1), 0);
     if (dots.at[kPairs] > 0 && dots.at[kPairs + 1] > 0) {
       now.scale = dots.at[kPairs] / dots.at[kPairs + 1];
       v.control.set(0, now);
@@ -179,12 +183,16 @@ struct Precondition {
   BUMPFIT_INLINE Dots operator()(std::size_t item) const {
     return rows.at(item, [&](const auto& b, std::size_t i) {
       auto rest = b.vectors[i];
-      for (int k = 0; k < kPairs; ++k) rest.add(-v.coefficients[k], b.vectors[b.y(k, i)]);
+      for (int k = 0; k < kPairs; ++k) {
+        if (v.is_used(k)) rest.add(-v.coefficients[k], b.vectors[b.y(k, i)]);
+      }
       decltype(rest) direction;
       direction.add(v.control[0].scale, b.metric[i].times(rest));
       b.vectors.set(b.direction(i), direction);
       Dots dots;
-      for (int k = 0; k < kPairs; ++k) dots.at[k] = dot(b.vectors[b.y(k, i)], direction);
+      for (int k = 0; k < kPairs; ++k) {
+        if (v.is_used(k)) dots.at[k] = dot(b.vectors[b.y(k, i)], direction);
+      }
       return dots;
     });
   }
@@ -217,7 +225,9 @@ struct Move {
   BUMPFIT_INLINE void operator()(std::size_t item) const {
     rows.at(item, [&](const auto& b, std::size_t i) {
       auto direction = b.vectors[b.direction(i)];
-      for (int k = 0; k < kPairs; ++k) direction.add(v.coefficients[k], b.vectors[b.s(k, i)]);
+      for (int k = 0; k < kPairs; ++k) {
+        if (v.is_used(k)) direction.add(v.coefficients[k], b.vectors[b.s(k, i)]);
+      }
       decltype(direction) step;
       step.add(-v.control[0].length, direction);
       b.store(i, b.block.retract(b.base[i], step), failures);
@@ -228,10 +238,10 @@ struct Move {
 /// The blocks' gradients must be those of the state that `control` describes.
 template <class Exec, class Rows>
 void step(Exec& exec, const Shared& shared, const Rows& rows, View<const StepControl> control,
-          View<Index> failures) {
+          View<Index> failures, int pairs) {
   exec.for_each(1, Decide{shared, control, rows.size()});
   exec.sum(rows.size(), Record<Rows>{shared, rows}, shared.dots);
-  exec.for_each(1, FirstLoop{shared});
+  exec.for_each(1, FirstLoop{shared, pairs});
   exec.sum(rows.size(), Precondition<Rows>{shared, rows}, shared.dots);
   exec.for_each(1, SecondLoop{shared});
   exec.for_each(rows.size(), Move<Rows>{shared, rows, failures});

@@ -95,6 +95,11 @@ class Minimizer {
     arrays.vectors.reserve(exec_, LbfgsControl::kVectorsPerRow * rows);
   }
 
+  /// A shorter history makes a step of L-BFGS cheaper.
+  void keep_pairs(int pairs) {
+    if (std::exchange(pairs_, pairs) != pairs) exec_.forget_recording();
+  }
+
   /// Each state's `best` has as many rows as its block. L-BFGS starts afresh without a `memory`.
   void start(const Schedule& schedule, const Progress& progress,
              const std::optional<LbfgsState>& memory, const BlockState<Block>&... states) {
@@ -149,7 +154,7 @@ class Minimizer {
     exec_.template join<RecordLossesKernel, UpdateKernel<Rows>, Decide, Record<Rows>, FirstLoop,
                         Precondition<Rows>, SecondLoop, Move<Rows>>([&] {
       record();
-      step(exec_, shared, rows, control_.view(), failures_.view());
+      step(exec_, shared, rows, control_.view(), failures_.view(), pairs_);
     });
   }
 
@@ -199,6 +204,7 @@ class Minimizer {
   View<const double> losses_;
   double total_weight_;
   bool is_lbfgs_ = false;
+  int pairs_ = LbfgsControl::kPairs;
   Buffer<Exec, double> weights_, history_;
   Array<Exec, StepControl> control_;
   Array<Exec, Index> failures_;

@@ -1,5 +1,7 @@
 #include "kernels/cpu/level_kernels.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 
@@ -21,6 +23,14 @@ static_assert(kColumnMultiple % (2 * kWidth) == 0);
 
 // Scratch lines are written before they are read, and clearing them would double the work.
 // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init)
+
+/// A window's rows lie too far apart for the processor to foresee them.
+constexpr int kRowsAhead = 4;
+
+HWY_INLINE void prefetch(const float* values, int count) {
+  constexpr int kLine = 16;
+  for (int x = 0; x < count; x += kLine) hwy::Prefetch(values + x);
+}
 
 /// Interpolates between at(kMargin) and the next. The small terms come first.
 template <class At>
@@ -48,6 +58,11 @@ HWY_FLATTEN void refine_window(const Level& coarse, const Level& fine, const Win
   const int columns = window.columns();
   for (int j = 0; j < pairs + kTaps - 1; ++j) {
     const float* from = coarse.row(window.low.y / 2 + j) + window.low.x / 2;
+    prefetch(from + kRowsAhead * coarse.stride(), columns / 2 + kTaps);
+    if (j < pairs) {
+      prefetch(fine.row(window.low.y + 2 * j) + window.low.x, columns);
+      prefetch(fine.row(window.low.y + 2 * j + 1) + window.low.x, columns);
+    }
     for (int x = 0; x < columns; x += 2 * kWidth, from += kWidth) {
       hn::StoreInterleaved2(load(from + kMargin).raw,
                             midpoint([&](int k) { return load(from + k); }).raw, FloatTag(),
@@ -94,12 +109,15 @@ HWY_FLATTEN void coarsen(const Level& fine, const Level& coarse, int first_pair,
       const std::array<const float*, 2> own = {row(2 * (j - kMargin)), row(2 * (j + 1 - kMargin))};
       std::array<const float*, kTaps + 1> near;
       for (int k = 0; k <= kTaps; ++k) near[k] = row(2 * (j + k - kTaps) + 3);
+      std::array<const float*, 4> ahead;
+      for (int k = 0; k < 4; ++k) ahead[k] = row(2 * j + kRowsAhead + k);
       const auto gathered = [&](int x) -> std::array<Lanes, 2> {
         const auto column = load_column<kTaps + 1>([&](int k) { return near[k] + x; });
         return {load(own[0] + x) + midpoint([&](int k) { return column[k]; }),
                 load(own[1] + x) + midpoint([&](int k) { return column[k + 1]; })};
       };
       for (int i = first, x = 0; i < end; i += kWidth, x += 2 * kWidth) {
+        for (const float* later : ahead) prefetch(later + x, 2 * kWidth);
         const std::array<Lanes, 2> low = gathered(x);
         const std::array<Lanes, 2> high = gathered(x + kWidth);
         for (int r = 0; r < 2; ++r) {
@@ -138,6 +156,8 @@ HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
     float* values = level.row(window.low.y + row) + window.low.x;
     const int from_middle = row - window.rows() / 2;
     const Lanes y(step.y * from_middle);
+    if constexpr (kPass == TilePass::kFit)
+      prefetch(work.target + i + kRowsAhead * columns, columns);
     for (int at = 0; at < columns; at += kWidth, i += kWidth) {
       const Lanes x = load(&places[at]);
       Lanes value = load(values + at);
