@@ -88,8 +88,12 @@ TEST_CASE("patches hold where lists overflow, and on points in one line") {
     bump.radius_v = bump.elliptical ? bump.radius_v / 6 : bump.radius_u;
   }
   check_against_all_pairs(trial, kCrampedLevels);
-  for (Point& point : trial.problem.points) point.y = 0;
-  check_against_all_pairs(trial, kEveryLevel);
+  // The line is exact, or as thick as the rounding of its points.
+  for (const auto& [low, high] : {std::pair{0.0, 0.0}, {0.3, 0.1 + 0.2}, {0.0, 1e-60}}) {
+    for (std::size_t i = 0; i < trial.problem.points.size(); ++i)
+      trial.problem.points[i].y = i % 2 == 0 ? low : high;
+    check_against_all_pairs(trial, kEveryLevel);
+  }
 }
 
 TEST_CASE("under patches the work for a wide bump does not grow with the mesh") {

@@ -56,6 +56,14 @@ struct Budget {
   }
 };
 
+bool gains_from_tolerance(const Problem& problem, const Run& run) {
+  // A smaller job is done in seconds as it is.
+  constexpr std::size_t kFewestPoints = 500'000;
+  const HeightTarget* target = problem.height_target();
+  return problem.points.size() >= kFewestPoints && problem.losses.size() == 1 &&
+         target != nullptr && target->penalty.norm == Norm::kL2 && run.uses_tolerance();
+}
+
 class Grower {
  public:
   Grower(const Problem& problem, Run& run, const Plan& plan)
@@ -66,7 +74,8 @@ class Grower {
         budget_(plan.steps, plan.polish, rules_.count > run.field().bumps.size()),
         own_(run.field().bumps.size()),
         at_(run.plan_state()),
-        placer_(problem, rules_, run.most_amplitude()) {
+        placer_(problem, rules_, run.most_amplitude()),
+        may_be_rough_(gains_from_tolerance(problem, run)) {
     at_.count = rules_.count;
     at_.wanted = own_;
   }
@@ -259,12 +268,7 @@ class Grower {
   [[nodiscard]] double tolerance() const {
     // This share leaves the final RMSE of a fractal terrain within 0.5% of an exact run.
     constexpr double kShareOfResidual = 0.05;
-    // A smaller job is done in seconds as it is.
-    constexpr std::size_t kFewestPoints = 500'000;
-    const HeightTarget* target = problem_.height_target();
-    if (problem_.points.size() < kFewestPoints || problem_.losses.size() > 1 || target == nullptr ||
-        target->penalty.norm != Norm::kL2)
-      return 0;
+    if (!may_be_rough_) return 0;
     const double residual = std::sqrt(run_.latest().objective / problem_.stiffness({}).height);
     return is_finite(residual) ? kShareOfResidual * residual : 0;
   }
@@ -343,6 +347,7 @@ class Grower {
   std::size_t own_;  ///< This many bumps are the user's; they come first, and their rows stay.
   PlanState& at_;
   Placer placer_;
+  bool may_be_rough_;
 };
 
 }  // namespace

@@ -68,6 +68,9 @@ class Objective {
   virtual void set_field(const Field& field) = 0;
   virtual void set_form(LossForm form) = 0;
 
+  /// Returns whether a step is faster in a form that has a tolerance.
+  [[nodiscard]] virtual bool uses_tolerance() const = 0;
+
   /// These two compute exactly as a step does.
   virtual std::vector<double> losses() = 0;
   virtual Evaluation evaluate() = 0;

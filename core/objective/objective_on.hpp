@@ -50,6 +50,14 @@ class ObjectiveOn final : public Objective {
     for (const auto& op : operators_) op->set_form(form);
   }
 
+  [[nodiscard]] bool uses_tolerance() const override {
+    if constexpr (requires { Engine::uses_tolerance(problem_); }) {
+      return Engine::uses_tolerance(problem_);
+    } else {
+      return false;
+    }
+  }
+
   std::vector<double> losses() override {
     if (!run_fused()) problem_.any(&LossType::reads_bumps) ? differentiate() : run_losses();
     return download(exec_, losses_.view());

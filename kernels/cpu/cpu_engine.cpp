@@ -35,6 +35,8 @@ CpuEngine::CpuEngine(HostExecutor&, const FieldModel& model, FusedLoss fused)
 
 bool CpuEngine::needs_tile_order(const FieldModel& model) { return !lattice_for(model); }
 
+bool CpuEngine::uses_tolerance(const FieldModel& model) { return lattice_for(model).has_value(); }
+
 void CpuEngine::forward(const Frames& frames, View<float> rise) {
   PassArgs args = args_of(TilePass::kForward, frames, {});
   args.rise = rise;

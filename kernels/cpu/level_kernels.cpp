@@ -58,8 +58,8 @@ HWY_FLATTEN void refine_window(const Level& coarse, const Level& fine, const Win
   const int columns = window.columns();
   for (int j = 0; j < pairs + kTaps - 1; ++j) {
     const float* from = coarse.row(window.low.y / 2 + j) + window.low.x / 2;
-    prefetch(from + kRowsAhead * coarse.stride(), columns / 2 + kTaps);
     if (j < pairs) {
+      prefetch(from + kRowsAhead * coarse.stride(), columns / 2 + kTaps);
       prefetch(fine.row(window.low.y + 2 * j) + window.low.x, columns);
       prefetch(fine.row(window.low.y + 2 * j + 1) + window.low.x, columns);
     }
@@ -156,8 +156,8 @@ HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
     float* values = level.row(window.low.y + row) + window.low.x;
     const int from_middle = row - window.rows() / 2;
     const Lanes y(step.y * from_middle);
-    if constexpr (kPass == TilePass::kFit)
-      prefetch(work.target + i + kRowsAhead * columns, columns);
+    if (kPass == TilePass::kFit && row + kRowsAhead < window.rows())
+      prefetch(&work.target[i + kRowsAhead * columns], columns);
     for (int at = 0; at < columns; at += kWidth, i += kWidth) {
       const Lanes x = load(&places[at]);
       Lanes value = load(values + at);

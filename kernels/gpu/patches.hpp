@@ -70,7 +70,9 @@ struct PatchAncestry {
     const std::size_t i = tile * kTileSize + lane;
     const Point shift = tiles[tile].box.middle() - box.middle();
     const auto place = [](float local, double from_middle, double size) {
-      return size > 0 ? (local + static_cast<float>(from_middle)) / static_cast<float>(size / 2)
+      // In a box as thin as rounding a vertex may seem to lie far outside, where the basis is huge.
+      const auto half = static_cast<float>(size / 2);
+      return half > 0 ? clamped((local + static_cast<float>(from_middle)) / half, -1.0F, 1.0F)
                       : 0.0F;
     };
     return {basis.at(place(x[i], shift.x, box.size().x)),
