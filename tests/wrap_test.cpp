@@ -263,6 +263,91 @@ TEST_CASE_FIXTURE(
   }
 }
 
+TEST_CASE_FIXTURE(Pottery, "verify measures the outer wall of a part that is wound inward") {
+  write_cup(90);
+  const std::string reverse =
+      R"(awk '/^g/{g=$2} /^f/{if (%) {s="f"; for(i=NF;i>1;i--) s=s" "$i; print s}; next} 1')";
+  // The first is the closed cup, and the others are its outer wall alone.
+  for (const auto& [kept, solid] :
+       {std::pair{"1", "{}"}, {R"(g=="wall")", "{}"}, {R"(g=="wall")", R"({"thickness": 1})"}}) {
+    INFO(kept, solid);
+    REQUIRE(
+        shell(std::string(reverse).replace(reverse.find('%'), 1, kept) + " cup.obj > inward.obj")
+            .status == 0);
+    write_heights("t.csv", 33, 33, [](double x, double y) {
+      return dent_at({x / 2 - 8, y / 2 + 12});
+    });
+    run("apply",
+        fmt::format(
+            R"({{"mesh": {{"file": "inward.obj", "up": "z", {}}}, {}, "export": {{"solid": {}}},
+"losses": [{{"type": "height", "target": "t.csv", "spacing": 0.5, "origin": [-8, 12]}}]}})",
+            kCylinder, dent(0, 20), solid));
+    for (const std::string file : {"solid.stl", "surface.obj"}) {
+      const auto checked =
+          nlohmann::json::parse(shell("bumpfit verify o/result.json --json o/" + file).out);
+      CHECK(number_at(checked, "losses/0/max_error") < 0.05);
+      CHECK(number_at(checked, "strayed") < 1e-5);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(
+    Pottery, "a design that a wrap cuts, fades or mirrors is warned of, and a sound one is not") {
+  write_cup(90);
+  const std::string texture =
+      R"("wrap": "uv", "select": {"group": "wall"}, "refine": {"edge": 1.5})";
+  CHECK(warnings("apply", on_cup(texture, dent(40, 20))) == "[]");
+  CHECK_CONTAINS(warnings("apply", on_cup(texture, dent(1, 20))), "a seam of the texture cuts");
+  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 39))), "mesh.fade");
+  CHECK_CONTAINS(refusal(on_cup(R"("wrap": "cylinder")", dent(0, 20))), R"(no vertex can move)");
+  REQUIRE(shell("awk '/^vt/{$2=1-$2}1' cup.obj > flipped.obj && mv flipped.obj cup.obj").status ==
+          0);
+  CHECK_CONTAINS(warnings("apply", on_cup(texture, dent(40, 20))),
+                 "100% of the field appears mirrored");
+
+  REQUIRE(shell(R"(awk '/^g/{g=$2} !/^f/ || g=="wall"' cup.obj > tube.obj && mv tube.obj cup.obj)")
+              .status == 0);
+  const auto shell_of = [&](double thickness) {
+    return warnings(
+        "apply", on_cup(kCylinder,
+                        dent(0, 20) + fmt::format(R"(, "export": {{"solid": {{"thickness": {}}}}})",
+                                                  thickness)));
+  };
+  CHECK(shell_of(3) == "[]");
+  CHECK_CONTAINS(shell_of(25), "inner wall passes through itself");
+}
+
+TEST_CASE_FIXTURE(Pottery, "place warns when it tears a design at a cylinder's seam") {
+  write_cup(90);
+  const auto tears = [&](const std::string& place) {
+    const ProgramRun placed = shell("bumpfit apply o/result.json -o p --set 'place=" + place + "'");
+    REQUIRE(placed.status == 0);
+    return placed.err.find("cut in two") != std::string::npos;
+  };
+  write_heights("t.csv", 33, 33, [](double x, double y) {
+    return dent_at({x / 2 - 8, y / 2 + 12});
+  });
+  for (const bool on_seam : {false, true}) {
+    for (
+        const std::string& keys :
+        {fmt::format(
+             R"("field": {{"radius": 2, "amplitude": 1}}, "bumps": [[-{0}, 20], [{0}, 20]], "optimizer": {{"steps": 0}})",
+             on_seam ? 58 : 5),
+         std::string(R"("field": {"detail": {"cells": 32}}, "optimizer": {"steps": 20})")}) {
+      INFO(on_seam, keys);
+      run("optimize",
+          on_cup(
+              kCylinder,
+              keys +
+                  fmt::format(
+                      R"(, "losses": [{{"type": "height", "target": "t.csv", "spacing": 0.5, "origin": [{}, 12]}}])",
+                      on_seam ? 55 : -8)));
+      CHECK(tears(R"({"scale": 0.8})") == on_seam);
+      CHECK_FALSE(tears(R"({"center": [30, 20]})"));
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Pottery, "a handle stays, and its pull on the axis is named") {
   write_cup(90, 0, "v 40 -3 10\nv 40 3 10\nv 40 3 30\nv 40 -3 30\nf -4 -3 -2 -1\n");
   CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20))), "mesh.axis");

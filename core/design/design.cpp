@@ -196,7 +196,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   problem.shape = make_shape(spec.field, spec.name, notes);
 
   MeshLayout layout = lay_out_mesh(spec, purpose, notes);
-  if (spec.place) place_field(spec, layout.domain.box, notes);
+  if (spec.place) place_field(spec, layout.domain, notes);
   if (layout.domain.period > 0) level_round_cylinder(spec, notes);
   problem.bounds = spec.field.bounds;
   problem.shape.period = layout.domain.period;

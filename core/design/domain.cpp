@@ -125,9 +125,10 @@ void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
       (faces.empty() && spec.mesh.select == Selection::kAll))
     return;
   throw InputError(
-      spec.name, spec.mesh.wrap
-                     ? R"(mesh.wrap: no face of the mesh suits this chart; check "up" and "select")"
-                     : R"(mesh.select: this selects no face; check "up", or use "all")");
+      spec.name,
+      spec.mesh.wrap
+          ? R"(mesh.wrap: no face of the mesh suits this chart; check "up" and "select", and that an open mesh is wound to face up)"
+          : R"(mesh.select: this selects no face; check "up", or use "all")");
 }
 
 std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {

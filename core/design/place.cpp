@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
 #include "core/design/detail_keys.hpp"
 #include "core/field/exact_heights.hpp"
 
@@ -69,9 +70,32 @@ void place_detail(Spec& spec, const Similarity& move, double height) {
   for (double& amplitude : raster.values) amplitude *= height;
 }
 
+/// A detail that went all the way round ends in the three columns that it starts with.
+bool crosses_seam(const Raster& amplitudes) {
+  // A seam with less than this share of the detail's range is plain wall.
+  constexpr double kPlain = 0.2;
+  Range seam{kInfinity, -kInfinity};
+  for (std::size_t i = 0; i < amplitudes.values.size(); ++i) {
+    if (i % amplitudes.columns >= 3) continue;
+    if (amplitudes.values[i] != amplitudes.values[i + amplitudes.columns - 3]) return false;
+    seam.include(amplitudes.values[i]);
+  }
+  return seam.size() > kPlain * range_of(amplitudes.values).size();
+}
+
+/// Returns whether the centers lie much closer across the seam than across their widest gap.
+bool crosses_seam(const std::vector<BumpSpec>& bumps, double period) {
+  std::vector<double> places = mapped(bumps, [](const BumpSpec& bump) { return bump.center.x; });
+  std::ranges::sort(places);
+  const double across_seam = period - (places.back() - places.front());
+  return across_seam > 0 && std::ranges::adjacent_find(places, [&](double left, double right) {
+                              return right - left > 2 * across_seam;
+                            }) != places.end();
+}
+
 }  // namespace
 
-void place_field(Spec& spec, const Box& box, Notes& notes) {
+void place_field(Spec& spec, const Domain& domain, Notes& notes) {
   const PlaceSpec& place = spec.place.value();
   FieldSpec& field = spec.field;
   const auto* amplitudes = field.detail ? std::get_if<Raster>(&field.detail->file.data) : nullptr;
@@ -87,8 +111,17 @@ void place_field(Spec& spec, const Box& box, Notes& notes) {
         "place: there are no bumps and no fitted detail to place; use it on a result.json");
   const Box own = amplitudes != nullptr ? *field.detail->box
                                         : bounding_box(mapped(spec.bumps, &BumpSpec::center));
-  const Similarity move{own.middle(), place.center.value_or(box.middle()), place.angle,
+  const Similarity move{own.middle(), place.center.value_or(domain.box.middle()), place.angle,
                         place.scale};
+  const bool only_shifts = place.scale == 1 && std::remainder(place.angle, 360) == 0;
+  const bool is_torn = amplitudes != nullptr
+                           ? crosses_seam(*amplitudes) &&
+                                 !(only_shifts && DetailLattice{own, 1, 1, domain.period}.is_ring())
+                           : !only_shifts && crosses_seam(spec.bumps, domain.period);
+  if (is_torn)
+    notes.warnings.emplace_back(
+        "place: the design seems to lie across a cylinder's seam, and is cut in two there; make it "
+        "away from the seam, and use place to move it there");
   const double height = place.height.value_or(place.scale);
   const auto scale_shape = [&](auto& bump) {
     if (bump.amplitude) *bump.amplitude *= height;

@@ -6,6 +6,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/design/part_warnings.hpp"
+#include "core/design/wrap_warnings.hpp"
 
 namespace bumpfit {
 namespace {
@@ -124,6 +125,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
   if (solution.history.empty()) solution.history = initial;
   Result result{std::move(solution)};
+  if (design.wrap) warn_of_settling(design, last.heights, notes);
   last.heights = settled(design, std::move(last.heights));
   warn_of_small_bumps(design, result.field, notes);
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/geometry/orientation.hpp"
 
 namespace bumpfit {
@@ -85,7 +87,12 @@ Wrap make_wrap(const Spec& spec, Mesh part, const std::vector<bool>& faces, Note
   const double sign = is_round ? wall_sign(part, cylinder_of(keys, part)) : winding_sign(part);
   const double fade =
       keys.fade.value_or(kFadeShare * std::sqrt(chart.box.size().x * chart.box.size().y));
-  return {std::move(part), faces, std::move(welded), std::move(chart), up, sign, fade};
+  Wrap wrap{std::move(part), faces, std::move(welded), std::move(chart), up, sign, fade};
+  if (std::ranges::max(wrap.shares) == 0)
+    throw InputError(
+        spec.name,
+        R"(mesh.wrap: no vertex can move, since each touches a face that stays; add "refine": {"edge": LENGTH} to mesh, or shorten that edge)");
+  return wrap;
 }
 
 }  // namespace bumpfit

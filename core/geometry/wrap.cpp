@@ -7,6 +7,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/orientation.hpp"
 #include "core/geometry/ray_caster.hpp"
 
 namespace bumpfit {
@@ -80,6 +81,19 @@ std::vector<double> distances_to_edge(const Wrap& wrap, std::span<const Triangle
   return distances;
 }
 
+/// Returns whether the part's faces, moved inward by `depth`, turn over or meet those opposite.
+bool is_too_thick(const Wrap& wrap, std::span<const Triangle> triangles, double depth) {
+  const auto normal_at = [&](const Triangle& t, double inward) {
+    const auto at = [&](int k) { return wrap.part.positions[t[k]] - inward * wrap.normals[t[k]]; };
+    return cross(at(1) - at(0), at(2) - at(0));
+  };
+  return std::ranges::any_of(
+             triangles,
+             [&](const Triangle& t) { return dot(normal_at(t, 0), normal_at(t, depth)) < 0; }) ||
+         std::ranges::any_of(wrap.clearances(),
+                             [&](Range free) { return free.low < 0 && -free.low < 2 * depth; });
+}
+
 /// Measures a finished mesh from the part's vertices.
 class Gauge {
  public:
@@ -98,23 +112,45 @@ class Gauge {
       return mapped(vertices, [&](Index v) { return dot(shift(v), wrap_.normals[v]); });
     const RayCaster caster(finished_.positions,
                            triangles_of(finished_, std::vector(finished_.face_count(), true)));
-    // The same face of the wall is met from behind on the way out, and from the front on the way
-    // in.
-    const auto side = [&](double way) {
-      return way * wrap_.sign > 0 ? RayCaster::Side::kBack : RayCaster::Side::kFront;
-    };
+    const double sign = winding_of_finished(caster);
     tbb::parallel_for(std::size_t{0}, vertices.size(), [&](std::size_t i) {
-      const Vec3& origin = wrap_.part.positions[vertices[i]];
-      const Vec3& normal = wrap_.normals[vertices[i]];
-      if (normal == Vec3{}) return void(result[i] = 0);
-      const double out = caster.cast(origin, normal, {-rounding_, kInfinity}, side(1));
-      const double in = caster.cast(origin, -1 * normal, {0, std::abs(out)}, side(-1));
-      if (is_finite(std::min(in, out))) result[i] = in < out ? -in : out;
+      const double found = offset(caster, vertices[i], sign);
+      if (is_finite(found)) result[i] = found;
     });
     return result;
   }
 
  private:
+  /// Returns infinity if the normal misses the mesh, whose faces are wound as `sign` says.
+  [[nodiscard]] double offset(const RayCaster& caster, Index v, double sign) const {
+    // The same face of the wall is met from behind on the way out, and from the front on the way
+    // in.
+    const auto side = [&](double way) {
+      return way * sign > 0 ? RayCaster::Side::kBack : RayCaster::Side::kFront;
+    };
+    const Vec3& origin = wrap_.part.positions[v];
+    const Vec3& normal = wrap_.normals[v];
+    if (normal == Vec3{}) return 0;
+    const double out = caster.cast(origin, normal, {-rounding_, kInfinity}, side(1));
+    const double in = caster.cast(origin, -1 * normal, {0, std::abs(out)}, side(-1));
+    return in < out ? -in : out;
+  }
+
+  /// It need not be the part's, since a solid is always wound to face outward.
+  [[nodiscard]] double winding_of_finished(const RayCaster& caster) const {
+    if (is_closed(finished_)) return winding_sign(finished_);
+    // An open mesh has no inside, so the winding that finds the nearer surface more often wins.
+    constexpr std::size_t kVoters = 256;
+    const std::vector<Index>& sources = wrap_.chart.sources;
+    double votes = wrap_.sign / 2;
+    for (std::size_t i = 0; i < sources.size(); i += 1 + sources.size() / kVoters) {
+      const double outward = std::abs(offset(caster, sources[i], 1));
+      const double inward = std::abs(offset(caster, sources[i], -1));
+      if (outward != inward) votes += outward < inward ? 1 : -1;
+    }
+    return votes > 0 ? 1 : -1;
+  }
+
   [[nodiscard]] Vec3 shift(Index v) const {
     return finished_.positions[v] - wrap_.part.positions[v];
   }
@@ -239,6 +275,7 @@ WrappedSolid solid_of(const Wrap& wrap, const Mesh& finished, std::optional<doub
     const double depth = *thickness - std::ranges::min(offsets);
     for (Index v = 0; v < count; ++v)
       solid.mesh.positions.push_back(wrap.part.positions[v] - depth * wrap.normals[v]);
+    solid.crosses_itself = is_too_thick(wrap, triangles, depth);
     const std::vector<std::pair<Index, Index>> rim = rim_of(triangles);
     for (std::size_t k = 0, outer = triangles.size(); k < outer; ++k)
       triangles.push_back(

@@ -42,6 +42,7 @@ struct WrappedSolid {
   Mesh mesh;  ///< Its faces are triangles that face outward.
   /// This is measured under the vertices that move, and is 0 if they have no wall.
   double thinnest;
+  bool crosses_itself = false;  ///< Only the inner wall of a shell is tested for this.
 };
 
 /// `finished` is the wrap's part after it has moved. With a thickness, an open part gets an inner

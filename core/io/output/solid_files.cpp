@@ -145,6 +145,10 @@ SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputF
     notes.warnings.emplace_back(
         R"(export.solid: the part is open, and stays so; give "thickness" to make it a shell)");
   const WrappedSolid solid = solid_of(wrap, mesh, is_open ? thickness : std::nullopt);
+  if (solid.crosses_itself)
+    notes.warnings.emplace_back(
+        "export.solid.thickness: the shell's inner wall passes through itself where the part is "
+        "narrow or sharply curved; make it thinner");
   SolidFigures figures;
   figures.thinnest = solid.thinnest;
   figures.height = range_of(mapped(solid.mesh.positions, [&](const Vec3& p) {
