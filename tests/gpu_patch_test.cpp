@@ -10,6 +10,7 @@
 
 namespace bumpfit {
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the emulated platform has compiled it already
 extern template class BlockEngine<EmulatedExecutor>;
 
 namespace test {
@@ -81,9 +82,8 @@ TEST_CASE("patches on three levels count each bump once, whatever its width") {
 
 TEST_CASE("patches hold where lists overflow, and on points in one line") {
   Trial trial({.elliptical = true, .vertices = 16500, .bumps = 40});
-  for (std::size_t i = 0; i < trial.field.bumps.size(); ++i) {
+  for (Bump& bump : trial.field.bumps) {
     // Long thin bumps reach many branches and are smooth across none.
-    Bump& bump = trial.field.bumps[i];
     bump.radius_u *= 8;
     bump.radius_v = bump.elliptical ? bump.radius_v / 6 : bump.radius_u;
   }

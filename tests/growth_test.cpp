@@ -238,7 +238,8 @@ TEST_CASE_FIXTURE(Terrain,
     const Design design = load(
         R"({"grow": {"count": 3}, "optimizer": {"steps": 240}, "losses": [{"type": "height", "target": "t.csv"}]})",
         Purpose::kFit);
-    std::optional<Checkpoint> rough, last;
+    std::optional<Checkpoint> rough;
+    std::optional<Checkpoint> last;
     const auto on_step = [&](const StepSummary& step) {
       last = step.checkpoint();
       if (last.value().form.tolerance > 0) rough = last;

@@ -157,7 +157,8 @@ struct FirstLoop {
       v.s_dot_y.set(k * kPairs + now.newest, product);
       v.s_dot_g.set(k, dots.at[k]);
     }
-    if (pairs < kPairs) v.s_dot_y.set((now.newest + kPairs - pairs) % kPairs * (kPairs + 1), 0);
+    const int expired = (now.newest + kPairs - pairs) % kPairs;
+    if (pairs < kPairs) v.s_dot_y.set(expired * kPairs + expired, 0);
     if (dots.at[kPairs] > 0 && dots.at[kPairs + 1] > 0) {
       now.scale = dots.at[kPairs] / dots.at[kPairs + 1];
       v.control.set(0, now);
