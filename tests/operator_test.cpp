@@ -88,7 +88,10 @@ void check_layer(const Trial& trial) {
 }  // namespace
 
 TEST_CASE("both optimizers find the minimum of Rosenbrock's valley, which has no bumps") {
-  for (const auto& [method, steps] : {std::pair{Method::kAdam, 2500}, {Method::kLbfgs, 250}}) {
+  constexpr int kAll = LbfgsControl::kPairs;
+  for (const auto& [method, steps, pairs] : {std::tuple{Method::kAdam, 2500, kAll},
+                                             {Method::kLbfgs, 250, kAll},
+                                             {Method::kLbfgs, 250, 3}}) {
     std::vector<Point> points = {{-1.2, 1}, {0.3, -0.5}};
     std::vector<Point> gradients(points.size());
     double loss = 0;
@@ -102,9 +105,18 @@ TEST_CASE("both optimizers find the minimum of Rosenbrock's valley, which has no
     };
     HostExecutor exec;
     Minimizer<HostExecutor, PointBlock> minimizer(exec, {&loss, 1}, {1}, 1);
+    minimizer.keep_pairs(pairs);
     minimizer.start({0.02, steps, 0, method}, {}, {}, {points});
-    for (int step = 0; step < steps; step += 250)
-      minimizer.advance(250, evaluate, {view_of(points), view_of(gradients)});
+    minimizer.advance(12, evaluate, {view_of(points), view_of(gradients)});
+    if (BlockState<PointBlock> early; const auto memory = minimizer.save(true, early)) {
+      // The curvatures are the diagonal of the table that follows two rows of products.
+      int used = 0;
+      for (int k = 0; k < kAll; ++k) used += memory->products[(2 + k) * kAll + k] > 0 ? 1 : 0;
+      CHECK((used <= 3) == (pairs == 3));
+    }
+    for (int step = 12; step < steps; step += 250)
+      minimizer.advance(std::min(250, steps - step), evaluate,
+                        {view_of(points), view_of(gradients)});
     BlockState<PointBlock> state;
     minimizer.save(false, state);
     REQUIRE(state.best.size() == 2);

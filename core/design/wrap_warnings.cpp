@@ -16,9 +16,7 @@ std::vector<double> shares_in_chart(const Design& design, std::span<const double
   return shares_of_shape(design, heights, design.domain.triangles(design.mesh));
 }
 
-void warn_of_distortion(const Design& design, std::span<const double> heights, Notes& notes) {
-  const Wrap& wrap = *design.wrap;
-  const std::vector<double> shares = shares_in_chart(design, heights);
+void warn_of_distortion(const Wrap& wrap, std::span<const double> shares, Notes& notes) {
   double distorted = 0;
   double sum = 0;
   for (std::size_t t = 0; t < shares.size(); ++t) {
@@ -32,7 +30,7 @@ void warn_of_distortion(const Design& design, std::span<const double> heights, N
       "mesh.wrap: the chart distorts lengths by a factor of about {:.2g} under {:.0f}% of the "
       "field; {}",
       std::exp(sum / distorted), 100 * distorted,
-      design.domain.period > 0
+      wrap.chart.period > 0
           ? R"(if the radius varies, select a group or use "uv"; if a handle puts the axis off the middle, give it as mesh.axis)"
           : "move the design, or use another chart"));
 }
@@ -75,9 +73,7 @@ void warn_of_damage(const Design& design, std::span<const double> heights, Notes
       folded.size(), fmt::join(place(folded[0]), ", ")));
 }
 
-void warn_of_mirroring(const Design& design, std::span<const double> heights, Notes& notes) {
-  const Wrap& wrap = *design.wrap;
-  const std::vector<double> shares = shares_in_chart(design, heights);
+void warn_of_mirroring(const Wrap& wrap, std::span<const double> shares, Notes& notes) {
   double mirrored = 0;
   for (std::size_t t = 0; t < shares.size(); ++t) {
     const auto source = [&](int k) { return wrap.chart.sources[wrap.chart.flat.face(t)[k]]; };
@@ -93,11 +89,9 @@ void warn_of_mirroring(const Design& design, std::span<const double> heights, No
                   100 * mirrored));
 }
 
-void warn_of_fading(const Design& design, std::span<const double> heights, Notes& notes) {
+void warn_of_fading(const Wrap& wrap, std::span<const double> shares, Notes& notes) {
   // A pattern that covers all of a wall loses less than this at its rims.
   constexpr double kUsualLoss = 0.15;
-  const Wrap& wrap = *design.wrap;
-  const std::vector<double> shares = shares_in_chart(design, heights);
   double lost = 0;
   for (std::size_t t = 0; t < shares.size(); ++t) {
     for (const Index v : wrap.chart.flat.face(t))
@@ -131,13 +125,14 @@ void warn_of_seams(const Design& design, std::span<const double> heights, Notes&
 }  // namespace
 
 void warn_of_settling(const Design& design, std::span<const double> heights, Notes& notes) {
-  warn_of_fading(design, heights, notes);
+  warn_of_fading(*design.wrap, shares_in_chart(design, heights), notes);
   warn_of_seams(design, heights, notes);
 }
 
 void warn_of_wrap(const Design& design, std::span<const double> heights, Notes& notes) {
-  warn_of_distortion(design, heights, notes);
-  warn_of_mirroring(design, heights, notes);
+  const std::vector<double> shares = shares_in_chart(design, heights);
+  warn_of_distortion(*design.wrap, shares, notes);
+  warn_of_mirroring(*design.wrap, shares, notes);
   warn_of_damage(design, heights, notes);
 }
 
