@@ -12,6 +12,7 @@ dependencies:
   - eigen=3.4
   - fmt
   - font-ttf-dejavu-sans-mono
+  - lcms2
   - libexif
   - libgdal-core
   - libhwy

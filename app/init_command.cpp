@@ -259,7 +259,8 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
   if (options.overrides.target && !(options.init.size && options.init.distance)) {
     Notes notes{
         {},
-        {R"(a photograph does not tell its lengths; give --size and --distance, or edit the config)"}};
+        {R"(a photograph does not tell its lengths; give --size and --distance, or edit the config)"},
+        {}};
     Console(false).show(notes);
   }
   const double width = options.init.size.value_or(kExampleSize);

@@ -39,6 +39,8 @@ find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 # These come without a CMake package.
 find_library(EXIF_LIBRARY exif REQUIRED)
 find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
+find_library(LCMS_LIBRARY lcms2 REQUIRED)
+find_path(LCMS_INCLUDE_DIR lcms2.h REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 find_path(UNISTRING_INCLUDE_DIR uniconv.h REQUIRED)
 

@@ -1,4 +1,4 @@
-// The failures that are reported to the user, and the remarks that are not failures.
+// The errors that end a job at once, and the notes that it collects on its way.
 #pragma once
 
 #include <filesystem>
@@ -32,7 +32,9 @@ class DeviceError : public std::runtime_error {
 /// These are collected along the way, for the caller to show.
 struct Notes {
   std::vector<std::string> remarks;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings;  ///< Each gives advice, and the result is right despite it.
+  /// Each says why the result is not what the config asked. A run that has one makes no part.
+  std::vector<std::string> failures;
 };
 
 }  // namespace bumpfit

@@ -23,10 +23,7 @@ void Node::fail_kind(std::string_view expected) const {
 }
 
 Node Node::child(const nlohmann::json& value, const std::string& name) const {
-  Node node(*source_);
-  node.value_ = &value;
-  node.key_ = key_.empty() ? name : key_ + "." + name;
-  return node;
+  return {*source_, value, key_.empty() ? name : key_ + "." + name};
 }
 
 void Node::allow_keys(std::initializer_list<std::string_view> keys) const {

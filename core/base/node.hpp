@@ -25,8 +25,12 @@ struct Document {
       : root(std::move(json)), name(std::move(title)) {}
   virtual ~Document() = default;
 
+  /// Returns whether the command line gave the value of a dotted key.
+  [[nodiscard]] virtual bool is_overridden(const std::string&) const { return false; }
   /// Returns a dotted key as a message shows it.
-  [[nodiscard]] virtual std::string describe(const std::string& key) const { return key; }
+  [[nodiscard]] std::string describe(const std::string& key) const {
+    return is_overridden(key) ? key + " (from the command line)" : key;
+  }
   /// Returns the full name of the input that a value refers to.
   [[nodiscard]] virtual std::string locate(const Node& value) const;
 };
@@ -35,6 +39,8 @@ struct Document {
 class Node {
  public:
   explicit Node(const Document& source) : source_(&source), value_(&source.root) {}
+  Node(const Document& source, const nlohmann::json& value, std::string key)
+      : source_(&source), value_(&value), key_(std::move(key)) {}
 
   [[noreturn]] void fail(const std::string& problem) const;
   /// Fails with "must be `expected`, but is ...".

@@ -14,6 +14,12 @@ struct LengthUnit {
   bool is_metric = true;
 };
 
+/// The units that an input states for its numbers, each as its length in metres.
+struct StatedUnits {
+  std::optional<double> plane{};
+  std::optional<double> height{};
+};
+
 inline constexpr std::string_view kUnitSymbols = "m, cm, mm, um, nm, km, in and ft";
 
 inline std::optional<LengthUnit> length_unit(std::string_view symbol) {

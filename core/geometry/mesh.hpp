@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/point.hpp"
+#include "core/base/units.hpp"
 
 namespace bumpfit {
 
@@ -72,6 +73,7 @@ struct Mesh {
   std::string source;          ///< Only an OBJ has this text, which its export edits.
   std::vector<Vec3> colours;   ///< A PLY gives RGB from 0 to 1 for each vertex that it held.
   bool is_point_list = false;  ///< It came from a table, whose third coordinate is the height.
+  StatedUnits units;
 
   // Refinement fills these, and appends to the vertices and texture coordinates.
   std::vector<Index> source_faces;            ///< Each face was cut from this one.

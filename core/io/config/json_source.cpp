@@ -222,10 +222,6 @@ void JsonSource::assign(const std::string& assignment) {
   set(key, text);
 }
 
-std::string JsonSource::describe(const std::string& key) const {
-  return is_overridden(key) ? key + " (from the command line)" : key;
-}
-
 std::string JsonSource::locate(const Node& value) const {
   std::string file = Document::locate(value);
   if (std::ranges::any_of(file, [](unsigned char c) { return c < ' '; })) {

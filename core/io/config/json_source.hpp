@@ -28,13 +28,11 @@ class JsonSource final : public Document {
   /// Applies "dotted.key=JSON". A value that is a bare word counts as a string.
   void assign(const std::string& assignment);
 
-  [[nodiscard]] std::string describe(const std::string& key) const override;
+  [[nodiscard]] bool is_overridden(const std::string& key) const override;
   /// A path is relative to the config or, if it came from set(), to the working folder.
   [[nodiscard]] std::string locate(const Node& value) const override;
 
  private:
-  [[nodiscard]] bool is_overridden(const std::string& key) const;
-
   std::vector<std::string> overridden_;
 };
 

@@ -7,6 +7,7 @@
 #include "core/io/config/json_source.hpp"
 #include "core/io/config/names.hpp"
 #include "core/io/files/input_file.hpp"
+#include "core/io/migration/migration.hpp"
 
 namespace bumpfit {
 namespace {
@@ -346,6 +347,7 @@ void apply_overrides(JsonSource& source, const Overrides& overrides) {
 Spec read_config(const std::filesystem::path& file, const Overrides& overrides) {
   JsonSource source(file);
   apply_overrides(source, overrides);
+  if (is_old_result(source.root)) migrate(source);
   return parse_config(source);
 }
 

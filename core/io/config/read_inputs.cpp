@@ -1,5 +1,6 @@
 #include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
+#include "core/io/mesh/point_list.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {

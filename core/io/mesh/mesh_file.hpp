@@ -18,10 +18,6 @@ bool is_mesh_file(const std::filesystem::path& file);
 Mesh read_mesh(const std::filesystem::path& file, Notes& notes,
                std::optional<char> decimal_mark = std::nullopt);
 
-/// Reads a table with one point on each row, whatever its extension. Throws InputError.
-Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
-                     std::optional<char> decimal_mark);
-
 /// Reads a mesh or a point cloud. Anything malformed throws InputError with its line.
 Mesh read_obj(const std::filesystem::path& file);
 

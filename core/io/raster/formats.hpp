@@ -26,6 +26,8 @@ std::string encode_npy(const Raster& raster);
 Raster parse_npz(std::string_view bytes, const std::filesystem::path& file,
                  const std::optional<std::string>& array);
 
+inline constexpr std::string_view kExrMagic = "v/1\x01";
+
 /// Returns rows, columns and channels: grey or RGB, and then any alpha.
 NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file);
 

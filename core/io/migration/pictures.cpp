@@ -1,0 +1,7 @@
+#include "core/io/migration/migration.hpp"
+
+namespace bumpfit {
+
+void migrate_pictures(const OldConfig&) {}
+
+}  // namespace bumpfit
