@@ -1,5 +1,6 @@
 add_executable(bumpfit
   bench_command.cpp
+  checkpoints.cpp
   console.cpp
   design_command.cpp
   gradcheck_command.cpp

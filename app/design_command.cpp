@@ -4,11 +4,10 @@
 #include <csignal>
 #include <ctime>
 
+#include "app/checkpoints.hpp"
 #include "app/commands.hpp"
-#include "app/setup.hpp"
 #include "core/base/text.hpp"
 #include "core/io/files/folder_lock.hpp"
-#include "core/io/output/checkpoint_file.hpp"
 #include "core/io/output/output_folder.hpp"
 
 namespace bumpfit {
@@ -38,62 +37,8 @@ void catch_interrupts() {
   sigaction(SIGPIPE, &action, nullptr);
 }
 
-/// Keeps a run's checkpoint file up to date.
-class CheckpointKeeper {
- public:
-  CheckpointKeeper(fs::path file, double seconds, Setup& setup)
-      : file_(std::move(file)),
-        seconds_(seconds),
-        setup_(setup),
-        fingerprint_(fingerprint(setup.as_read)) {}
-
-  std::optional<Checkpoint> find_start(bool resumes) {
-    std::error_code ignored;
-    const bool is_there = fs::exists(file_, ignored);
-    if (resumes && is_there)
-      return read_checkpoint(file_,
-                             [&](int version) { return fingerprint(setup_.as_read, version); });
-    if (resumes) {
-      setup_.notes.remarks.emplace_back(
-          "there is no checkpoint, so the run starts from its beginning");
-    } else if (is_there) {
-      setup_.notes.warnings.push_back(fmt::format(
-          "{} holds an unfinished run, which this one replaces; --resume would go on with it",
-          file_.string()));
-    }
-    return std::nullopt;
-  }
-
-  void update(const StepSummary& summary, bool is_last) {
-    // Large checkpoints are written less often, so that they take at most this share of the time.
-    constexpr double kMostTimeShare = 0.1;
-    if (!is_last && clock_.seconds() < next_) return;
-    const Stopwatch timer;
-    try {
-      if (auto checkpoint = summary.checkpoint())
-        write_checkpoint(file_, fingerprint_, std::move(*checkpoint));
-    } catch (const std::system_error& error) {
-      if (!std::exchange(has_warned_, true))
-        setup_.notes.warnings.push_back(fmt::format("{}; the run goes on", error.what()));
-      setup_.console.show(setup_.notes);
-    }
-    if (seconds_ > 0)
-      next_ = clock_.seconds() + std::max(seconds_, timer.seconds() / kMostTimeShare);
-  }
-
- private:
-  fs::path file_;
-  double seconds_;
-  Setup& setup_;
-  std::uint64_t fingerprint_;
-  Stopwatch clock_;
-  double next_ = seconds_;
-  bool has_warned_ = false;
-};
-
-Result fit(const Options& given, const fs::path& checkpoint, Setup& setup) {
-  CheckpointKeeper keeper(checkpoint, given.checkpoint_seconds.value_or(3), setup);
-  const SolveOptions options{given.device, given.engine, keeper.find_start(given.resume)};
+Result fit(const Options& given, CheckpointKeeper& keeper, Setup& setup) {
+  const SolveOptions options{given.device, given.engine, keeper.find_start()};
   const auto on_start = [&](Device device) {
     setup.announce(given, device);
     if (const auto& from = options.resume_from)
@@ -143,19 +88,16 @@ void summarize_run(Setup& setup, const Result& result, const std::optional<Verif
                                           range_of(result.heights).size(), units));
 }
 
-ExitStatus conclude(const Solution& solution) {
-  if (solution.stop_reason == StopReason::kNotFinite) {
-    print_error(fmt::format(
-        "the run stopped being finite at step {}; the outputs hold its best state, from "
-        "step {}. Lower optimizer.learning_rate, or check the weights and amplitudes",
-        solution.steps, solution.best_step));
-    return kFailed;
-  }
-  if (solution.stop_reason != StopReason::kInterrupted) return kDone;
-  print_error(fmt::format(
-      "interrupted at step {}; the outputs hold the best state so far, and --resume goes on",
-      solution.steps));
-  return kInterrupted;
+ExitStatus write_stranded_run(const Options& options, StrandedRun run) {
+  const Stopwatch since_start;
+  const fs::path folder = output_folder(options);
+  prepare_output_folder(folder, run.design);
+  const FolderLock lock(folder);
+  const Result result = assess(run.design, std::move(run.solution), run.notes);
+  const Written written = write_outputs(folder, run.design, result, run.notes, since_start);
+  set_checkpoint_aside(folder);
+  if (options.json) print_result(written.report);
+  return print_failures(run.notes);
 }
 
 }  // namespace
@@ -163,6 +105,8 @@ ExitStatus conclude(const Solution& solution) {
 ExitStatus run_design(const Options& options) {
   const Stopwatch since_start;
   const bool fits = options.command == Command::kOptimize;
+  if (auto stranded = fits ? find_stranded_run(options) : std::nullopt)
+    return write_stranded_run(options, std::move(*stranded));
   Setup setup(options, fits ? Purpose::kFit : Purpose::kApply);
   // A device that is missing fails here, before anything is written.
   std::ignore = describe(options.device);
@@ -171,11 +115,12 @@ ExitStatus run_design(const Options& options) {
   const FolderLock lock(folder);
   catch_interrupts();
 
-  const fs::path checkpoint = folder / kCheckpointName;
-  const Result result = fits ? fit(options, checkpoint, setup) : apply(options, setup);
+  std::optional<CheckpointKeeper> keeper;
+  const Result result =
+      fits ? fit(options, keeper.emplace(options, setup), setup) : apply(options, setup);
   const Written written = write_outputs(folder, setup.design, result, setup.notes, since_start);
-  if (std::error_code ignored; fits && result.stop_reason != StopReason::kInterrupted)
-    fs::remove(checkpoint, ignored);
+  const bool is_interrupted = result.stop_reason == StopReason::kInterrupted;
+  if (keeper && !is_interrupted) keeper->remove();
   setup.console.show(setup.notes);
   summarize_run(setup, result, written.verification);
   if (const auto& solid = written.solid) {
@@ -183,9 +128,16 @@ ExitStatus run_design(const Options& options) {
     setup.console.say(fmt::format("solid: {:.4g}{} tall, and {:.4g}{} at its thinnest",
                                   solid->height, units, solid->thinnest, units));
   }
-  setup.console.say(fmt::format("wrote {}", folder.string()));
+  setup.console.say(fmt::format("wrote {}{}", folder.string(),
+                                setup.notes.failures.empty() ? "" : ", but no part"));
   if (options.json) print_result(written.report);
-  return conclude(result);
+  const ExitStatus status = print_failures(setup.notes);
+  if (!is_interrupted) return status;
+  print_error(
+      fmt::format("interrupted at step {}; the outputs hold the best state so far, and the same "
+                  "command goes on",
+                  result.steps));
+  return kInterrupted;
 }
 
 }  // namespace bumpfit

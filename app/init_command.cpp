@@ -25,7 +25,7 @@ constexpr std::string_view kHeightTemplate =
     R"(// Fits bumps to a height map. Run it with: bumpfit optimize THIS_FILE
 {{
   "$schema": "{schema}",
-  "version": 1,
+  "version": 2,
   // "units": "mm",
 
   // Without a mesh there is one vertex for each sample of the target.
@@ -59,7 +59,7 @@ constexpr std::string_view kReliefTemplate =
     R"(// A matte plate whose shading shows a picture. Run it with: bumpfit optimize THIS_FILE
 {{
   "$schema": "{schema}",
-  "version": 1,
+  "version": 2,
   "units": "mm",
 
   // Two facets to a cell of the detail.
@@ -90,7 +90,7 @@ constexpr std::string_view kLensletTemplate =
     R"(// An array of lenslets whose foci draw a pattern. Run it with: bumpfit optimize THIS_FILE
 {{
   "$schema": "{schema}",
-  "version": 1,
+  "version": 2,
   "units": "mm",
   "mesh": {{"grid": {{"size": [100, 100], "vertices": [256, 256]}}}},
 
@@ -116,7 +116,7 @@ constexpr std::string_view kMeasureTemplate =
     R"(// Measures lenslets from a photograph of their light. Run it with: bumpfit optimize THIS_FILE
 {{
   "$schema": "{schema}",
-  "version": 1,
+  "version": 2,
   "units": "mm",
 
   // The plate, with three vertices to a pixel. The photograph shows just as much of the screen.
@@ -242,6 +242,12 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
   constexpr std::size_t kLeastResolution = 192;
   constexpr std::size_t kVerticesPerPixel = 3;
   const Pixels pixels = read_picture(photograph);
+  if (options.overrides.target && !(options.init.size && options.init.distance)) {
+    throw InputError(
+        photograph,
+        "a photograph does not tell its lengths; give its width in mm with --size, and "
+        "the way from the part to the screen with --distance");
+  }
   if (!std::ranges::all_of(pixels.floats, is_finite))
     throw InputError(photograph, "holds a value that is not finite; replace it, for instance by 0");
   const std::size_t finest = std::min(std::max(pixels.columns, pixels.rows), kCountingResolution);
@@ -256,13 +262,6 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
     count = count_blobs(light_of(pixels, side = resolution_for(count), false));
   if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
   const Raster picture = light_of(pixels, resolution_for(count), false);
-  if (options.overrides.target && !(options.init.size && options.init.distance)) {
-    Notes notes{
-        {},
-        {R"(a photograph does not tell its lengths; give --size and --distance, or edit the config)"},
-        {}};
-    Console(false).show(notes);
-  }
   const double width = options.init.size.value_or(kExampleSize);
   const Encoding other = pixels.encoding == Encoding::kSrgb ? Encoding::kLinear : Encoding::kSrgb;
   return fmt::format(

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "app/console.hpp"
+#include "core/losses/caustic/miss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::string_view kLensTemplate =
     R"(// A lens that throws a picture on a screen. Run it with: bumpfit optimize THIS_FILE
 {{
   "$schema": "{schema}",
-  "version": 1,
+  "version": 2,
   "units": "mm",
 
   // Two facets to a cell of the detail. A finer mesh gives smoother dark areas, in larger files.
@@ -65,19 +66,21 @@ std::size_t cells_for(double size, double distance, double blur) {
                     kCellsStep, kMostCells);
 }
 
-void warn_of_blur(const InitOptions& given, double distance, double blur) {
-  // With fewer details than this across it, a face or a word cannot be made out.
-  constexpr double kLeastDetails = 20;
+void review_blur(const InitOptions& given, const Raster& picture, double distance, double blur) {
   const double excess = blur * kLeastDetails;
   if (excess <= 1) return;
   // Under a lamp the picture shrinks as the screen comes nearer, so it must come nearer still.
   const double nearest =
       distance / (excess + (excess - 1) * distance / given.lamp_distance.value_or(kInfinity));
+  const std::string cure = fmt::format("use a --distance of {:.3g} or less", nearest);
+  if (blur > 0.5 ||
+      lost_to_blur(picture, blur * static_cast<double>(picture.columns)) > kMostLostToBlur) {
+    throw InputError(fmt::format(
+        "--light: the source blurs the picture past recognition, to {:.0f} details across; {}",
+        1 / blur, cure));
+  }
   Notes notes;
-  notes.warnings.push_back(
-      fmt::format("the source blurs the picture past recognition, to {:.0f} details across; use a "
-                  "--distance of {:.3g} or less",
-                  1 / blur, nearest));
+  notes.warnings.push_back("for a sharper picture, " + cure);
   Console(false).show(notes);
 }
 
@@ -104,7 +107,7 @@ std::string lens_config(const InitOptions& given, const Pixels& pixels, const st
   const double blur =
       distance / shown *
       (given.is_sunlit ? kSunDegrees * kRadiansPerDegree : given.lamp_width.value_or(0) / lamp);
-  warn_of_blur(given, distance, blur);
+  review_blur(given, shape, distance, blur);
   const std::size_t cells =
       cells_for(shown * std::max(aspect, 1.0), distance, blur / std::max(aspect, 1.0));
   const auto vertices = [&](double length) {

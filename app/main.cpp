@@ -19,7 +19,7 @@ std::string with_option(const InputError& error) {
   if (dynamic_cast<const FolderError*>(&error) != nullptr)
     return message + "; choose another folder with -o";
   if (dynamic_cast<const CheckpointError*>(&error) != nullptr)
-    return message + "; leave out --resume to start again";
+    return message + "; leave out --resume to set it aside and start again";
   return message;
 }
 

@@ -54,6 +54,11 @@ double length_in(const std::string& text, const char* name,
                  const char* expected = "a number above 0") {
   const double value = parse_number(text).value_or(0);
   if (!(value > 0)) throw CLI::ValidationError(name, in_quotes(text) + " is not " + expected);
+  // A config made from these lengths must have its products and ratios in range too.
+  constexpr double kLongest = 1e9;
+  if (value > kLongest || value < 1 / kLongest)
+    throw CLI::ValidationError(name,
+                               fmt::format("must be from {:g} to {:g}", 1 / kLongest, kLongest));
   return value;
 }
 
@@ -128,7 +133,7 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
   }
   if (command == Command::kOptimize) {
     app.add_flag("--draft", overrides.draft, "Make the mesh, detail and pictures half as fine");
-    app.add_flag("--resume", options.resume, "Go on from the output folder's checkpoint");
+    app.add_flag("--resume", options.resume, "Refuse a checkpoint that this job cannot go on from");
     add_count(app, "--checkpoint-every", options.checkpoint_seconds, 0, 1'000'000,
               "Seconds between checkpoints [3]");
   }

@@ -35,8 +35,19 @@ void Setup::announce(const Options& options, Device device) {
 }
 
 std::filesystem::path output_folder(const Options& options) {
-  std::filesystem::path stem = std::filesystem::path(options.config).stem();
-  return options.output.value_or("out" / stem.concat(options.overrides.draft ? "-draft" : ""));
+  namespace fs = std::filesystem;
+  if (options.output) return *options.output;
+  std::string stem = fs::path(options.config).stem().string();
+  // Every run's result has the same name, so its folder tells it from the others.
+  if (stem == "result" || stem == "result-interrupted")
+    stem = fs::weakly_canonical(fs::absolute(options.config)).parent_path().filename().string() +
+           "-" + stem;
+  return fs::path("out") / (stem + (options.overrides.draft ? "-draft" : ""));
+}
+
+ExitStatus print_failures(const Notes& notes) {
+  for (const std::string& failure : notes.failures) print_error(failure);
+  return notes.failures.empty() ? kDone : kFailed;
 }
 
 std::string describe_surface(const Verification& checked, const Spec& spec) {

@@ -23,6 +23,9 @@ struct Setup {
 
 std::filesystem::path output_folder(const Options& options);
 
+/// Prints the failures as errors, and returns the status that they call for.
+ExitStatus print_failures(const Notes& notes);
+
 /// These two return text for people.
 std::string describe_surface(const Verification& checked, const Spec& spec);
 std::string describe_scores(const LossCheck& check);

@@ -2,6 +2,7 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
+#include "core/design/verdict.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
@@ -42,13 +43,13 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
                      "has no faces that light from above could meet; check the file, and mesh.up");
   }
   for (const Term& term : design.problem.losses)
-    term.loss->accept(mesh, design.domain.up, options.verified_mesh, setup.notes);
+    term.loss->accept(mesh, design.domain.up, options.verified_mesh);
   if (spec.any(&LossType::reads_bumps) && spec.grow && spec.grow->count > spec.bumps.size()) {
     throw InputError(spec.name,
                      "a mesh does not show its centers' spacing; verify with the run's "
                      "result.json, which lists them");
   }
-  Verification checked = verify(design, mesh, centers_of(spec.bumps), setup.notes);
+  Verification checked = judge(design, mesh, centers_of(spec.bumps), {}, setup.notes).value();
   for (const LossCheck& check : checked.losses) {
     if (check.scores.empty() || check.limit || is_finite(check.scores[0].value)) continue;
     throw InputError(options.verified_mesh,
@@ -77,8 +78,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
     throw InputError("--stepover",
                      "is wider than the ball, which would leave stock standing between its passes");
   const Surface made = as_made(top, making);
-  const Part part{
-      made, {}, {}, exported_underside(design, top), design.spec.exports.solid.has_value()};
+  const Part part{made, {}, {}, underside_of(design, top)};
   std::vector<std::vector<Panel>> rows;
   for (std::size_t k = 0; k < checks.size(); ++k) {
     const Term& term = design.problem.losses[k];
@@ -116,12 +116,15 @@ ExitStatus run_verify(const Options& options) {
 
   const std::vector<LossCheck> made = check_as_made(options, top, checked, setup);
   const bool watertight = is_watertight(mesh);
+  if (design.spec.exports.solid && !watertight && is_closed(mesh))
+    setup.notes.failures.push_back(options.verified_mesh + ": is closed, but NOT watertight");
   Json report = {{"version", kFormatVersion},
                  {"vertices", mesh.positions.size()},
                  {"peak_to_valley", checked.peak_to_valley},
                  {"steepest_slope", checked.steepest_slope},
                  {"watertight", watertight},
-                 {"losses", Json::array()}};
+                 {"losses", Json::array()},
+                 {"failures", setup.notes.failures}};
   put(report, "strayed", checked.strayed);
   std::string text = fmt::format("{}; {}\n", describe_surface(checked, design.spec),
                                  watertight        ? "watertight"
@@ -147,9 +150,9 @@ ExitStatus run_verify(const Options& options) {
   }
   if (options.sweep)
     write_picture(options, setup, "sweep.png", sweep_png(sweeps, design.spec.units));
-  print_result(options.json ? report.dump(2) + "\n" : text);
-  const auto is_broken = [](const LossCheck& check) { return check.limit && !check.limit->is_met; };
-  return std::ranges::any_of(checked.losses, is_broken) ? kFailed : kDone;
+  print_result(options.json ? report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
+                            : text);
+  return print_failures(setup.notes);
 }
 
 }  // namespace bumpfit

@@ -9,6 +9,7 @@
 #include "bindings/cpp/names.hpp"
 #include "bindings/python/module.hpp"
 #include "core/base/groups.hpp"
+#include "core/design/verdict.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
@@ -74,7 +75,8 @@ class Job {
  public:
   Job(const std::optional<fs::path>& file, const std::string& text, const Given& given, bool fits)
       : fits_(fits) {
-    Spec spec = file ? read_config(*file) : parse_config(Document(nlohmann::json::parse(text)));
+    Document document(file ? nlohmann::json() : nlohmann::json::parse(text));
+    Spec spec = file ? read_config(*file) : read_config(document);
     for (const auto& [k, function] : given.functions) {
       if (!spec.losses.at(k).type->calls_back)
         throw InputError(spec.name,
@@ -110,8 +112,7 @@ class Job {
   std::string check() {
     const nb::gil_scoped_release unlocked;
     Notes notes = notes_;
-    if (design_.spec.needs_check())
-      verification_ = verify(design_, mesh_, centers_of(result_.field.bumps), notes);
+    verification_ = judge(design_, mesh_, centers_of(result_.field.bumps), result_.heights, notes);
     return report_json(design_, result_, verification_, {}, notes, clock_.seconds());
   }
 

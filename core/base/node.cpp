@@ -73,13 +73,20 @@ bool Node::boolean() const {
   return value_->get<bool>();
 }
 
-double Node::number() const {
+double Node::any_number() const {
   if (!value_->is_number()) fail_kind("a number");
   return value_->get<double>();
 }
 
+double Node::number() const {
+  if (std::abs(any_number()) > kLargestNumber)
+    fail_kind(fmt::format("from {:g} to {:g}", -kLargestNumber, kLargestNumber));
+  return any_number();
+}
+
 double Node::positive() const {
   if (number() <= 0) fail_kind("above 0");
+  if (number() < 1 / kLargestNumber) fail_kind(fmt::format("{:g} or more", 1 / kLargestNumber));
   return number();
 }
 
@@ -89,7 +96,7 @@ double Node::not_negative() const {
 }
 
 long long Node::integer(long long low, long long high) const {
-  const double value = value_->is_number() ? number() : NAN;
+  const double value = value_->is_number() ? any_number() : NAN;
   if (value != std::floor(value) || value < static_cast<double>(low) ||
       value > static_cast<double>(high)) {
     fail_kind(fmt::format("a whole number from {} to {}", low, high));

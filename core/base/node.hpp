@@ -16,6 +16,9 @@ namespace bumpfit {
 
 class Node;
 
+/// A config's numbers lie within this, so that a product of seven of them is still finite.
+inline constexpr double kLargestNumber = 1e40;
+
 /// A config's JSON in memory. A config that comes from a file overrides the two functions.
 struct Document {
   nlohmann::json root;
@@ -71,6 +74,8 @@ class Node {
   [[nodiscard]] std::array<Node, 2> pair(std::string_view expected) const;
 
   [[nodiscard]] bool boolean() const;
+  /// This is for a marker or a bound, with which nothing is computed.
+  [[nodiscard]] double any_number() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] double positive() const;
   [[nodiscard]] double not_negative() const;

@@ -10,30 +10,49 @@
 namespace bumpfit {
 namespace {
 
-void warn_of_small_bumps(const Design& design, const Field& field, Notes& notes) {
-  const auto small = std::ranges::count_if(field.bumps, [&](const Bump& bump) {
-    return std::min(bump.radius_u, bump.radius_v) < design.domain.spacing * (1 - 1e-9);
-  });
+void review_small_bumps(const Design& design, const Field& field, Notes& notes) {
+  const double spacing = design.domain.spacing;
+  std::size_t small = 0;
+  double volume = 0;
+  double lost = 0;
+  for (const Bump& bump : field.bumps) {
+    const double radius = std::min(bump.radius_u, bump.radius_v);
+    const double own = std::abs(bump.amplitude) * bump.radius_u * bump.radius_v;
+    small += radius < spacing * (1 - 1e-9) ? 1 : 0;
+    volume += own;
+    lost += radius < spacing / 2 ? own : 0;
+  }
   if (small == 0) return;
-  notes.warnings.push_back(
-      fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so the mesh "
-                  "cannot show their "
-                  "shape; use a finer mesh (\"refine\") or bound the radius",
-                  small, field.bumps.size(), design.domain.spacing));
+  // Where there are losses, they score the mesh itself, whatever lies between its vertices.
+  const bool is_lost = design.spec.losses.empty() && lost > volume / 2;
+  (is_lost ? notes.failures : notes.warnings)
+      .push_back(fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so "
+                             "the mesh {}; use a finer mesh (\"refine\") or wider bumps",
+                             small, field.bumps.size(), spacing,
+                             is_lost ? "misses most of the field" : "shows them as facets"));
 }
 
-void explain_count(const Design& design, const Solution& solution, Notes& notes) {
-  const std::optional<GrowSpec>& grow = design.spec.grow;
-  if (!grow || solution.steps == 0) return;
-  if (solution.stop_reason == StopReason::kSteps && solution.field.bumps.size() < grow->count) {
-    notes.remarks.emplace_back("more bumps than these did not lower the loss");
+void review_stop(const Design& design, const Result& result, Notes& notes) {
+  if (result.stop_reason == StopReason::kNotFinite) {
+    notes.failures.push_back(fmt::format(
+        "the run stopped being finite at step {}, and its best state is from step {}; lower "
+        "optimizer.learning_rate, or check the weights and amplitudes",
+        result.steps, result.best_step));
   }
-  const bool gave_up =
-      solution.stop_reason == StopReason::kCount || solution.stop_reason == StopReason::kPlateau;
-  if (gave_up && grow->until_rmse) {
-    notes.warnings.push_back(
-        fmt::format("grow.until_rmse: {} was not reached before grow.{} ended the growth",
-                    *grow->until_rmse, name_in(kStopReasonNames, solution.stop_reason)));
+  const std::optional<GrowSpec>& grow = design.spec.grow;
+  if (!grow || result.steps == 0) return;
+  if (result.stop_reason == StopReason::kSteps && result.field.bumps.size() < grow->count)
+    notes.remarks.emplace_back("more bumps than these did not lower the loss");
+  if (!grow->until_rmse) return;
+  const HeightError error(design.problem.height_target()->errors(result.heights));
+  if (error.rmse <= *grow->until_rmse) return;
+  if (result.stop_reason == StopReason::kPlateau)
+    notes.remarks.emplace_back("grow.plateau ended the growth before grow.until_rmse did");
+  if (result.stop_reason == StopReason::kCount) {
+    notes.failures.push_back(
+        fmt::format("grow.until_rmse: {} is NOT met: the {} bumps of grow.count leave {:.4g}; "
+                    "raise one of them",
+                    *grow->until_rmse, grow->count, error.rmse));
   }
 }
 
@@ -90,7 +109,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
   Result result{std::move(solution)};
   if (design.wrap) warn_of_settling(design, last.heights, notes);
   last.heights = settled(design, std::move(last.heights));
-  warn_of_small_bumps(design, result.field, notes);
+  review_small_bumps(design, result.field, notes);
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
     const Loss& loss = *problem.losses[k].loss;
     result.losses.push_back({initial[k], last.losses[k], {}});
@@ -98,10 +117,10 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       result.losses[k].error.emplace(loss.heights()->errors(last.heights));
     loss.review(result.field, notes);
   }
-  explain_count(design, result, notes);
   warn_of_no_gain(design, result, notes);
   warn_of_part(design, last.heights, notes);
   result.heights = std::move(last.heights);
+  review_stop(design, result, notes);
   return result;
 }
 

@@ -12,6 +12,7 @@
 #include "core/design/start_field.hpp"
 #include "core/design/wrap_keys.hpp"
 #include "core/field/exact_heights.hpp"
+#include "core/geometry/orientation.hpp"
 
 namespace bumpfit {
 namespace {
@@ -60,6 +61,7 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     return spec.losses[k].settings->prepare(
         {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
          layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
+         spec.exports.solid || spec.exports.scene,
          spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
          spec.exports.residual.has_value(), fits, k, sets_scales, fixed_underside});
   };
@@ -129,6 +131,10 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
     fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
   if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
     fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
+  // A stored result may have this fault, and then fails when it is exported.
+  if (exports.solid && !exports.solid->thickness && design.wrap &&
+      design.purpose != Purpose::kApply && !is_closed(design.wrap->part))
+    fail(R"(export.solid: the part is open; give "thickness" to make it a shell)");
   return exports;
 }
 
@@ -136,7 +142,7 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
 void level_round_cylinder(Spec& spec, Notes& notes) {
   std::optional<Point>& tilt = spec.field.tilt;
   if (tilt && std::exchange(tilt->x, 0) != 0)
-    notes.warnings.emplace_back(
+    notes.remarks.emplace_back(
         "field.tilt: its x would leave a step at the cylinder's seam, and is taken as 0");
   spec.field.fixed |= kTilt;
 }
@@ -151,7 +157,7 @@ std::size_t room_for_growth(const GrowthRules& growth) {
 }
 
 /// A fit can climb off the underside, so there only the rest must be clear.
-void check_start(const Design& design, Purpose purpose) {
+void check_start(const Design& design) {
   const Problem& problem = design.problem;
   if (!problem.any(&LossType::shows_picture)) return;
   const std::vector<double> heights =
@@ -161,7 +167,7 @@ void check_start(const Design& design, Purpose purpose) {
   for (std::size_t i = 0; i < heights.size(); ++i) {
     const Point p = problem.scales.origin + problem.points[i];
     const double height = design.domain.base_at(i) + heights[i];
-    if (purpose == Purpose::kApply || height > underside) top.push_back({p.x, p.y, height});
+    if (height > underside) top.push_back({p.x, p.y, height});
   }
   if (const auto message = design.obstacle(top)) throw InputError(design.spec.name, *message);
 }
@@ -192,6 +198,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
     if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
   }
   Design design;
+  design.purpose = purpose;
   Problem& problem = design.problem;
   problem.shape = make_shape(spec.field, spec.name, notes);
 
@@ -224,8 +231,9 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());
   if (design.spec.exports.solid && design.spec.exports.solid->has_step)
     design.smooth_base = smooth_base_of(design, layout.triangles);
-  check_start(design, purpose);
-  if (fits) strengthen_limits(problem, design.start.plane);
+  if (!fits) return design;
+  check_start(design);
+  strengthen_limits(problem, design.start.plane);
   return design;
 }
 

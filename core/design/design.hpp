@@ -24,6 +24,7 @@ struct SmoothBase {
 };
 
 struct Design {
+  Purpose purpose = Purpose::kApply;
   Spec spec;  ///< Its inputs keep their names, but not their data.
   /// A generated grid is left empty, as it would double the memory of a fit. See base_mesh().
   Mesh mesh;

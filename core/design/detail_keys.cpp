@@ -34,6 +34,8 @@ void check_amplitudes(const Spec& spec, const DetailLattice& lattice) {
 DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes& notes) {
   // Coordinates that went through a file may be off by this share of the mesh.
   constexpr double kRounding = 1e-6;
+  // A cell's spline is four cells wide, and so can fall between vertices that lie farther apart.
+  constexpr double kMostCellsAFacet = 4;
   if (!spec.field.detail) return {};
   DetailSpec& keys = *spec.field.detail;
   const Box box = keys.box.value_or(domain.box);
@@ -58,17 +60,25 @@ DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes&
       throw InputError(spec.name,
                        fmt::format(R"({}; remove "box" and "file" to fit it afresh)", problem));
     // A design that was placed on a larger part is meant to end.
-    if (!spec.place) notes.warnings.emplace_back(problem);
+    if (!spec.place) notes.remarks.emplace_back(problem);
   }
 
-  if (domain.period > 0 && !lattice.is_ring() && box.size().x > domain.period + lattice.cell().x)
-    notes.warnings.emplace_back(
-        "field.detail.box: is wider than the way round, so its ends are cut off");
+  if (domain.period > 0 && !lattice.is_ring() && box.size().x > domain.period + lattice.cell().x) {
+    notes.failures.emplace_back(
+        "field.detail.box: is wider than the way round, so its ends are cut off; make it smaller "
+        "with place.scale");
+  }
   if (lattice.cell_at(0) < (1 - kRounding) * domain.spacing) {
-    notes.warnings.push_back(fmt::format(
-        "field.detail: its cells are {:.3g} wide, but the vertices lie {:.3g} apart, so the mesh "
-        "cannot show all of it; use a finer mesh, or fewer cells",
-        lattice.cell_at(0), domain.spacing));
+    // Where there are losses, they score the mesh itself, whatever lies between its vertices.
+    const bool is_lost =
+        spec.losses.empty() && lattice.cell_at(0) < domain.spacing / kMostCellsAFacet;
+    (is_lost ? notes.failures : notes.warnings)
+        .push_back(fmt::format(
+            "field.detail: its cells are {:.3g} wide, but the vertices lie {:.3g} apart, so {}; "
+            "use a "
+            "finer mesh (\"refine\"), or fewer cells",
+            lattice.cell_at(0), domain.spacing,
+            is_lost ? "the mesh misses most of it" : "the mesh limits how fine the surface is"));
   }
   return lattice;
 }

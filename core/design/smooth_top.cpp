@@ -146,9 +146,9 @@ SmoothTop fit_smooth_top(const Design& design, const Field& field, Notes& notes)
     const double room = std::sqrt(kMostCells / (cells.x * cells.y));
     const double factor = follows_detail ? 2 : std::min(kGrowth, room);
     if (factor > room || factor < 1.01) {
-      notes.warnings.push_back(
+      notes.failures.push_back(
           fmt::format("solid.step: the bumps are too narrow for {} x {} cells, so its slopes are "
-                      "up to {:.2g} off; bound their radius",
+                      "up to {:.2g} off; bound their radius, or leave out \"step\"",
                       top.spline.x.cells, top.spline.y.cells, top.slope_gap));
       return top;
     }

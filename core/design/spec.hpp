@@ -13,7 +13,7 @@
 
 namespace bumpfit {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 inline constexpr int kMostSteps = 100'000'000;
 inline constexpr std::size_t kMostBumps = 10'000'000;
 

@@ -14,16 +14,18 @@ struct Verification {
   std::optional<double> strayed{};
 };
 
-/// A mesh does not show the bumps' centers, so they are given beside it. Adds a warning for each
-/// limit that is broken, and for a part that runs into its optics.
+/// A mesh does not show the bumps' centers, so they are given beside it.
 Verification verify(const Design& design, const Surface& top, std::span<const Point> centers,
                     Notes& notes);
-/// This does the same for a whole mesh.
-Verification verify(const Design& design, const Mesh& finished, std::span<const Point> centers,
-                    Notes& notes);
 
-/// Returns the height of the exported part's underside, or of a sheet's lowest point.
+/// Returns the height of the part's underside, or of a sheet's lowest point. A slab's own underside
+/// gives way to that of the solid that is exported beside it.
+double underside_of(const Design& design, const Surface& top);
+/// Returns the height of the underside that a solid gets under this top.
 double exported_underside(const Design& design, const Surface& top);
+
+/// Returns the top's height above the base at each point of the field, or NaN where it is absent.
+std::vector<double> field_heights(const Design& design, const Surface& top);
 
 /// Returns the centers of some Bumps or BumpSpecs.
 template <class Bumps>

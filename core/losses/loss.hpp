@@ -113,6 +113,7 @@ struct LossContext {
   std::span<const Triangle> triangles;  ///< These are the domain's.
   const FieldModel& model;
   const MovingSurface& surface;  ///< It is empty unless some loss is a limit or shows a picture.
+  bool exports_solid;
   std::optional<double> solid_thickness;
   Notes& notes;
   bool exports_residual = false;
@@ -136,8 +137,8 @@ struct Part {
   std::span<const Point> centers;  ///< A mesh does not show these, so they come from the caller.
   /// Returns the top's height above the base at each point of the field, or NaN where it is absent.
   std::function<std::vector<double>()> field_heights;
-  double exported_underside;
-  bool exports_solid;
+  double underside;       ///< This is its height or, for a sheet, that of the lowest point.
+  std::size_t bumps = 0;  ///< The design has this many.
 };
 
 struct Score {
@@ -154,11 +155,16 @@ struct LimitCheck {
   std::vector<Point> broken_places{};
 };
 
+/// A part is no better than a level plate if it leaves this share of that plate's error. The rest
+/// allows for the noise of a check.
+inline constexpr double kNoGain = 0.995;
+
 struct LossCheck {
   std::vector<Score> scores;  ///< The chief one comes first.
   Raster image{};             ///< A loss with a picture gives what the part shows.
   std::optional<LimitCheck> limit{};
   Raster fine_image{};  ///< This is the same, as finely as an eye could see it.
+  std::string miss{};  ///< If the part plainly misses the target, this says how, and what may help.
 
   /// The score must be there.
   [[nodiscard]] double score(std::string_view name) const {
@@ -251,7 +257,7 @@ class Loss {
   virtual void review(const Field&, Notes&) const {}
 
   /// Throws InputError if check() would misjudge a mesh that someone else made.
-  virtual void accept(const Mesh&, Axis /*up*/, const std::string& /*name*/, Notes&) const {}
+  virtual void accept(const Mesh&, Axis /*up*/, const std::string& /*name*/) const {}
   /// Scores a part with code of its own, which shares nothing with the operator.
   [[nodiscard]] virtual LossCheck check(const Part&, Notes&) const { return {}; }
   /// Returns the target minus what the part gives, placed as the target is. `check` is the part's.

@@ -10,9 +10,9 @@ from types import ModuleType
 from . import _core
 from ._field import Field, Gradient
 from ._job import Step, apply, optimize
-from ._result import Result
+from ._result import Result, RunFailedError
 
-__all__ = ["Field", "Gradient", "Result", "Step", "apply", "has_cuda", "optimize"]
+__all__ = ["Field", "Gradient", "Result", "RunFailedError", "Step", "apply", "has_cuda", "optimize"]
 __version__: str = _core.version
 has_cuda: bool = _core.has_cuda
 """Whether this build has the CUDA back end. It says nothing of whether a GPU is there."""

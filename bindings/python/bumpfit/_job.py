@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from . import _core
 from ._arrays import Doubles
 from ._config import Config
 from ._progress import ProgressBar, is_watched
-from ._result import Bumps, Result, bumps_of
+from ._result import Bumps, Result, RunFailedError, bumps_of
 
 PathLike = str | os.PathLike[str]
 
@@ -97,11 +96,9 @@ def _run(
         interrupt = KeyboardInterrupt("its `result` holds the best state so far")
         interrupt.result = result  # type: ignore[attr-defined]
         raise interrupt
-    if result.report["stop_reason"] == "not_finite":
-        message = (
-            "the run stopped being finite at step {steps}; the result is from step {best_step}"
-        )
-        warnings.warn(message.format(**result.report), RuntimeWarning, stacklevel=3)
+    # A caller who stops a run asks for its state, and finds any failures in the report.
+    if result.report["failures"] and result.report["stop_reason"] != "interrupted":
+        raise RunFailedError(result)
     return result
 
 
@@ -127,6 +124,8 @@ def optimize(
 
     Raises:
         ValueError: The config or one of its inputs is bad.
+        RunFailedError: The result breaks a limit, cannot be made or plainly misses its target. The
+            exception's `result` holds it, and `output` has every file but the part.
         RuntimeError: The device is missing or fails.
         KeyboardInterrupt: Ctrl-C was pressed. The exception's `result` holds the best state so
             far, which has also been written to `output`.

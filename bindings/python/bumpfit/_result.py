@@ -81,8 +81,14 @@ class Result:
         return self._job.preview()
 
     def write(self, folder: str | os.PathLike[str]) -> None:
-        """Writes the command's output files, and beside them any arrays that the config held."""
+        """Writes the command's output files, and beside them any arrays that the config held.
+
+        Raises:
+            RunFailedError: The result has failed, so the part is not among the files.
+        """
         self._take_report(self._write(Path(folder)), depth=3)
+        if self.report["failures"]:
+            raise RunFailedError(self)
 
     def _write(self, folder: Path) -> str:
         self._job.check_folder(folder)
@@ -101,3 +107,14 @@ class Result:
     def __repr__(self) -> str:
         counts = "{vertices} vertices, {bumps} bumps, {steps} steps".format(**self.report)
         return f"<bumpfit.Result of {counts}>"
+
+
+class RunFailedError(RuntimeError):
+    """The result is not what the config asked. The command would exit with 1."""
+
+    result: Result
+    """Its report lists the failures, and its config goes on from here."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__("\n".join(result.report["failures"]))
+        self.result = result

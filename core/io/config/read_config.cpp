@@ -110,11 +110,12 @@ Bounds read_bounds(const Node& node) {
   Bounds bounds;
   if (const auto radius = node.find("radius")) {
     const auto [low, high] = radius->pair("a pair [low, high]");
-    bounds.radius = ordered(*radius, low.not_negative(), high.positive());
+    bounds.radius = ordered(*radius, low.not_negative(),
+                            high.any_number() > 1 ? high.any_number() : high.positive());
   }
   if (const auto amplitude = node.find("amplitude")) {
     const auto [low, high] = amplitude->pair("a pair [low, high]");
-    bounds.amplitude = ordered(*amplitude, low.number(), high.number());
+    bounds.amplitude = ordered(*amplitude, low.any_number(), high.any_number());
   }
   if (const auto center = node.find("center")) {
     const auto [low, high] = center->pair("two corners [[x0, y0], [x1, y1]]");
@@ -347,8 +348,25 @@ void apply_overrides(JsonSource& source, const Overrides& overrides) {
 Spec read_config(const std::filesystem::path& file, const Overrides& overrides) {
   JsonSource source(file);
   apply_overrides(source, overrides);
-  if (is_old_result(source.root)) migrate(source);
-  return parse_config(source);
+  return read_config(source);
+}
+
+Spec read_config(Document& document) {
+  if (is_old_result(document.root)) migrate(document);
+  return parse_config(document);
+}
+
+OldJob read_old_job(const std::filesystem::path& file, const Overrides& overrides) {
+  JsonSource source(file);
+  apply_overrides(source, overrides);
+  JsonSource typed = source;
+  migrate(source);
+  OldJob job{parse_config(source), {}};
+  typed.root.erase("bumps");
+  job.hashed = parse_config(typed);
+  job.hashed.bumps = job.meant.bumps;
+  job.hashed.bumps_source = job.meant.bumps_source;
+  return job;
 }
 
 Spec parse_config(const Document& document) {

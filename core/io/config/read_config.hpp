@@ -24,8 +24,16 @@ struct Overrides {
 /// It also reads a file of centers, but leaves the inputs without data. Throws InputError.
 Spec parse_config(const Document& document);
 
-/// This does the same for a config in a file.
+/// These do the same, after migrating a result of an earlier version.
+Spec read_config(Document& document);
 Spec read_config(const std::filesystem::path& file, const Overrides& overrides = {});
+
+/// A config as the releases of format version 1 understood it.
+struct OldJob {
+  Spec meant;   ///< Its keys spell out how they read its inputs.
+  Spec hashed;  ///< Their checkpoints hold the fingerprint of this.
+};
+OldJob read_old_job(const std::filesystem::path& file, const Overrides& overrides);
 
 /// Reads one bump from each row of a spreadsheet. Throws InputError.
 std::vector<BumpSpec> read_centers(const std::filesystem::path& file,

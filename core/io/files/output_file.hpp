@@ -34,6 +34,7 @@ class OutputFile {
   void finish();
   /// The bytes lie at this path until publish().
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
+  [[nodiscard]] std::string name() const { return file_.filename().string(); }
   void publish();
 
  private:

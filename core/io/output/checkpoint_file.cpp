@@ -4,45 +4,22 @@
 #include "core/io/output/checkpoint_file.hpp"
 
 #include <fmt/format.h>
-#include <xxhash.h>
-#include <zlib.h>
 
 #include <cstring>
-#include <fstream>
 
 #include "core/base/text.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
 #include "core/io/files/binary.hpp"
+#include "core/io/files/hash.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/output_file.hpp"
+#include "core/io/raster/sidecars.hpp"
 
 namespace bumpfit {
 namespace {
 
 constexpr std::string_view kMagic = "bumpfit checkpoint ";
-
-/// Adds bytes to a running hash. Version 1 had zlib's CRC-32 beside its Adler-32.
-class Hash {
- public:
-  explicit Hash(int version) : is_first_version_(version == 1) {}
-
-  template <class Items>
-  Hash& add(const Items& items) {
-    const auto bytes = std::as_bytes(std::span(items));
-    const auto* data = reinterpret_cast<const Bytef*>(bytes.data());
-    if (bytes.empty()) return *this;
-    value_ = is_first_version_ ? crc32_z(value_ >> 32U, data, bytes.size()) << 32U |
-                                     adler32_z(value_ & UINT32_MAX, data, bytes.size())
-                               : XXH3_64bits_withSeed(data, bytes.size(), value_);
-    return *this;
-  }
-  [[nodiscard]] std::uint64_t value() const { return value_; }
-
- private:
-  bool is_first_version_;
-  std::uint64_t value_ = 1;
-};
 
 struct Damage : std::exception {};
 
@@ -219,7 +196,7 @@ bool is_consistent(const OptimizerState& state, Method method) {
 }  // namespace
 
 std::uint64_t fingerprint(const Spec& spec, int version) {
-  Hash hash(version);
+  Hash hash(version == 1);
   hash.add(settings_text(spec));
   for (const BumpSpec& bump : spec.bumps) {
     const Radii radii = bump.radius.value_or(Radii{0, 0});
@@ -227,14 +204,11 @@ std::uint64_t fingerprint(const Spec& spec, int version) {
                                    radii.u, radii.v, radii.elliptical ? 1.0 : 0.0, bump.angle,
                                    static_cast<double>(bump.fixed), bump.focal_length.value_or(0)});
   }
-  std::vector<char> block(std::size_t{1} << 16);
+  for (const std::filesystem::path& file : input_files(spec)) hash.add_file(file);
+  if (version < 3) return hash.value();
+  hash.add(spec.units);
   for (const std::filesystem::path& file : input_files(spec)) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(file, ignored)) continue;
-    std::ifstream stream(file, std::ios::binary);
-    while (stream.read(block.data(), static_cast<std::streamsize>(block.size())) ||
-           stream.gcount() > 0)
-      hash.add(std::span(block).first(stream.gcount()));
+    for (const Sidecar& sidecar : sidecars_of(file)) hash.add_file(sidecar.file);
   }
   return hash.value();
 }
@@ -247,7 +221,7 @@ void write_checkpoint(const std::filesystem::path& file, std::uint64_t problem,
   OutputFile out(file);
   out.write(fmt::format("{}{}\n", kMagic, kCheckpointVersion));
   out.write(bytes_of(problem));
-  out.write(bytes_of(Hash(kCheckpointVersion).add(numbers).value()));
+  out.write(bytes_of(Hash().add(numbers).value()));
   for (const double number : numbers) out.write(bytes_of(number));
   out.publish();
 }
@@ -260,12 +234,13 @@ Checkpoint read_checkpoint(const std::filesystem::path& file,
   const long long version =
       title.starts_with(kMagic) ? parse_integer(title.substr(kMagic.size())).value_or(0) : 0;
   if (version > kCheckpointVersion)
-    throw InputError(file, fmt::format("has version {}, which is newer than {}, the latest that "
-                                       "this bumpfit reads; update bumpfit",
-                                       version, kCheckpointVersion));
+    throw CheckpointError(file,
+                          fmt::format("has version {}, which is newer than {}, the latest that "
+                                      "this bumpfit reads; update bumpfit",
+                                      version, kCheckpointVersion));
   try {
     if (version < 1 || rest.size() <= 16 || rest.size() % 8 != 0 ||
-        rest.substr(8, 8) != bytes_of(Hash(static_cast<int>(version)).add(rest.substr(16)).value()))
+        rest.substr(8, 8) != bytes_of(Hash(version == 1).add(rest.substr(16)).value()))
       throw Damage();
     if (!rest.starts_with(bytes_of(problem(static_cast<int>(version))))) {
       throw CheckpointError(
@@ -278,10 +253,10 @@ Checkpoint read_checkpoint(const std::filesystem::path& file,
     if (FirstVersionState old; version == 1) {
       archive(old, checkpoint);
       checkpoint.state = old.migrated();
-      checkpoint.has_other_losses = true;
     } else {
       archive(checkpoint.state, checkpoint);
     }
+    checkpoint.has_other_losses = version < kCheckpointVersion;
     if (!archive.is_spent() || !is_consistent(checkpoint.state, checkpoint.schedule.method))
       throw Damage();
     return checkpoint;

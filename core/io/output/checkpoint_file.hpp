@@ -9,9 +9,11 @@
 
 namespace bumpfit {
 
-inline constexpr int kCheckpointVersion = 2;
+/// Version 3 has the layout of version 2. It marks a run that read its inputs as format version 2
+/// does.
+inline constexpr int kCheckpointVersion = 3;
 
-/// The checkpoint is damaged or belongs to another problem, so the run can only start again.
+/// The checkpoint is damaged, too new or of another problem, so the run can only start again.
 struct CheckpointError : InputError {
   using InputError::InputError;
 };

@@ -81,7 +81,8 @@ std::string heightmap_name(HeightmapFormat format) {
   return fmt::format("heightmap.{}", name_in(kHeightmapNames, format));
 }
 
-/// Returns the name of each loss's residual, which is empty if it has none.
+}  // namespace
+
 std::vector<std::string> residual_names(const Design& design) {
   std::vector<std::string> names(design.problem.losses.size());
   const std::optional<HeightmapFormat> format = design.spec.exports.residual;
@@ -95,8 +96,6 @@ std::vector<std::string> residual_names(const Design& design) {
   return names;
 }
 
-}  // namespace
-
 std::vector<std::string> export_names(const Design& design) {
   const ExportSpec& exports = design.spec.exports;
   std::vector<std::string> names;
@@ -106,7 +105,6 @@ std::vector<std::string> export_names(const Design& design) {
   }
   if (exports.heightmap) names.emplace_back(heightmap_name(exports.heightmap->format));
   if (exports.ply) names.emplace_back(kPly);
-  std::ranges::remove_copy(residual_names(design), std::back_inserter(names), std::string());
   for (const Term& term : design.problem.losses) {
     if (exports.scene) std::ranges::copy(term.loss->advice.scene_files, std::back_inserter(names));
   }
@@ -156,18 +154,6 @@ void write_residuals(const Design& design, const Mesh& mesh,
     files.at(names[k]).write(design.spec.exports.residual == HeightmapFormat::kNpy
                                  ? encode_npy(residual)
                                  : encode_tiff(residual));
-  }
-}
-
-void warn_of_stale_exports(const fs::path& folder, const OutputFiles& files, Notes& notes) {
-  std::vector<std::string> names = {kSolidStl, kSolidObj,   kSolidStep,      kPartSheet,
-                                    kPly,      "scene.xml", "residual.tiff", "residual.npy"};
-  for (const auto& [word, format] : kHeightmapNames) names.push_back(heightmap_name(format));
-  for (const std::string& name : names) {
-    std::error_code ignored;
-    if (files.contains(name) || !fs::exists(folder / name, ignored)) continue;
-    notes.warnings.push_back(fmt::format(
-        "{} was not written by this run, and may show another design", (folder / name).string()));
   }
 }
 

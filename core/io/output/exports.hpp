@@ -41,9 +41,13 @@ struct SolidFigures {
 struct ExportFigures {
   std::optional<SolidFigures> solid;
   std::optional<HeightmapScale> heightmap;
+  Json files = Json::object();
 };
 
+/// These files stand for the part, and a run that fails writes none of them.
 std::vector<std::string> export_names(const Design& design);
+/// Returns the name of each loss's residual, which is empty if it has none.
+std::vector<std::string> residual_names(const Design& design);
 
 /// Throws InputError if an export needs a library that is missing, so that no run is wasted.
 void require_export_libraries(const Spec& spec);
@@ -54,9 +58,5 @@ ExportFigures write_exports(const Design& design, const Field& field, const Mesh
 
 void write_residuals(const Design& design, const Mesh& mesh,
                      const std::optional<Verification>& checked, OutputFiles& files);
-
-/// Warns of the exports of an earlier run that this one does not replace.
-void warn_of_stale_exports(const std::filesystem::path& folder, const OutputFiles& files,
-                           Notes& notes);
 
 }  // namespace bumpfit

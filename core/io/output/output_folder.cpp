@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <tbb/parallel_invoke.h>
 
+#include "core/design/verdict.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/bump_table.hpp"
+#include "core/io/output/earlier_run.hpp"
 #include "core/io/output/report.hpp"
 #include "core/io/output/solid_files.hpp"
 #include "core/io/preview/preview.hpp"
@@ -23,7 +25,6 @@ constexpr const char* kResult = "result.json";
 constexpr const char* kDetailFile = "detail.npy";
 constexpr const char* kHistory = "history.csv";
 constexpr const char* kPreview = "preview.png";
-constexpr const char* kReport = "report.json";
 
 /// The usual name is also a likely one for the user's own list, which must stay.
 std::string table_name(const fs::path& folder, const Design& design) {
@@ -36,6 +37,7 @@ std::string table_name(const fs::path& folder, const Design& design) {
 
 std::vector<std::string> output_names(const fs::path& folder, const Design& design) {
   std::vector<std::string> names = export_names(design);
+  std::ranges::remove_copy(residual_names(design), std::back_inserter(names), std::string());
   names.insert(names.end(),
                {kSurface, kResult, kHistory, kPreview, kReport, table_name(folder, design)});
   if (design.spec.field.detail) names.emplace_back(kDetailFile);
@@ -45,6 +47,20 @@ std::vector<std::string> output_names(const fs::path& folder, const Design& desi
 bool is_in_place(const fs::path& folder, const Design& design) {
   std::error_code ignored;
   return fs::equivalent(design.spec.name, folder / kResult, ignored);
+}
+
+/// Whatever this run reads or is about to replace stays.
+void remove_earlier_run(const fs::path& folder, const Design& design, const Json& replaced) {
+  std::vector<fs::path> inputs = input_files(design.spec);
+  inputs.emplace_back(design.spec.name);
+  for (const fs::path& file : files_of_earlier_run(folder)) {
+    std::error_code ignored;
+    const auto is_file = [&](const fs::path& input) {
+      return fs::equivalent(input, file, ignored);
+    };
+    if (!replaced.contains(file.filename().string()) && std::ranges::none_of(inputs, is_file))
+      fs::remove(file);
+  }
 }
 
 }  // namespace
@@ -89,7 +105,6 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   OutputFiles files;
   for (const std::string& name : output_names(folder, design))
     files.try_emplace(name, path_of(name));
-  warn_of_stale_exports(folder, files, notes);
   Mesh mesh = displace(design, result);
   for (const auto& [name, text] : relink_materials(mesh, design.spec.mesh.file.name, folder, notes))
     files.try_emplace(name, path_of(name)).first->second.write(text);
@@ -118,11 +133,9 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
       },
       [&] {
         const std::vector<Point> centers = centers_of(result.field.bumps);
-        if (reads_back) {
-          written.verification = verify(design, read_obj(surface.draft()), centers, notes);
-        } else if (given.needs_check()) {
-          written.verification = verify(design, mesh, centers, notes);
-        }
+        written.verification =
+            reads_back ? judge(design, read_obj(surface.draft()), centers, result.heights, notes)
+                       : judge(design, mesh, centers, result.heights, notes);
         Spec spec = spec_with(design, result.field);
         if (auto& detail = spec.field.detail) {
           detail->file.name = path_of(kDetailFile).string();
@@ -135,14 +148,25 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });
   std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
-  written.solid = figures.solid;
-  if (files.contains(kPartSheet))
-    files.at(kPartSheet).write(part_sheet(design, *figures.solid, written.verification));
+  // A solid's own faults follow from those of its top, if that has any.
+  if (notes.failures.empty()) notes.failures = std::move(export_notes.failures);
+  if (!notes.failures.empty()) {
+    for (const std::string& name : export_names(design)) files.erase(name);
+    figures.heightmap.reset();
+  } else if (figures.solid) {
+    written.solid = figures.solid;
+    if (files.contains(kPartSheet)) files.at(kPartSheet).write(part_sheet(design, *figures.solid));
+  }
+  for (auto& [name, file] : files) {
+    if (name != kReport) file.finish();
+  }
+  figures.files = manifest_of(files);
   written.report =
       report_json(design, result, written.verification, figures, notes, since_start.seconds());
   files.at(kReport).write(written.report);
+  files.at(kReport).finish();
 
-  for (auto& [name, file] : files) file.finish();
+  remove_earlier_run(folder, design, figures.files);
   for (auto& [name, file] : files) file.publish();
   return written;
 }

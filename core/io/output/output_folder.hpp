@@ -10,8 +10,6 @@
 
 namespace bumpfit {
 
-inline constexpr const char* kCheckpointName = "checkpoint.bin";
-
 /// Creates the folder. Throws FolderError if it cannot be written, or if an output would take the
 /// place of one of the design's inputs.
 void prepare_output_folder(const std::filesystem::path& folder, const Design& design);
@@ -22,8 +20,8 @@ struct Written {
   std::optional<Verification> verification;  ///< There is one if the spec needs a check.
 };
 
-/// Writes every file, and checks the exports by reading them back. No file replaces an earlier one
-/// until all are whole.
+/// Judges the exports by reading them back, and writes every file or, if the notes then hold a
+/// failure, all but the part. No file of an earlier run goes until all are whole.
 Written write_outputs(const std::filesystem::path& folder, const Design& design,
                       const Result& result, Notes& notes, const Stopwatch& since_start);
 

@@ -7,10 +7,22 @@
 #include "core/io/output/solid_files.hpp"
 
 namespace bumpfit {
+namespace {
 
-std::string part_sheet(const Design& design, const SolidFigures& solid,
-                       const std::optional<Verification>& checked) {
-  const std::string units = plain_text(design.spec.units_suffix());
+/// Writes whatever Markdown or HTML could take for markup as a character reference.
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : plain_text(text)) {
+    const bool is_markup = std::string_view("<>&|\\`*_[]~!$:@").find(c) != std::string_view::npos;
+    escaped += is_markup ? fmt::format("&#{:d};", c) : std::string(1, c);
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string part_sheet(const Design& design, const SolidFigures& solid) {
+  const std::string units = markdown_text(design.spec.units_suffix());
   std::vector<Instruction> rows;
   for (const Term& term : design.problem.losses)
     std::ranges::move(term.loss->instructions(solid.underside, design.domain.up, units),
@@ -42,18 +54,10 @@ std::string part_sheet(const Design& design, const SolidFigures& solid,
                               : "Any ball, since the top has no tight hollow.");
   add_if_absent("Steepest slope", fmt::format("{:.3g} degrees.", solid.steepest_slope));
   add_if_absent("Finish", "As you choose.");
-  for (std::size_t k = 0; checked && k < checked->losses.size(); ++k) {
-    const std::optional<LimitCheck>& limit = checked->losses[k].limit;
-    if (!limit || limit->is_met) continue;
-    rows.push_back(
-        {"Warning",
-         fmt::format("**The {} limit of {:.4g} is NOT met:** the part has {:.4g}.",
-                     design.problem.losses[k].type->name, limit->bound, limit->measured)});
-  }
 
   // Any other subject follows these, in the order of the losses.
-  constexpr std::array<std::string_view, 8> kOrder = {
-      "Warning", "Files", "Material", "Blank", "Stock", "Cutter", "Steepest slope", "Finish"};
+  constexpr std::array<std::string_view, 7> kOrder = {"Files",  "Material",       "Blank", "Stock",
+                                                      "Cutter", "Steepest slope", "Finish"};
   std::ranges::stable_sort(
       rows, {}, [&](const Instruction& row) { return std::ranges::find(kOrder, row.subject); });
   std::vector<std::string> lines;

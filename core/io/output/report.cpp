@@ -40,7 +40,8 @@ std::string report_json(const Design& design, const Result& result,
                  {"seconds", {{"total", total_seconds}, {"optimize", result.seconds}}},
                  {"peak_to_valley", range_of(result.heights).size()},
                  {"losses", losses},
-                 {"warnings", notes.warnings}};
+                 {"warnings", notes.warnings},
+                 {"failures", notes.failures}};
   if (checked) {
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
@@ -68,6 +69,7 @@ std::string report_json(const Design& design, const Result& result,
                            {"spacing", {spacing.x, spacing.y}},
                            {"origin", {origin.x, origin.y}}};
   }
+  report["files"] = figures.files;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -57,12 +57,7 @@ bool write_checked_stl(const Mesh& solid, const Vec3& offset, OutputFile& out, N
         "add ({}) to its coordinates to put it back",
         fmt::join(offset, ", ")));
   }
-  if (is_watertight(read_stl(out.draft()))) return true;
-  notes.warnings.emplace_back(
-      "solid.stl is not watertight: the mesh is open, folds or touches itself, or is too fine for "
-      "an STL's "
-      "floats; solid.obj has more digits, and may be sound");
-  return false;
+  return is_watertight(read_stl(out.draft()));
 }
 
 /// Returns about the radius of the tightest hollow, from some of the vertices.
@@ -90,6 +85,11 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
       [&] {
         if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
       });
+  if (figures.is_watertight) return;
+  notes.failures.emplace_back(
+      spec.has_stl && is_watertight(solid)
+          ? R"(export.solid: the mesh is too fine for an STL's floats; leave "stl" out of "formats")"
+          : "export.solid: it is not watertight, since the mesh is open, folds or touches itself");
 }
 
 }  // namespace
@@ -113,12 +113,6 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
   figures.height = top.height_range().high - figures.underside;
   figures.steepest_slope = top.steepest_slope();
   figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
-  if (figures.thinnest < 0.98 * spec.thickness.value_or(0)) {
-    notes.warnings.push_back(
-        fmt::format("export.solid.thickness: the underside is where the caustic needs it, which "
-                    "leaves {:.4g} at the thinnest",
-                    figures.thinnest));
-  }
   for (const Term& term : design.problem.losses) {
     if (!design.spec.exports.scene) break;
     for (const SceneFile& file : term.loss->scene(top, figures.underside, up, kSolidObj))
@@ -142,11 +136,11 @@ SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputF
   const std::optional<double> thickness = design.spec.exports.solid.value().thickness;
   const bool is_open = !is_closed(wrap.part);
   if (is_open && !thickness)
-    notes.warnings.emplace_back(
-        R"(export.solid: the part is open, and stays so; give "thickness" to make it a shell)");
+    notes.failures.emplace_back(
+        R"(export.solid: the part is open; give "thickness" to make it a shell)");
   const WrappedSolid solid = solid_of(wrap, mesh, is_open ? thickness : std::nullopt);
   if (solid.crosses_itself)
-    notes.warnings.emplace_back(
+    notes.failures.emplace_back(
         "export.solid.thickness: the shell's inner wall passes through itself where the part is "
         "narrow or sharply curved; make it thinner");
   SolidFigures figures;

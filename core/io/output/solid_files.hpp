@@ -22,7 +22,6 @@ SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputF
                                  Notes& notes);
 
 /// Returns the text of the sheet, in Markdown.
-std::string part_sheet(const Design& design, const SolidFigures& solid,
-                       const std::optional<Verification>& checked);
+std::string part_sheet(const Design& design, const SolidFigures& solid);
 
 }  // namespace bumpfit

@@ -13,20 +13,24 @@ struct Clearance {
   std::vector<float> floor;
   double stiffness = 0;
 
-  Clearance(std::optional<double> underside, double clearance, const MovingSurface& surface) {
-    // The penalty yields a little, so it starts this share of the clearance higher.
+  /// This share of a part's thickness stays under its top, unless a config asks for more or less.
+  static constexpr double kUsualShare = 0.1;
+
+  /// The top stays `clearance` above the underside, give or take a small share of `leeway`.
+  Clearance(std::optional<double> underside, double clearance, double leeway,
+            const MovingSurface& surface) {
+    // The penalty yields a little, so it starts this share of the leeway higher.
     constexpr double kCushion = 0.25;
-    // A top that has sunk by the whole clearance everywhere costs ten times a useless picture.
+    // A top that has sunk by the whole leeway everywhere costs ten times a useless picture.
     constexpr double kStiffness = 10;
     if (!underside) return;
     floor.resize(surface.moving_points);
     for (std::size_t i = 0; i < surface.movers.size(); ++i) {
       if (surface.movers[i] == MovingSurface::kStill) continue;
       floor[surface.movers[i]] = static_cast<float>(
-          (*underside + (1 + kCushion) * clearance - surface.heights[i]) / surface.rise);
+          (*underside + clearance + kCushion * leeway - surface.heights[i]) / surface.rise);
     }
-    stiffness =
-        kStiffness * std::pow(surface.rise / clearance, 2) / static_cast<double>(floor.size());
+    stiffness = kStiffness * std::pow(surface.rise / leeway, 2) / static_cast<double>(floor.size());
   }
 };
 

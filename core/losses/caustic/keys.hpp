@@ -40,7 +40,7 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
 /// All entries describe one part, so any of them may state its thickness.
 std::optional<double> stated_thickness(const LossContext& context);
 
-/// Refuses a lens whose underside is not flat, or warns if only a chamfer's by_passed of it is not.
-void check_underside(const Mesh& solid, Axis up, const std::string& name, Notes& notes);
+/// Throws InputError if more than the share `chamfer` of a lens's underside is not flat.
+void require_flat_underside(const Mesh& solid, Axis up, const std::string& name, double chamfer);
 
 }  // namespace bumpfit

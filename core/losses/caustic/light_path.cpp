@@ -60,6 +60,25 @@ Point entry_point(const CausticScene& scene, const Vec3& point) {
   return above - (point[2] - scene.underside.value()) * arrival_at(scene, scene.light, point).slant;
 }
 
+void keep_lit_facets(const CausticScene& scene, Surface& top) {
+  if (!scene.window) return;
+  std::erase_if(top.triangles, [&](const Triangle& t) {
+    const Vec3 middle = 1.0 / 3 * (top.corner(t, 0) + top.corner(t, 1) + top.corner(t, 2));
+    return !scene.window->covers(entry_point(scene, middle));
+  });
+}
+
+bool is_shaded(const CausticScene& scene, const Vec3& point) {
+  const Screen& screen = scene.screen;
+  const std::optional<Vec3>& lamp = scene.light.position;
+  const Vec3 back = lamp ? *lamp - point : -1 * scene.light.direction;
+  const double way = dot(screen.center - point, screen.normal) / dot(back, screen.normal);
+  const Vec3 hit = point + way * back - screen.center;
+  const Point half = 0.5 * scene.target.size();
+  return way > 0 && (!lamp || way < 1) && std::abs(dot(hit, screen.right)) < half.x &&
+         std::abs(dot(hit, screen.up)) < half.y;
+}
+
 std::vector<Light> source_samples(const Light& light, int count) {
   if (light.radius == 0) return {light};
   const Vec3 first = unit(

@@ -17,6 +17,12 @@ Arrival arrival_at(const CausticScene& scene, const Light& light, const Vec3& po
 /// Where that light passed the underside.
 Point entry_point(const CausticScene& scene, const Vec3& point);
 
+/// Removes the facets whose light would have to enter outside the scene's window.
+void keep_lit_facets(const CausticScene& scene, Surface& top);
+
+/// Returns whether the picture's part of the screen stands between the light and a point.
+bool is_shaded(const CausticScene& scene, const Vec3& point);
+
 /// Lights without a size that cover the source evenly; just the one if it has no size.
 std::vector<Light> source_samples(const Light& light, int count);
 

@@ -11,6 +11,7 @@
 #include "core/losses/caustic/instructions.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/light_path.hpp"
+#include "core/losses/caustic/miss.hpp"
 #include "core/losses/caustic/mitsuba_scene.hpp"
 #include "core/losses/caustic/photograph.hpp"
 #include "core/losses/caustic/trace.hpp"
@@ -26,12 +27,16 @@ std::optional<double> metres_per(const std::string& unit) {
   return known ? std::optional(known->metres) : std::nullopt;
 }
 
-/// The optimizer leaves at least this much above an underside.
-double clearance_of(const LossContext& context, const CausticScene& scene) {
-  constexpr double kUsualShare = 0.1;
-  const double thickness = scene.middle[2] - scene.underside.value_or(0);
-  const double asked = context.solid_thickness.value_or(0);
-  return asked > 0 && asked < thickness ? asked : kUsualShare * thickness;
+/// The export's underside then lies where the light was traced through it.
+bool has_fixed_underside(const LossContext& context, const CausticScene& scene) {
+  return scene.refracts_on_entry() || stated_thickness(context);
+}
+
+Clearance clearance_of(const LossContext& context, const CausticScene& scene) {
+  const double usual = Clearance::kUsualShare * (scene.middle[2] - scene.underside.value_or(0));
+  const double clearance =
+      has_fixed_underside(context, scene) ? context.solid_thickness.value_or(usual) : usual;
+  return {scene.underside, clearance, std::min(clearance, usual), context.surface};
 }
 
 /// Returns how many details can be told apart along the picture's longer side.
@@ -109,7 +114,7 @@ std::shared_ptr<const Loss> CausticSettings::prepare(const LossContext& context)
 
 CausticLoss::CausticLoss(const CausticScene& scene, const MovingSurface& surface, double clearance,
                          std::optional<double> spacing)
-    : scene_(scene), clearance_(scene.underside, clearance, surface) {
+    : scene_(scene), clearance_(scene.underside, clearance, clearance, surface) {
   if (scene.photograph) {
     photo_ = {scene, surface};
   } else if (spacing) {
@@ -121,26 +126,30 @@ CausticLoss::CausticLoss(const CausticScene& scene, const MovingSurface& surface
 
 CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& settings)
     : scene_(make_scene(context, settings)),
-      clearance_(scene_.underside, clearance_of(context, scene_), context.surface),
+      clearance_(clearance_of(context, scene_)),
       key_(context.key()),
       screen_key_(settings.screen ? "screen" : "distance"),
       units_(context.units),
       is_first_(&*std::ranges::find(context.entries, &kType, &LossSpec::type) == &context.entry()),
-      cap_area_(context.model.rules().is_cap ? context.domain.area : 0) {
+      cap_area_(context.model.rules().is_cap ? context.domain.area : 0),
+      draws_dots_(cap_area_ > 0 || context.model.shape.reduce != Reduce::kSum) {
+  std::optional<MovingSurface> windowed;
+  if (scene_.window) keep_lit_facets(scene_, windowed.emplace(context.surface));
+  const MovingSurface& surface = windowed ? *windowed : context.surface;
   if (scene_.photograph) {
-    photo_ = {scene_, context.surface};
+    photo_ = {scene_, surface};
   } else if (scene_.spots.empty() && context.model.shape.reduce == Reduce::kSum) {
     // A surface must bend more finely than the picture that it throws, but not beyond twice.
     const double most_details = std::min(count_details(context, scene_),
                                          2.0 * static_cast<double>(settings.picture.resolution));
     advice.finest_cell = context.domain.box.longer_side() / most_details;
     remark_on_fineness(context, *advice.finest_cell);
-    picture_ = make_picture_levels(scene_, context.surface,
+    picture_ = make_picture_levels(scene_, surface,
                                    finest_picture(context, settings.picture, most_details),
                                    context.domain.spacing, context.model.shape.detail.exists());
   }
   // A mesh too thin for any cell of the lattice is traced by its facets too.
-  if (picture_.levels.empty() && !scene_.photograph) rays_ = make_rays(scene_, context.surface);
+  if (picture_.levels.empty() && !scene_.photograph) rays_ = make_rays(scene_, surface);
   const std::size_t rays = rays_.rays.size() + photo_.rays[0].rays.size();
   if (rays == 0 && picture_.levels.empty())
     context.fail(".light", "is so oblique that none of it passes from the underside to the top");
@@ -157,8 +166,12 @@ CausticLoss::CausticLoss(const LossContext& context, const CausticSettings& sett
   advice.underside = scene_.underside;
   // A surface far from the screen needs gentler slopes, and only an underside stops it going there.
   advice.keeps_mean = !scene_.underside;
-  if (scene_.refracts_on_entry() || stated_thickness(context))
+  if (has_fixed_underside(context, scene_)) {
     advice.fixed_underside = scene_.underside;
+    // A top that starts below the least thickness is lifted to it.
+    const double lift = *scene_.underside + context.solid_thickness.value_or(0) - scene_.middle[2];
+    if (lift > 0) advice.offset = lift;
+  }
   advice.facets =
       picture_.levels.empty() ? static_cast<double>(rays) : picture_.levels[0].constants.count;
   const std::string stem = is_first_ ? "scene" : fmt::format("scene-{}", context.index);
@@ -183,6 +196,10 @@ std::optional<std::string> CausticLoss::obstacle(std::span<const Vec3> top) cons
       return key_ + ".thickness: the top sinks through the underside; use a thicker part";
     if (scene_.is_mirror && scene_.light.position && point[2] >= (*scene_.light.position)[2])
       return key_ + ".light.position: the mirror rises as high as the light; move it farther";
+    if (scene_.is_mirror && !scene_.photograph && is_shaded(scene_, point)) {
+      return key_ +
+             R"(.light: the screen stands between the light and the mirror; light the mirror at an angle, with "direction" or "position", and move "center" or "screen")";
+    }
   }
   return std::nullopt;
 }
@@ -204,55 +221,27 @@ void CausticLoss::review(const Field& field, Notes& notes) const {
                   key_, number, is_known ? "" : ", if lengths are in mm"));
 }
 
-void CausticLoss::accept(const Mesh& part, Axis up, const std::string& name, Notes& notes) const {
-  if (is_first_ && !scene_.is_mirror && is_closed(part)) check_underside(part, up, name, notes);
-}
-
-void CausticLoss::review_camera(const LossCheck& check, Notes& notes) const {
-  // A fit that finds every bump leaves only noise, which is less than this share of the variance.
-  constexpr double kMostUnexplained = 0.15;
-  // The loss is in units of the variance, and the score is relative to the mean square.
-  const double unexplained =
-      std::pow(check.score("photo_error"), 2) * (1 + photo_.variance) / photo_.variance;
-  if (check.score("blur") > Camera::kMostBlur && unexplained < kMostUnexplained) {
-    notes.warnings.push_back(fmt::format(
-        R"({}: the photograph is blurred by more than the {} pixels that the fit allows; lower "resolution")",
-        key_, Camera::kMostBlur));
-  }
-  if (unexplained < kMostUnexplained) return;
-  notes.warnings.push_back(fmt::format(
-      R"({}: the surface leaves {:.0f}% of the photograph's variance unexplained, so the bumps may be wrong; )"
-      R"(check their count and profile, and "distance", "size", "encoding" and "mask")",
-      key_, 100 * unexplained));
+void CausticLoss::accept(const Mesh& part, Axis up, const std::string& name) const {
+  if (is_first_ && !scene_.is_mirror && is_closed(part))
+    require_flat_underside(part, up, name, scene_.chamfer_share);
 }
 
 LossCheck CausticLoss::check(const Part& part, Notes& notes) const {
-  // A spot with less than this share of its light most likely has no lenslet.
-  constexpr double kWeakSpot = 0.25;
   // A design that has enough bumps for its picture stays below this error.
   constexpr double kPoorFit = 0.08;
   LossCheck check = trace_caustic(part.top, scene_);
   if (scene_.photograph) {
-    review_camera(check, notes);
-  } else if (scene_.spots.empty()) {
-    add_bypass(part.top, scene_, check);
+    check.miss = miss_of_photograph(check, photo_.variance);
+  } else {
+    check.miss = miss_of_light(part.top, scene_, check, draws_dots_ ? part.bumps : 0);
+    if (scene_.spots.empty()) add_bypass(part.top, scene_, check);
   }
   if (may_be_photograph_ && check.score("relative_error") > kPoorFit) {
     notes.remarks.push_back(
         key_ +
         R"(: if the target is a photograph of a real part's light, add "measured": true, which allows for ambient light, blur and clipping)");
   }
-  if (const double weakest = check.scores.back().value;
-      !scene_.spots.empty() && weakest < kWeakSpot) {
-    notes.warnings.push_back(
-        fmt::format("{}.spots: the weakest gets only {:.0f}% of its light; each needs a "
-                    "lenslet, and must lie where the plate can aim",
-                    key_, 100 * weakest));
-  }
-  // A slab's own underside gives way to that of the solid that is exported beside it.
-  const std::optional<double> own = part.top.underside;
-  const bool is_part = own && !(part.exports_solid && own == scene_.underside);
-  const Vec3 foot{scene_.anchor[0], scene_.anchor[1], is_part ? *own : part.exported_underside};
+  const Vec3 foot{scene_.anchor[0], scene_.anchor[1], part.underside};
   check.scores.push_back({"underside_to_screen", length(scene_.screen.center - foot)});
   if (scene_.light.radius > 0) check.scores.push_back({"source_blur", blur_width(scene_)});
   return check;

@@ -26,7 +26,7 @@ class CausticLoss final : public Loss {
   [[nodiscard]] std::vector<Point> sites(Point tilt) const override;
   [[nodiscard]] std::optional<std::string> obstacle(std::span<const Vec3> top) const override;
   void review(const Field& field, Notes& notes) const override;
-  void accept(const Mesh& part, Axis up, const std::string& name, Notes& notes) const override;
+  void accept(const Mesh& part, Axis up, const std::string& name) const override;
   [[nodiscard]] LossCheck check(const Part& part, Notes& notes) const override;
   [[nodiscard]] Raster residual(const Surface&, const LossCheck& check) const override {
     return scene_.photograph ? scene_.target.residual(scene_.photograph->light, check.fine_image)
@@ -78,8 +78,6 @@ class CausticLoss final : public Loss {
   };
 
  private:
-  void review_camera(const LossCheck& check, Notes& notes) const;
-
   CausticScene scene_;
   Clearance clearance_;
   /// A smooth surface that is designed for a picture has the first. Spots and the creases of
@@ -89,8 +87,9 @@ class CausticLoss final : public Loss {
   PhotoTarget photo_;
   bool may_be_photograph_ = false;  ///< Its picture looks like one, but the config does not say so.
   std::string key_, screen_key_, units_;
-  bool is_first_ = true;  ///< Of several caustics, the first decides how the design starts.
-  double cap_area_ = 0;   ///< If the bumps are spherical caps, they share this area.
+  bool is_first_ = true;     ///< Of several caustics, the first decides how the design starts.
+  double cap_area_ = 0;      ///< If the bumps are spherical caps, they share this area.
+  bool draws_dots_ = false;  ///< Each bump is a lenslet, which draws one dot.
 };
 
 }  // namespace bumpfit

@@ -54,6 +54,9 @@ struct CausticScene {
   bool is_mirror = false;
   double ior = 0;
   std::optional<double> underside;  ///< its height; known unless the light is upright
+  /// Under a chamfer this is the flat part of the underside. Light that meets the rest goes astray.
+  std::shared_ptr<const Footprint> window;
+  double chamfer_share = 0;  ///< This much of the mesh's underside is not flat.
 
   [[nodiscard]] double distance() const { return length(screen.center - anchor); }
   /// Whether light enters the lens anywhere but straight under the point where it leaves.

@@ -6,13 +6,18 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/light_path.hpp"
+#include "core/losses/caustic/miss.hpp"
 #include "core/losses/caustic/photograph.hpp"
 
 namespace bumpfit {
 namespace {
+
+/// Rounding raises less than this share of a flat underside.
+constexpr double kRoundingShare = 1e-3;
 
 /// The picture is square if it has a size, and else has the mesh's shape. Each spot is shared among
 /// four pixels, so that it keeps its place.
@@ -67,8 +72,25 @@ void place_part(const LossContext& context, CausticScene& scene) {
   if (thickness && std::abs(*thickness - own) > 1e-6 * own)
     context.fail(".thickness", fmt::format("the mesh is a solid {:.6g} thick; remove this", own));
   scene.underside = heights.low;
-  if (!scene.is_mirror)
-    check_underside(context.mesh, context.domain.up, context.mesh_name, context.notes);
+  if (scene.is_mirror) return;
+  // A chamfer raises less than this share of the underside.
+  constexpr double kMostChamfer = 0.1;
+  const Axis up = context.domain.up;
+  require_flat_underside(context.mesh, up, context.mesh_name, kMostChamfer);
+  scene.chamfer_share = raised_share_of_underside(context.mesh, up);
+  // An exported solid is flat up to its rim.
+  if (scene.chamfer_share <= kRoundingShare || context.exports_solid) return;
+  std::vector<Triangle> flat =
+      triangles_of(context.mesh, std::vector(context.mesh.face_count(), true));
+  const Surface all = surface_of(context.mesh, up);
+  std::erase_if(flat, [&](const Triangle& t) {
+    return std::ranges::any_of(t,
+                               [&](Index v) { return all.heights[v] > heights.low + 1e-4 * own; });
+  });
+  scene.window = std::make_shared<Footprint>(all.points, flat);
+  context.notes.remarks.push_back(fmt::format(
+      "{}: {:.1f}% of its underside is a chamfer, whose light is left out of the design",
+      context.mesh_name, 100 * scene.chamfer_share));
 }
 
 void place_light(const LossContext& context, const LightKeys& keys, CausticScene& scene) {
@@ -134,43 +156,28 @@ void place_screen(const LossContext& context, const CausticSettings& keys, Caust
 }
 
 void note_blur(const LossContext& context, const CausticScene& scene) {
-  // With fewer details than this across it, a face or a word cannot be made out.
-  constexpr double kLeastDetails = 20;
   const double width = blur_width(scene);
   if (width == 0) return;
   const double across = scene.target.size().x / width;
   const std::string cure =
       fmt::format("use a smaller source, or bring the screen within {:.3g} of the part",
                   scene.distance() * across / kLeastDetails);
-  if (!(across >= 2)) {
+  const bool is_coarse = across < kLeastDetails && scene.spots.empty() && !scene.photograph;
+  if (!(across >= 2) ||
+      (is_coarse && context.fits &&
+       lost_to_blur(scene.target.picture, width / scene.target.pixel) > kMostLostToBlur)) {
     context.fail(scene.light.position ? ".light.diameter" : ".light.angle",
-                 fmt::format("blurs every point to a width of {:.3g}, over half of the picture; {}",
+                 fmt::format("blurs every point to a width of {:.3g}, and the picture past "
+                             "recognition; {}",
                              width, cure));
   }
-  if (across < kLeastDetails && scene.spots.empty() && !scene.photograph) {
-    context.notes.warnings.push_back(fmt::format(
-        "{}: the source blurs the picture past recognition, to {:.0f} details across; {}",
-        context.key(), across, cure));
-  }
+  if (is_coarse)
+    context.notes.warnings.push_back(
+        fmt::format("{}: for a sharper picture, {}", context.key(), cure));
   context.notes.remarks.push_back(
       fmt::format("{}: the source blurs every point to a width of {:.3g}, or {:.3g} pixels, "
                   "so the picture can show about {:.0f} details across",
                   context.key(), width, width / scene.target.pixel, across));
-}
-
-void warn_of_shade(const LossContext& context, const CausticScene& scene) {
-  const Screen& screen = scene.screen;
-  const Vec3 start = scene.middle - screen.center;
-  const double way = dot(start, screen.normal) / dot(scene.light.direction, screen.normal);
-  const Vec3 hit = start - way * scene.light.direction;
-  const Point half = 0.5 * scene.target.size();
-  if (way > 0 && (!scene.light.position || way < length(*scene.light.position - scene.middle)) &&
-      std::abs(dot(hit, screen.right)) < half.x && std::abs(dot(hit, screen.up)) < half.y) {
-    context.notes.warnings.push_back(fmt::format(
-        "{}: the screen stands between the light and the mirror, and its shadow is ignored; "
-        R"(light the mirror at an angle, and move "center" or "screen")",
-        context.key()));
-  }
 }
 
 }  // namespace
@@ -218,7 +225,6 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   place_light(context, settings.light, scene);
   place_screen(context, settings, scene);
   note_blur(context, scene);
-  if (scene.is_mirror) warn_of_shade(context, scene);
   // Each pixel needs the light of eight facets, wherever that comes from.
   if (scene.spots.empty())
     check_fineness(context,
@@ -226,17 +232,13 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   return scene;
 }
 
-void check_underside(const Mesh& solid, Axis up, const std::string& name, Notes& notes) {
-  // A chamfer raises less than the first share, and rounding less than the second.
-  constexpr double kMostRaised = 0.1;
-  constexpr double kNegligible = 1e-3;
+void require_flat_underside(const Mesh& solid, Axis up, const std::string& name, double chamfer) {
   const double raised = raised_share_of_underside(solid, up);
-  const std::string problem = fmt::format(
-      "{:.1f}% of its underside is not flat and level, but light is traced as if it were",
-      100 * raised);
-  if (raised > kMostRaised)
-    throw InputError(name, problem + "; use a slab with a flat underside, or its top alone");
-  if (raised > kNegligible) notes.warnings.push_back(fmt::format("{}: {}", name, problem));
+  if (raised <= chamfer + kRoundingShare) return;
+  throw InputError(name,
+                   fmt::format("{:.1f}% of its underside is not flat and level, where the "
+                               "light enters; use a slab with a flat underside, or its top alone",
+                               100 * raised));
 }
 
 }  // namespace bumpfit

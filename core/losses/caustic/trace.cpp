@@ -6,6 +6,7 @@
 
 #include "core/geometry/neighbours.hpp"
 #include "core/losses/caustic/camera_check.hpp"
+#include "core/losses/caustic/light_path.hpp"
 #include "core/losses/facet_rays.hpp"
 
 namespace bumpfit {
@@ -189,7 +190,27 @@ void add_wall_scores(const PlacedPicture& wall, const Raster& light, LossCheck& 
 
 }  // namespace
 
-LossCheck trace_caustic(const Surface& surface, const CausticScene& scene) {
+Raster trace_roughly(const Surface& surface, const CausticScene& scene) {
+  // This many leave under 1% of noise on 64 x 64 pixels, where a miss is judged.
+  constexpr double kRays = 0x1p21;
+  Raster image = scene.target.picture;
+  const std::size_t pixels = image.values.size();
+  Surface lit = surface;
+  keep_lit_facets(scene, lit);
+  const Tracer tracer(lit, scene);
+  image.values =
+      trace_facets(lit, kRays, pixels + scene.wall.picture.values.size() + 3, std::cref(tracer));
+  image.values.resize(pixels + 2);
+  const double incident = std::accumulate(image.values.begin(), image.values.end(), 0.0);
+  image.values.resize(pixels);
+  for (double& light : image.values) light = incident > 0 ? light / incident : 0;
+  return image;
+}
+
+LossCheck trace_caustic(const Surface& whole, const CausticScene& scene) {
+  std::optional<Surface> windowed;
+  if (scene.window) keep_lit_facets(scene, windowed.emplace(whole));
+  const Surface& surface = windowed ? *windowed : whole;
   // The most rays a bin leave 0.001 of noise in a wall error, and the fewest 0.007. Noise adds in
   // squares, and a mesh that gets the fewest has errors many times as large.
   constexpr Range kRaysPerBin{3, 36};

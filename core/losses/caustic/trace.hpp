@@ -8,4 +8,7 @@ namespace bumpfit {
 /// The image is laid out as the target is. Its values are shares of the incident light.
 LossCheck trace_caustic(const Surface& surface, const CausticScene& scene);
 
+/// Returns that image alone, from fewer rays.
+Raster trace_roughly(const Surface& surface, const CausticScene& scene);
+
 }  // namespace bumpfit

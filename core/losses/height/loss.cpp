@@ -27,7 +27,7 @@ struct HeightSettings final : LossSettings {
     loss.placement.read(node);
     node.read("scale", loss.scale, &Node::number);
     node.read("offset", loss.offset, &Node::number);
-    node.read("nodata", loss.raster.nodata, &Node::number);
+    node.read("nodata", loss.raster.nodata, &Node::any_number);
     node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
     node.read("array", loss.raster.array, &Node::text);
     node.read("encoding", loss.raster.coding, kCodingNames);

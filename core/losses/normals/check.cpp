@@ -63,6 +63,7 @@ LossCheck NormalsLoss::check(const Part& part, Notes&) const {
   check.image.placement = map.placement;
   double weights = 0;
   double squares = 0;
+  double level_squares = 0;
   double most = 0;
   double missing = 0;
   for (std::size_t i = 0; i < normals.size(); ++i) {
@@ -75,10 +76,16 @@ LossCheck NormalsLoss::check(const Part& part, Notes&) const {
     if (std::isnan(angle)) continue;
     weights += weight;
     squares += weight * angle * angle;
+    level_squares += weight * std::pow(std::acos(std::min(wanted[2], 1.0)) / kRadiansPerDegree, 2);
     most = std::max(most, angle);
   }
   check.scores = {
       {"rmse", std::sqrt(squares / weights)}, {"max_error", most}, {"missing", missing, true}};
+  // A part whose normals are this many degrees off meets them, even if a level plate does too.
+  constexpr double kGoodError = 0.5;
+  if (!(check.score("rmse") < std::max(kNoGain * std::sqrt(level_squares / weights), kGoodError)))
+    check.miss =
+        "the part meets the normals no better than a level plate; allow more steps and bumps";
   return check;
 }
 

@@ -172,11 +172,19 @@ LossCheck ReliefLoss::check(const Part& part, Notes&) const {
   ShadedRelief shaded = shade_relief(part.top, setup);
   const Raster& target = setup.target.picture;
   const double contrast = contrast_of(setup, shaded.image_with_shadows);
+  // A relief with less error than this shows its picture, even if a level plate does too.
+  constexpr double kGoodError = 0.02;
+  const bool misses = !(shaded.rmse < std::max(kNoGain * shaded.level_rmse, kGoodError));
   return {{{"rmse", shaded.rmse},
            {"rmse_with_shadows", shaded.rmse_with_shadows},
            {"shadowed", shaded.shadowed},
            {"contrast", contrast}},
-          {target.columns, target.rows, std::move(shaded.image_with_shadows)}};
+          {target.columns, target.rows, std::move(shaded.image_with_shadows)},
+          {},
+          {},
+          misses ? "the part shows the picture no better than a level plate; allow more steps, and "
+                   "check the limits"
+                 : ""};
 }
 
 std::vector<Panel> ReliefLoss::panels(const LossCheck& check, const Domain&,

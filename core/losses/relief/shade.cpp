@@ -100,10 +100,12 @@ ShadedRelief shade_relief(const Surface& surface, const ReliefScene& scene) {
     area += weight;
     shaded.rmse += weight * std::pow(shaded.image[i] - target[i], 2);
     shaded.rmse_with_shadows += weight * std::pow(shaded.image_with_shadows[i] - target[i], 2);
+    shaded.level_rmse += weight * std::pow(in_range(sums[kArea] * scene.light[2]) - target[i], 2);
     shaded.shadowed += scene.target.weight(i) * sums[kShadowed];
   }
   shaded.rmse = std::sqrt(shaded.rmse / area);
   shaded.rmse_with_shadows = std::sqrt(shaded.rmse_with_shadows / area);
+  shaded.level_rmse = std::sqrt(shaded.level_rmse / area);
   shaded.shadowed /= area;
   return shaded;
 }

@@ -17,7 +17,8 @@ struct ShadedRelief {
   std::vector<double> image, image_with_shadows;
   double rmse = 0;
   double rmse_with_shadows = 0;
-  double shadowed = 0;  ///< This share of the area faces the light and does not get it.
+  double level_rmse = 0;  ///< A level plate would have this.
+  double shadowed = 0;    ///< This share of the area faces the light and does not get it.
 };
 
 ShadedRelief shade_relief(const Surface& surface, const ReliefScene& scene);

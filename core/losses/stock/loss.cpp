@@ -3,6 +3,22 @@
 #include <fmt/format.h>
 
 namespace bumpfit {
+namespace {
+
+/// Returns gauges that hold the top within a band of this width around a height. Each point is read
+/// again as mirrored there, so the range of the readings is twice that of the farthest point.
+std::vector<DepthGauge> band_gauges(double middle, double width, const MovingSurface& surface) {
+  const double shift = (std::ranges::max(surface.heights) - middle) / width;
+  std::vector<DepthGauge> gauges;
+  for (const DepthGauge& gauge : depth_gauges(width, surface)) {
+    const auto base = static_cast<float>(gauge.base + shift);
+    gauges.insert(gauges.end(),
+                  {{gauge.point, base, gauge.per_rise}, {gauge.point, -base, -gauge.per_rise}});
+  }
+  return gauges;
+}
+
+}  // namespace
 
 const LossType StockLimit::kType{
     .name = "stock", .read = LimitSettings<StockLimit>::read, .is_limit = true, .softens = true};
@@ -20,24 +36,21 @@ std::shared_ptr<const Loss> StockLimit::make(double stock, const LossContext& co
   if (context.solid_thickness >= stock)
     context.fail(".max",
                  "leaves no room above export.solid.thickness; lower that, or use thicker stock");
-  const double room = kAimedShare * (stock - (underside ? 0 : context.solid_thickness.value_or(0)));
-  auto limit = std::make_shared<StockLimit>(stock, depth_gauges(room, surface, underside),
-                                            surface.moving_points,
-                                            Stiffness{std::pow(2 * surface.rise / room, 2)});
-  limit->slab_underside = surface.underside;
-  return limit;
+  const double room = kAimedShare * (stock - context.solid_thickness.value_or(0));
+  std::vector<DepthGauge> gauges =
+      underside && context.solid_thickness
+          ? band_gauges(*underside + (*context.solid_thickness + stock) / 2, room, surface)
+          : depth_gauges(room, surface, underside);
+  return std::make_shared<StockLimit>(stock, std::move(gauges), surface.moving_points,
+                                      Stiffness{std::pow(2 * surface.rise / room, 2)});
 }
 
 LossCheck StockLimit::check(const Part& part, Notes&) const {
-  // A slab's own underside gives way to that of the solid that is exported beside it.
-  const std::optional<double> own = part.top.underside;
-  const double underside =
-      own && !(part.exports_solid && own == slab_underside) ? *own : part.exported_underside;
   LimitVerdict verdict(bound, kIsUpper, 0);
   verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
-    return part.top.heights[vertex] - underside;
+    return part.top.heights[vertex] - part.underside;
   });
-  return verdict.finish(part.top.height_range().high - underside);
+  return verdict.finish(part.top.height_range().high - part.underside);
 }
 
 std::vector<Instruction> StockLimit::instructions(double, Axis, const std::string& units) const {

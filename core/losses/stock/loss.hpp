@@ -14,8 +14,6 @@ struct StockLimit final : GaugeLimit<DepthGauge> {
   [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
   [[nodiscard]] std::vector<Instruction> instructions(double, Axis,
                                                       const std::string& units) const override;
-
-  std::optional<double> slab_underside;  ///< A mesh that is a solid has this before any export.
 };
 
 }  // namespace bumpfit

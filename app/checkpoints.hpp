@@ -1,0 +1,43 @@
+// The checkpoints in an output folder, none of which is ever lost to another run.
+#pragma once
+
+#include "app/setup.hpp"
+
+namespace bumpfit {
+
+/// Finds a run's checkpoint, and keeps it up to date.
+class CheckpointKeeper {
+ public:
+  CheckpointKeeper(const Options& options, Setup& setup);
+
+  /// Returns this job's checkpoint, if the folder has one. Another job's is set aside or, under
+  /// --resume, refused with a CheckpointError.
+  std::optional<Checkpoint> find_start();
+  void update(const StepSummary& summary, bool is_last);
+  /// The run is over, and its files are written.
+  void remove();
+
+ private:
+  const Options& options_;
+  Setup& setup_;
+  std::filesystem::path file_;
+  std::uint64_t fingerprint_;
+  Stopwatch clock_;
+  double next_;
+  bool has_warned_ = false;
+};
+
+/// A run that an earlier release began, and whose inputs now read otherwise.
+struct StrandedRun {
+  Design design;  ///< It reads them as that release did.
+  Solution solution;
+  Notes notes;  ///< A failure says why the run cannot go on.
+};
+
+/// Returns the run that the output folder's checkpoint holds, if it is such a one of this config.
+std::optional<StrandedRun> find_stranded_run(const Options& options);
+
+/// Renames a folder's checkpoint to checkpoint-previous.bin, and numbers any that had that name.
+void set_checkpoint_aside(const std::filesystem::path& folder);
+
+}  // namespace bumpfit

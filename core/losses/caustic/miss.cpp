@@ -1,0 +1,122 @@
+#include "core/losses/caustic/miss.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "core/losses/caustic/camera_kernels.hpp"
+#include "core/losses/caustic/trace.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// A miss is plain on this many pixels along the picture.
+constexpr std::size_t kCoarsePixels = 64;
+
+Raster weights_of(const PlacedPicture& target) {
+  Raster weights = target.picture;
+  for (std::size_t i = 0; i < weights.values.size(); ++i) weights.values[i] = target.weight(i);
+  return weights;
+}
+
+std::size_t longer_side(const Raster& picture) { return std::max(picture.columns, picture.rows); }
+
+/// Returns the share of the wanted light that arrives within about `reach` of its place, which is a
+/// share of the picture's longer side.
+double share_in_place(const PlacedPicture& target, const Raster& light, double reach) {
+  const std::size_t pixels = std::min(longer_side(light), kCoarsePixels);
+  const auto seen = [&](const Raster& values) {
+    return blurred(resampled(values, pixels), reach * static_cast<double>(pixels)).values;
+  };
+  const std::vector<double> wanted = seen(target.picture);
+  const std::vector<double> shown = seen(light);
+  const std::vector<double> weights = resampled(weights_of(target), pixels).values;
+  double met = 0;
+  for (std::size_t i = 0; i < wanted.size(); ++i) met += weights[i] * std::min(shown[i], wanted[i]);
+  return met / std::inner_product(weights.begin(), weights.end(), wanted.begin(), 0.0);
+}
+
+double error_on(std::size_t pixels, const PlacedPicture& target, Raster light) {
+  for (std::size_t i = 0; i < light.values.size(); ++i)
+    light.values[i] = std::sqrt(target.weight(i)) * (light.values[i] - target.picture.values[i]);
+  const std::vector<double> errors = resampled(light, pixels).values;
+  return std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0));
+}
+
+/// A young design gains first in the broad tones and a picture of even tone only in the fine ones,
+/// so a gain at any scale counts.
+bool beats_level_plate(Surface top, const CausticScene& scene, const Raster& light) {
+  constexpr std::size_t kFewestPixels = 4;
+  std::ranges::fill(top.heights, scene.middle[2]);
+  const Raster level = trace_roughly(top, scene);
+  for (std::size_t pixels = longer_side(light); pixels >= kFewestPixels; pixels /= 2) {
+    if (error_on(pixels, scene.target, light) < kNoGain * error_on(pixels, scene.target, level))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string miss_of_light(const Surface& top, const CausticScene& scene, const LossCheck& check,
+                          std::size_t dots) {
+  // Light that lands within this share of the picture of its place still draws its outline.
+  constexpr double kReach = 0.05;
+  // A spot with less than this share of its light has no lenslet.
+  constexpr double kDarkSpot = 0.1;
+  // A part with less error than this shows its picture, even if a level plate does too.
+  constexpr double kGoodError = 0.05;
+  const double pitch = dots > 0 && scene.spots.empty() ? 1 / std::sqrt(dots) : 0;
+  const double share = share_in_place(scene.target, check.image, std::max(kReach, pitch / 2));
+  if (!(share >= 0.5)) {
+    return fmt::format(
+        R"(most of the light misses the picture: only {:.0f}% lands near its place; allow more steps, a smaller "size" or a greater "distance", and check the limits)",
+        100 * share);
+  }
+  if (!scene.spots.empty() && !(check.score("weakest_spot") >= kDarkSpot)) {
+    return fmt::format(
+        "the weakest spot gets only {:.0f}% of its light; each needs a lenslet, and must lie where "
+        "the plate can aim",
+        100 * check.score("weakest_spot"));
+  }
+  if (check.score("relative_error") < kGoodError || beats_level_plate(top, scene, check.image))
+    return {};
+  return "the part shows the picture no better than a level plate; allow more steps, and check "
+         "the limits, field.fixed and field.bounds";
+}
+
+std::string miss_of_photograph(const LossCheck& check, double variance) {
+  // Noise and a real lenslet's faults leave less than this share of the variance.
+  constexpr double kMostUnexplained = 0.25;
+  // The score is relative to the mean square.
+  const double unexplained = std::pow(check.score("photo_error"), 2) * (1 + variance) / variance;
+  if (!(unexplained <= kMostUnexplained)) {
+    return fmt::format(
+        R"(the surface leaves {:.0f}% of the photograph's variance unexplained; check the bumps' count and profile, and "distance", "size", "encoding" and "mask")",
+        100 * unexplained);
+  }
+  if (check.score("blur") <= Camera::kMostBlur) return {};
+  return fmt::format(
+      R"(the photograph is blurred by more than the {} pixels that the fit allows; lower "resolution")",
+      Camera::kMostBlur);
+}
+
+double lost_to_blur(const Raster& picture, double width) {
+  // A disc spreads light as widely as a Gaussian whose deviation is this share of its width.
+  constexpr double kSigmaPerWidth = 0.25;
+  const auto variance = [](const std::vector<double>& values) {
+    const auto count = static_cast<double>(values.size());
+    return std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count -
+           std::pow(std::accumulate(values.begin(), values.end(), 0.0) / count, 2);
+  };
+  Raster centered = picture;
+  const double mean = std::accumulate(picture.values.begin(), picture.values.end(), 0.0) /
+                      static_cast<double>(picture.values.size());
+  for (double& value : centered.values) value -= mean;
+  const double whole = variance(centered.values);
+  // An even picture has nothing to lose.
+  if (whole < 1e-6 * mean * mean) return 0;
+  return 1 - variance(blurred(centered, kSigmaPerWidth * width).values) / whole;
+}
+
+}  // namespace bumpfit

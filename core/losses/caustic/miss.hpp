@@ -1,0 +1,23 @@
+// Tells a caustic that plainly misses its target from one that is merely rough.
+#pragma once
+
+#include "core/losses/caustic/scene.hpp"
+
+namespace bumpfit {
+
+/// These return a LossCheck's `miss`. `check` is what trace_caustic() gave for the top. A picture
+/// that `dots` lenslets draw is judged at their pitch.
+std::string miss_of_light(const Surface& top, const CausticScene& scene, const LossCheck& check,
+                          std::size_t dots);
+/// `variance` is the photograph's, as a share of its squared mean.
+std::string miss_of_photograph(const LossCheck& check, double variance);
+
+/// Returns the share of a picture's variance that is lost under a source whose image is `width`
+/// pixels wide.
+double lost_to_blur(const Raster& picture, double width);
+/// A picture that loses more than this cannot be recognised, and its design is refused.
+inline constexpr double kMostLostToBlur = 0.5;
+/// With fewer details than this across it, a face or a word is hard to make out.
+inline constexpr double kLeastDetails = 20;
+
+}  // namespace bumpfit
