@@ -135,4 +135,32 @@ TEST_CASE("each kind of checkpoint of version 1 goes on as the release did") {
   }
 }
 
+TEST_CASE("a checkpoint of version 2 goes on, with its result's heights") {
+  Sandbox box;
+  std::filesystem::copy(BUMPFIT_FIXTURES "/version-2/lens", box.path("old"));
+  const ProgramRun run = box.shell(
+      "mkdir o && cp old/checkpoint.bin o && bumpfit optimize old/config.json -o o && "
+      "bumpfit apply old/result.json -o then && awk '/^v /{print $4}' then/surface.obj | "
+      "paste - old/heights.txt | awk '!(($1 - $2)^2 < 1e-22) {exit 1}'");
+  REQUIRE_MESSAGE(run.status == 0, run.err);
+  CHECK_CONTAINS(run.err, "going on from step");
+  CHECK(number_at(box.read_json("o/report.json"), "losses/0/wall_error") <
+        1.05 * number_at(box.read_json("then/report.json"), "losses/0/wall_error"));
+}
+
+TEST_CASE("a checkpoint whose target now reads otherwise is written out, with the reason") {
+  Sandbox box;
+  std::filesystem::copy(BUMPFIT_FIXTURES "/version-2/gaps", box.path("old"));
+  const ProgramRun run = box.shell(
+      "mkdir o && cp old/checkpoint.bin o && bumpfit optimize old/config.json -o o --resume");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.err, "cannot go on because a target now reads otherwise");
+  CHECK(box.read("o/checkpoint-previous.bin") == box.read("old/checkpoint.bin"));
+  REQUIRE(box.shell("bumpfit apply o/result.json -o now && bumpfit apply old/result.json -o then")
+              .status == 0);
+  const double then = number_at(box.read_json("old/report.json"), "losses/0/rmse");
+  CHECK(std::abs(number_at(box.read_json("then/report.json"), "losses/0/rmse") / then - 1) < 1e-9);
+  CHECK(std::abs(number_at(box.read_json("now/report.json"), "losses/0/rmse") / then - 1) < 1e-3);
+}
+
 }  // namespace bumpfit::test

@@ -96,11 +96,11 @@ TEST_CASE("the spacing limit finds every pair that a search of all pairs does") 
   CHECK(std::abs(number_at(shop.run("apply", config.dump()), "losses/0/final") - sum) < 1e-8);
 }
 
-TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned of") {
+TEST_CASE("a dimple that the cutter cannot reach is measured and marked, and fails the run") {
   Workshop shop;
   // Its sphere has a radius of 1.
   const Json report =
-      shop.run("apply", R"({"mesh": {"grid": {"size": [2, 2], "vertices": [201, 201]}},
+      shop.run_failing("apply", R"({"mesh": {"grid": {"size": [2, 2], "vertices": [201, 201]}},
       "field": {"profile": "spherical_cap"}, "bumps": [{"center": [1, 1], "radius": 0.6, "amplitude": -0.2}],
       "losses": [{"type": "tool_radius", "min": 3}, {"type": "slope", "max": 30}, {"type": "depth", "max": 0.25}]})");
   const Json& losses = report["losses"];
@@ -111,7 +111,7 @@ TEST_CASE("a dimple that the cutter cannot reach is measured, marked and warned 
   CHECK(is_near(losses[2]["measured"], 0.2, 1e-9));
   CHECK(losses[2]["met"] == true);
   CHECK(losses[2]["final"] == 0);
-  CHECK_CONTAINS(report["warnings"].dump(), "losses.0: the tool_radius limit of 3 is NOT met");
+  CHECK_CONTAINS(report["failures"].dump(), "losses.0: the tool_radius limit of 3 is NOT met");
   CHECK(shop.shell("bumpfit verify c.json o/surface.obj").status == 1);
   const std::vector<std::uint16_t> colours = decode_png(shop.read("o/preview.png"), "").samples;
   int marked = 0;

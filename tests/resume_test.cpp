@@ -5,6 +5,7 @@
 
 #include "core/design/plan.hpp"
 #include "core/design/solve.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/output/checkpoint_file.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/workshop.hpp"
@@ -74,7 +75,7 @@ TEST_CASE("a run ends on the same bits from a checkpoint anywhere in it" *
   }
 }
 
-TEST_CASE("after a kill or an interrupt, --resume gives the files of an unbroken run") {
+TEST_CASE("after a kill or an interrupt, the same command gives the files of an unbroken run") {
   Runs runs(30);
   REQUIRE(runs.shell("bumpfit optimize c.json -o whole --resume").status == 0);
   for (const auto& [signal, status] : {std::pair{"KILL", 137}, {"TERM", 130}, {"INT", 130}}) {
@@ -82,7 +83,7 @@ TEST_CASE("after a kill or an interrupt, --resume gives the files of an unbroken
                             " $!; wait $!")
               .status == status);
     const ProgramRun resumed = runs.shell(
-        "touch o/.x.bumpfit-draft; bumpfit optimize c.json -o o --resume && diff -r -x report.json "
+        "touch o/.x.bumpfit-draft; bumpfit optimize c.json -o o && diff -r -x report.json "
         "o whole && rm -r o");
     CHECK_MESSAGE(resumed.status == 0, resumed.out);
     CHECK_CONTAINS(resumed.err, "going on from step");
@@ -103,7 +104,35 @@ TEST_CASE("a checkpoint that is damaged, newer or of another problem is refused,
   CHECK_CONTAINS(refusal("sed '1s/^[^,]*/7/' t.csv >u.csv", "--target u.csv"), "another problem");
   CHECK(runs.read("o/checkpoint.bin") == bytes);
   CHECK_CONTAINS(refusal("truncate -s -8 o/checkpoint.bin", ""), "damaged");
-  CHECK_CONTAINS(refusal("echo bumpfit checkpoint 3 >o/checkpoint.bin", ""), "newer");
+  CHECK_CONTAINS(refusal("echo bumpfit checkpoint 4 >o/checkpoint.bin", ""), "newer");
+}
+
+TEST_CASE("another job's checkpoint is kept, and goes on when its job comes back") {
+  Runs runs(30);
+  runs.during_a_run("kill -KILL $!; wait $!");
+  const std::string bytes = runs.read("o/checkpoint.bin");
+  CHECK_CONTAINS(runs.shell("bumpfit optimize c.json -o o --steps 30").err, "it is kept as");
+  CHECK(runs.read("o/checkpoint-previous.bin") == bytes);
+  runs.shell("echo damaged >o/checkpoint.bin; bumpfit optimize c.json -o o --steps 30");
+  CHECK(runs.read("o/checkpoint-previous-2.bin") == bytes);
+  CHECK_CONTAINS(runs.shell("bumpfit optimize c.json -o o").err, "going on from step");
+  CHECK(runs.shell("echo o/checkpoint*").out == "o/checkpoint-previous.bin\n");
+}
+
+TEST_CASE("a changed sidecar or unit makes another job") {
+  Runs runs(9);
+  const auto job = [&](const std::string& units) {
+    return fingerprint(read_config(runs.write(
+        "c.json",
+        R"({"losses": [{"type": "height", "target": "f.png"}], "units": ")" + units + "\"}")));
+  };
+  const std::uint64_t plain = job("m");
+  CHECK(job("ft") != plain);
+  runs.write("f.pgw", "1\n0\n0\n-1\n0\n0\n");
+  const std::uint64_t placed = job("m");
+  runs.write("f.pgw", "2\n0\n0\n-2\n0\n0\n");
+  CHECK(placed != plain);
+  CHECK(job("m") != placed);
 }
 
 TEST_CASE("a result that is continued in place survives an interrupt") {

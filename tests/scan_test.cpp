@@ -145,12 +145,13 @@ TEST_CASE_FIXTURE(
 
 TEST_CASE_FIXTURE(Scan, "a run that gains nothing says why") {
   write_heights("t.csv", 33, 33, truth);
-  const nlohmann::json tiny = run("optimize", R"({"field": {"radius": 1e-30}, "grow": {"count": 5},
+  const nlohmann::json tiny =
+      run_failing("optimize", R"({"field": {"radius": 1e-30}, "grow": {"count": 5},
       "optimizer": {"steps": 100}, "losses": [{"type": "height", "target": "t.csv"}]})");
   CHECK_CONTAINS(tiny["warnings"].dump(), "nothing improved");
   CHECK_CONTAINS(tiny["warnings"].dump(), "field.radius is below");
   const nlohmann::json held =
-      run("optimize", R"({"mesh": {"grid": {"size": 20, "vertices": [41, 41]}},
+      run_failing("optimize", R"({"mesh": {"grid": {"size": 20, "vertices": [41, 41]}},
       "field": {"profile": "spherical_cap", "reduce": "max", "focal_length": 50, "fixed": ["radius", "amplitude", "center"]},
       "grow": {"count": 4, "layout": "grid"}, "optimizer": {"steps": 40},
       "losses": [{"type": "caustic", "distance": 50, "spots": [[0, 0]]}, {"type": "slope", "max": 0.01}]})");

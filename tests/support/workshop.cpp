@@ -52,6 +52,16 @@ nlohmann::json Workshop::run(const std::string& command, const std::string& conf
   return nlohmann::json::parse(ran.out);
 }
 
+nlohmann::json Workshop::run_failing(const std::string& command, const std::string& config) {
+  write("c.json", config);
+  const ProgramRun ran =
+      shell(fmt::format("bumpfit {} c.json -o o --json --quiet --device cpu", command));
+  REQUIRE_MESSAGE(ran.status == 1, ran.err);
+  CHECK(shell("cd o && ls preview.png report.json result.json surface.obj").status == 0);
+  CHECK(shell("ls o | grep -e '^solid' -e '^part.md'").out == "");
+  return nlohmann::json::parse(ran.out);
+}
+
 Verification Workshop::check_export(const std::string& config) {
   const Design design = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
   return verify(design, read_mesh(path("o/surface.obj"), notes), {}, notes);

@@ -21,6 +21,9 @@ class Workshop : public Sandbox {
   /// Saves the config as c.json, runs the command on it into o/ and returns the report.
   nlohmann::json run(const std::string& command, const std::string& config);
 
+  /// The same for a run that must fail, and so write no part.
+  nlohmann::json run_failing(const std::string& command, const std::string& config);
+
   /// What `verify` finds in o/surface.obj, under c.json or the config given.
   Verification check_export(const std::string& config = "");
 
