@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/design/verdict.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/formats.hpp"
 
@@ -64,7 +65,7 @@ nlohmann::json Workshop::run_failing(const std::string& command, const std::stri
 
 Verification Workshop::check_export(const std::string& config) {
   const Design design = load(config.empty() ? read("c.json") : config, Purpose::kVerify);
-  return verify(design, read_mesh(path("o/surface.obj"), notes), {}, notes);
+  return judge(design, read_mesh(path("o/surface.obj"), notes), {}, {}, notes).value();
 }
 
 std::string Workshop::refusal(const std::string& config) {
