@@ -138,22 +138,6 @@ TEST_CASE_FIXTURE(Workshop,
   CHECK(std::abs(farthest("plain.stl") - 3.406) < 1e-6);
 }
 
-TEST_CASE_FIXTURE(Workshop, "dark shapes on a transparent ground get a warning, from init too") {
-  // It has a black bar and a white one.
-  std::vector<std::uint16_t> samples;
-  for (int i = 0; i < 64; ++i) {
-    const bool is_opaque = i % 8 == 2 || i % 8 == 5;
-    samples.insert(samples.end(), {static_cast<std::uint16_t>(i % 8 == 5 ? 65535 : 0),
-                                   static_cast<std::uint16_t>(is_opaque ? 65535 : 0)});
-  }
-  write("logo.png", encode_grey_png(8, 8, true, samples.data()));
-  for (const std::string kind : {"caustic", "relief", "lenslets"})
-    CHECK_CONTAINS(shell("bumpfit init " + kind + " logo.png").err, "dark shapes on it vanish");
-  load(
-      R"({"mesh": {"grid": {"size": 9, "vertices": [33, 33]}}, "losses": [{"type": "relief", "target": "logo.png", "resolution": 8}]})");
-  CHECK_CONTAINS(notes.warnings.at(0), "white ground");
-}
-
 TEST_CASE_FIXTURE(Workshop, "refining a fan of slivers gives few and well-shaped triangles") {
   Mesh mesh = read_obj(write("m.obj", fan_plate()));
   std::vector<bool> moving = upward_faces(mesh, Axis::kZ, true);

@@ -156,7 +156,7 @@ TEST_CASE("growth finds every lenslet in a normal map, and a flipped green is na
   CHECK(number_at(report, "losses/0/rmse") < 0.6);
   CHECK(report["warnings"].empty());
   const std::string flipped = "bumpfit apply o/result.json -o p --json --target down.png";
-  CHECK_CONTAINS(plate.shell(flipped).err, R"(change "green")");
+  CHECK_CONTAINS(plate.shell(flipped).err, R"("green": "down")");
   const ProgramRun mended = plate.shell(flipped + " --set losses.0.green=down");
   CHECK(number_at(nlohmann::json::parse(mended.out), "losses/0/rmse") < 0.6);
   plate.write_picture("grey.png", 4, 4, letter_f);

@@ -100,13 +100,20 @@ Raster resampled(const Raster& values, std::size_t columns, std::size_t rows) {
                       [&](std::size_t i) { return values.values[i]; });
 }
 
+double from_srgb(double stored) {
+  return stored <= 0.04045 ? stored / 12.92 : std::pow((stored + 0.055) / 1.055, 2.4);
+}
+
+double to_srgb(double light) {
+  return light <= 0.0031308 ? 12.92 * light : 1.055 * std::pow(light, 1 / 2.4) - 0.055;
+}
+
 Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
-                std::optional<Encoding> encoding) {
+                std::optional<Encoding> encoding, Alpha alpha) {
   const bool is_linear = encoding.value_or(pixels.encoding) == Encoding::kLinear;
   const auto decoded = [&](double stored, double white) {
     const double v = (invert ? white - stored : stored) / white;
-    // This is sRGB's transfer function, from IEC 61966-2-1.
-    return is_linear ? v : v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4);
+    return is_linear ? v : from_srgb(v);
   };
   std::vector<double> table(pixels.brightest + 1);
   for (int stored = 0; stored <= pixels.brightest; ++stored)
@@ -121,9 +128,10 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
     const std::size_t at = i * pixels.channels;
     const double light =
         pixels.channels < 3 ? linear(at) : luminance(linear(at), linear(at + 1), linear(at + 2));
-    return pixels.channels % 2 == 0
-               ? light * std::clamp(pixels.value(i, pixels.channels - 1), 0.0, 1.0)
-               : light;
+    if (pixels.channels % 2 != 0) return light;
+    const double cover = std::clamp(pixels.value(i, pixels.channels - 1), 0.0, 1.0);
+    if (alpha == Alpha::kShapes) return invert ? 1 - cover : cover;
+    return light * cover + (alpha == Alpha::kOnWhite ? 1 - cover : 0);
   };
   return turned_upright(box_filtered(pixels.columns, pixels.rows,
                                      scaled_to(resolution, pixels.columns, pixels.rows), light_at),

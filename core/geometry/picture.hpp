@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/base/names.hpp"
 #include "core/geometry/raster.hpp"
@@ -12,6 +13,26 @@ namespace bumpfit {
 enum class Encoding { kSrgb, kLinear };
 inline constexpr Names<Encoding, 2> kEncodingNames = {
     {{"srgb", Encoding::kSrgb}, {"linear", Encoding::kLinear}}};
+
+/// How a picture's transparency stands for light.
+enum class Alpha { kOnBlack, kOnWhite, kShapes };
+inline constexpr Names<Alpha, 3> kAlphaNames = {
+    {{"on_black", Alpha::kOnBlack}, {"on_white", Alpha::kOnWhite}, {"shapes", Alpha::kShapes}}};
+
+/// What a picture's file may state about how it is to be shown.
+enum class PictureTag { kOrientation, kWhiteIsZero, kPremultiplied, kDisplayWindow };
+inline constexpr Names<PictureTag, 4> kPictureTagNames = {
+    {{"orientation", PictureTag::kOrientation},
+     {"white_is_zero", PictureTag::kWhiteIsZero},
+     {"premultiplied", PictureTag::kPremultiplied},
+     {"display_window", PictureTag::kDisplayWindow}}};
+
+struct PictureOptions {
+  std::vector<PictureTag> ignored{};
+  /// Values that are data, or whose encoding the config gives, take no colour profile or gamma.
+  bool uses_profile = true;
+  bool is_light = true;  ///< Only light can show where a premultiplied alpha is 0.
+};
 
 /// Holds stored values, row 0 first. The channels are grey or RGB, then alpha if their number is
 /// even.
@@ -37,11 +58,15 @@ inline double luminance(double red, double green, double blue) {
   return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
 }
 
+/// These are sRGB's transfer function, from IEC 61966-2-1, and its inverse.
+double from_srgb(double stored);
+double to_srgb(double light);
+
 /// Decodes a picture to luminance from 0 to 1, and box-filters it to `resolution` pixels on its
 /// longer side. Floats above 1 scale the whole picture down. `invert` flips the stored values
-/// first. What is transparent is dark either way.
+/// first. It leaves the ground as `alpha` has it, but swaps the shapes and the ground of kShapes.
 Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
-                std::optional<Encoding> encoding = {});
+                std::optional<Encoding> encoding = {}, Alpha alpha = Alpha::kOnBlack);
 
 /// Box-filters light to `resolution` pixels on its longer side.
 Raster resampled(const Raster& light, std::size_t resolution);

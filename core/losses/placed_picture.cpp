@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/losses/placement.hpp"
+#include "core/losses/transparency.hpp"
 
 namespace bumpfit {
 namespace {
@@ -35,6 +36,18 @@ std::vector<double> weights_of_pixels(const Raster& mask, const Raster& picture,
 
 }  // namespace
 
+std::vector<PictureTag> read_ignored(const Node& entry) {
+  std::vector<PictureTag> ignored;
+  if (const auto list = entry.find("ignore")) {
+    for (const Node& item : list->items()) ignored.push_back(item.choice(kPictureTagNames));
+  }
+  return ignored;
+}
+
+void write_ignored(Json& entry, const std::vector<PictureTag>& ignored) {
+  for (const PictureTag tag : ignored) entry["ignore"].push_back(name_in(kPictureTagNames, tag));
+}
+
 void PictureKeys::read(const Node& entry) {
   constexpr long long kMostPictureSide = 4096;
   // A field with detail shows a pixel for each of its cells, unless the entry says otherwise.
@@ -48,6 +61,8 @@ void PictureKeys::read(const Node& entry) {
              [](const Node& n) { return n.integer(2, kMostPictureSide); });
   entry.read("invert", invert, &Node::boolean);
   entry.read("encoding", encoding, kEncodingNames);
+  entry.read("alpha", alpha, kAlphaNames);
+  ignored = read_ignored(entry);
   entry.read("size", size, &Node::positive);
   entry.read("center", center, &Node::point);
 }
@@ -56,8 +71,26 @@ void PictureKeys::write(Json& entry, bool has_target) const {
   entry["resolution"] = resolution;
   if (has_target) entry["invert"] = invert;
   if (encoding) entry["encoding"] = name_in(kEncodingNames, *encoding);
+  if (alpha) entry["alpha"] = name_in(kAlphaNames, *alpha);
+  write_ignored(entry, ignored);
   put(entry, "size", size);
   put(entry, "center", center);
+}
+
+void PictureKeys::complete(const Input& target, Notes& notes) {
+  const auto* pixels = std::get_if<Pixels>(&target.data);
+  if (alpha || pixels == nullptr) return;
+  const std::optional<Alpha> found = alpha_for(*pixels, invert);
+  if (!found) {
+    throw InputError(
+        target.name,
+        R"(has both dark and light shapes on a transparent ground, and some would vanish on black; set "alpha" to "shapes" to make them all shine, or to "on_white" or "on_black")");
+  }
+  if (found == Alpha::kOnBlack) return;
+  alpha = found;
+  notes.remarks.push_back(
+      fmt::format(R"({}: its shapes would vanish on black, so it is read with "alpha": "{}")",
+                  target.name, name_in(kAlphaNames, *found)));
 }
 
 double PictureKeys::pixel_count(const Input& target) const {
@@ -99,54 +132,21 @@ const Pixels& target_pixels(const LossContext& context) {
   return *pixels;
 }
 
-void warn_of_dark_shapes(const Pixels& pixels, bool invert, const std::string& name, Notes& notes) {
-  // Ink is darker than this share of white, and it is a shape once it has this share of all edges
-  // towards the clear ground.
-  constexpr double kInk = 0.2;
-  constexpr double kShapeShare = 0.1;
-  if (pixels.channels % 2 != 0) return;
-  const std::size_t alpha = pixels.channels - 1;
-  const auto is_clear = [&](std::size_t i) { return pixels.value(i, alpha) < 0.5; };
-  double edges = 0;
-  double dark_edges = 0;
-  for (std::size_t i = 1; i < pixels.columns * pixels.rows; ++i) {
-    if (i % pixels.columns == 0 || is_clear(i) == is_clear(i - 1)) continue;
-    bool is_dark = true;
-    for (std::size_t k = 0; k < alpha; ++k) {
-      const double value = pixels.value(is_clear(i) ? i - 1 : i, k);
-      is_dark = is_dark && (invert ? 1 - value : value) < kInk;
-    }
-    ++edges;
-    dark_edges += is_dark ? 1 : 0;
-  }
-  if (dark_edges <= kShapeShare * edges) return;
-  notes.warnings.push_back(fmt::format(
-      "{}: its transparent ground counts as black, so the {} shapes on it vanish; set \"invert\": "
-      "{} to make them shine, or give the picture a {} ground",
-      name, invert ? "light" : "dark", !invert, invert ? "black" : "white"));
-}
-
 PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys) {
   const Input& input = context.entry().target;
   const Pixels& pixels = target_pixels(context);
   if (!std::ranges::all_of(pixels.floats, is_finite))
     throw InputError(input.name, "holds a value that is not finite; replace it, for instance by 0");
-  Notes doubts;
-  warn_of_dark_shapes(pixels, keys.invert, input.name, doubts);
-  // A loss may ask for its picture at several resolutions.
-  for (const std::string& doubt : doubts.warnings) {
-    if (std::ranges::count(context.notes.warnings, doubt) == 0)
-      context.notes.warnings.push_back(doubt);
-  }
-  Raster picture = light_of(pixels, keys.resolution, keys.invert, keys.encoding);
+  Raster picture = light_of(pixels, keys.resolution, keys.invert, keys.encoding,
+                            keys.alpha.value_or(Alpha::kOnBlack));
   if (std::ranges::max(picture.values) == 0) {
     throw InputError(
         input.name,
-        fmt::format(
-            "is all black{}, so there is nothing to show; {}", keys.invert ? " once inverted" : "",
-            pixels.channels % 2 == 0
-                ? R"(what is transparent counts as black, so change "invert", or give it a ground)"
-                : "use a picture with some light, or change \"invert\""));
+        fmt::format("is all black{}, so there is nothing to show; {}",
+                    keys.invert ? " once inverted" : "",
+                    pixels.channels % 2 == 0
+                        ? R"(what is transparent counts as black, so change "alpha" or "invert")"
+                        : "use a picture with some light, or change \"invert\""));
   }
   PlacedPicture placed = sized(context, std::move(picture), keys);
   if (const std::optional<Raster> mask = mask_of(context))

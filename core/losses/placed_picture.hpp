@@ -5,15 +5,24 @@
 
 namespace bumpfit {
 
+/// These read and write an entry's "ignore".
+std::vector<PictureTag> read_ignored(const Node& entry);
+void write_ignored(Json& entry, const std::vector<PictureTag>& ignored);
+
 struct PictureKeys {
   std::size_t resolution = 128;
   bool invert = false;
   std::optional<Encoding> encoding;
+  std::optional<Alpha> alpha;
+  std::vector<PictureTag> ignored;
   std::optional<double> size;
   std::optional<Point> center;
 
   void read(const Node& entry);
   void write(Json& entry, bool has_target) const;
+  [[nodiscard]] PictureOptions options() const { return {ignored, !encoding}; }
+  /// Settles "alpha" where shapes would vanish on black. Throws InputError if that is in doubt.
+  void complete(const Input& target, Notes& notes);
   [[nodiscard]] double pixel_count(const Input& target) const;
 };
 
@@ -57,8 +66,5 @@ void blank_unweighted(Panel& panel, std::span<const double> weights);
 
 /// Adds a row that enlarges the part of the first picture where there is the most to see.
 void add_enlargements(std::vector<Panel>& row);
-
-/// Warns of shapes that only their alpha sets apart from the ground, as in many logos.
-void warn_of_dark_shapes(const Pixels& pixels, bool invert, const std::string& name, Notes& notes);
 
 }  // namespace bumpfit

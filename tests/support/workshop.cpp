@@ -19,7 +19,9 @@ void Workshop::write_picture(const std::string& name, int columns, int rows,
           std::lround(65535 * stored((x + 0.5) / columns, (y + 0.5) / rows))));
     }
   }
-  write(name, encode_grey_png(columns, rows, false, samples.data()));
+  // With its gamma of 1 taken out, the file is sRGB, as most pictures are.
+  std::string png = encode_grey_png(columns, rows, false, samples.data());
+  write(name, png.erase(png.find("gAMA") - 4, 16));
 }
 
 void Workshop::write_sheet(const std::string& name, int columns, int rows,

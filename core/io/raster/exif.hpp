@@ -13,4 +13,7 @@ std::size_t orientation_of(const std::string& exif);
 /// GDAL does not tell a TIFF's orientation, but its first directory is valid EXIF. Returns that.
 std::string exif_of_tiff(std::string_view bytes);
 
+/// Nor does GDAL tell whether a TIFF's colours have been multiplied by its alpha.
+bool has_associated_alpha(const std::string& exif);
+
 }  // namespace bumpfit

@@ -5,10 +5,12 @@
 #include <ImfHeader.h>
 #include <ImfInputFile.h>
 #include <ImfStdIO.h>
+#include <ImfXdr.h>
 #include <fmt/ranges.h>
 
+#include <memory>
+
 #include "core/base/memory.hpp"
-#include "core/base/transfer.hpp"
 #include "core/io/raster/formats.hpp"
 
 namespace bumpfit {
@@ -35,29 +37,81 @@ std::vector<std::string> picture_channels(const Imf::ChannelList& list,
   return names;
 }
 
-}  // namespace
+PixelWindow window_of(const Imath::Box2i& box, const Imath::V2i& origin) {
+  return {std::int64_t{box.min.x} - origin.x, std::int64_t{box.min.y} - origin.y,
+          std::int64_t{box.max.x} - box.min.x + 1, std::int64_t{box.max.y} - box.min.y + 1};
+}
 
-NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file) try {
+/// The library makes tables for the size that a header claims, so that is checked first.
+void check_exr_size(Imf::StdISStream& stream, std::size_t bytes,
+                    const std::filesystem::path& file) {
+  // A chunk holds at most this many rows, and has 8 bytes in the table of chunks.
+  constexpr std::size_t kMostRowsPerByte = 256 / 8;
+  int version = 0;
+  stream.seekg(kExrMagic.size());
+  Imf::Xdr::read<Imf::StreamIO>(stream, version);
+  Imf::Header header;
+  header.readFrom(stream, version);
+  stream.seekg(0);
+  const PixelWindow data = window_of(header.dataWindow(), {0, 0});
+  const auto columns = static_cast<std::size_t>(data.columns);
+  const auto rows = static_cast<std::size_t>(data.rows);
+  check_raster_size(columns, rows, file);
+  // These pack a plain picture tighter than deflate does, and they notice missing data themselves.
+  const bool is_unbounded =
+      header.compression() == Imf::PIZ_COMPRESSION || header.compression() >= Imf::DWAA_COMPRESSION;
+  if (columns * rows > kCheapPixels &&
+      ((!header.hasTileDescription() && rows > kMostRowsPerByte * bytes) ||
+       (!is_unbounded && columns * rows > kBestCompression * bytes)))
+    throw Iex::InputExc("too short for its size");
+}
+
+struct ExrImage {
+  NumberArray array;
+  std::optional<PixelWindow> display_window;
+};
+
+ExrImage read_exr(std::string_view bytes, const std::filesystem::path& file) try {
   Imf::StdISStream stream;
   stream.str(std::string(bytes));
+  check_exr_size(stream, bytes.size(), file);
   Imf::InputFile image(stream, 0);
+  if (!image.isComplete()) throw Iex::InputExc("some pixels are missing");
   const Imath::Box2i window = image.header().dataWindow();
   const auto columns = static_cast<std::size_t>(window.max.x - window.min.x) + 1;
   const auto rows = static_cast<std::size_t>(window.max.y - window.min.y) + 1;
-  check_raster_size(columns, rows, file);
   const std::vector<std::string> names = picture_channels(image.header().channels(), file);
   const std::size_t count = columns * rows * names.size();
   require_memory((sizeof(float) + sizeof(double)) * static_cast<double>(count), file.string());
-  std::vector<float> values(count);
+  // The buffer is left untouched, so that a false size costs no memory.
+  const auto values = std::make_unique_for_overwrite<float[]>(count);  // NOLINT(*-c-arrays)
   Imf::FrameBuffer frame;
   for (std::size_t k = 0; k < names.size(); ++k)
     frame.insert(names[k],
                  Imf::Slice::Make(Imf::FLOAT, &values[k], window, sizeof(float) * names.size()));
   image.setFrameBuffer(frame);
-  image.readPixels(window.min.y, window.max.y);
-  return {{rows, columns, names.size()}, {'f', sizeof(float)}, converted<double>(values)};
+  // Given all rows at once, the library would go on past a damaged chunk.
+  for (int y = window.min.y; y <= window.max.y; ++y) image.readPixels(y);
+  const Imath::Box2i shown = image.header().displayWindow();
+  return {
+      {{rows, columns, names.size()}, {'f', sizeof(float)}, {values.get(), values.get() + count}},
+      shown == window ? std::nullopt : std::optional(window_of(shown, window.min))};
 } catch (const Iex::BaseExc& error) {
   throw InputError(file, fmt::format("is a damaged EXR ({}); save it again", error.what()));
+}
+
+}  // namespace
+
+NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file) {
+  return read_exr(bytes, file).array;
+}
+
+DecodedPixels decode_exr(std::string_view bytes, const std::filesystem::path& file) {
+  const ExrImage image = read_exr(bytes, file);
+  DecodedPixels decoded{pixels_of(image.array, file)};
+  decoded.is_premultiplied = decoded.channels % 2 == 0;
+  decoded.display_window = image.display_window;
+  return decoded;
 }
 
 }  // namespace bumpfit

@@ -14,6 +14,11 @@
 
 namespace bumpfit {
 
+/// No deflate stream unpacks to more than this many times its size.
+inline constexpr std::size_t kBestCompression = 1040;
+/// A picture of at most this many pixels costs little, however small its file is.
+inline constexpr std::size_t kCheapPixels = std::size_t{1} << 24;
+
 /// Reads stored values of any bit depth, with no gamma. Fully transparent pixels are missing.
 Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes);
 
@@ -43,10 +48,23 @@ Raster parse_text_matrix(std::string_view text, const std::filesystem::path& fil
 /// JPEG stores this before its EXIF data and libexif expects it, but PNG leaves it out.
 inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
 
-struct DecodedPixels : Pixels {
-  std::string exif;  ///< It is empty, or starts with kExifPrefix.
+/// A rectangle of pixels, counted from the first stored one.
+struct PixelWindow {
+  std::int64_t left, top, columns, rows;
 };
 
+/// Holds the values as they are stored, and what the file states about them.
+struct DecodedPixels : Pixels {
+  std::string exif{};     ///< It is empty, or starts with kExifPrefix.
+  std::string profile{};  ///< This is an ICC profile, or empty.
+  bool is_white_zero = false;
+  bool is_premultiplied = false;
+  std::optional<PixelWindow> display_window{};  ///< There is one if it is not what is stored.
+};
+
+/// Reads a picture of any format, and applies nothing of what it states.
+DecodedPixels decode_picture(const std::filesystem::path& file);
+DecodedPixels decode_exr(std::string_view bytes, const std::filesystem::path& file);
 DecodedPixels decode_png(std::string_view bytes, const std::filesystem::path& file);
 DecodedPixels decode_jpeg(std::string_view bytes, const std::filesystem::path& file);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 
 // This needs <cstdio> and does not include it.
 #include <jpeglib.h>
@@ -46,12 +47,21 @@ DecodedPixels decode_jpeg(std::string_view bytes, const std::filesystem::path& f
   const ScopeExit destroy([&] { jpeg_destroy_decompress(&reader); });
   jpeg_mem_src(&reader, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   jpeg_save_markers(&reader, JPEG_APP0 + 1, 0xFFFF);
+  jpeg_save_markers(&reader, JPEG_APP0 + 2, 0xFFFF);
   jpeg_read_header(&reader, TRUE);
 
   DecodedPixels pixels;
   pixels.columns = reader.image_width;
   pixels.rows = reader.image_height;
   check_raster_size(pixels.columns, pixels.rows, file);
+  // Each block of pixels takes a bit at the least.
+  constexpr std::size_t kMostPixelsPerByte = std::size_t{8} * DCTSIZE2;
+  if (pixels.columns * pixels.rows > std::max(kCheapPixels, kMostPixelsPerByte * bytes.size()))
+    throw InputError(file, "is a damaged JPEG (too short for its size); save it again");
+  JOCTET* profile = nullptr;
+  const ScopeExit release([&] { std::free(profile); });  // NOLINT(*-no-malloc): libjpeg's buffer
+  if (unsigned size = 0; jpeg_read_icc_profile(&reader, &profile, &size) != 0)
+    pixels.profile.assign(profile, profile + size);
   for (const auto* marker = reader.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
     if (data.starts_with(kExifPrefix)) pixels.exif = data;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <png.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -10,20 +11,18 @@
 
 #include "core/base/memory.hpp"
 #include "core/base/scope_exit.hpp"
+#include "core/io/raster/colour_profile.hpp"
 #include "core/io/raster/formats.hpp"
 
 namespace bumpfit {
 namespace {
-
-/// No deflate stream unpacks to more than this many times its size.
-constexpr std::size_t kBestCompression = 1040;
 
 [[noreturn]] void on_error(png_structp png, png_const_charp message) {
   throw InputError(*static_cast<const std::filesystem::path*>(png_get_error_ptr(png)),
                    fmt::format("is a damaged PNG ({}); save it again", message));
 }
 
-/// Warnings concern colour profiles and text, which heights do not use.
+/// Warnings concern damaged chunks that hold no pixels, which viewers skip too.
 void on_warning(png_structp, png_const_charp) {}
 
 void on_read(png_structp png, png_bytep to, std::size_t count) {
@@ -31,6 +30,30 @@ void on_read(png_structp png, png_bytep to, std::size_t count) {
   if (count > rest.size()) png_error(png, "cut off");
   std::memcpy(to, rest.data(), count);
   rest.remove_prefix(count);
+}
+
+/// Returns the profile that the file holds, or that its gamma and primaries amount to. There is
+/// none for sRGB.
+std::string png_profile(png_structp png, png_infop info) {
+  // Programs write this exponent for sRGB, give or take their rounding.
+  constexpr double kUsualExponent = 2.2;
+  constexpr double kRounding = 0.005;
+  png_charp name = nullptr;
+  int compression = 0;
+  png_bytep profile = nullptr;
+  png_uint_32 size = 0;
+  if (png_get_iCCP(png, info, &name, &compression, &profile, &size) != 0)
+    return {profile, profile + size};
+  double gamma = 0;
+  if (png_get_valid(png, info, PNG_INFO_sRGB) != 0 || png_get_gAMA(png, info, &gamma) == 0)
+    return {};
+  Primaries p = kSrgbPrimaries;
+  png_get_cHRM(png, info, &p[0].x, &p[0].y, &p[1].x, &p[1].y, &p[2].x, &p[2].y, &p[3].x, &p[3].y);
+  const bool is_srgb = std::abs(gamma * kUsualExponent - 1) < kRounding &&
+                       std::ranges::equal(p, kSrgbPrimaries, [](Point a, Point b) {
+                         return length(a - b) < kRounding;
+                       });
+  return is_srgb ? std::string() : profile_of(1 / gamma, p);
 }
 
 /// `samples` has the host's byte order. The simplified writer would not keep the value under an
@@ -103,7 +126,7 @@ DecodedPixels decode_png(std::string_view bytes, const std::filesystem::path& fi
   std::vector<png_bytep> rows(pixels.rows);
   for (std::size_t row = 0; row < pixels.rows; ++row) rows[row] = &stored[row * row_bytes];
   png_read_image(png, rows.data());
-  png_read_end(png, nullptr);
+  png_read_end(png, info);
 
   pixels.channels = png_get_channels(png, info);
   pixels.brightest = depth == 16 ? UINT16_MAX : UINT8_MAX / stretch;
@@ -117,6 +140,7 @@ DecodedPixels decode_png(std::string_view bytes, const std::filesystem::path& fi
   png_bytep exif = nullptr;
   if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0)
     pixels.exif.assign(kExifPrefix).append(exif, exif + exif_size);
+  pixels.profile = png_profile(png, info);
   return pixels;
 }
 

@@ -6,24 +6,32 @@
 namespace bumpfit {
 namespace {
 
-constexpr Names<bool, 2> kGreenNames = {{{"up", true}, {"down", false}}};
-
 struct NormalsSettings final : LossSettings {
   PlacementKeys placement;
-  bool green_is_up = true;
+  NormalKeys reading;
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "green"});
+    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "green", "axes",
+                     "encoding", "ground", "ignore"});
     node.require("target", "\"normals.png\"");
     auto settings = std::make_shared<NormalsSettings>();
     settings->placement.read(node);
-    node.read("green", settings->green_is_up, kGreenNames);
+    settings->reading.read(node);
     return settings;
   }
 
   void write(Json& json) const override {
     placement.write(json);
-    json["green"] = name_in(kGreenNames, green_is_up);
+    reading.write(json);
+  }
+
+  [[nodiscard]] PictureOptions picture_options() const override { return reading.options(); }
+
+  [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
+                                                                 Notes& notes) const override {
+    auto completed = std::make_shared<NormalsSettings>(*this);
+    completed->reading.complete(target, notes);
+    return completed;
   }
 
   [[nodiscard]] std::optional<ImpliedMesh> implied_mesh(const Input& target) const override {
@@ -36,7 +44,7 @@ struct NormalsSettings final : LossSettings {
     if (context.surface.triangles.empty())
       context.fail(
           "", "normals belong to faces, but the mesh has none facing up; use a mesh or a grid");
-    auto loss = std::make_shared<NormalsLoss>(read_normal_map(context, placement, green_is_up),
+    auto loss = std::make_shared<NormalsLoss>(read_normal_map(context, placement, reading),
                                               context.surface, context.domain.spacing);
     if (!loss->sees_surface()) {
       context.fail(".target",

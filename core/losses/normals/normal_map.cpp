@@ -5,80 +5,73 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/statistics.hpp"
 #include "core/losses/placed_picture.hpp"
 
 namespace bumpfit {
 namespace {
 
-/// A normal with less than this z is a background or a wall, which no height field can show.
-constexpr double kLeastUpward = 0.05;
-/// Filtering and compression leave a coded normal within this of length 1.
-constexpr double kLengthTolerance = 0.25;
+constexpr Names<bool, 2> kGreenNames = {{{"up", true}, {"down", false}}};
+constexpr Names<bool, 2> kGroundNames = {{{"missing", true}, {"normals", false}}};
 
-enum class Coding { kSlopes, kNormals, kColours };
-
-Vec3 decoded(const Pixels& pixels, std::size_t i, Coding coding) {
-  if (coding == Coding::kSlopes) return {-pixels.value(i, 0), -pixels.value(i, 1), 1};
-  const Vec3 stored{pixels.value(i, 0), pixels.value(i, 1), pixels.value(i, 2)};
-  return coding == Coding::kNormals ? stored : 2 * stored - Vec3{1, 1, 1};
+ChannelAxes read_channel_axes(const Node& node) {
+  constexpr const char* kExpected = R"(a list with each of x, y and z, such as ["x", "z", "-y"])";
+  if (!node.is_list() || node.items().size() != 3) node.fail_kind(kExpected);
+  ChannelAxes axes{};
+  std::ranges::transform(node.items(), axes.begin(),
+                         [](const Node& item) { return item.choice(kChannelAxisNames); });
+  if (!std::ranges::is_permutation(axes, kUsualAxes, {}, [](int axis) { return std::abs(axis); }))
+    node.fail(std::string("must be ") + kExpected);
+  return axes;
 }
 
-/// Floats may hold normals or their colours, and only one of the readings gives them length 1.
-Coding coding_of(const Pixels& pixels, const std::string& name) {
-  if (pixels.channels == 2 && !pixels.floats.empty()) return Coding::kSlopes;
+NormalEncoding checked_encoding(const Pixels& pixels, const NormalKeys& keys,
+                                const std::string& name) {
+  if (pixels.channels == 2 && !pixels.floats.empty()) return NormalEncoding::kVectors;
   if (pixels.channels < 3) {
     throw InputError(name,
                      "is grey, but normals need three colours, or two slopes for each sample; "
                      R"(a height map needs "type": "height")");
   }
-  const auto misfit = [&](Coding coding) {
-    std::vector<double> misfits;
-    for (std::size_t i = 0; i < pixels.columns * pixels.rows; ++i) {
-      const Vec3 normal = decoded(pixels, i, coding);
-      if (normal[2] > kLeastUpward && is_finite(length(normal)))
-        misfits.push_back(std::abs(length(normal) - 1));
-    }
-    return misfits.empty() ? kInfinity : quantile(std::move(misfits), 0.5);
-  };
-  const double as_colours = misfit(Coding::kColours);
-  const bool has_negatives = std::ranges::any_of(pixels.floats, [](float v) { return v < 0; });
-  if (!pixels.floats.empty() && (has_negatives || misfit(Coding::kNormals) < as_colours))
-    return Coding::kNormals;
-  if (as_colours > kLengthTolerance) {
-    throw InputError(name,
-                     "is not a normal map: its colours do not stand for vectors of length 1, "
-                     "as (r, g, b) = (n + 1) / 2 would with no gamma");
-  }
-  return Coding::kColours;
-}
-
-/// On a true surface the slope along x changes with y as the slope along y does with x. With y the
-/// wrong way round the two changes are opposite.
-void warn_of_flipped_green(const NormalMap& map, const LossContext& context) {
-  // Noise alone leaves the correlation far nearer to 0 than this.
-  constexpr double kClearlyOpposite = -0.3;
-  const std::size_t columns = map.weights.columns;
-  const auto slope = [&](std::size_t axis, std::size_t i) {
-    return map.components[axis].values[i] / map.components[2].values[i];
-  };
-  double product = 0;
-  Point squares;
-  for (std::size_t i = columns; i + columns < map.weights.values.size(); ++i) {
-    if (i % columns == 0 || i % columns + 1 == columns) continue;
-    const Point change{slope(0, i - columns) - slope(0, i + columns),
-                       slope(1, i + 1) - slope(1, i - 1)};
-    if (!is_finite(change.x + change.y)) continue;
-    product += change.x * change.y;
-    squares = squares + Point{change.x * change.x, change.y * change.y};
-  }
-  if (!(product < kClearlyOpposite * std::sqrt(squares.x * squares.y))) return;
-  context.notes.warnings.push_back(fmt::format(
-      R"({}: no surface has these normals, but one would with y the other way round; change "green" between "up" and "down")",
-      context.entry().target.name));
+  if (const auto encoding = keys.encoding ? keys.encoding : encoding_of(pixels)) return *encoding;
+  throw InputError(name,
+                   "is not a normal map: its colours do not stand for vectors of length 1, as "
+                   R"((r, g, b) = (n + 1) / 2 would; if it is one, set "encoding")");
 }
 
 }  // namespace
+
+void NormalKeys::read(const Node& entry) {
+  entry.read("encoding", encoding, kNormalEncodingNames);
+  entry.read("axes", axes, read_channel_axes);
+  entry.read("green", green_is_up, kGreenNames);
+  entry.read("ground", drops_ground, kGroundNames);
+  ignored = read_ignored(entry);
+  if (axes && !green_is_up) entry.find("green")->fail(R"(does not go with "axes"; keep one)");
+}
+
+void NormalKeys::write(Json& entry) const {
+  entry["green"] = name_in(kGreenNames, green_is_up);
+  if (encoding) entry["encoding"] = name_in(kNormalEncodingNames, *encoding);
+  for (std::size_t k = 0; axes && k < axes->size(); ++k)
+    entry["axes"].push_back(name_in(kChannelAxisNames, (*axes)[k]));
+  if (!drops_ground) entry["ground"] = name_in(kGroundNames, drops_ground);
+  write_ignored(entry, ignored);
+}
+
+void NormalKeys::complete(const Input& target, Notes& notes) {
+  const auto* pixels = std::get_if<Pixels>(&target.data);
+  if (encoding || pixels == nullptr || pixels->channels < 3) return;
+  const NormalEncoding found = encoding_of(*pixels).value_or(NormalEncoding::kLinear);
+  if (found == NormalEncoding::kLinear || found == NormalEncoding::kVectors) return;
+  encoding = found;
+  notes.remarks.push_back(
+      fmt::format(R"({}: its normals have length 1 under "encoding": "{}", so it is read that way)",
+                  target.name, name_in(kNormalEncodingNames, found)));
+}
+
+ChannelAxes NormalKeys::channel_axes() const {
+  return axes.value_or(ChannelAxes{1, green_is_up ? 2 : -2, 3});
+}
 
 NormalMap::Sample NormalMap::sample_at(std::size_t i) const {
   return {{components[0].values[i], components[1].values[i], components[2].values[i]},
@@ -101,34 +94,41 @@ Point NormalMap::place_of(std::size_t i) const {
                                   static_cast<double>(from_bottom) * placement.spacing.y};
 }
 
-NormalMap read_normal_map(const LossContext& context, const PlacementKeys& keys, bool green_is_up) {
+NormalMap read_normal_map(const LossContext& context, const PlacementKeys& placement,
+                          const NormalKeys& keys) {
   const std::string& name = context.entry().target.name;
   const Pixels& pixels = target_pixels(context);
   if (pixels.columns < 2 || pixels.rows < 2) throw InputError(name, "needs at least 2 x 2 normals");
   if (pixels.orientation != 1) {
     throw InputError(name,
                      "is stored turned or mirrored, which leaves the sense of its normals in "
-                     "doubt; save it again without an EXIF orientation");
+                     R"(doubt; save it upright, or set "ignore": ["orientation"])");
   }
-  const Coding coding = coding_of(pixels, name);
+  std::vector<Vec3> normals =
+      unit_vectors(pixels, checked_encoding(pixels, keys, name), keys.drops_ground);
+  turn_to_axes(normals, keys.channel_axes());
   NormalMap map;
   map.weights = {pixels.columns, pixels.rows, std::vector(pixels.columns * pixels.rows, 1.0)};
   if (const auto mask = mask_of(context))
     map.weights.values = weights_of_samples(*mask, map.weights, context);
-  map.components.fill(map.weights);
-  for (std::size_t i = 0; i < map.weights.values.size(); ++i) {
-    const Vec3 stored = decoded(pixels, i, coding);
-    Vec3 normal = unit({stored[0], green_is_up ? stored[1] : -stored[1], stored[2]});
-    const bool is_transparent = pixels.channels == 4 && !(pixels.value(i, 3) > 0);
-    // A white or a grey background has a length that no normal has.
-    const bool is_background =
-        coding == Coding::kColours && std::abs(length(stored) - 1) > 2 * kLengthTolerance;
-    if (is_transparent || is_background || !(normal[2] > kLeastUpward)) map.weights.values[i] = 0;
-    if (map.weights.values[i] == 0) normal = {NAN, NAN, NAN};
-    for (std::size_t k = 0; k < normal.size(); ++k) map.components[k].values[i] = normal[k];
+  constexpr Vec3 kMissing{NAN, NAN, NAN};
+  for (std::size_t i = 0; i < normals.size(); ++i) {
+    // Stated axes settle which way is up, and so which normals face away.
+    if (map.weights.values[i] == 0 || (keys.axes && normals[i][2] <= kLeastUpward))
+      normals[i] = kMissing;
   }
-  map.placement = keys.place(map.weights, context);
-  warn_of_flipped_green(map, context);
+  if (const auto doubt = doubt_about_axes(normals, pixels.columns, keys.channel_axes())) {
+    if (!keys.axes) throw InputError(name, *doubt);
+    if (context.fits) context.notes.failures.push_back(name + ": " + *doubt);
+  }
+  map.components.fill(map.weights);
+  for (std::size_t i = 0; i < normals.size(); ++i) {
+    const bool is_seen = normals[i][2] > kLeastUpward;
+    if (!is_seen) map.weights.values[i] = 0;
+    for (std::size_t k = 0; k < kMissing.size(); ++k)
+      map.components[k].values[i] = is_seen ? normals[i][k] : NAN;
+  }
+  map.placement = placement.place(map.weights, context);
   return map;
 }
 

@@ -1,6 +1,8 @@
 // Measured normals on a raster, from a coded picture or from an array of normals or slopes.
 #pragma once
 
+#include "core/losses/normals/axes.hpp"
+#include "core/losses/normals/coding.hpp"
 #include "core/losses/placement.hpp"
 
 namespace bumpfit {
@@ -22,8 +24,24 @@ struct NormalMap {
   [[nodiscard]] Point place_of(std::size_t i) const;
 };
 
-/// Reads the entry's target and mask. `green_is_up` says that the second channel grows towards +y.
-/// Throws InputError.
-NormalMap read_normal_map(const LossContext& context, const PlacementKeys& keys, bool green_is_up);
+/// How a map's values stand for normals.
+struct NormalKeys {
+  std::optional<NormalEncoding> encoding;
+  std::optional<ChannelAxes> axes;
+  bool green_is_up = true;
+  bool drops_ground = true;
+  std::vector<PictureTag> ignored;
+
+  void read(const Node& entry);
+  void write(Json& entry) const;
+  /// Settles an encoding other than the usual one.
+  void complete(const Input& target, Notes& notes);
+  [[nodiscard]] PictureOptions options() const { return {ignored, false, false}; }
+  [[nodiscard]] ChannelAxes channel_axes() const;
+};
+
+/// Reads the entry's target and mask. Throws InputError.
+NormalMap read_normal_map(const LossContext& context, const PlacementKeys& placement,
+                          const NormalKeys& keys);
 
 }  // namespace bumpfit

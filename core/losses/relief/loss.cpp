@@ -59,7 +59,7 @@ struct ReliefSettings final : LossSettings {
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
     node.allow_keys({"type", "weight", "target", "resolution", "invert", "encoding", "size", "mask",
-                     "center", "azimuth", "elevation", "range", "sway"});
+                     "center", "azimuth", "elevation", "range", "sway", "alpha", "ignore"});
     node.require("target", "\"picture.png\"");
     ReliefSettings loss;
     loss.picture.read(node);
@@ -82,6 +82,15 @@ struct ReliefSettings final : LossSettings {
     json["elevation"] = elevation;
     if (range) json["range"] = {range->low, range->high};
     put(json, "sway", sway);
+  }
+
+  [[nodiscard]] PictureOptions picture_options() const override { return picture.options(); }
+
+  [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
+                                                                 Notes& notes) const override {
+    auto completed = std::make_shared<ReliefSettings>(*this);
+    completed->picture.complete(target, notes);
+    return completed;
   }
 
   [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
