@@ -15,6 +15,7 @@
 #include "core/io/files/input_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/placed_picture.hpp"
+#include "core/losses/transparency.hpp"
 
 namespace bumpfit {
 namespace {
@@ -175,15 +176,6 @@ std::string quoted_path(const fs::path& file) {
   return nlohmann::json(fs::absolute(file).string()).dump();
 }
 
-/// Shows any warning now, while the user can still choose another picture.
-Pixels checked_picture(const fs::path& file) {
-  Pixels pixels = read_picture(file);
-  Notes notes;
-  warn_of_dark_shapes(pixels, false, file.string(), notes);
-  Console(false).show(notes);
-  return pixels;
-}
-
 std::string relief_config(const fs::path& target) {
   // Shading has no use for more details than these.
   const std::size_t resolution = 256;
@@ -191,7 +183,9 @@ std::string relief_config(const fs::path& target) {
   // it.
   constexpr Range kBrightness{0.2, 0.85};
   const double pixel = 100.0 / static_cast<double>(resolution);
-  const Raster picture = light_of(checked_picture(target), resolution, false);
+  const Pixels pixels = read_picture(target);
+  const Raster picture =
+      light_of(pixels, resolution, false, {}, alpha_for(pixels, false).value_or(Alpha::kOnBlack));
   // The light stands so that a level plate has the picture's mean brightness.
   const double mean = std::accumulate(picture.values.begin(), picture.values.end(), 0.0) /
                       static_cast<double>(picture.values.size());
@@ -222,7 +216,7 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                           out * std::cos(turn), out * std::sin(turn), k + 1 < kSpots ? "," : "]");
   }
   if (picture) {
-    checked_picture(*picture);  // A bad picture fails now, and not in the run.
+    read_picture(*picture);  // A bad picture fails now, and not in the run.
     target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
                          quoted_path(*picture));
   }
@@ -306,8 +300,8 @@ ExitStatus run_init(const Options& options) {
   if (init.kind != "height") {
     print_result(init.kind == "measure"  ? measure_config(options, target)
                  : init.kind == "relief" ? relief_config(target)
-                                         : lens_config(init, checked_picture(target),
-                                                       schema_address(), quoted_path(target)));
+                                         : lens_config(init, read_picture(target), schema_address(),
+                                                       quoted_path(target)));
     return kDone;
   }
   Spec spec = parse_config(

@@ -69,6 +69,7 @@ class LossSettings {
   virtual void write(Json&) const {}
   /// Says how to read its target and its mask from files.
   [[nodiscard]] virtual RasterOptions input_options() const { return {}; }
+  [[nodiscard]] virtual PictureOptions picture_options() const { return {}; }
   /// Returns the keys with what the target's file states for those left open, or null for no
   /// change.
   [[nodiscard]] virtual std::shared_ptr<const LossSettings> completed_by(const Input&,

@@ -11,9 +11,9 @@ class InputReader {
  public:
   InputReader(const GivenInputs& given, Notes& notes) : given_(given), notes_(notes) {}
 
-  void picture(Input& input) const {
+  void picture(Input& input, const PictureOptions& options) const {
     const auto* array = find<NumberArray>(input, "a picture");
-    input.data = array ? pixels_of(*array, input.name) : read_picture(input.name);
+    input.data = array ? pixels_of(*array, input.name) : read_picture(input.name, options);
   }
 
   void raster(Input& input, const RasterOptions& options) const {
@@ -75,7 +75,7 @@ void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
     const RasterOptions options = loss.settings->input_options();
     if (loss.target.name.empty()) continue;
     if (loss.type->shows_picture) {
-      read.picture(loss.target);
+      read.picture(loss.target, loss.settings->picture_options());
     } else if (read.is_mesh(loss.target, options.layout)) {
       read.mesh(loss.target, options.decimal_mark, options.layout.has_value());
       // A result names such a target as its mesh too.

@@ -54,6 +54,7 @@ struct GdalImage {
   std::optional<int> bits{};  ///< Whole numbers may use fewer than their type has.
   std::vector<std::array<double, 4>> palette{};  ///< This gives RGBA from 0 to 255 for each value.
   bool is_white_zero = false;
+  std::string colour_profile{};  ///< This is an ICC profile, or empty.
   /// This is GDAL's map from a column and a row to the corner of their cell.
   std::optional<std::array<double, 6>> transform{};
   RasterMetadata metadata{};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cpl_conv.h>
+#include <cpl_string.h>
 #include <cpl_vsi.h>
 #include <gdal.h>
 #include <ogr_srs_api.h>
@@ -16,6 +17,7 @@ namespace bumpfit {
 
 // clang-format off
 #define BUMPFIT_GDAL_FUNCTIONS(X) \
+  X(CPLBase64DecodeInPlace) \
   X(CPLGetErrorHandlerUserData) X(CPLPopErrorHandler) X(CPLPushErrorHandlerEx) \
   X(CPLSetThreadLocalConfigOption) X(GDALClose) X(GDALCreate) X(GDALGetColorEntry) \
   X(GDALGetColorEntryCount) X(GDALGetDataTypeSizeBytes) X(GDALGetDriverByName) X(GDALGetGCPCount) \

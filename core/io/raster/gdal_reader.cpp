@@ -164,6 +164,9 @@ class GdalReader {
     if (const auto bits = parse_integer(item(band, "NBITS", "IMAGE_STRUCTURE")))
       image_.bits = static_cast<int>(*bits);
     image_.is_white_zero = item(dataset, "MINISWHITE", "IMAGE_STRUCTURE") == "YES";
+    std::string& profile = image_.colour_profile;
+    profile = item(dataset, "SOURCE_ICC_PROFILE", "COLOR_PROFILE");
+    profile.resize(gdal_.CPLBase64DecodeInPlace(reinterpret_cast<GByte*>(profile.data())));
     GDALColorTableH table = gdal_.GDALGetRasterColorTable(band);
     for (int k = 0; table != nullptr && k < gdal_.GDALGetColorEntryCount(table); ++k) {
       const GDALColorEntry& c = *gdal_.GDALGetColorEntry(table, k);

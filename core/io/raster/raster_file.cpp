@@ -52,7 +52,7 @@ Raster png_heights(const std::filesystem::path& file, Notes& notes) {
 }
 
 Raster coded_heights(const std::filesystem::path& file, HeightCoding coding, Notes& notes) {
-  const Pixels pixels = read_picture(file);
+  const Pixels pixels = read_picture(file, {.uses_profile = false});
   if (pixels.channels < 3 || pixels.brightest != UINT8_MAX)
     throw InputError(file, R"(has no three colours of 8 bits for "encoding" to decode; remove it)");
   Raster raster{pixels.columns, pixels.rows, {}};

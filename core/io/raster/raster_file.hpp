@@ -27,6 +27,6 @@ Raster checked_raster(Raster raster, const std::filesystem::path& file,
                       const RasterOptions& options);
 
 /// Reads a JPEG, or a raster that is not text. Throws InputError.
-Pixels read_picture(const std::filesystem::path& file);
+Pixels read_picture(const std::filesystem::path& file, const PictureOptions& options = {});
 
 }  // namespace bumpfit

@@ -77,10 +77,11 @@ std::vector<Spot> read_spots(const Node& node) {
 }  // namespace
 
 std::shared_ptr<const LossSettings> CausticSettings::read(const Node& node) {
-  node.allow_keys({"type", "weight", "target", "spots", "resolution", "invert", "encoding", "size",
-                   "center", "distance", "screen", "light", "surface", "thickness", "ior", "view",
-                   "measured", "mask"});
-  refuse_beside(node, "spots", {"target", "invert", "encoding", "measured", "mask"});
+  node.allow_keys({"type", "weight", "target",   "spots",  "resolution", "invert",  "encoding",
+                   "size", "center", "distance", "screen", "light",      "surface", "thickness",
+                   "ior",  "view",   "measured", "mask",   "alpha",      "ignore"});
+  refuse_beside(node, "spots",
+                {"target", "invert", "encoding", "measured", "mask", "alpha", "ignore"});
   refuse_beside(node, "screen", {"distance", "size", "center"});
   CausticSettings loss;
   if (!node.find("spots")) node.require("target", "\"picture.png\"");
@@ -110,6 +111,15 @@ std::shared_ptr<const LossSettings> CausticSettings::read(const Node& node) {
     node.find("invert")->fail(
         R"(does not go with "measured", since a photograph's values stand for light)");
   return std::make_shared<CausticSettings>(loss);
+}
+
+std::shared_ptr<const LossSettings> CausticSettings::completed_by(const Input& target,
+                                                                  Notes& notes) const {
+  // What is transparent in a photograph is left out.
+  if (is_measured) return {};
+  auto completed = std::make_shared<CausticSettings>(*this);
+  completed->picture.complete(target, notes);
+  return completed;
 }
 
 void CausticSettings::write(Json& json) const {

@@ -30,6 +30,9 @@ struct CausticSettings final : LossSettings {
 
   static std::shared_ptr<const LossSettings> read(const Node& node);
   void write(Json& json) const override;
+  [[nodiscard]] PictureOptions picture_options() const override { return picture.options(); }
+  [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
+                                                                 Notes& notes) const override;
   [[nodiscard]] double picture_bytes(const Input& target) const override;
   [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override;
 };
