@@ -25,6 +25,7 @@ dependencies:
   - nlohmann_json>=3.11
   - freetype
   - openexr>=3
+  - pugixml
   - rapidjson
   - tbb-devel
   - tinyobjloader

@@ -6,8 +6,9 @@ target_link_libraries(bumpfit_base PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohm
 target_compile_definitions(bumpfit_base PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
 
-bumpfit_layer(geometry ON base)
+bumpfit_layer(geometry ON base APART geometry/cylinder.cpp)
 target_include_directories(bumpfit_geometry SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
+target_link_libraries(bumpfit_geometry PRIVATE Eigen3::Eigen)
 
 bumpfit_layer(optimize ON base)
 
@@ -35,5 +36,6 @@ target_compile_definitions(bumpfit_io PRIVATE
   TINYOBJLOADER_USE_DOUBLE XXH_INLINE_ALL BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
 target_link_libraries(bumpfit_io PRIVATE Freetype::Freetype JPEG::JPEG OpenEXR::OpenEXR PNG::PNG
   ZLIB::ZLIB ${CMAKE_DL_LIBS} ${EXIF_LIBRARY} ${LCMS_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
+target_link_libraries(bumpfit_io PRIVATE pugixml::pugixml)
 target_include_directories(bumpfit_io SYSTEM PRIVATE ${EXIF_INCLUDE_DIR} ${LCMS_INCLUDE_DIR}
   ${RAPIDJSON_INCLUDE_DIR} ${TINYOBJLOADER_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})

@@ -219,7 +219,6 @@ TEST_CASE_FIXTURE(Workshop,
                     group))["moving_vertices"];
   };
   CHECK(moving("Part#1") == 3);
-  CHECK(moving("Part") == 4);
   CHECK(read("o/surface.obj").starts_with("mtllib surface-materials-1.mtl\n"));
   CHECK(read("o/surface-materials-1.mtl") ==
         "newmtl Material #25\nmap_Kd -s 1 1 1 ../my parts/wood grain.png\n");

@@ -145,7 +145,7 @@ TEST_CASE("refining a slab's top keeps it closed, and meets the edge length") {
   Sandbox box;
   copy_slab(box);
   const Mesh mesh = applied(box, R"(, "refine": {"edge": 4})", R"("field": {"offset": 1})");
-  CHECK(is_closed(mesh));
+  CHECK(is_watertight(mesh));
   CHECK(mesh.positions[6] == Vec3{60, 40, 6});
   CHECK(mesh.groups.at("bottom").size() == 1);
   double area = 0;

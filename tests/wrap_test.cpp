@@ -5,9 +5,11 @@
 #include <cmath>
 
 #include "core/geometry/orientation.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/formats.hpp"
 #include "tests/support/numbers.hpp"
+#include "tests/support/verdict.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -62,6 +64,8 @@ class Pottery : public Workshop {
   std::string warnings(const std::string& command, const std::string& config) {
     return run(command, config)["warnings"].dump();
   }
+
+  std::string failures(const std::string& config) { return failures_of(load(config)); }
 
   /// Returns the most that the outer wall's offset differs from wanted(arc from the angle, height).
   double wall_error(double angle, const std::function<double(Point)>& wanted) {
@@ -165,7 +169,7 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE_FIXTURE(Pottery,
-                  "a relief flattens a dome and says so, but under a wrap the dome stays") {
+                  "a relief that would flatten a dome is named, and under a wrap the dome stays") {
   write_dome();
   write_picture("p.png", 16, 16, letter_f);
   const auto config = [](const std::string& keys) {
@@ -174,7 +178,7 @@ TEST_CASE_FIXTURE(Pottery,
         "losses": [{{"type": "relief", "target": "p.png", "resolution": 16}}, {{"type": "slope", "max": 30}}], "export": {{"solid": {{"thickness": 2}}, "ply": true}}}})",
         keys);
   };
-  CHECK_CONTAINS(warnings("optimize", config("")), "will flatten it; set mesh.wrap");
+  CHECK_CONTAINS(error_of([&] { load(config(""), Purpose::kFit); }), "set mesh.wrap");
   const auto report = run("optimize", config(R"(, "wrap": "plane")"));
   CHECK(number_at(report, "losses/0/final") < 0.85 * number_at(report, "losses/0/initial"));
   CHECK(report["losses"][1]["met"] == true);
@@ -200,8 +204,7 @@ TEST_CASE_FIXTURE(Pottery, "normals are fitted in the chart") {
   CHECK(number_at(report, "losses/0/rmse") < 1.5);
 }
 
-TEST_CASE_FIXTURE(
-    Pottery, "dents that go through to the opposite wall are warned of, and visible stops them") {
+TEST_CASE_FIXTURE(Pottery, "a dent reaches the opposite wall only if the config selects it") {
   write_cup(90);
   const auto config = [](const std::string& keys) {
     return on_cup(R"("up": "x", "refine": {"edge": 1.5})" + keys, dent(0, 20));
@@ -215,9 +218,9 @@ TEST_CASE_FIXTURE(
     }
     return worst;
   };
-  CHECK_CONTAINS(warnings("apply", config("")), R"(\"visible\")");
+  run("apply", config(R"(, "select": "top")"));
   CHECK(far_wall() > 1);
-  for (const std::string keys : {R"(, "select": "visible")", R"(, "wrap": "plane")"}) {
+  for (const std::string keys : {"", R"(, "select": "visible")", R"(, "wrap": "plane")"}) {
     CHECK(warnings("apply", config(keys)) == "[]");
     CHECK(far_wall() < 0.02);
     CHECK(is_watertight(exported()));
@@ -228,9 +231,8 @@ TEST_CASE_FIXTURE(
       "set mesh.wrap");
 }
 
-TEST_CASE_FIXTURE(
-    Pottery,
-    "a design that misses its new part is warned of, and place moves, turns and scales it") {
+TEST_CASE_FIXTURE(Pottery,
+                  "a design that misses its new part fails, and place moves, turns and scales it") {
   write_heights("t.csv", 21, 21, [](double x, double y) {
     return (1 - std::cos(kPi * x / 10)) * (1 - std::cos(kPi * y / 10)) * std::sin(x / 4);
   });
@@ -240,8 +242,11 @@ TEST_CASE_FIXTURE(
   const Mesh before = exported();
   write_sheet("far.obj", 41, 41, [](double u, double v) { return Vec3{500 + 80 * u, 80 * v, 0}; });
   const std::string command = "bumpfit apply o/result.json --mesh far.obj -o p ";
-  CHECK_CONTAINS(shell(command + "--set losses=[]").err,
-                 R"(1 of 1 bumps lie beside the mesh; "place")");
+  Spec moved =
+      read_config(path("o/result.json"), {path("far.obj").string(), {}, {"losses=[]"}, {}});
+  read_inputs(moved, notes);
+  CHECK_CONTAINS(failures_of(prepare(moved, Purpose::kApply, notes)),
+                 "100% of the design lies beside");
   for (const int angle : {0, 90}) {
     const ProgramRun placed = shell(
         command + fmt::format(R"(--set 'place={{"angle": {}, "scale": 2, "height": 3}}')", angle));
@@ -291,38 +296,62 @@ TEST_CASE_FIXTURE(Pottery, "verify measures the outer wall of a part that is wou
   }
 }
 
-TEST_CASE_FIXTURE(
-    Pottery, "a design that a wrap cuts, fades or mirrors is warned of, and a sound one is not") {
+TEST_CASE_FIXTURE(Pottery, "a design that a wrap cuts or fades fails, and a sound one does not") {
   write_cup(90);
   const std::string texture =
       R"("wrap": "uv", "select": {"group": "wall"}, "refine": {"edge": 1.5})";
   CHECK(warnings("apply", on_cup(texture, dent(40, 20))) == "[]");
-  CHECK_CONTAINS(warnings("apply", on_cup(texture, dent(1, 20))), "a seam of the texture cuts");
-  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 39))), "mesh.fade");
+  CHECK_CONTAINS(failures(on_cup(texture, dent(1, 20))), "a seam of the texture cuts");
+  CHECK_CONTAINS(failures(on_cup(kCylinder, dent(0, 39))), "mesh.fade");
   CHECK_CONTAINS(refusal(on_cup(R"("wrap": "cylinder")", dent(0, 20))), R"(no vertex can move)");
-  REQUIRE(shell("awk '/^vt/{$2=1-$2}1' cup.obj > flipped.obj && mv flipped.obj cup.obj").status ==
-          0);
-  CHECK_CONTAINS(warnings("apply", on_cup(texture, dent(40, 20))),
-                 "100% of the field appears mirrored");
 
   REQUIRE(shell(R"(awk '/^g/{g=$2} !/^f/ || g=="wall"' cup.obj > tube.obj && mv tube.obj cup.obj)")
               .status == 0);
-  const auto shell_of = [&](double thickness) {
-    return warnings(
-        "apply", on_cup(kCylinder,
-                        dent(0, 20) + fmt::format(R"(, "export": {{"solid": {{"thickness": {}}}}})",
-                                                  thickness)));
-  };
-  CHECK(shell_of(3) == "[]");
-  CHECK_CONTAINS(shell_of(25), "inner wall passes through itself");
+  const Design tube = load(on_cup(kCylinder, dent(0, 20)));
+  for (const double thickness : {3, 25}) {
+    CHECK(solid_of(*tube.wrap, displace(tube, tube.start), thickness).crosses_itself ==
+          (thickness > kRadius));
+  }
 }
 
-TEST_CASE_FIXTURE(Pottery, "place warns when it tears a design at a cylinder's seam") {
+TEST_CASE_FIXTURE(Pottery, "a design reads forwards on an inner wall and on a mirrored texture") {
+  write_cup(90);
+  REQUIRE(
+      shell(
+          R"(awk '/^vt/{$2=1-$2} /^f/&&n++%5==2{print "g inner"; print; print "g rest"; next}1' cup.obj > m && mv m cup.obj)")
+          .status == 0);
+  // Returns a positive number if the chart's x runs to the right of someone who faces the wall.
+  const auto rightward = [&](const std::string& keys) {
+    const Design design = load(on_cup(keys + R"(, "refine": {"edge": 2})", dent(40, 20)));
+    CHECK(failures_of(design) == "");
+    const Wrap& wrap = *design.wrap;
+    const std::span<const Index> v = wrap.chart.flat.face(0);
+    const auto at = [&](int k) { return wrap.part.positions[wrap.chart.sources[v[k]]]; };
+    const double facing = radius_of(at(0)) > kInside + 1 ? 1 : -1;
+    return area_normal(wrap.chart.flat, 0)[2] * facing *
+           dot(cross(at(1) - at(0), at(2) - at(0)), {at(0)[0], at(0)[1], 0});
+  };
+  for (const std::string keys : {R"("wrap": "uv", "select": {"group": "wall"})",
+                                 R"("wrap": "cylinder", "select": {"group": "inner"})"}) {
+    CHECK(rightward(keys) > 0);
+    CHECK(rightward(keys + R"(, "flip": false)") < 0);
+    CHECK_FALSE(
+        load(
+            on_cup(
+                keys + R"(, "refine": {"edge": 4})",
+                R"("version": 1, "units": "", "optimizer": {"seed": 0}, "field": {"fixed": [], "bounds": {}})"))
+            .spec.mesh.flips);
+  }
+}
+
+TEST_CASE_FIXTURE(
+    Pottery, "place keeps bumps together across a cylinder's seam, and will not tear a detail") {
   write_cup(90);
   const auto tears = [&](const std::string& place) {
     const ProgramRun placed = shell("bumpfit apply o/result.json -o p --set 'place=" + place + "'");
-    REQUIRE(placed.status == 0);
-    return placed.err.find("cut in two") != std::string::npos;
+    const bool is_named = placed.err.find("cut in two") != std::string::npos;
+    REQUIRE_MESSAGE(placed.status == (is_named ? 2 : 0), placed.err);
+    return is_named;
   };
   write_heights("t.csv", 33, 33, [](double x, double y) {
     return dent_at({x / 2 - 8, y / 2 + 12});
@@ -342,32 +371,36 @@ TEST_CASE_FIXTURE(Pottery, "place warns when it tears a design at a cylinder's s
                   fmt::format(
                       R"(, "losses": [{{"type": "height", "target": "t.csv", "spacing": 0.5, "origin": [{}, 12]}}])",
                       on_seam ? 55 : -8)));
-      CHECK(tears(R"({"scale": 0.8})") == on_seam);
+      const bool has_bumps = keys.find("bumps") != std::string::npos;
+      CHECK(tears(R"({"scale": 0.8})") == (on_seam && !has_bumps));
+      if (has_bumps) CHECK(std::abs(number_at(read_json("p/result.json"), "bumps/0/center/0")) < 5);
       CHECK_FALSE(tears(R"({"center": [30, 20]})"));
     }
   }
 }
 
-TEST_CASE_FIXTURE(Pottery, "a handle stays, and its pull on the axis is named") {
+TEST_CASE_FIXTURE(Pottery, "a handle stays and does not pull the axis, and a wrong axis fails") {
   write_cup(90, 0, "v 40 -3 10\nv 40 3 10\nv 40 3 30\nv 40 -3 30\nf -4 -3 -2 -1\n");
-  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20))), "mesh.axis");
-  CHECK(warnings("apply", on_cup(std::string(kCylinder) + R"(, "axis": [0, 0])", dent(0, 20))) ==
-        "[]");
+  CHECK_CONTAINS(failures(on_cup(std::string(kCylinder) + R"(, "axis": [17, 0])", dent(0, 20))),
+                 "mesh.axis");
+  CHECK(warnings("apply", on_cup(kCylinder, dent(0, 20))) == "[]");
+  CHECK(std::abs(number_at(read_json("o/result.json"), "mesh/axis/0")) < 1e-4);
   CHECK(std::ranges::count_if(exported().positions, [](const Vec3& p) { return p[0] == 40; }) == 4);
 }
 
-TEST_CASE_FIXTURE(Pottery,
-                  "what a wrap does to the part is warned of, and what it cannot do is refused") {
+TEST_CASE_FIXTURE(Pottery, "a wrap that spoils the part fails, and what it cannot do is refused") {
   write_cup(90);
-  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20, 5))), "passes through the wall");
-  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, dent(0, 20, 25))), "folds");
+  CHECK_CONTAINS(failures(on_cup(kCylinder, dent(0, 20, 5))), "passes through the wall");
+  CHECK_CONTAINS(failures(on_cup(kCylinder, dent(0, 20, 25))), "folds");
+  CHECK_CONTAINS(refusal(on_cup(kCylinder, dent(0, 20, 1e39))), "field.amplitude");
   CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, R"("field": {"tilt": [0.01, 0]})")),
                  "a step at the cylinder's seam");
   write(
       "twice.obj",
       "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 1\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\nf 4/1 3/3 2/2\n");
-  CHECK_CONTAINS(warnings("apply", R"({"mesh": {"file": "twice.obj", "wrap": "uv"}})"),
-                 "overlaps itself");
+  CHECK_CONTAINS(
+      failures(R"({"mesh": {"file": "twice.obj", "wrap": "uv"}, "field": {"tilt": [0.1, 0.2]}})"),
+      "overlaps itself");
   write_dome();
   CHECK_CONTAINS(refusal(R"({"mesh": {"file": "dome.obj", "wrap": "uv"}})"),
                  "mesh.wrap: \"uv\" needs texture coordinates");

@@ -39,12 +39,31 @@ Mesh grid_mesh(Spec& spec, Purpose purpose) {
   require_room(spec, purpose, static_cast<double>(keys.grid->columns * keys.grid->rows),
                keys.grid->size);
   if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
+  if (keys.wrap == WrapKind::kCylinder)
+    throw InputError(spec.name, R"(mesh.wrap: a grid is flat, and has no wall for "cylinder")");
   const bool needs_faces = keys.grid->is_disc || keys.refine_edge || keys.wrap ||
                            keys.select != Selection::kAll || spec.exports.solid ||
                            std::ranges::any_of(spec.losses, [](const LossSpec& loss) {
                              return !loss.type->gives_heights;
                            });
   return make_grid(*keys.grid, *keys.up, needs_faces);
+}
+
+std::vector<bool> faces_of_groups(const Spec& spec, const Mesh& mesh) {
+  std::vector<bool> faces(mesh.face_count(), spec.mesh.groups.empty());
+  for (const std::string& name : spec.mesh.groups) {
+    const auto group = mesh.groups.find(name);
+    if (group == mesh.groups.end()) {
+      const std::vector<std::string_view> names =
+          mapped(mesh.groups, [](const auto& entry) { return std::string_view(entry.first); });
+      throw InputError(
+          spec.name,
+          fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(name),
+                      names.empty() ? "it has no groups at all" : suggestion(name, names)));
+    }
+    for (const Index face : group->second) faces[face] = true;
+  }
+  return faces;
 }
 
 Mesh given_mesh(Spec& spec, Notes& notes) {
@@ -56,37 +75,28 @@ Mesh given_mesh(Spec& spec, Notes& notes) {
   if (keys.wrap && mesh.face_count() == 0)
     throw InputError(spec.name,
                      "mesh.wrap: a point cloud has no faces to take normals from; remove it");
-  if (!keys.up || keys.select == Selection::kAuto) {
-    const bool closed = is_closed(mesh);
-    keys.chose_up = keys.chose_up || !keys.up;
-    keys.chose_select = keys.chose_select || keys.select == Selection::kAuto;
-    if (!keys.up)
-      keys.up = keys.wrap == WrapKind::kCylinder ? roundest_axis(mesh) : choose_up(mesh, closed);
-    if (keys.select == Selection::kAuto)
-      keys.select = closed && !keys.wrap ? Selection::kTop : Selection::kAll;
-    const char* kind = closed                  ? "a closed mesh"
-                       : mesh.face_count() > 0 ? "a sheet"
-                                               : "a point cloud";
+  // Where every vertex moves the same way, a crack does not open.
+  const bool may_tear = keys.wrap || keys.select != Selection::kAll;
+  const bool closed = (may_tear || !keys.up) && is_closed(mesh);
+  if (may_tear && (closed || keys.weld)) {
+    if (const std::size_t count = weld_cracks(mesh, keys.weld); count > 0)
+      notes.remarks.push_back(
+          fmt::format("{}: cracks are welded at {} of its vertices", keys.file.name, count));
+  }
+  const bool chooses = !keys.up || keys.select == Selection::kAuto;
+  keys.chose_up = keys.chose_up || !keys.up;
+  keys.chose_select = keys.chose_select || keys.select == Selection::kAuto;
+  if (keys.wrap == WrapKind::kCylinder)
+    resolve_axis(spec, mesh, faces_of_groups(spec, mesh), notes);
+  if (!keys.up) keys.up = choose_up(mesh, closed);
+  if (keys.select == Selection::kAuto)
+    keys.select = !keys.wrap && (closed || has_underside(mesh, *keys.up)) ? Selection::kVisible
+                                                                          : Selection::kAll;
+  const char* kind = closed ? "a closed mesh" : mesh.face_count() > 0 ? "a sheet" : "a point cloud";
+  if (chooses)
     notes.remarks.push_back(
         fmt::format("{}: {}, with {} up", keys.file.name, kind, name_in(kAxisNames, keys.up)));
-  }
-  if (keys.select == Selection::kAll && spec.field.mode == Mode::kReplace && !keys.wrap &&
-      is_closed(mesh)) {
-    notes.warnings.emplace_back(R"(field.mode "replace" on all of a closed mesh leaves it no )"
-                                R"(thickness; set mesh.select to "top")");
-  }
   return mesh;
-}
-
-/// Marks the groups whose names go on with a #. In results of bumpfit 0.1.0, a name ended there.
-bool mark_numbered_groups(const std::string& name, const Mesh& mesh, std::vector<bool>& moving) {
-  bool found = false;
-  for (const auto& [whole, faces] : mesh.groups) {
-    if (!whole.starts_with(name + "#")) continue;
-    found = true;
-    for (const Index face : faces) moving[face] = true;
-  }
-  return found;
 }
 
 bool needs_sight(const MeshSpec& keys) {
@@ -94,30 +104,13 @@ bool needs_sight(const MeshSpec& keys) {
          (keys.select == Selection::kVisible && keys.wrap != WrapKind::kCylinder);
 }
 
-std::vector<bool> selected_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {
+std::vector<bool> selected_faces(const Spec& spec, const Mesh& mesh) {
   const MeshSpec& keys = spec.mesh;
-  std::vector<bool> moving(mesh.face_count(), keys.select == Selection::kAll);
   if (keys.wrap == WrapKind::kCylinder && keys.select != Selection::kGroup)
-    return outer_wall(mesh, cylinder_of(keys, mesh));
-  if (keys.select == Selection::kAll) return moving;
-  if (keys.select != Selection::kGroup) {
-    moving = upward_faces(mesh, *keys.up, is_closed(mesh));
-  } else if (const auto group = mesh.groups.find(keys.group); group != mesh.groups.end()) {
-    for (const Index face : group->second) moving[face] = true;
-  } else if (mark_numbered_groups(keys.group, mesh, moving)) {
-    notes.warnings.push_back(
-        fmt::format("mesh.select.group: the mesh has no group {}, so all that start with {} move",
-                    in_quotes(keys.group), in_quotes(keys.group + "#")));
-  } else {
-    std::vector<std::string_view> names;
-    names.reserve(mesh.groups.size());
-    for (const auto& entry : mesh.groups) names.emplace_back(entry.first);
-    throw InputError(
-        spec.name,
-        fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(keys.group),
-                    names.empty() ? "it has no groups at all" : suggestion(keys.group, names)));
-  }
-  return moving;
+    return outer_wall(mesh, cylinder_of(keys));
+  return keys.select == Selection::kAll || keys.select == Selection::kGroup
+             ? faces_of_groups(spec, mesh)
+             : upward_faces(mesh, *keys.up, is_closed(mesh));
 }
 
 void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
@@ -127,12 +120,12 @@ void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
   throw InputError(
       spec.name,
       spec.mesh.wrap
-          ? R"(mesh.wrap: no face of the mesh suits this chart; check "up" and "select", and that an open mesh is wound to face up)"
+          ? R"(mesh.wrap: no face of the mesh suits this chart; check "up", "axis" and "select", and that an open mesh is wound to face up)"
           : R"(mesh.select: this selects no face; check "up", or use "all")");
 }
 
-std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh, Notes& notes) {
-  std::vector<bool> faces = selected_faces(spec, mesh, notes);
+std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
+  std::vector<bool> faces = selected_faces(spec, mesh);
   if (needs_sight(spec.mesh)) {
     const std::vector<bool> upward = upward_faces(mesh, *spec.mesh.up, is_closed(mesh));
     for (std::size_t f = 0; f < faces.size(); ++f) faces[f] = faces[f] && upward[f];
@@ -223,6 +216,7 @@ void measure(const Spec& spec, MeshLayout& layout) {
 
 MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
   if (spec.mesh.file.name.empty() && !spec.mesh.grid) imply_mesh(spec);
+  const bool chooses_faces = spec.mesh.select == Selection::kAuto;
   MeshLayout layout{
       spec.mesh.grid ? grid_mesh(spec, purpose) : given_mesh(spec, notes), {}, {}, {}};
   Domain& domain = layout.domain;
@@ -233,12 +227,18 @@ MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
   if (!spec.mesh.grid)
     require_room(spec, purpose, static_cast<double>(layout.mesh.positions.size()) / 2,
                  domain.box.size());
-  domain.faces = moving_faces(spec, layout.mesh, notes);
+  domain.faces = moving_faces(spec, layout.mesh);
+  require_wrap(spec, purpose == Purpose::kFit || purpose == Purpose::kProbe, layout.mesh,
+               domain.faces);
   if (spec.mesh.refine_edge)
     refine_mesh(spec, purpose, domain.box.size(), layout.mesh, domain.faces);
   if (needs_sight(spec.mesh)) {
     drop_covered(layout.mesh, domain.up, Cover::kAtAMiddle, domain.faces);
     require_a_face(spec, domain.faces);
+    // Where nothing is covered, the result names the selection that needs no search.
+    if (chooses_faces && !spec.mesh.wrap &&
+        domain.faces == upward_faces(layout.mesh, domain.up, is_closed(layout.mesh)))
+      spec.mesh.select = Selection::kTop;
   }
   if (spec.mesh.wrap) {
     layout.wrap =

@@ -83,14 +83,19 @@ bool crosses_seam(const Raster& amplitudes) {
   return seam.size() > kPlain * range_of(amplitudes.values).size();
 }
 
-/// Returns whether the centers lie much closer across the seam than across their widest gap.
-bool crosses_seam(const std::vector<BumpSpec>& bumps, double period) {
+/// Returns the x at which the widest gap starts, if the centers lie much closer across the seam
+/// than across that gap.
+std::optional<double> gap_opposite_seam(const std::vector<BumpSpec>& bumps, double period) {
   std::vector<double> places = mapped(bumps, [](const BumpSpec& bump) { return bump.center.x; });
   std::ranges::sort(places);
-  const double across_seam = period - (places.back() - places.front());
-  return across_seam > 0 && std::ranges::adjacent_find(places, [&](double left, double right) {
-                              return right - left > 2 * across_seam;
-                            }) != places.end();
+  double widest = 2 * (period - (places.back() - places.front()));
+  std::optional<double> start;
+  for (std::size_t i = 1; widest > 0 && i < places.size(); ++i) {
+    if (places[i] - places[i - 1] <= widest) continue;
+    widest = places[i] - places[i - 1];
+    start = places[i - 1];
+  }
+  return start;
 }
 
 }  // namespace
@@ -109,6 +114,12 @@ void place_field(Spec& spec, const Domain& domain, Notes& notes) {
     throw InputError(
         spec.name,
         "place: there are no bumps and no fitted detail to place; use it on a result.json");
+  // Bumps on both sides of the seam are one group. Those from another mesh had another seam.
+  const std::optional<double> gap =
+      amplitudes == nullptr ? gap_opposite_seam(spec.bumps, domain.period) : std::nullopt;
+  for (BumpSpec& bump : spec.bumps) {
+    if (gap && !spec.mesh.is_replaced && bump.center.x <= *gap) bump.center.x += domain.period;
+  }
   const Box own = amplitudes != nullptr ? *field.detail->box
                                         : bounding_box(mapped(spec.bumps, &BumpSpec::center));
   const Similarity move{own.middle(), place.center.value_or(domain.box.middle()), place.angle,
@@ -117,11 +128,11 @@ void place_field(Spec& spec, const Domain& domain, Notes& notes) {
   const bool is_torn = amplitudes != nullptr
                            ? crosses_seam(*amplitudes) &&
                                  !(only_shifts && DetailLattice{own, 1, 1, domain.period}.is_ring())
-                           : !only_shifts && crosses_seam(spec.bumps, domain.period);
+                           : !only_shifts && gap && spec.mesh.is_replaced;
   if (is_torn)
-    notes.warnings.emplace_back(
-        "place: the design seems to lie across a cylinder's seam, and is cut in two there; make it "
-        "away from the seam, and use place to move it there");
+    throw InputError(spec.name,
+                     "place: the design lies across a cylinder's seam, and would be cut in two "
+                     "there; make it away from the seam, and use place to move it there");
   const double height = place.height.value_or(place.scale);
   const auto scale_shape = [&](auto& bump) {
     if (bump.amplitude) *bump.amplitude *= height;

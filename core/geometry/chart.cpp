@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/geometry/disjoint_sets.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
 #include "core/geometry/weld.hpp"
@@ -62,6 +63,7 @@ Chart joined_chart(std::span<const ChartTriangle> triangles, Point scale) {
     chart.flat.corners.insert(chart.flat.corners.end(),
                               {v[0], v[area > 0 ? 1 : 2], v[area > 0 ? 2 : 1]});
     chart.flat.end_face();
+    chart.is_reversed.push_back(area < 0);
   }
   return chart;
 }
@@ -83,7 +85,7 @@ Chart cylinder_chart(const Mesh& part, const std::vector<bool>& faces,
   std::vector<ChartTriangle> triangles = placed_triangles(part, faces, welded, [&](Index k) {
     const Vec3& p = part.positions[part.corners[k]];
     const double angle = cylinder.angle_of(p);
-    return Point{kPi - std::abs(angle) < kOnSeam ? kPi : angle, p[component(cylinder.up)]};
+    return Point{kPi - std::abs(angle) < kOnSeam ? kPi : angle, cylinder.along(p)};
   });
   std::vector<bool> is_counted(part.positions.size());
   double radii = 0;
@@ -129,7 +131,41 @@ Chart texture_chart(const Mesh& part, const std::vector<bool>& faces,
   return chart;
 }
 
-double overlapping_share(const Chart& chart) {
+bool is_mirrored(const Chart& chart, std::size_t triangle, double sign) {
+  return chart.is_reversed[triangle] == (sign > 0);
+}
+
+void flip_mirrored(Chart& chart, double sign) {
+  Mesh& flat = chart.flat;
+  DisjointSets islands(flat.positions.size());
+  for (std::size_t f = 0; f < flat.face_count(); ++f) {
+    for (const Index v : flat.face(f)) islands.join(flat.face(f)[0], v);
+  }
+  std::vector<double> excess(flat.positions.size());
+  std::vector<Range> spans(excess.size(), {kInfinity, -kInfinity});
+  for (std::size_t f = 0; f < flat.face_count(); ++f) {
+    const Index island = islands.root(flat.face(f)[0]);
+    excess[island] += (is_mirrored(chart, f, sign) ? 1 : -1) * area_normal(flat, f)[2];
+    for (const Index v : flat.face(f)) spans[island].include(flat.positions[v][0]);
+  }
+  for (std::size_t f = 0; f < flat.face_count(); ++f) {
+    if (excess[islands.root(flat.face(f)[0])] <= 0) continue;
+    std::swap(flat.corners[3 * f + 1], flat.corners[3 * f + 2]);
+    chart.is_reversed[f] = !chart.is_reversed[f];
+  }
+  Range along{kInfinity, -kInfinity};
+  for (Index v = 0; v < flat.positions.size(); ++v) {
+    const Index island = islands.root(v);
+    double& x = flat.positions[v][0];
+    if (excess[island] > 0) x = (chart.period > 0 ? 0 : spans[island].low + spans[island].high) - x;
+    along.include(x);
+  }
+  if (chart.period == 0) return;
+  chart.box.low.x = std::max(along.low, -chart.period / 2);
+  chart.box.high.x = std::min(along.high, chart.period / 2);
+}
+
+std::vector<bool> overlapped_triangles(const Chart& chart) {
   // Each triangle gets corners of its own, as high as its number, so the highest shows who is
   // there.
   std::vector<Point> corners;
@@ -145,13 +181,7 @@ double overlapping_share(const Chart& chart) {
     numbers.resize(corners.size(), f);
   }
   const std::vector<double> highest = sample_surface(corners, numbers, triangles, middles);
-  double all = 0;
-  double hidden = 0;
-  for (Index f = 0; f < triangles.size(); ++f) {
-    all += twice_area(corners, triangles[f]);
-    hidden += highest[f] > f ? twice_area(corners, triangles[f]) : 0;
-  }
-  return hidden / all;
+  return mapped(all_indices(triangles.size()), [&](Index f) { return highest[f] > f + 0.5; });
 }
 
 double distortion_of(const Chart& chart, const Mesh& part, std::size_t triangle) {

@@ -9,7 +9,8 @@ struct Chart {
   /// It has triangles at z = 0, which face up. A vertex of the part appears once for each side of a
   /// seam that it lies on.
   Mesh flat;
-  std::vector<Index> sources;  ///< Each vertex stands for this welded vertex of the part.
+  std::vector<Index> sources;     ///< Each vertex stands for this welded vertex of the part.
+  std::vector<bool> is_reversed;  ///< This triangle runs the other way round on the part.
   Box box;
   double period = 0;  ///< On a cylinder, x comes round after this length.
   double scale = 1;   ///< This is a cylinder's radius, or the length of a unit of the texture.
@@ -25,8 +26,16 @@ Chart cylinder_chart(const Mesh& part, const std::vector<bool>& faces,
 Chart texture_chart(const Mesh& part, const std::vector<bool>& faces,
                     std::span<const Index> welded);
 
-/// Returns the share of the chart's triangles' area that lies on other triangles.
-double overlapping_share(const Chart& chart);
+/// Returns whether a triangle reads backwards to someone who faces it. `sign` is -1 if the part is
+/// wound to face inward.
+bool is_mirrored(const Chart& chart, std::size_t triangle, double sign);
+
+/// Flips each island along x if most of it is mirrored: a cylinder's about 0, and any other about
+/// its own middle.
+void flip_mirrored(Chart& chart, double sign);
+
+/// Marks the triangles that lie under another.
+std::vector<bool> overlapped_triangles(const Chart& chart);
 
 /// Returns the most that the chart stretches or shrinks a length in this triangle, as a factor
 /// above 1.

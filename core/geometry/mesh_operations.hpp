@@ -35,6 +35,6 @@ std::vector<std::pair<Index, Index>> rim_of(std::span<const Triangle> triangles)
 
 /// Closes the mesh's top with walls down from every rim and a flat base at the height `floor`. All
 /// faces are triangles that face outward.
-Mesh make_solid(const Mesh& mesh, Axis up, double floor);
+Mesh make_solid(const Mesh& given, Axis up, double floor);
 
 }  // namespace bumpfit

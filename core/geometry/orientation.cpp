@@ -4,6 +4,7 @@
 
 #include "core/geometry/edge_set.hpp"
 #include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/neighbours.hpp"
 #include "core/geometry/weld.hpp"
 
 namespace bumpfit {
@@ -12,6 +13,54 @@ namespace {
 /// A face whose unit normal has less than this along an axis is a wall, whatever its rounding.
 constexpr double kEdgeOn = 1e-4;
 constexpr std::array kPreference = {Axis::kZ, Axis::kY, Axis::kX};
+
+/// Returns the mean step in height between neighbours in the plane, once the cloud is scaled to a
+/// unit cube. It is small where the cloud is a surface over that plane.
+double cloud_roughness(const Mesh& cloud, Axis up) {
+  constexpr std::size_t kMostPoints = 20'000;
+  constexpr std::size_t kNeighbours = 5;
+  std::vector<Point> points;
+  std::vector<double> heights;
+  for (std::size_t i = 0; i < cloud.positions.size();
+       i += 1 + cloud.positions.size() / kMostPoints) {
+    points.push_back(plane_point(cloud.positions[i], up));
+    heights.push_back(cloud.positions[i][component(up)]);
+  }
+  const Box box = bounding_box(points);
+  const double range = range_of(heights).size();
+  if (!(box.size().x > 0 && box.size().y > 0 && is_finite(box.longer_side()))) return kInfinity;
+  if (range == 0) return 0;
+  for (Point& p : points) p = {(p.x - box.low.x) / box.size().x, (p.y - box.low.y) / box.size().y};
+  const Neighbours neighbours(points);
+  double sum = 0;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    for (const Neighbour& near : neighbours.nearest(points[i], kNeighbours))
+      sum += std::abs(heights[near.index] - heights[i]) / range;
+  }
+  return sum / static_cast<double>(points.size());
+}
+
+Axis cloud_up(const Mesh& cloud) {
+  // Another axis must give a surface that is smoother by this factor.
+  constexpr double kPlainlySmoother = 2;
+  const Axis thinnest = thinnest_axis(cloud);
+  if (thinnest == Axis::kZ) return thinnest;
+  return kPlainlySmoother * cloud_roughness(cloud, thinnest) < cloud_roughness(cloud, Axis::kZ)
+             ? thinnest
+             : Axis::kZ;
+}
+
+struct Facing {
+  bool ahead = false;
+  bool behind = false;
+  bool edge_on = false;
+};
+
+}  // namespace
+
+std::vector<Index> welded_vertices(const Mesh& mesh) {
+  return first_at_same_place(mesh.positions.size(), [&](Index i) { return mesh.positions[i]; });
+}
 
 Axis thinnest_axis(const Mesh& mesh) {
   const auto extent = [&](Axis axis) {
@@ -26,7 +75,6 @@ Axis thinnest_axis(const Mesh& mesh) {
   return best;
 }
 
-/// Returns the directed edges, without those of no length.
 std::vector<Edge> welded_edges(const Mesh& mesh) {
   const std::vector<Index> welded = welded_vertices(mesh);
   std::vector<Edge> edges;
@@ -48,26 +96,6 @@ double signed_volume(const Mesh& mesh) {
     volume += dot(area_normal(mesh, f), mesh.positions[mesh.face(f)[0]] - mesh.positions[0]) / 6;
   }
   return volume;
-}
-
-struct Facing {
-  bool ahead = false;
-  bool behind = false;
-  bool edge_on = false;
-};
-
-}  // namespace
-
-std::vector<Index> welded_vertices(const Mesh& mesh) {
-  return first_at_same_place(mesh.positions.size(), [&](Index i) { return mesh.positions[i]; });
-}
-
-bool is_closed(const Mesh& mesh) {
-  const std::vector<Edge> edges = welded_edges(mesh);
-  const EdgeSet set(edges);
-  return !edges.empty() && std::ranges::all_of(edges, [&](const Edge& edge) {
-    return (set.count(edge.first, edge.second) + set.count(edge.second, edge.first)) % 2 == 0;
-  });
 }
 
 double raised_share_of_underside(const Mesh& mesh, Axis up) {
@@ -113,7 +141,8 @@ std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
 }
 
 Axis choose_up(const Mesh& mesh, bool closed) {
-  if (closed || mesh.face_count() == 0) return thinnest_axis(mesh);
+  if (mesh.face_count() == 0) return cloud_up(mesh);
+  if (closed) return thinnest_axis(mesh);
   std::array<Facing, 3> facing;
   for (std::size_t f = 0; f < mesh.face_count(); ++f) {
     const Vec3 normal = area_normal(mesh, f);

@@ -3,18 +3,25 @@
 
 #include <vector>
 
-#include "core/geometry/mesh.hpp"
+#include "core/geometry/mending.hpp"
 
 namespace bumpfit {
 
 /// Maps each vertex to the first at the same position, since exporters split vertices along seams.
 std::vector<Index> welded_vertices(const Mesh& mesh);
 
-/// Returns whether the mesh has faces and no open edge.
-bool is_closed(const Mesh& mesh);
+/// Returns the directed edges between welded vertices, without those of no length.
+std::vector<std::pair<Index, Index>> welded_edges(const Mesh& mesh);
 
-/// A sheet gets the axis along which no face folds over, z first. A closed mesh or a cloud gets
-/// the thinnest axis, z on a tie. If neither rule applies, it is z.
+/// It is negative for a closed mesh that is wound inside out.
+double signed_volume(const Mesh& mesh);
+
+/// Returns z on a tie.
+Axis thinnest_axis(const Mesh& mesh);
+
+/// A sheet gets the axis along which no face folds over, z first, and a closed mesh the thinnest.
+/// A cloud gets the thinnest only if it is plainly a surface over that plane and not over z's. If
+/// no rule applies, it is z.
 Axis choose_up(const Mesh& mesh, bool closed);
 
 /// Returns -1 for a closed mesh that is wound inside out, and otherwise 1.

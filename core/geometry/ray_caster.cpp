@@ -59,13 +59,22 @@ void RayCaster::build(Index first, Index end) {
 }
 
 double RayCaster::cast(const Vec3& origin, const Vec3& direction, Range span, Side side) const {
-  double nearest = kInfinity;
+  const auto hit = [&](const Triangle& t) {
+    return hit_distance(origin, direction, {positions_[t[0]], positions_[t[1]], positions_[t[2]]},
+                        side);
+  };
+  return nearest(origin, direction, span, std::cref(hit));
+}
+
+double RayCaster::nearest(const Vec3& origin, const Vec3& direction, Range span,
+                          const std::function<double(const Triangle&)>& hit) const {
+  double least = kInfinity;
   // The tree is balanced, so its depth is less than the bits of an index.
   std::array<Index, 8 * sizeof(Index)> stack{};
   for (std::size_t size = nodes_.empty() ? 0 : 1; size > 0;) {
     const Index own = stack[--size];
     const Node& node = nodes_[own];
-    Range inside{span.low, std::min(span.high, nearest)};
+    Range inside{span.low, std::min(span.high, least)};
     for (std::size_t k = 0; k < 3; ++k) {
       const double a = (node.box[k].low - origin[k]) / direction[k];
       const double b = (node.box[k].high - origin[k]) / direction[k];
@@ -78,13 +87,11 @@ double RayCaster::cast(const Vec3& origin, const Vec3& direction, Range span, Si
       continue;
     }
     for (Index k = node.first; k < node.end; ++k) {
-      const Triangle& t = triangles_[k];
-      const double distance = hit_distance(
-          origin, direction, {positions_[t[0]], positions_[t[1]], positions_[t[2]]}, side);
-      if (distance >= span.low && distance <= span.high) nearest = std::min(nearest, distance);
+      const double distance = hit(triangles_[k]);
+      if (distance >= span.low && distance <= span.high) least = std::min(least, distance);
     }
   }
-  return nearest;
+  return least;
 }
 
 }  // namespace bumpfit

@@ -1,6 +1,7 @@
 // Where a ray first meets a mesh, through a bounding volume hierarchy.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,9 @@ class RayCaster {
   /// Returns the least t within `span` at which origin + t direction meets that side of a triangle,
   /// or infinity.
   [[nodiscard]] double cast(const Vec3& origin, const Vec3& direction, Range span, Side side) const;
+  /// This does the same with the caller's own test, which gives a triangle's t, or NaN.
+  [[nodiscard]] double nearest(const Vec3& origin, const Vec3& direction, Range span,
+                               const std::function<double(const Triangle&)>& hit) const;
 
  private:
   /// A node's first child follows it.

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/geometry/disjoint_sets.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/geometry/plane_fit.hpp"
 #include "core/geometry/sampling.hpp"
 
 namespace bumpfit {
@@ -16,28 +18,16 @@ Vec3 middle_of(const Mesh& mesh, std::span<const Index> vertices) {
   return 1 / static_cast<double>(vertices.size()) * sum;
 }
 
-/// Returns the part of a face's area normal that points away from the axis.
-double outward_area(const Mesh& mesh, std::size_t face, const Cylinder& cylinder) {
-  const Point out = cylinder.from_axis(middle_of(mesh, mesh.face(face)));
-  return out == Point{} ? 0
-                        : dot(plane_point(area_normal(mesh, face), cylinder.up), out) / length(out);
-}
-
 /// Returns, for each marked face, the area of all the marked faces that it is connected to.
 std::vector<double> patch_areas(const Mesh& mesh, const std::vector<bool>& faces) {
-  std::vector<Index> parent = welded_vertices(mesh);
-  const auto root = [&](Index vertex) {
-    while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
-    return vertex;
-  };
+  const std::vector<Index> welded = welded_vertices(mesh);
+  DisjointSets patches(welded.size());
+  const auto root = [&](Index vertex) { return patches.root(welded[vertex]); };
   for (std::size_t f = 0; f < faces.size(); ++f) {
     if (!faces[f]) continue;
-    for (const Index vertex : mesh.face(f)) {
-      const Index joined = root(mesh.face(f)[0]);
-      parent[root(vertex)] = joined;
-    }
+    for (const Index vertex : mesh.face(f)) patches.join(welded[mesh.face(f)[0]], welded[vertex]);
   }
-  std::vector<double> at_root(parent.size());
+  std::vector<double> at_root(welded.size());
   for (std::size_t f = 0; f < faces.size(); ++f)
     at_root[root(mesh.face(f)[0])] += faces[f] ? length(area_normal(mesh, f)) : 0;
   return mapped(all_indices(faces.size()), [&](Index f) { return at_root[root(mesh.face(f)[0])]; });
@@ -47,8 +37,7 @@ std::vector<double> patch_areas(const Mesh& mesh, const std::vector<bool>& faces
 void drop_appendages(const Mesh& mesh, const Cylinder& cylinder, std::vector<bool>& faces) {
   const std::vector<double> areas = patch_areas(mesh, faces);
   const auto place = [&](const Vec3& p, double near) {
-    return Point{near + wrapped_around(cylinder.angle_of(p) - near, 2 * kPi),
-                 p[component(cylinder.up)]};
+    return Point{near + wrapped_around(cylinder.angle_of(p) - near, 2 * kPi), cylinder.along(p)};
   };
   std::vector<Point> corners;
   std::vector<Point> middles;
@@ -117,31 +106,57 @@ void drop_covered(const Mesh& mesh, Axis up, Cover cover, std::vector<bool>& fac
   }
 }
 
-Cylinder centered_cylinder(const Mesh& mesh, Axis up) {
-  return {up, bounding_box(mapped(mesh.positions, [&](const Vec3& p) {
-                return plane_point(p, up);
-              })).middle()};
+bool has_underside(const Mesh& mesh, Axis up) {
+  // The overhangs of a scan cover less than this share of it, and a body's top covers a half.
+  constexpr double kCoveredShare = 0.25;
+  // A face whose unit normal has less than this along the axis is a wall.
+  constexpr double kUpright = 1e-4;
+  const std::size_t axis = component(up);
+  std::vector<double> areas(mesh.face_count());
+  double upward = 0;
+  double all = 0;
+  double lowest_wall = kInfinity;
+  double lowest_other = kInfinity;
+  for (std::size_t f = 0; f < areas.size(); ++f) {
+    const Vec3 normal = area_normal(mesh, f);
+    areas[f] = std::abs(normal[axis]);
+    all += areas[f];
+    upward += std::max(normal[axis], 0.0);
+    double& lowest = areas[f] < kUpright * length(normal) ? lowest_wall : lowest_other;
+    for (const Index v : mesh.face(f)) lowest = std::min(lowest, mesh.positions[v][axis]);
+  }
+  if (upward <= kCoveredShare * all) return false;
+  if (upward >= (1 - kCoveredShare) * all) return lowest_wall < lowest_other;
+  // The faces look both ways, as they also do in a sheet that is wound at random.
+  std::vector<bool> seen(areas.size(), true);
+  drop_covered(mesh, up, Cover::kAtAMiddle, seen);
+  double covered = 0;
+  for (std::size_t f = 0; f < areas.size(); ++f) covered += seen[f] ? 0 : areas[f];
+  return covered > kCoveredShare * all;
 }
 
-Axis roundest_axis(const Mesh& mesh) {
-  // A high power of the cosine leaves out the faces that look only roughly away from the axis.
-  constexpr double kPower = 8;
-  // Another axis must beat z by this factor.
-  constexpr double kClearLead = 1.05;
-  Axis best = Axis::kZ;
-  double most = 0;
-  for (const Axis axis : {Axis::kZ, Axis::kY, Axis::kX}) {
-    const Cylinder cylinder = centered_cylinder(mesh, axis);
-    double round = 0;
-    for (std::size_t f = 0; f < mesh.face_count(); ++f) {
-      const double area = length(area_normal(mesh, f));
-      if (area > 0) round += area * std::pow(outward_area(mesh, f, cylinder) / area, kPower);
-    }
-    if (round <= kClearLead * most) continue;
-    most = round;
-    best = axis;
+bool is_curved(const Mesh& mesh, const std::vector<bool>& faces, Axis up) {
+  constexpr double kFlatShare = 0.02;
+  std::vector<Vec3> corners;
+  for (std::size_t f = 0; f < faces.size(); ++f) {
+    if (!faces[f]) continue;
+    for (const Index v : mesh.face(f)) corners.push_back(upright(mesh.positions[v], up));
   }
-  return best;
+  PlaneFit fit;
+  Box box;
+  for (const Vec3& p : corners) {
+    fit.add({p[0], p[1]}, p[2]);
+    box.include({p[0], p[1]});
+  }
+  const Point slope = fit.slope();
+  Range left{kInfinity, -kInfinity};
+  for (const Vec3& p : corners) left.include(p[2] - dot(slope, {p[0], p[1]}));
+  return left.size() > kFlatShare * box.longer_side();
+}
+
+double outward_area(const Mesh& mesh, std::size_t face, const Cylinder& cylinder) {
+  const Point out = cylinder.from_axis(middle_of(mesh, mesh.face(face)));
+  return out == Point{} ? 0 : dot(cylinder.across(area_normal(mesh, face)), out) / length(out);
 }
 
 double wall_sign(const Mesh& mesh, const Cylinder& cylinder) {

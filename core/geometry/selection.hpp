@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/geometry/mesh.hpp"
+#include "core/geometry/cylinder.hpp"
 
 namespace bumpfit {
 
@@ -14,22 +14,14 @@ enum class Cover { kWholly, kAtAMiddle };
 /// Unmarks the faces that something covers, as seen along `up`.
 void drop_covered(const Mesh& mesh, Axis up, Cover cover, std::vector<bool>& faces);
 
-/// An axis along `up`, through a point of the plane.
-struct Cylinder {
-  Axis up;
-  Point axis;
+/// Returns whether an open mesh has more than one side along `up`, or walls that hang below it.
+bool has_underside(const Mesh& mesh, Axis up);
 
-  [[nodiscard]] Point from_axis(const Vec3& p) const { return plane_point(p, up) - axis; }
-  [[nodiscard]] double angle_of(const Vec3& p) const {
-    return std::atan2(from_axis(p).y, from_axis(p).x);
-  }
-};
+/// Returns whether the marked faces leave their best plane by more than 2% of their size.
+bool is_curved(const Mesh& mesh, const std::vector<bool>& faces, Axis up);
 
-/// Its axis runs through the middle of the mesh's bounding box.
-Cylinder centered_cylinder(const Mesh& mesh, Axis up);
-
-/// Returns the axis round which the most of the mesh faces squarely in or out, z on a tie.
-Axis roundest_axis(const Mesh& mesh);
+/// Returns the part of a face's area normal that points away from the axis.
+double outward_area(const Mesh& mesh, std::size_t face, const Cylinder& cylinder);
 
 /// Returns 1 if the faces of a wall round this axis are wound to face outward, and else -1.
 double wall_sign(const Mesh& mesh, const Cylinder& cylinder);

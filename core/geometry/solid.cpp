@@ -1,5 +1,3 @@
-
-
 #include <algorithm>
 #include <optional>
 
@@ -36,7 +34,9 @@ std::vector<Edge> rim_of(std::span<const Triangle> triangles) {
   return edges;
 }
 
-Mesh make_solid(const Mesh& mesh, Axis up, double floor) {
+Mesh make_solid(const Mesh& given, Axis up, double floor) {
+  const std::optional<Mesh> sound = mended(given);
+  const Mesh& mesh = sound ? *sound : given;
   Mesh solid;
   std::vector<Triangle> top = top_triangles(mesh, up);
   const std::vector<Index> welded = welded_vertices(mesh);

@@ -106,7 +106,8 @@ class Gauge {
     // An export keeps the order of the vertices, which spares it the rays.
     const bool is_in_order = finished_.positions.size() == wrap_.part.positions.size() &&
                              std::ranges::all_of(vertices, [&](Index v) {
-                               return length(cross(shift(v), wrap_.normals[v])) <= rounding_;
+                               return length(cross(shift(v), wrap_.normals[v])) <=
+                                      rounding_ + kFileRounding * length(shift(v));
                              });
     if (is_in_order)
       return mapped(vertices, [&](Index v) { return dot(shift(v), wrap_.normals[v]); });
@@ -292,6 +293,7 @@ WrappedSolid solid_of(const Wrap& wrap, const Mesh& finished, std::optional<doub
     solid.mesh.corners.insert(solid.mesh.corners.end(), t.begin(), t.end());
     solid.mesh.end_face();
   }
+  if (std::optional<Mesh> sound = mended(solid.mesh)) solid.mesh = std::move(*sound);
   return solid;
 }
 

@@ -47,6 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"obj", mesh},
       {"stl", mesh},
       {"ply", mesh},
+      {"3mf", mesh},
       {"xyz", mesh},
       {"csv", raster},
       {"asc", raster},

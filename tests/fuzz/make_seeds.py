@@ -13,6 +13,12 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 PLY = """ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y
 property float z\nproperty float s\nproperty float t\nelement face 1
 property list uchar int vertex_indices\nend_header\n0 0 0 0 0\n1 0 0 1 0\n0 1 0 0 1\n3 0 1 2\n"""
+RELATIONS = '<Relationships><Relationship Target="/m" Type="/3dmodel"/></Relationships>'
+MODEL = """<model unit="inch"><resources><object id="1" name="a"><mesh><vertices>
+<vertex x="0" y="0" z="0"/><vertex x="1" y="0" z="0"/><vertex x="0" y="1" z="0"/></vertices>
+<triangles><triangle v1="0" v2="1" v3="2"/></triangles></mesh></object><object id="2"><components>
+<component objectid="1" p:path="/m"/></components></object></resources>
+<build><item objectid="2" transform="-1 0 0 0 1 0 0 0 1 5 0 0"/></build></model>"""
 TEXTS = {
     "obj": "mtllib a b\ng a\nv 0 0 0 1 1 1\nv 1,5 0 \\\n0\nv 0 1 0\nvt 0 0\nvn 0 0 1\nf 1/1/1 -2 3",
     "stl": "solid\nfacet\nouter loop\n" + "vertex 0 1 2\n" * 3 + "endloop\nendfacet\nendsolid",
@@ -44,6 +50,11 @@ def main() -> None:
     with zipfile.ZipFile(archive, "w") as npz:
         npz.writestr("a.npy", dict(seeds)["npy"])
     seeds.append(("npz", archive.getvalue()))
+    package = io.BytesIO()
+    with zipfile.ZipFile(package, "w") as model:
+        model.writestr("_rels/.rels", RELATIONS)
+        model.writestr("m", MODEL)
+    seeds.append(("3mf", package.getvalue()))
     seeds += [("checkpoint", struct.pack(f"{n}d", *[0] * n)) for n in range(45, 65)]
     seeds += [(reader, text.encode()) for reader, text in TEXTS.items()]
     seeds += [("json", config.read_bytes()) for config in sorted(CONFIGS.glob("*.json"))]

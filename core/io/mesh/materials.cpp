@@ -21,26 +21,42 @@ std::optional<fs::path> find_beside(const fs::path& file, std::string name) {
   return fs::is_regular_file(found, ignored) ? std::optional(found) : std::nullopt;
 }
 
-/// Returns the text of a material file, with its textures named as from `folder`.
-std::string moved_materials(const fs::path& file, const fs::path& folder) {
-  const std::string text = read_text(file);
+bool names_texture(std::string_view keyword) {
+  return keyword.starts_with("map_") || keyword == "bump" || keyword == "disp" ||
+         keyword == "decal" || keyword == "refl" || keyword == "norm";
+}
+
+/// Returns the materials that a file defines, with their textures named as from `folder`. An OBJ
+/// may name any file on the machine, so nothing else of it is carried over.
+std::string moved_materials(const fs::path& file, const fs::path& folder) try {
+  constexpr std::uintmax_t kMostMaterialBytes = std::uintmax_t{1} << 30;
+  constexpr auto kProperties = std::to_array<std::string_view>(
+      {"ka", "kd",    "ks",        "ke", "kt", "km", "tf", "tr",  "ns",    "ni",
+       "d",  "illum", "sharpness", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"});
+  const std::string text = read_text(file, kMostMaterialBytes);
   std::string moved;
-  for (std::string_view rest = text; !rest.empty(); moved += '\n') {
+  std::vector<std::string_view> words;
+  for (std::string_view rest = text; !rest.empty();) {
     const std::string_view line = take_line(rest);
+    split_words(line, words);
+    const std::string keyword = words.empty() ? "" : lowered(words[0]);
+    const bool is_property = names_texture(keyword) || std::ranges::count(kProperties, keyword) > 0;
+    if (keyword != "newmtl" && (moved.empty() || !is_property)) continue;
     // A texture's name may hold spaces, and follows its options.
     std::size_t start = line.find_first_of(" \t", line.find_first_not_of(" \t"));
     std::optional<fs::path> texture;
-    const bool may_name_file =
-        !trimmed(line).starts_with("newmtl") && !trimmed(line).starts_with('#');
-    for (; may_name_file && start != std::string_view::npos;
+    for (; names_texture(keyword) && start != std::string_view::npos;
          start = line.find_first_of(" \t", start + 1)) {
       texture = find_beside(file, std::string(trimmed(line.substr(start))));
       if (texture) break;
     }
     moved += texture ? fmt::format("{} {}", line.substr(0, start), path_from(folder, *texture))
                      : std::string(line);
+    moved += '\n';
   }
   return moved;
+} catch (const InputError&) {
+  return {};
 }
 
 }  // namespace
@@ -61,16 +77,18 @@ std::map<std::string, std::string> relink_materials(Mesh& mesh, const fs::path& 
     if (!find_beside(file, names[0]))
       names.assign(statement.arguments().begin(), statement.arguments().end());
     for (std::string& name : names) {
-      if (const auto found = find_beside(file, name)) {
-        name = plain_text(path_from(folder, *found));
-        if (name.find_first_of(" #") == std::string::npos) continue;
-        name = fmt::format("surface-materials-{}.mtl", copies.size() + 1);
-        copies[name] = moved_materials(*found, folder);
-      } else {
+      const std::optional<fs::path> found = find_beside(file, name);
+      const std::string materials = found ? moved_materials(*found, folder) : "";
+      if (materials.empty()) {
         notes.remarks.push_back(
-            fmt::format("{}: its material file {} is missing; the export keeps the name",
-                        file.string(), in_quotes(name)));
+            fmt::format("{}: its material file {} {}; the export keeps the name", file.string(),
+                        in_quotes(name), found ? "defines no material" : "is missing"));
+        continue;
       }
+      name = plain_text(path_from(folder, *found));
+      if (name.find_first_of(" #") == std::string::npos) continue;
+      name = fmt::format("surface-materials-{}.mtl", copies.size() + 1);
+      copies[name] = materials;
     }
     const std::string line =
         fmt::format("mtllib {}{}{}", fmt::join(names, " "), statement.comment().empty() ? "" : " ",

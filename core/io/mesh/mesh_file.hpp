@@ -14,7 +14,7 @@ namespace bumpfit {
 /// The extension decides or, for a list of points, the header.
 bool is_mesh_file(const std::filesystem::path& file);
 
-/// Reads an STL, a PLY, a list of points, or else an OBJ. Throws InputError.
+/// Reads an STL, a PLY, a 3MF, a list of points, or else an OBJ. Throws InputError.
 Mesh read_mesh(const std::filesystem::path& file, Notes& notes,
                std::optional<char> decimal_mark = std::nullopt);
 
@@ -44,9 +44,14 @@ void write_stl(const Mesh& mesh, OutputFile& out, const Vec3& offset = {});
 /// first appear. An offset that write_stl() recorded is added back. Throws InputError.
 Mesh read_stl(const std::filesystem::path& file);
 
+/// Reads the items of the build, each where its transforms put it, and the unit. An object's name
+/// becomes a group. Throws InputError.
+Mesh read_3mf(const std::filesystem::path& file);
+
 /// Rewrites the `mtllib` lines of the mesh's source, read from `file`, so that an export in
-/// `folder` finds its material files. A name that is not found stays, with a remark. Returns, by
-/// name, the copies to put into the folder for those whose path other programs would misread.
+/// `folder` finds its material files. Any other name stays, with a remark. Returns, by
+/// name, the copies of the materials to put into the folder for those whose path other programs
+/// would misread.
 std::map<std::string, std::string> relink_materials(Mesh& mesh, const std::filesystem::path& file,
                                                     const std::filesystem::path& folder,
                                                     Notes& notes);

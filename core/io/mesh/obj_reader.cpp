@@ -57,6 +57,11 @@ class ObjReader {
     if (mesh_.positions.empty()) {
       throw InputError(file_, "has no vertices; an OBJ mesh has lines such as \"v 0 0 0\"");
     }
+    if (free_form_line_ > 0 && mesh_.face_count() == 0) {
+      throw InputError(file_, free_form_line_,
+                       "a free-form surface is not read, and its control points do not lie on it; "
+                       "export it as polygons");
+    }
     for (std::size_t k = 0; k < lists_.size(); ++k) {
       if (lists_[k].highest > lists_[k].count) fail_index(k, lists_[k].highest, lists_[k].line);
     }
@@ -86,6 +91,7 @@ class ObjReader {
     if (keyword == "vn") return take_numbers(2, 3);
     if (keyword == "g" || keyword == "o" || keyword == "usemtl" || keyword == "s")
       mesh_.run_starts.push_back(static_cast<Index>(mesh_.face_count()));
+    if (keyword == "surf" && free_form_line_ == 0) free_form_line_ = at_.line();
     if (keyword == "g") return take_names(groups_);
     if (keyword == "o") return take_names(objects_);
     if (keyword.empty() || std::ranges::find(kPassedOver, keyword) != kPassedOver.end()) return;
@@ -174,6 +180,7 @@ class ObjReader {
   Mesh& mesh_;
   ObjStatements at_;
   std::string batch_;
+  std::size_t free_form_line_ = 0;
   std::array<List, 3> lists_;
   std::vector<std::vector<Index>*> groups_, objects_;
 };

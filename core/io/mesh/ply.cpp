@@ -149,9 +149,16 @@ class PlyReader {
       return element.name == "face" && p.count &&
              (p.name == "vertex_indices" || p.name == "vertex_index");
     };
-    if (element.count > 0 && !is_vertex && std::ranges::none_of(element.properties, is_face))
-      notes_.warnings.push_back(
-          fmt::format("{}: its element {} is left out", file_.string(), in_quotes(element.name)));
+    if (element.count > 0 && !is_vertex && std::ranges::none_of(element.properties, is_face)) {
+      const std::string message =
+          fmt::format("{}: its element {} is left out", file_.string(), in_quotes(element.name));
+      if (element.name == "face" || element.name == "tristrips") {
+        notes_.failures.push_back(
+            message + R"(, and a part of the surface with it; export faces with "vertex_indices")");
+      } else {
+        notes_.remarks.push_back(message);
+      }
+    }
     std::vector<double> scalars(element.properties.size());
     for (std::size_t i = 0; i < element.count; ++i) {
       for (std::size_t k = 0; k < scalars.size(); ++k) {
