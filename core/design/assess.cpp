@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
-#include "core/design/part_warnings.hpp"
+#include "core/design/judge_shape.hpp"
+#include "core/design/part_review.hpp"
 #include "core/design/solve.hpp"
-#include "core/design/wrap_warnings.hpp"
 
 namespace bumpfit {
 namespace {
@@ -88,7 +88,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
   if (solution.history.empty()) solution.history = initial;
   Result result{std::move(solution)};
-  if (design.wrap) warn_of_settling(design, last.heights, notes);
+  review_part(design, result.field, last.heights, notes);
   last.heights = settled(design, std::move(last.heights));
   warn_of_small_bumps(design, result.field, notes);
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
@@ -100,8 +100,8 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
   }
   explain_count(design, result, notes);
   warn_of_no_gain(design, result, notes);
-  warn_of_part(design, last.heights, notes);
   result.heights = std::move(last.heights);
+  if (design.wrap || !design.spec.mesh.grid) judge_shape(design, displace(design, result), notes);
   return result;
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/field/names.hpp"
 #include "core/field/profile_table.hpp"
+#include "core/geometry/cylinder.hpp"
 #include "core/losses/loss.hpp"
 
 namespace bumpfit {
@@ -22,22 +23,30 @@ inline constexpr Names<std::optional<Axis>, 4> kAxisNames = {
 
 enum class Selection { kAuto, kAll, kTop, kVisible, kGroup };
 enum class WrapKind { kPlane, kCylinder, kUv };
-inline constexpr Names<WrapKind, 3> kWrapNames = {
-    {{"plane", WrapKind::kPlane}, {"cylinder", WrapKind::kCylinder}, {"uv", WrapKind::kUv}}};
+inline constexpr Names<std::optional<WrapKind>, 4> kWrapNames = {{{"none", std::nullopt},
+                                                                  {"plane", WrapKind::kPlane},
+                                                                  {"cylinder", WrapKind::kCylinder},
+                                                                  {"uv", WrapKind::kUv}}};
 
 struct MeshSpec {
   Input file;
   std::optional<Grid> grid;
   std::optional<Axis> up;
   Selection select = Selection::kAuto;
-  std::string group;
+  std::vector<std::string> groups;
   bool chose_up = false;  ///< `auto` resolved it, and does so again for another mesh.
   bool chose_select = false;
+  bool chose_axis = false;
+  bool is_replaced = false;  ///< The command line gave the file, in place of the config's.
+  std::optional<double> weld;
   std::optional<double> refine_edge;
   std::optional<char> decimal_mark;  ///< It applies to a list of points.
   std::optional<WrapKind> wrap;
   std::optional<double> fade;
-  std::optional<Point> axis;  ///< A cylinder's axis runs through this point of the plane.
+  bool refuses_wrap = false;  ///< The config says "none".
+  bool flips = true;
+  /// A cylinder's axis runs along `up` through a point of the plane, or is any line.
+  std::optional<std::variant<Point, AxisLine>> axis;
 };
 
 struct ProfileSpec {

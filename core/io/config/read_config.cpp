@@ -35,9 +35,23 @@ Grid read_grid(const Node& node) {
   return grid;
 }
 
+std::variant<Point, AxisLine> read_axis(const Node& node) {
+  if (!node.is_object()) return node.point();
+  node.allow_keys({"point", "direction"});
+  const auto triple = [&](const char* key) {
+    const Node list = node.required(key, "[0, 0, 1]");
+    const std::vector<Node> items = list.items();
+    if (items.size() != 3) list.fail_kind("three numbers [x, y, z]");
+    return Vec3{items[0].number(), items[1].number(), items[2].number()};
+  };
+  const AxisLine line{triple("point"), triple("direction")};
+  if (!(length(line.direction) > 0)) node.find("direction")->fail("must not be 0");
+  return line;
+}
+
 MeshSpec read_mesh_keys(const Node& node) {
-  node.allow_keys(
-      {"file", "grid", "up", "select", "chosen", "refine", "decimal", "wrap", "fade", "axis"});
+  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal", "wrap", "fade",
+                   "axis", "flip", "weld"});
   MeshSpec mesh;
   node.read("file", mesh.file.name, &Node::input);
   node.read("grid", mesh.grid, read_grid);
@@ -45,22 +59,30 @@ MeshSpec read_mesh_keys(const Node& node) {
   node.read("up", mesh.up, kAxisNames);
   node.read("wrap", mesh.wrap, kWrapNames);
   node.read("fade", mesh.fade, &Node::positive);
-  node.read("axis", mesh.axis, &Node::point);
+  node.read("axis", mesh.axis, read_axis);
+  node.read("flip", mesh.flips, &Node::boolean);
+  node.read("weld", mesh.weld, &Node::not_negative);
+  mesh.refuses_wrap = node.find("wrap") && !mesh.wrap;
   if (mesh.fade && !mesh.wrap) node.find("fade")->fail(R"(needs "wrap")");
-  if (mesh.axis && mesh.wrap != WrapKind::kCylinder)
-    node.find("axis")->fail(R"(needs "wrap": "cylinder")");
   node.read("decimal", mesh.decimal_mark, kDecimalNames);
   if (const auto select = node.find("select"); select && select->is_object()) {
     select->allow_keys({"group"});
     mesh.select = Selection::kGroup;
-    mesh.group = select->required("group", "\"top\"").text();
+    const Node group = select->required("group", "\"top\"");
+    for (const Node& name : group.is_list() ? group.items() : std::vector{group})
+      mesh.groups.push_back(name.text());
+    if (mesh.groups.empty()) group.fail("is empty; name a group");
   } else {
     node.read("select", mesh.select, kSelectionNames);
   }
   if (const auto chosen = node.find("chosen")) {
-    const Names<bool*, 2> flags = {{{"up", &mesh.chose_up}, {"select", &mesh.chose_select}}};
+    const Names<bool*, 3> flags = {
+        {{"up", &mesh.chose_up}, {"select", &mesh.chose_select}, {"axis", &mesh.chose_axis}}};
     for (const Node& item : chosen->items()) *item.choice(flags) = true;
   }
+  if (mesh.chose_axis && mesh.wrap != WrapKind::kCylinder) mesh.axis.reset();
+  if (mesh.axis && mesh.wrap != WrapKind::kCylinder)
+    node.find("axis")->fail(R"(needs "wrap": "cylinder")");
   if (const auto refine = node.find("refine")) {
     refine->allow_keys({"edge"});
     mesh.refine_edge = refine->required("edge", "0.5").positive();
@@ -324,7 +346,7 @@ void apply_overrides(JsonSource& source, const Overrides& overrides) {
     // another file.
     const bool was_grid = root.contains("mesh") && !root["mesh"].contains("file");
     if (was_grid) source.set("mesh.grid", nullptr);
-    for (const std::string key : {"up", "select"}) {
+    for (const std::string key : {"up", "select", "axis"}) {
       const nlohmann::json chosen = root.contains("mesh") && root["mesh"].is_object()
                                         ? root["mesh"].value("chosen", nlohmann::json())
                                         : nlohmann::json();
@@ -366,6 +388,7 @@ Spec parse_config(const Document& document) {
   root.read("$schema", for_editors, &Node::text);
   root.read("units", spec.units, &Node::text);
   root.read("mesh", spec.mesh, read_mesh_keys);
+  spec.mesh.is_replaced = document.is_overridden("mesh.file");
   root.read("field", spec.field, read_field);
   root.read("grow", spec.grow, read_grow);
   root.read("place", spec.place, read_place);

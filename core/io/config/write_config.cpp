@@ -41,15 +41,23 @@ Json mesh_json(const MeshSpec& mesh, const fs::path& folder) {
                     {"outline", name_in(kOutlineNames, mesh.grid->is_disc)}};
   }
   json["up"] = name_in(kAxisNames, mesh.up);
-  json["select"] = mesh.select == Selection::kGroup ? Json{{"group", mesh.group}}
+  const Json groups = mesh.groups.size() == 1 ? Json(mesh.groups[0]) : Json(mesh.groups);
+  json["select"] = mesh.select == Selection::kGroup ? Json{{"group", groups}}
                                                     : Json(name_in(kSelectionNames, mesh.select));
   if (mesh.chose_up) json["chosen"].push_back("up");
   if (mesh.chose_select) json["chosen"].push_back("select");
+  if (mesh.chose_axis && mesh.axis) json["chosen"].push_back("axis");
   if (mesh.decimal_mark) json["decimal"] = name_in(kDecimalNames, *mesh.decimal_mark);
   if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
-  if (mesh.wrap) json["wrap"] = name_in(kWrapNames, *mesh.wrap);
+  if (mesh.wrap || mesh.refuses_wrap) json["wrap"] = name_in(kWrapNames, mesh.wrap);
   put(json, "fade", mesh.fade);
-  put(json, "axis", mesh.axis);
+  if (const AxisLine* line = mesh.axis ? std::get_if<AxisLine>(&*mesh.axis) : nullptr) {
+    json["axis"] = {{"point", line->point}, {"direction", line->direction}};
+  } else if (mesh.axis) {
+    json["axis"] = std::get<Point>(*mesh.axis);
+  }
+  if (!mesh.flips) json["flip"] = false;
+  put(json, "weld", mesh.weld);
   return json;
 }
 

@@ -17,31 +17,15 @@ constexpr double kReliefRange = 0.4;
 /// A lone picture should survive a light that is turned by this many degrees.
 constexpr double kLoneReliefSway = 10;
 
-/// A relief asks for the shading of a level plate, and bends any other base until it has that.
-void warn_of_curved_base(const LossContext& context) {
-  // A base that leaves its best plane by less than this share of its size counts as flat.
-  constexpr double kFlatShare = 0.02;
-  const Domain& domain = context.domain;
-  PlaneFit fit;
-  for (std::size_t i = 0; i < domain.base.size(); ++i)
-    fit.add(context.model.points[i], domain.base[i]);
-  Range left{kInfinity, -kInfinity};
-  const Point slope = domain.base.empty() ? Point{} : fit.slope();
-  for (std::size_t i = 0; i < domain.base.size(); ++i)
-    left.include(domain.base[i] - dot(slope, context.model.points[i]));
-  if (!context.fits || left.size() <= kFlatShare * domain.box.longer_side()) return;
-  context.notes.warnings.push_back(fmt::format(
-      R"({}: the mesh is curved, and the relief will flatten it; set mesh.wrap, as to "plane", to keep its shape)",
-      context.key()));
-}
-
-void warn_of_seam(const LossContext& context, const PlacedPicture& target) {
+void check_seam(const LossContext& context, const PlacedPicture& target) {
   const double period = context.domain.period;
   if (period == 0 || std::abs(target.middle.x) + target.size().x / 2 <= period / 2 + target.pixel)
     return;
-  context.notes.warnings.push_back(fmt::format(
-      R"({}: the picture crosses the cylinder's seam at x = {:.4g}, and is cut off there; change "center" or "size")",
-      context.key(), std::copysign(period / 2, target.middle.x)));
+  const std::string problem = fmt::format(
+      R"(the picture crosses the cylinder's seam at x = {:.4g}, and is cut off there; change "center" or "size")",
+      std::copysign(period / 2, target.middle.x));
+  if (context.fits) context.fail("", problem);
+  context.notes.failures.push_back(fmt::format("{}: {}", context.key(), problem));
 }
 
 struct ReliefSettings final : LossSettings {
@@ -102,8 +86,7 @@ struct ReliefSettings final : LossSettings {
         std::ranges::count(context.entries, &ReliefLoss::kType, &LossSpec::type) == 1;
     scene.sway = sway.value_or(is_alone ? kLoneReliefSway : 0) * kRadiansPerDegree;
     check_fineness(context, scene.target.pixel);
-    warn_of_curved_base(context);
-    warn_of_seam(context, scene.target);
+    check_seam(context, scene.target);
     auto loss = std::make_shared<ReliefLoss>(std::move(scene), context.surface);
     if (loss->facets.empty())
       context.fail("", R"(the picture lies beside the mesh; check "center" and "size")");
