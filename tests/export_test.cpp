@@ -7,6 +7,7 @@
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "tests/support/numbers.hpp"
+#include "tests/support/verdict.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -101,7 +102,7 @@ TEST_CASE("verify tells a sound solid from a damaged one, and scores it as it do
   CHECK_CONTAINS(cut.err, "cut.stl");
 }
 
-TEST_CASE("a part that would not do what the report says is refused or warned of") {
+TEST_CASE("a part that would not do what the report says is refused, or fails") {
   Workshop shop;
   shop.write_picture("f.png", 16, 16, letter_f);
   const std::string faces = "f 4 3 2 1\nf 5 6 7 8\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\nf 4 1 5 8\n";
@@ -113,12 +114,9 @@ TEST_CASE("a part that would not do what the report says is refused or warned of
           R"({"mesh": {"file": "wedge.obj"}, "losses": [{"type": "caustic", "target": "f.png", "distance": 80}]})"),
       "wedge.obj: 100.0% of its underside");
   CHECK_CONTAINS(
-      shop.run(
-              "apply",
-              R"({"mesh": {"file": "slab.obj"}, "bumps": [{"center": [0, 0], "radius": 2, "amplitude": -3}]})")
-          ["warnings"]
-              .dump(),
-      "sinks 2 below");
+      failures_of(shop.load(
+          R"({"mesh": {"file": "slab.obj"}, "bumps": [{"center": [0, 0], "radius": 2, "amplitude": -3}]})")),
+      "sinks by 3 and the wall is 1 thick");
 }
 
 TEST_CASE("a heightmap and its scale give the surface back") {

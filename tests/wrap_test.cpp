@@ -375,6 +375,11 @@ TEST_CASE_FIXTURE(
       CHECK(tears(R"({"scale": 0.8})") == (on_seam && !has_bumps));
       if (has_bumps) CHECK(std::abs(number_at(read_json("p/result.json"), "bumps/0/center/0")) < 5);
       CHECK_FALSE(tears(R"({"center": [30, 20]})"));
+      if (has_bumps || on_seam) continue;
+      Spec wide =
+          read_config(path("o/result.json"), {{}, {}, {R"(place={"scale": 20, "height": 1})"}, {}});
+      read_inputs(wide, notes);
+      CHECK_CONTAINS(failures_of(prepare(wide, Purpose::kApply, notes)), "wider than");
     }
   }
 }

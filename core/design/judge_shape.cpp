@@ -146,12 +146,12 @@ Fault projected_fault(const Design& design, const Mesh& finished, double roundin
   const Mesh& base = design.mesh;
   const Axis up = design.domain.up;
   const bool is_in_order = keeps_order(base, finished, up, rounding);
-  if (is_in_order && !is_closed(base) && design.spec.mesh.select == Selection::kAll)
+  if (is_plain_plate(finished, up, is_in_order && signed_volume(base) < 0 ? -1 : 1, rounding) ||
+      (is_in_order && design.spec.mesh.select == Selection::kAll && !is_closed(base)))
     return std::nullopt;
-  const double sign = is_in_order ? winding_sign(base) : 1;
-  if (is_plain_plate(finished, up, sign, rounding)) return std::nullopt;
   std::vector<VertexMove> moves;
   if (is_in_order) {
+    const double sign = winding_sign(base);
     moves = mapped(design.domain.vertices, [&](Index v) {
       return VertexMove{v, space_point({}, 1, up),
                         (finished.positions[v] - base.positions[v])[component(up)]};

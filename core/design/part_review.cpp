@@ -68,6 +68,24 @@ std::vector<DesignPiece> pieces_of(const DetailLattice& lattice, std::span<const
   });
 }
 
+/// A cylinder shows one turn of a detail, about the middle of its box.
+void review_turn(const Design& design, const Field& field, Notes& notes) {
+  const double period = design.domain.period;
+  if (period == 0) return;
+  const DetailLattice& lattice = design.problem.shape.detail;
+  double all = 0;
+  double beyond = 0;
+  for (const DesignPiece& piece : pieces_of(lattice, field.detail)) {
+    all += piece.weight;
+    if (std::abs(piece.center.x - lattice.box.middle().x) > period / 2 + piece.reach)
+      beyond += piece.weight;
+  }
+  if (beyond <= kNoticeableShare * all) return;
+  notes.failures.push_back(fmt::format(
+      R"(the design is wider than the {:.4g} round the cylinder, and is cut off; make it smaller with "place": {{"scale": FACTOR}})",
+      period));
+}
+
 /// Returns whether any point leaves the field's plane by more than the far tail of a bump.
 bool shows_shape(const Design& design, const Field& field, std::span<const double> heights) {
   constexpr double kTail = 1e-3;
@@ -142,6 +160,7 @@ void review_part(const Design& design, const Field& field, std::span<const doubl
                  Notes& notes) {
   review_place(design, field, heights, notes);
   if (design.wrap) {
+    review_turn(design, field, notes);
     review_wrap(design, heights, notes);
   } else {
     advise_wrap(design, heights, notes);

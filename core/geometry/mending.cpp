@@ -72,6 +72,23 @@ bool has_only_flaws(const Mesh& mesh, double area) {
   return round <= kSmallHole * area && large <= 1 && all <= kLargestMissingFace * area;
 }
 
+bool is_nearly_closed(const Mesh& mesh) {
+  Vec3 sum{};
+  double area = 0;
+  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+    const Vec3 normal = area_normal(mesh, f);
+    sum = sum + normal;
+    area += length(normal);
+  }
+  // The normals of a solid cancel, so a sheet needs no further search.
+  if (!(length(sum) < kLargestMissingFace * area)) return false;
+  Mesh copy = bare_copy(mesh);
+  weld_cracks(copy);
+  // A sheet whose faces are wound both ways may get this far, but it encloses nothing.
+  return has_only_flaws(copy, area) &&
+         std::abs(signed_volume(copy)) > 1e-6 * area * std::sqrt(area);
+}
+
 /// Gives each loop of open edges a face.
 void fill_holes(Mesh& mesh) {
   std::multimap<Index, Index> onward;
@@ -146,26 +163,11 @@ std::size_t weld_cracks(Mesh& mesh, std::optional<double> distance) {
 }
 
 bool is_closed(const Mesh& mesh) {
-  if (mesh.face_count() == 0) return false;
-  if (open_edges(mesh).empty()) return true;
-  Vec3 sum{};
-  double area = 0;
-  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
-    const Vec3 normal = area_normal(mesh, f);
-    sum = sum + normal;
-    area += length(normal);
-  }
-  // The normals of a solid cancel, so a sheet needs no further search.
-  if (!(length(sum) < kLargestMissingFace * area)) return false;
-  Mesh copy = bare_copy(mesh);
-  weld_cracks(copy);
-  // A sheet whose faces are wound both ways may get this far, but it encloses nothing.
-  return has_only_flaws(copy, area) &&
-         std::abs(signed_volume(copy)) > 1e-6 * area * std::sqrt(area);
+  return mesh.face_count() > 0 && (open_edges(mesh).empty() || is_nearly_closed(mesh));
 }
 
 std::optional<Mesh> mended(const Mesh& mesh) {
-  if (open_edges(mesh).empty() || !is_closed(mesh)) return std::nullopt;
+  if (!is_nearly_closed(mesh) || open_edges(mesh).empty()) return std::nullopt;
   Mesh solid = bare_copy(mesh);
   weld_cracks(solid);
   keep_distinct_triangles(solid);
