@@ -95,7 +95,8 @@ constexpr std::string_view kLensletTemplate =
   "units": "mm",
   "mesh": {{"grid": {{"size": [100, 100], "vertices": [256, 256]}}}},
 
-  // For dimples in a mirror, use "reduce": "min" here and "surface": "mirror" in the loss.
+  // For dimples in a mirror, use "reduce": "min" here, and in the loss "surface": "mirror" with
+  // a "light" at an angle.
   // With "fixed": ["amplitude", "radius"] the lenslets stay alike, and only their centers move.
   "field": {{"profile": "spherical_cap", "reduce": "max", "focal_length": 300}},
 
@@ -135,8 +136,8 @@ constexpr std::string_view kMeasureTemplate =
     "measured": true,
     "target": {target},
     "resolution": {resolution},
-    // or "{other_encoding}". A "mask" that is black on part of the photograph leaves that out.
-    "encoding": "{encoding}",
+    // For a raw conversion, add "encoding": "linear". A "mask" that is black on part of the
+    // photograph leaves that out.
     // From the plate's top to the screen
     "distance": {distance},
     // Acrylic
@@ -257,7 +258,6 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
   if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
   const Raster picture = light_of(pixels, resolution_for(count), false);
   const double width = options.init.size.value_or(kExampleSize);
-  const Encoding other = pixels.encoding == Encoding::kSrgb ? Encoding::kLinear : Encoding::kSrgb;
   return fmt::format(
       kMeasureTemplate, fmt::arg("schema", schema_address()), fmt::arg("width", width),
       fmt::arg("height",
@@ -265,8 +265,6 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
       fmt::arg("columns", kVerticesPerPixel * picture.columns + 1),
       fmt::arg("rows", kVerticesPerPixel * picture.rows + 1), fmt::arg("count", count),
       fmt::arg("target", quoted_path(photograph)), fmt::arg("resolution", resolution_for(count)),
-      fmt::arg("encoding", name_in(kEncodingNames, pixels.encoding)),
-      fmt::arg("other_encoding", name_in(kEncodingNames, other)),
       fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
 }
 

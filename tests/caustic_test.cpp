@@ -204,12 +204,12 @@ TEST_CASE("a lens that cannot work is refused, and a coarse one is warned of") {
   CHECK_CONTAINS(shop.refusal(lens(kPlate, white + R"(, "ior": 1)")), "losses.0.ior");
   CHECK_CONTAINS(shop.refusal(lens(kPlate, R"("target": "white.png", "distance": 0)")),
                  "inside the lens");
-  CHECK_CONTAINS(shop.refusal(lens(std::string(kPlate) + R"(, "field": {"offset": 6})", white)),
-                 "losses.0.distance: the screen would be inside");
   CHECK_CONTAINS(shop.refusal(lens(R"("mesh": {"file": "cloud.obj"})", white)), "point cloud");
   CHECK_CONTAINS(
       shop.run("apply", lens(kPlate, white + R"(, "resolution": 32)"))["warnings"].dump(),
       "[65, 65]");
+  CHECK_CONTAINS(shop.run_failing("apply", lens(std::string(kPlate) + R"(, "field": {"offset": 6})", white))["failures"].dump(),
+                 "losses.0.distance: the screen would be inside");
   CHECK(shop.run("apply", lens(kPlate, white + R"(, "resolution": 24)"))["warnings"] ==
         nlohmann::json::array());
 }

@@ -125,7 +125,7 @@ TEST_CASE("optimize writes the output folder, and its report is true of the expo
   CHECK(run.err.find('\r') == std::string::npos);
 
   const auto report = box.read_json("out/hill/report.json");
-  CHECK(report["version"] == 1);
+  CHECK(report["version"] == 2);
   CHECK(report["device"] == "cpu");
   CHECK(report["engine"] == "tiled");
   CHECK(report["vertices"] == 400);

@@ -15,7 +15,7 @@ TEST_CASE("a bad config names the file, the line or key, and the cure") {
       {R"({"bumps": [[1e999, 0]]})", "c.json:1: broken JSON (number overflow"},
       {std::string(100, '['), "nested more than 32 deep"},
       {R"({"bumps": [[0, 0], {"radius": 1, "radius": 2}]})", "\"bumps.1.radius\" is given twice"},
-      {R"({"version": 2, "novelty": 1})", "version: is newer than 1"},
+      {R"({"version": 3, "novelty": 1})", "version: is newer than 2"},
       {R"({"optimiser": {}})", "optimiser: unknown key; did you mean \"optimizer\"?"},
       {R"({"bumps": [{"centre": [0, 0]}]})",
        "bumps.0.centre: unknown key; did you mean \"center\"?"},

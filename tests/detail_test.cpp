@@ -86,7 +86,7 @@ TEST_CASE("a result holds its detail, which goes onto any mesh and goes on impro
                  "has 23 x 18 amplitudes");
   const std::string wider =
       " moved/result.json --set mesh.grid.size=[60,30] --set losses.0.spacing=1";
-  CHECK_CONTAINS(message("apply" + wider), "warning: field.detail.box: the mesh reaches beyond it");
+  CHECK_CONTAINS(message("apply" + wider), "field.detail.box: the mesh reaches beyond it");
   CHECK_CONTAINS(message("optimize" + wider), "to fit it afresh");
 }
 

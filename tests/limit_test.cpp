@@ -93,7 +93,7 @@ TEST_CASE("the spacing limit finds every pair that a search of all pairs does") 
       sum += 30 * std::pow(std::max(1 - length(centers[i] - centers[k]) / 1.01, 0.0), 2);
   }
   CHECK(sum > 100);
-  CHECK(std::abs(number_at(shop.run("apply", config.dump()), "losses/0/final") - sum) < 1e-8);
+  CHECK(std::abs(number_at(shop.run_failing("apply", config.dump()), "losses/0/final") - sum) < 1e-8);
 }
 
 TEST_CASE("a dimple that the cutter cannot reach is measured and marked, and fails the run") {
@@ -131,7 +131,7 @@ TEST_CASE("a ball fits its own imprint, for the check and for the optimizer's te
   Workshop shop;
   const auto imprint = [&](double ball, const char* outline) {
     // Its sphere has a radius of 20.
-    return shop.run(
+    return (shop.*(ball < 20 ? &Workshop::run : &Workshop::run_failing))(
         "apply",
         fmt::format(
             R"({{"mesh": {{"grid": {{"size": 40, "vertices": [121, 121], "outline": "{}"}}}},
@@ -163,7 +163,7 @@ TEST_CASE("the creases between lenslets are held to what the ball can reach") {
       R"({"field": {"profile": "spherical_cap", "reduce": "max", "radius": 24, "amplitude": 3, "offset": 0},
       "bumps": [[15, 15], [45, 15], [15, 45], [45, 45]], "optimizer": {"steps": 400},
       "losses": [{"type": "height", "target": "t.csv"}, {"type": "tool_radius", "min": 12, "weight": 0}]})");
-  CHECK(shop.run("optimize", config.dump())["losses"][1]["met"] == false);
+  CHECK(shop.run_failing("optimize", config.dump())["losses"][1]["met"] == false);
   config["losses"][1]["weight"] = 1;
   const Json held = shop.run("optimize", config.dump())["losses"];
   CHECK(held[1]["met"] == true);
@@ -206,7 +206,7 @@ TEST_CASE("spacing keeps centers apart that the target would draw together") {
   });
   for (const double weight : {0, 1}) {
     const Json spacing =
-        shop.run("optimize", fmt::format(R"({{"bumps": [[9, 10], [11, 10], [11, 10]],
+        (shop.*(weight > 0 ? &Workshop::run : &Workshop::run_failing))("optimize", fmt::format(R"({{"bumps": [[9, 10], [11, 10], [11, 10]],
         "losses": [{{"type": "height", "target": "ridge.csv"}}, {{"type": "spacing", "min": 5, "weight": {}}}]}})",
                                          weight))["losses"][1];
     CHECK(spacing["met"] == (weight > 0));

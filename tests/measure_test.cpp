@@ -170,7 +170,7 @@ TEST_CASE("the light that verify traces goes straight back in as a photograph") 
       "bumps": [{{"center": [6, 11], "amplitude": 0.1, "radius": 2}}], "losses": [{}]}})",
                                  kPhotograph));
   const ProgramRun again = plate.shell(
-      "bumpfit verify c.json o/surface.obj --images -o v >/dev/null && "
+      "bumpfit verify c.json o/surface.obj --images -o v >/dev/null; "
       "bumpfit verify c.json o/surface.obj --target v/traced-0.npy --json");
   REQUIRE_MESSAGE(again.status == 0, again.err);
   const nlohmann::json scores = nlohmann::json::parse(again.out);

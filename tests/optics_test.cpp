@@ -166,6 +166,8 @@ TEST_CASE("lenslets and dimples move to spots that they did not touch, and keep 
           std::string::npos);
     config["field"]["reduce"] = "min";
     config["losses"][0]["surface"] = "mirror";
+    config["losses"][0]["light"] = {{"direction", {0, 0.15, -1}}};
+    config["losses"][0]["center"] = {10, 22};
   }
   CHECK(shop.shell("bumpfit init lenslets >c.json && bumpfit optimize c.json --steps 8 --quiet")
             .status == 0);
@@ -211,12 +213,13 @@ TEST_CASE("an impossible set-up is refused by its key") {
       {R"({"distance": 50, "thickness": 90, "light": {"direction": [1, 0, 1]}})", "losses.0.light"},
       {R"({"screen": {"center": [10, 10, 50], "normal": [0, 0, 1]}})", "losses.0.screen.normal"},
       {R"({"screen": {"center": [200, 10, 20], "normal": [-1, 0, 0]}})", "losses.0.screen.center"},
-      {R"({"screen": {"center": [12, 10, 50], "normal": [-1, 0, 0]}})",
-       "losses.0.screen: the screen would be inside"},
       {R"({"screen": {"center": [10, 10, 50], "normal": [0, 0, -1]}, "distance": 5})",
        "losses.0.distance"},
       {R"({"target": null, "distance": 50, "spots": [[0, 0], [11, 0]]})", "losses.0.spots.1"}};
   for (const auto& [loss, key] : cases) CHECK_CONTAINS(shop.refusal(design(loss)), key);
+  CHECK_CONTAINS(error_of([&] {
+    shop.load(design(R"({"screen": {"center": [12, 10, 50], "normal": [-1, 0, 0]}})", R"({"bumps": [[5, 5]]})"), Purpose::kFit);
+  }), "losses.0.screen: the screen would be inside");
   CHECK_CONTAINS(
       shop.refusal(design(
           R"({"distance": 50})",

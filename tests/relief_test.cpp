@@ -99,4 +99,18 @@ TEST_CASE("a step casts a shadow as long as it is high") {
   CHECK(shadowed(90) == 0);
 }
 
+TEST_CASE_FIXTURE(Workshop, "a relief that a cylinder's seam would cut is refused") {
+  write_picture("p.png", 8, 8, letter_f);
+  write_sheet("tube.obj", 33, 9, [](double u, double v) {
+    const double turn = u < 1 ? 2 * kPi * u : 0;
+    return Vec3{10 * std::cos(turn), 10 * std::sin(turn), 20 * v};
+  });
+  const std::string config =
+      R"({"mesh": {"file": "tube.obj", "wrap": "cylinder", "up": "z"}, "field": {"detail": {"cells": 8}},
+      "losses": [{"type": "relief", "target": "p.png", "resolution": 8, "size": 12, "center": [30, 10]}]})";
+  CHECK_CONTAINS(error_of([&] { load(config, Purpose::kFit); }), "crosses the cylinder's seam");
+  load(config);
+  CHECK_CONTAINS(notes.failures.at(0), "crosses the cylinder's seam");
+}
+
 }  // namespace bumpfit::test

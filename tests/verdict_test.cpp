@@ -68,10 +68,10 @@ TEST_CASE_FIXTURE(Judged, "a top that starts below its least thickness is lifted
 
 TEST_CASE_FIXTURE(Judged,
                   "a plain miss fails optimize and verify, but a rough fit and apply pass") {
-  CHECK_CONTAINS(failures("optimize", plate(lens("f.png", R"("distance": 2, "size": 200)"), 40)),
+  CHECK_CONTAINS(failures("optimize", plate(lens("f.png", R"("distance": 20, "size": 400)"), 40)),
                  "most of the light misses");
   CHECK(shell("bumpfit verify c.json o/surface.obj").status == 1);
-  CHECK(shell("bumpfit apply o/result.json -o applied && ls applied/solid.stl").status == 0);
+  CHECK(run("apply", plate(lens("f.png"), 400))["failures"].empty());
 
   for (const std::string& loss :
        {lens("grey.png"), std::string(R"({"type": "relief", "target": "f.png"})"),

@@ -120,7 +120,7 @@ TEST_CASE("no detail is designed finer than diffraction and the source allow") {
   CHECK_CONTAINS(shop.notes.remarks.at(0), "diffraction blurs every point to about 0.44 mm");
   CHECK(finest(R"(, "units": "um")", "") == 1);
   CHECK_CONTAINS(shop.notes.remarks.back(), "only 16 of the detail's 32 cells");
-  CHECK(finest("", R"(, "light": {"angle": 8})") == 2);
+  CHECK(finest("", R"(, "light": {"angle": 6})") == 2);
 }
 
 TEST_CASE("init relief shows a contrast of 3 to 1, and a draft has a folder of its own") {

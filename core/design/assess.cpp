@@ -3,28 +3,30 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
-#include "core/design/part_warnings.hpp"
+#include "core/design/part_review.hpp"
 #include "core/design/solve.hpp"
-#include "core/design/wrap_warnings.hpp"
 
 namespace bumpfit {
 namespace {
 
-void review_small_bumps(const Design& design, const Field& field, Notes& notes) {
+void review_small_bumps(const Design& design, const Field& field,
+ std::span<const double> heights, Notes& notes) {
   const double spacing = design.domain.spacing;
   std::size_t small = 0;
   double volume = 0;
   double lost = 0;
+  double tallest = 0;
   for (const Bump& bump : field.bumps) {
     const double radius = std::min(bump.radius_u, bump.radius_v);
     const double own = std::abs(bump.amplitude) * bump.radius_u * bump.radius_v;
     small += radius < spacing * (1 - 1e-9) ? 1 : 0;
     volume += own;
+    tallest = std::max(tallest, std::abs(bump.amplitude * design.problem.shape.peak()));
     lost += radius < spacing / 2 ? own : 0;
   }
   if (small == 0) return;
   // Where there are losses, they score the mesh itself, whatever lies between its vertices.
-  const bool is_lost = design.spec.losses.empty() && lost > volume / 2;
+  const bool is_lost = design.spec.losses.empty() && lost > volume / 2 && range_of(heights).size() < tallest / 2;
   (is_lost ? notes.failures : notes.warnings)
       .push_back(fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so "
                              "the mesh {}; use a finer mesh (\"refine\") or wider bumps",
@@ -77,7 +79,7 @@ std::string reason_for_no_gain(const Design& design) {
          "optimizer.learning_rate is too high";
 }
 
-void warn_of_no_gain(const Design& design, const Result& result, Notes& notes) {
+void review_gain(const Design& design, const Result& result, Notes& notes) {
   // A loss below this is rounding, and a smaller share of a loss is no gain.
   constexpr double kNothing = 1e-9;
   if (result.steps == 0 ||
@@ -88,7 +90,7 @@ void warn_of_no_gain(const Design& design, const Result& result, Notes& notes) {
   const double final = design.problem.objective(mapped(result.losses, &LossResult::final));
   const bool has_nothing = result.field.bumps.empty() && result.field.detail.empty();
   if (final < kNothing || (!has_nothing && final < (1 - kNothing) * initial)) return;
-  notes.warnings.push_back(fmt::format("nothing improved, and the export is {}: {}",
+  (has_nothing ? notes.failures : notes.warnings).push_back(fmt::format("nothing improved, and the export is {}: {}",
                                        has_nothing ? "a bare plane" : "the start",
                                        reason_for_no_gain(design)));
 }
@@ -107,9 +109,9 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
   if (solution.history.empty()) solution.history = initial;
   Result result{std::move(solution)};
-  if (design.wrap) warn_of_settling(design, last.heights, notes);
+  review_part(design, result.field, last.heights, notes);
   last.heights = settled(design, std::move(last.heights));
-  review_small_bumps(design, result.field, notes);
+  review_small_bumps(design, result.field, last.heights, notes);
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
     const Loss& loss = *problem.losses[k].loss;
     result.losses.push_back({initial[k], last.losses[k], {}});
@@ -117,8 +119,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       result.losses[k].error.emplace(loss.heights()->errors(last.heights));
     loss.review(result.field, notes);
   }
-  warn_of_no_gain(design, result, notes);
-  warn_of_part(design, last.heights, notes);
+  review_gain(design, result, notes);
   result.heights = std::move(last.heights);
   review_stop(design, result, notes);
   return result;

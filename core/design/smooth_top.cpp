@@ -114,6 +114,8 @@ SmoothTop fit_smooth_top(const Design& design, const Field& field, Notes& notes)
   // The slopes may differ by this share of the steepest. That moves a lens's light by about a
   // tenth of what diffraction does.
   constexpr double kSlopeShare = 1e-3;
+  // Where the cells run out, a gap of up to this many times as much is still lost in diffraction.
+  constexpr double kBearableFactor = 10;
   // Below this a slope is rounding.
   constexpr double kLeastSlopeGap = 1e-6;
   // This many cells make a file of 40 MB, and suppliers take up to 50.
@@ -146,6 +148,7 @@ SmoothTop fit_smooth_top(const Design& design, const Field& field, Notes& notes)
     const double room = std::sqrt(kMostCells / (cells.x * cells.y));
     const double factor = follows_detail ? 2 : std::min(kGrowth, room);
     if (factor > room || factor < 1.01) {
+      if (top.slope_gap <= kBearableFactor * allowed) return top;
       notes.failures.push_back(
           fmt::format("solid.step: the bumps are too narrow for {} x {} cells, so its slopes are "
                       "up to {:.2g} off; bound their radius, or leave out \"step\"",

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/design/judge_shape.hpp"
 #include "core/losses/limit.hpp"
 
 namespace bumpfit {
@@ -100,6 +101,9 @@ std::optional<Verification> judge(const Design& design, const Mesh& finished,
     judge_losses(design, *checked, notes);
     judge_room(design, top, notes);
   }
+  // A field over a grid cannot cut itself, but a file that is verified may be anything.
+  if (design.wrap || !design.spec.mesh.grid || design.purpose == Purpose::kVerify)
+    judge_shape(design, finished, notes);
   if (must_meet_targets(design)) judge_heights(design, heights, notes);
   return checked;
 }

@@ -36,10 +36,13 @@ double underside_of(const Design& design, const Surface& top) {
 
 Verification verify(const Design& design, const Surface& top, std::span<const Point> centers,
                     Notes& notes) {
+  // This is a tenth of what a lens takes by default.
+  constexpr int kLeastSteps = 40;
   Verification result{{}, top.height_range().size(), top.steepest_slope()};
   const Part part{top, centers, [&] { return field_heights(design, top); },
                   underside_of(design, top),
-                  std::max(centers.size(), design.spec.grow ? design.spec.grow->count : 0)};
+                  std::max(centers.size(), design.spec.grow ? design.spec.grow->count : 0),
+ design.spec.optimizer.steps.value_or(kLeastSteps) < kLeastSteps};
   for (const Term& term : design.problem.losses)
     result.losses.push_back(term.loss->check(part, notes));
   return result;

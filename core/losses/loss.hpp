@@ -140,6 +140,7 @@ struct Part {
   std::function<std::vector<double>()> field_heights;
   double underside;       ///< This is its height or, for a sheet, that of the lowest point.
   std::size_t bumps = 0;  ///< The design has this many.
+  bool is_rough = false;  ///< Its run was so short that it only has to be on its way.
 };
 
 struct Score {

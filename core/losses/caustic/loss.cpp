@@ -231,9 +231,9 @@ LossCheck CausticLoss::check(const Part& part, Notes& notes) const {
   constexpr double kPoorFit = 0.08;
   LossCheck check = trace_caustic(part.top, scene_);
   if (scene_.photograph) {
-    check.miss = miss_of_photograph(check, photo_.variance);
+    check.miss = miss_of_photograph(part, check, photo_.variance);
   } else {
-    check.miss = miss_of_light(part.top, scene_, check, draws_dots_ ? part.bumps : 0);
+    check.miss = miss_of_light(part, scene_, check, draws_dots_);
     if (scene_.spots.empty()) add_bypass(part.top, scene_, check);
   }
   if (may_be_photograph_ && check.score("relative_error") > kPoorFit) {

@@ -12,6 +12,8 @@ namespace {
 
 /// A miss is plain on this many pixels along the picture.
 constexpr std::size_t kCoarsePixels = 64;
+/// A rough fit that has placed this share of the light, or explained it, is on its way.
+constexpr double kRoughShare = 0.1;
 
 Raster weights_of(const PlacedPicture& target) {
   Raster weights = target.picture;
@@ -58,17 +60,17 @@ bool beats_level_plate(Surface top, const CausticScene& scene, const Raster& lig
 
 }  // namespace
 
-std::string miss_of_light(const Surface& top, const CausticScene& scene, const LossCheck& check,
-                          std::size_t dots) {
+std::string miss_of_light(const Part& part, const CausticScene& scene, const LossCheck& check,
+                          bool draws_dots) {
   // Light that lands within this share of the picture of its place still draws its outline.
   constexpr double kReach = 0.05;
   // A spot with less than this share of its light has no lenslet.
   constexpr double kDarkSpot = 0.1;
   // A part with less error than this shows its picture, even if a level plate does too.
   constexpr double kGoodError = 0.05;
-  const double pitch = dots > 0 && scene.spots.empty() ? 1 / std::sqrt(dots) : 0;
+  const double pitch = draws_dots && part.bumps > 0 && scene.spots.empty() ? 1 / std::sqrt(part.bumps) : 0;
   const double share = share_in_place(scene.target, check.image, std::max(kReach, pitch / 2));
-  if (!(share >= 0.5)) {
+  if (!(share >= (part.is_rough ? kRoughShare : 0.5))) {
     return fmt::format(
         R"(most of the light misses the picture: only {:.0f}% lands near its place; allow more steps, a smaller "size" or a greater "distance", and check the limits)",
         100 * share);
@@ -79,23 +81,23 @@ std::string miss_of_light(const Surface& top, const CausticScene& scene, const L
         "the plate can aim",
         100 * check.score("weakest_spot"));
   }
-  if (check.score("relative_error") < kGoodError || beats_level_plate(top, scene, check.image))
+  if (check.score("relative_error") < kGoodError || beats_level_plate(part.top, scene, check.image))
     return {};
   return "the part shows the picture no better than a level plate; allow more steps, and check "
          "the limits, field.fixed and field.bounds";
 }
 
-std::string miss_of_photograph(const LossCheck& check, double variance) {
+std::string miss_of_photograph(const Part& part, const LossCheck& check, double variance) {
   // Noise and a real lenslet's faults leave less than this share of the variance.
   constexpr double kMostUnexplained = 0.25;
   // The score is relative to the mean square.
   const double unexplained = std::pow(check.score("photo_error"), 2) * (1 + variance) / variance;
-  if (!(unexplained <= kMostUnexplained)) {
+  if (!(unexplained <= (part.is_rough ? 1 - kRoughShare : kMostUnexplained))) {
     return fmt::format(
         R"(the surface leaves {:.0f}% of the photograph's variance unexplained; check the bumps' count and profile, and "distance", "size", "encoding" and "mask")",
         100 * unexplained);
   }
-  if (check.score("blur") <= Camera::kMostBlur) return {};
+  if (part.is_rough || check.score("blur") <= Camera::kMostBlur) return {};
   return fmt::format(
       R"(the photograph is blurred by more than the {} pixels that the fit allows; lower "resolution")",
       Camera::kMostBlur);
