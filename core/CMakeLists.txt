@@ -23,7 +23,8 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/kernels)
 bumpfit_layer(check ON objective)
 bumpfit_layer(design ON growth kernels)
 
-set(with_gdal io/raster/gdal_library.cpp io/raster/gdal_reader.cpp io/raster/gdal_writer.cpp)
+set(with_gdal io/raster/gdal_library.cpp io/raster/gdal_reader.cpp io/raster/gdal_system.cpp
+  io/raster/gdal_writer.cpp)
 if(GDAL_FOUND)
   bumpfit_layer(io ON design APART io/mesh/tinyobjloader.cpp WITHOUT io/raster/gdal_absent.cpp)
   target_compile_definitions(bumpfit_io PRIVATE BUMPFIT_GDAL_LIBRARY="${GDAL_RUNTIME}")

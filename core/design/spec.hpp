@@ -35,6 +35,7 @@ struct MeshSpec {
   bool chose_select = false;
   std::optional<double> refine_edge;
   std::optional<char> decimal_mark;  ///< It applies to a list of points.
+  std::optional<StatedUnits> units;  ///< These take the place of what the file states.
   std::optional<WrapKind> wrap;
   std::optional<double> fade;
   std::optional<Point> axis;  ///< A cylinder's axis runs through this point of the plane.
@@ -140,6 +141,7 @@ struct Spec {
   FieldSpec field;
   std::vector<BumpSpec> bumps;
   std::string bumps_source;  ///< It names the file that the bumps came from, if there is one.
+  CenterUnits bumps_units;   ///< That file states these, and read_inputs() converts them.
   std::optional<GrowSpec> grow;
   std::optional<PlaceSpec> place;  ///< A result has it built into the field.
   std::vector<LossSpec> losses;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/unit_names.hpp"
 #include "core/io/config/json_source.hpp"
 #include "core/io/config/names.hpp"
 #include "core/io/files/input_file.hpp"
@@ -36,8 +37,8 @@ Grid read_grid(const Node& node) {
 }
 
 MeshSpec read_mesh_keys(const Node& node) {
-  node.allow_keys(
-      {"file", "grid", "up", "select", "chosen", "refine", "decimal", "wrap", "fade", "axis"});
+  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal", "units", "wrap",
+                   "fade", "axis"});
   MeshSpec mesh;
   node.read("file", mesh.file.name, &Node::input);
   node.read("grid", mesh.grid, read_grid);
@@ -50,6 +51,7 @@ MeshSpec read_mesh_keys(const Node& node) {
   if (mesh.axis && mesh.wrap != WrapKind::kCylinder)
     node.find("axis")->fail(R"(needs "wrap": "cylinder")");
   node.read("decimal", mesh.decimal_mark, kDecimalNames);
+  node.read("units", mesh.units, read_stated_units);
   if (const auto select = node.find("select"); select && select->is_object()) {
     select->allow_keys({"group"});
     mesh.select = Selection::kGroup;
@@ -194,11 +196,16 @@ BumpSpec read_bump(const Node& node) {
 
 void read_bumps(const Node& node, Spec& spec) {
   if (node.is_object()) {
-    node.allow_keys({"file", "decimal"});
+    node.allow_keys({"file", "decimal", "units"});
     std::optional<char> decimal_mark;
     node.read("decimal", decimal_mark, kDecimalNames);
     spec.bumps_source = node.required("file", "\"centers.csv\"").input();
-    spec.bumps = read_centers(spec.bumps_source, decimal_mark);
+    const auto units = node.find("units");
+    spec.bumps = read_centers(spec.bumps_source, decimal_mark, units ? nullptr : &spec.bumps_units);
+    if (units) {
+      const StatedUnits given = read_stated_units(*units);
+      spec.bumps_units = {given.plane, {}, given.height, {}, {}, {}};
+    }
     return;
   }
   const std::vector<Node> items = node.items();

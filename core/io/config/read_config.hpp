@@ -27,14 +27,16 @@ Spec parse_config(const Document& document);
 /// This does the same for a config in a file.
 Spec read_config(const std::filesystem::path& file, const Overrides& overrides = {});
 
-/// Reads one bump from each row of a spreadsheet. Throws InputError.
+/// Reads one bump from each row of a spreadsheet. If `units` is given, it gets those of the
+/// header, and the angles become degrees. Throws InputError.
 std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
-                                   std::optional<char> decimal_mark);
+                                   std::optional<char> decimal_mark, CenterUnits* units = nullptr);
 
 /// These stand for the files of those names.
 using GivenInputs = std::map<std::string, std::variant<NumberArray, Mesh>>;
 
-/// Fills the spec's inputs from the files that they name. Throws InputError.
+/// Fills the spec's inputs from the files that they name, and brings them into its units. Throws
+/// InputError.
 void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given = {});
 
 /// Returns every file that the spec names.

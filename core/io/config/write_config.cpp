@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/unit_names.hpp"
 #include "core/io/config/names.hpp"
 #include "core/io/files/input_file.hpp"
 
@@ -46,6 +47,7 @@ Json mesh_json(const MeshSpec& mesh, const fs::path& folder) {
   if (mesh.chose_up) json["chosen"].push_back("up");
   if (mesh.chose_select) json["chosen"].push_back("select");
   if (mesh.decimal_mark) json["decimal"] = name_in(kDecimalNames, *mesh.decimal_mark);
+  if (mesh.units) json["units"] = json_of(*mesh.units);
   if (mesh.refine_edge) json["refine"] = {{"edge", *mesh.refine_edge}};
   if (mesh.wrap) json["wrap"] = name_in(kWrapNames, *mesh.wrap);
   put(json, "fade", mesh.fade);

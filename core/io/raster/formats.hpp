@@ -14,9 +14,6 @@
 
 namespace bumpfit {
 
-/// Reads stored values of any bit depth, with no gamma. Fully transparent pixels are missing.
-Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes);
-
 /// Reads an array of any integer or float type, in either order and either byte order.
 NumberArray parse_npy(std::string_view bytes, const std::filesystem::path& file);
 

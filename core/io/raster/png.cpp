@@ -120,30 +120,6 @@ DecodedPixels decode_png(std::string_view bytes, const std::filesystem::path& fi
   return pixels;
 }
 
-Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes) {
-  const DecodedPixels pixels = decode_png(bytes, file);
-  Raster raster{pixels.columns, pixels.rows, std::vector<double>(pixels.columns * pixels.rows)};
-  bool has_colour = false;
-  for (std::size_t i = 0; i < raster.values.size(); ++i) {
-    const std::uint16_t* at = &pixels.samples[i * pixels.channels];
-    if (pixels.channels % 2 == 0 && at[pixels.channels - 1] == 0) {
-      raster.values[i] = NAN;
-    } else if (pixels.channels < 3 || (at[0] == at[1] && at[0] == at[2])) {
-      raster.values[i] = at[0];
-    } else {
-      has_colour = true;
-      raster.values[i] = luminance(at[0], at[1], at[2]);
-    }
-  }
-  if (has_colour) {
-    notes.warnings.push_back(file.string() +
-                             ": is in colour, so its heights are 0.2126 R + 0.7152 G + 0.0722 B;"
-                             " if the colours are a scale, save it in grey instead" +
-                             kCodingAdvice);
-  }
-  return raster;
-}
-
 std::string encode_rgb_png(std::size_t columns, std::size_t rows, const std::uint8_t* samples) {
   return encode(columns, rows, 8, PNG_COLOR_TYPE_RGB, samples);
 }

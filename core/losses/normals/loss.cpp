@@ -13,7 +13,7 @@ struct NormalsSettings final : LossSettings {
   bool green_is_up = true;
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "green"});
+    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "stretch", "green"});
     node.require("target", "\"normals.png\"");
     auto settings = std::make_shared<NormalsSettings>();
     settings->placement.read(node);

@@ -114,7 +114,7 @@ NormalMap read_normal_map(const LossContext& context, const PlacementKeys& keys,
   NormalMap map;
   map.weights = {pixels.columns, pixels.rows, std::vector(pixels.columns * pixels.rows, 1.0)};
   if (const auto mask = mask_of(context))
-    map.weights.values = weights_of_samples(*mask, map.weights, context);
+    map.weights.values = keys.weights_of_samples(*mask, map.weights, context);
   map.components.fill(map.weights);
   for (std::size_t i = 0; i < map.weights.values.size(); ++i) {
     const Vec3 stored = decoded(pixels, i, coding);
