@@ -40,33 +40,20 @@ std::string fan_plate() {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Workshop, "a value that repeats far from the rest is named") {
-  const auto warnings = [&](double marker, const std::string& keys = "") {
-    write_heights("t.csv", 12, 12,
-                  [&](double x, double y) { return x > 9 ? marker : 100 + x * y / 2; });
-    load(height_config("t.csv", keys));
-    return nlohmann::json(notes.warnings).dump();
-  };
-  CHECK_CONTAINS(warnings(-99999.9999), R"(\"nodata\": -99999.9999)");
-  CHECK_CONTAINS(warnings(65535), R"(\"nodata\": 65535)");
-  CHECK_CONTAINS(warnings(0), R"(\"nodata\": 0)");
-  CHECK(warnings(90) == "[]");
-  write("one.csv", "7,-9999\n8,5\n");
-  load(height_config("one.csv"));
-  CHECK_CONTAINS(notes.warnings.at(0), R"("nodata": -9999)");
-  CHECK(warnings(-99999.9999, R"(, "nodata": -99999.9999)") == "[]");
-  write_heights("t.csv", 12, 12, [](double x, double) { return x > 5 ? 255 : 0; });
-  load(height_config("t.csv"));
-  CHECK(notes.warnings.empty());
-}
-
 TEST_CASE_FIXTURE(
     Workshop,
-    "heights that are coded as colours are decoded under the key that the warning names") {
+    "heights that are coded as colours are decoded under the key that the refusal names") {
   const std::array<std::uint8_t, 12> colours = {1, 138, 136, 1, 140, 124, 128, 5, 64, 0, 0, 0};
+  write("t.png", encode_rgb_png(2, 1, colours.data()));
+  CHECK_CONTAINS(refusal(height_config("t.png")), R"("encoding" set to "terrain-rgb")");
+  std::vector<std::uint8_t> scale;
+  for (int k = 0; k < 256; ++k) {
+    for (const int value : {k, 255 - std::abs(2 * k - 255), 255 - k})
+      scale.push_back(static_cast<std::uint8_t>(value));
+  }
+  write("t.png", encode_rgb_png(16, 16, scale.data()));
+  CHECK_CONTAINS(refusal(height_config("t.png")), "a colour scale");
   write("t.png", encode_rgb_png(2, 2, colours.data()));
-  load(height_config("t.png"));
-  CHECK_CONTAINS(notes.warnings.at(0), R"("encoding" to "terrain-rgb")");
   const auto decoded = [&](HeightCoding coding) {
     return read_raster(path("t.png"), {{}, {}, {}, coding}, notes).values;
   };
@@ -89,22 +76,18 @@ TEST_CASE_FIXTURE(Workshop, "a format that is not read is named, with those that
   CHECK_CONTAINS(error_of([&] { read_picture(path("p.svg")); }), "is an SVG drawing");
 }
 
-TEST_CASE_FIXTURE(Workshop, "a size in a header is said to be unused, until the config gives one") {
-  write("t.txt", "# Channel: Height\n# Width: 4.0 um\n1\t2\n3\t5\n");
-  load(height_config("t.txt"));
-  CHECK_CONTAINS(notes.warnings.at(0), "t.txt:2: \"# Width: 4.0 um\" seems to state a size");
-  load(height_config("t.txt", R"(, "spacing": 4)"));
-  CHECK(notes.warnings.empty());
-}
-
 TEST_CASE_FIXTURE(Workshop, "a table of three columns is read as points, or the doubt is named") {
   std::string rows;
   for (int k = 0; k < 16; ++k) rows += fmt::format("{},{},{}\n", k % 4 * 10, k / 4, k % 3);
   write("t.csv", "Northing (m),Easting (m),Elevation (m)\n" + rows);
   CHECK(load(height_config("t.csv")).domain.box.size() == Point{3, 30});
   write("t.txt", rows);
-  load(height_config("t.txt"));
-  CHECK_CONTAINS(notes.warnings.at(0), R"("layout": "points")");
+  CHECK(load(height_config("t.txt")).domain.box.size() == Point{30, 3});
+  std::string scattered;
+  for (int k = 0; k < 16; ++k)
+    scattered += fmt::format("{},{},{}\n", k * 7 % 16, k * 5 % 13, k % 3);
+  write("t.txt", scattered);
+  CHECK_CONTAINS(refusal(height_config("t.txt")), R"("layout": "points")");
   CHECK(load(height_config("t.txt", R"(, "layout": "matrix")")).vertex_count == 48);
   CHECK(notes.warnings.empty());
   CHECK(run("apply", height_config("t.txt", R"(, "layout": "points")"))["vertices"] == 16);

@@ -16,6 +16,10 @@ std::ptrdiff_t gap_count(const Raster& raster) {
   return std::ranges::count_if(raster.values, [](double value) { return std::isnan(value); });
 }
 
+/// These keys mark a result of version 1.
+constexpr const char* kOldResult =
+    R"(, "version": 1, "units": "", "field": {"fixed": [], "bounds": {}}, "optimizer": {"seed": 0})";
+
 class MapShop : public Workshop {
  public:
   static constexpr int kColumns = 40;
@@ -203,17 +207,17 @@ TEST_CASE_FIXTURE(MapShop,
   CHECK(std::ranges::count(design.problem.losses[1].loss->heights()->mask, 0) == 300);
 }
 
-TEST_CASE_FIXTURE(MapShop,
-                  "a stored mesh in degrees, or one that ignored a world file, keeps its target" *
-                      doctest::skip(!kHasGdal)) {
+TEST_CASE_FIXTURE(
+    MapShop, "an old result's mesh in degrees, or one that ignored a world file, keeps its target" *
+                 doctest::skip(!kHasGdal)) {
   translate("-a_srs EPSG:4326 -a_ullr 11 60.03 11.04 60 full.asc degrees.tif");
   translate("-co PROFILE=BASELINE -co TFW=YES --config GDAL_PAM_ENABLED NO full.asc world.tif");
   const std::vector<double> right = target("full.asc").problem.height_target()->target;
   for (const auto& [name, grid] : std::map<std::string, std::string>{
            {"degrees.tif", R"("size": [0.039, 0.029], "origin": [11.0005, 60.0005])"},
            {"world.tif", R"("size": [39, 29])"}}) {
-    const Design design =
-        target(name, "", R"(, "mesh": {"grid": {"vertices": [40, 30], )" + grid + "}}");
+    const Design design = target(
+        name, "", R"(, "mesh": {"grid": {"vertices": [40, 30], )" + grid + "}}" + kOldResult);
     const std::vector<double>& ours = design.problem.height_target()->target;
     CHECK(std::abs(std::ranges::max(ours) - std::ranges::max(right)) < 1e-6);
     CHECK(std::abs(design.problem.scales.datum - target("full.asc").problem.scales.datum) < 1e-6);
@@ -238,6 +242,93 @@ TEST_CASE_FIXTURE(MapShop,
   CHECK(fmt::format("{}", fmt::join(raster("g.txt").values, " ")) == "0 nan 1.5 2");
 }
 
+TEST_CASE_FIXTURE(MapShop,
+                  "a map has its lengths on the ground, in one unit" * doctest::skip(!kHasGdal)) {
+  const auto measure = [&](const char* name, const std::string& rest = "") {
+    const Design design = target(name, "", rest);
+    const HeightTarget& t = *design.problem.height_target();
+    return fmt::format("{:.4g} x {:.4g} {}", design.domain.box.size().x,
+                       t.datum + t.height * std::ranges::max(t.target), design.spec.units);
+  };
+  translate("-a_srs EPSG:32632 full.asc utm.tif");
+  CHECK(measure("utm.tif") == "390 x 150 m");
+  CHECK(target("utm.tif").domain.box.low == Point{500005, 5000005});
+  CHECK(measure("utm.tif", R"(, "units": "km")") == "0.39 x 0.15 km");
+  translate("-a_srs EPSG:2263+5703 -a_ullr 990000 200000 990400 199700 full.asc feet.tif");
+  CHECK(measure("feet.tif") == "390 x 492.1 ft");
+  CHECK(measure("feet.tif", R"(, "units": "m")") == "118.9 x 150 m");
+  CHECK(measure("feet.tif", kOldResult) == "390 x 150 ");
+  translate("-a_srs EPSG:3857 -a_ullr 1000000 8399888 1000400 8399588 full.asc web.tif");
+  CHECK(measure("web.tif") == "195.5 x 150 m");
+  CHECK(measure("web.tif", kOldResult) == "390 x 150 ");
+
+  // An export lies on the map again, and says which unit its heights have.
+  run("apply",
+      R"({"units": "km", "field": {"offset": 0.1}, "losses": [{"type": "height", "target": "web.tif"}],
+      "export": {"heightmap": {"format": "tiff"}}})");
+  CHECK(measure("o/heightmap.tiff") == "195.5 x 100 m");
+}
+
+TEST_CASE_FIXTURE(MapShop, "a mask keeps its own place, and two coordinate systems are named" *
+                               doctest::skip(!kHasGdal)) {
+  translate("-a_srs EPSG:32632 full.asc a.tif");
+  translate("-a_srs EPSG:32632+5773 full.asc same.tif");
+  translate("-a_srs EPSG:32633 full.asc b.tif");
+  translate("-srcwin 0 0 20 15 a.tif corner.tif");
+  const auto counted = [&](const std::string& rest) {
+    const Design design = target("a.tif", R"(, "mask": "corner.tif")", rest);
+    return std::ranges::count_if(design.problem.height_target()->mask,
+                                 [](double w) { return w > 0; });
+  };
+  CHECK(counted("") == 300);
+  CHECK(counted(R"(, "units": "km")") == 300);
+  CHECK(counted(kOldResult) == 1200);
+  CHECK_CONTAINS(error_of([&] { target("a.tif", R"(, "mask": "b.tif")"); }),
+                 "another coordinate system");
+  const auto pair = [&](const std::string& second, const char* rest) {
+    return error_of(
+        [&] { target("a.tif", R"(}, {"type": "height", "target": ")" + second + '"', rest); });
+  };
+  CHECK(pair("same.tif", "") == "no error");
+  CHECK_CONTAINS(pair("b.tif", ""), R"(place it with "origin")");
+  CHECK(pair("b.tif", kOldResult) == "no error");
+}
+
+TEST_CASE_FIXTURE(MapShop, "a microscope's TIFF gives its pixel size" * doctest::skip(!kHasGdal)) {
+  const auto save = [&](const std::string& description) {
+    translate(fmt::format(
+        "--config GDAL_PAM_ENABLED NO -co PROFILE=BASELINE -mo TIFFTAG_XRESOLUTION=2 -mo "
+        "TIFFTAG_YRESOLUTION=4 -mo 'TIFFTAG_IMAGEDESCRIPTION={}' full.asc t.tif",
+        description));
+  };
+  for (const std::string description :
+       {"ImageJ=1.54f\nunit=micron\n", "ImageJ=1.54f\nunit=\\u00B5m",
+        R"(<OME><Pixels PhysicalSizeX="0.5" PhysicalSizeY="0.25"/></OME>)"}) {
+    save(description);
+    const Design design = target("t.tif");
+    CHECK(design.domain.box.size() == Point{19.5, 7.25});
+    CHECK(design.spec.units == "um");
+  }
+  CHECK(target("t.tif", "", kOldResult).domain.box.size() == Point{39, 29});
+  save("Any other words");
+  CHECK(target("t.tif").domain.box.size() == Point{39, 29});
+  save("ImageJ=1.54f\nunit=cubit\n");
+  CHECK_CONTAINS(complaint("t.tif"), R"(the unit "cubit")");
+}
+
+TEST_CASE_FIXTURE(MapShop, "bands that differ are named, and a false size at once" *
+                               doctest::skip(!kHasGdal)) {
+  translate("-b 1 -b 1 -scale_2 0 1 0 2 -scale_1 0 1 0 1 full.asc two.tif");
+  CHECK_CONTAINS(complaint("two.tif"), R"(set "band")");
+  const double first = target("full.asc").problem.scales.datum;
+  CHECK(target("two.tif", R"(, "band": 2)").problem.scales.datum == doctest::Approx(2 * first));
+  CHECK(target("two.tif", "", kOldResult).problem.scales.datum == first);
+  must(
+      "gdal_create -q -outsize 16000 16000 -co SPARSE_OK=YES -co TILED=YES -co BLOCKXSIZE=8000 -co "
+      "BLOCKYSIZE=8000 big.tif");
+  CHECK_CONTAINS(complaint("big.tif"), "claims 16000 x 16000 samples, but has only");
+}
+
 TEST_CASE_FIXTURE(MapShop, "an SRTM tile is placed by its name" * doctest::skip(!kHasGdal)) {
   std::string samples;
   for (int i = 0; i < 1201 * 1201; ++i) samples += i == 1 ? std::string("\x80\0", 2) : "\x01\x02";
@@ -245,7 +336,7 @@ TEST_CASE_FIXTURE(MapShop, "an SRTM tile is placed by its name" * doctest::skip(
   const Raster tile = raster("N45E007.hgt");
   CHECK(tile.values[0] == 258);
   CHECK(std::isnan(tile.values[1]));
-  CHECK(length(tile.metadata.frame.offset - Point{7, 45}) < 1e-9);
+  CHECK(length(tile.placement.value().origin - Point{7, 45}) < 1e-9);
   write("tile.hgt", samples);
   CHECK_CONTAINS(complaint("tile.hgt"), "must keep its name");
 }

@@ -38,7 +38,7 @@ TEST_CASE("an NPZ gives its one matrix, or the one that is named") {
                  "save the sheet as CSV");
 }
 
-TEST_CASE("a matrix's axes place it, and what only looks like a header is flagged") {
+TEST_CASE("a matrix's axes place it, and what only looks like a header is named") {
   Sandbox box;
   const auto read = [&](const char* text) {
     box.notes = {};
@@ -52,11 +52,10 @@ TEST_CASE("a matrix's axes place it, and what only looks like a header is flagge
   CHECK(read(",2,4,6\n1,3,5,7\n2,4,6,8\n3,5,7,9\n").columns == 4);
   CHECK_CONTAINS(error_of([&] { read(",0,10,50\n5,1,2,3\n7,4,5,6\n9,7,9,8\n"); }),
                  "not evenly spaced");
-  for (const char* text : {"0,20,10,0\n5,1,2,3\n7,4,5,6\n9,7,9,8\n", "--,--,4\n5,1,2\n7,4,9\n",
+  for (const char* text : {"0,20,10,0\n5,1,4,3\n7,4,5,6\n9,7,9,8\n", "--,--,4\n5,1,2\n7,4,9\n",
                            "5,1\n7,4\n\n3,8\n2,9\n"}) {
     INFO(std::string(text));
-    read(text);
-    CHECK(box.notes.warnings.size() == 1);
+    CHECK_CONTAINS(error_of([&] { read(text); }), R"("layout": "matrix")");
   }
 }
 

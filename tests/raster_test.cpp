@@ -71,8 +71,9 @@ TEST_CASE("a PNG gives its stored values") {
                   make_png(8, PNG_COLOR_TYPE_RGB, {1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4})) ==
         "2x2: 1 2 3 4");
   CHECK(box.notes.warnings.empty());
-  read_back(box, "a.png", make_png(8, PNG_COLOR_TYPE_RGB, {1, 9, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4}));
-  CHECK_CONTAINS(box.notes.warnings.at(0), "in colour");
+  const std::string colours = make_png(8, PNG_COLOR_TYPE_RGB, {1, 9, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4});
+  CHECK(read_back(box, "a.png", colours, {{}, {}, {}, {}, {}, 2}) == "2x2: 9 2 3 4");
+  CHECK(read_back(box, "a.png", colours).starts_with("2x2: 6.72"));
 }
 
 TEST_CASE("an NPY reads in any type and order") {
@@ -86,7 +87,7 @@ TEST_CASE("an NPY reads in any type and order") {
         "2x2: 1 -2.5 nan 0");
   const std::array<float, 4> floats = {1.5F, -3.4e38F, 2, 3};
   const std::string data(reinterpret_cast<const char*>(floats.data()), sizeof floats);
-  CHECK(read_back(box, "a.npy", make_npy("<f4", "2, 2", data), {-3.4e38, {}}) ==
+  CHECK(read_back(box, "a.npy", make_npy("<f4", "2, 2", data), {std::vector{-3.4e38}, {}}) ==
         "2x2: 1.5 nan 2 3");
 }
 
@@ -131,7 +132,7 @@ TEST_CASE("a text matrix reads the same however it was saved") {
   CHECK(read_back(box, "a.csv", "1,234;2\n3;4\n", {{}, ','}) == "2x2: 1.234 2 3 4");
 }
 
-TEST_CASE("a text matrix that could be misread is refused or flagged") {
+TEST_CASE("a text matrix that could be misread is refused") {
   Sandbox box;
   CHECK_CONTAINS(refusal(box, "a.csv", "1,2,3\n4,5\n6,7,8\n"), "a.csv:2: has 2 cells");
   CHECK_CONTAINS(refusal(box, "a.csv", "1,2x,3\n4,5,6\n7,8,9\n"), "a.csv:1: \"2x\" in column 2");
@@ -145,13 +146,11 @@ TEST_CASE("a text matrix that could be misread is refused or flagged") {
   CHECK_CONTAINS(refusal(box, "a.csv", "x,y,z\n0,0,1\n1,0,2\n"), "list of points");
   CHECK_CONTAINS(refusal(box, "a.csv", "1,2,3\n"), "at least 2 x 2");
   CHECK_CONTAINS(refusal(box, "a.csv", "some words\n"), "no rows of numbers");
-  read_back(box, "a.csv", "0,1,2\n7,5,9\n8,5,7\n");
-  CHECK_CONTAINS(box.notes.warnings.at(0), "like a header");
+  CHECK_CONTAINS(refusal(box, "a.csv", "0,1,2\n7,5,9\n8,5,7\n"), "like a header");
   CHECK_CONTAINS(refusal(box, "a.csv", "inf,-Inf,3\n4,5,6\n7,8,9\n"), "a.csv:1: \"inf\"");
   std::string points = "across,along,level\n";
   for (int i = 0; i < 30; ++i) points += fmt::format("{},{},7\n", i % 6, i / 6);
-  read_back(box, "a.csv", points);
-  CHECK_CONTAINS(box.notes.warnings.at(0), "each row is a point");
+  CHECK_CONTAINS(refusal(box, "a.csv", points), "a list of points");
 }
 
 }  // namespace bumpfit::test

@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Scan, "points that repeat count once") {
   CHECK(largest_error() < 0.1);
 }
 
-TEST_CASE_FIXTURE(Scan, "the gaps between scan lines are bridged, and a warning says so") {
+TEST_CASE_FIXTURE(Scan, "the gaps between scan lines are bridged") {
   std::vector<Point> points;
   for (int line = 0; line <= 20; ++line) {
     for (int k = 0; k < 1000; ++k) points.push_back({64.0 * k / 999, 3.2 * line});
@@ -106,15 +106,7 @@ TEST_CASE_FIXTURE(Scan, "the gaps between scan lines are bridged, and a warning 
   write_points(points);
   const nlohmann::json report = fit(65, R"("target": "t.xyz")");
   CHECK(report["losses"][0]["missing"] == 0);
-  CHECK_CONTAINS(report["warnings"].dump(), "lie along lines");
   CHECK(largest_error() < 0.3);
-}
-
-TEST_CASE_FIXTURE(Scan, "a point far from the rest is named") {
-  write_points(scattered_points(500), {500000, 5000000}, "0 0 0\n");
-  const nlohmann::json report =
-      run("apply", R"({"losses": [{"type": "height", "target": "t.xyz"}]})");
-  CHECK_CONTAINS(report["warnings"].dump(), "point 1 of 501, at (0, 0, 0)");
 }
 
 TEST_CASE_FIXTURE(

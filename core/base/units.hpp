@@ -18,6 +18,14 @@ struct LengthUnit {
 struct StatedUnits {
   std::optional<double> plane{};
   std::optional<double> height{};
+  bool is_in_degrees = false;  ///< x and y are a longitude and a latitude.
+
+  [[nodiscard]] bool are_stated() const { return plane || height || is_in_degrees; }
+};
+
+/// The unit that a table of centers states for each kind of length, in metres.
+struct CenterUnits {
+  std::optional<double> x, y, amplitude, radius, radius2, focal_length;
 };
 
 inline constexpr std::string_view kUnitSymbols = "m, cm, mm, um, nm, km, in and ft";

@@ -64,14 +64,32 @@ Box bulk_of(std::span<const Point> points) {
 }
 
 std::vector<Index> far_points(std::span<const Point> points) {
-  // No part of one scan lies this many sizes of its bulk away.
-  constexpr double kFar = 20;
+  // A scan may thin out with distance, but it has no gap across which the distance grows this much.
+  constexpr double kWidestJump = 4;
   const Box bulk = bulk_of(points);
+  double reach = bulk.longer_side();
+  if (!(reach > 0)) return {};
+  const auto distance = [&](Index i) { return length(points[i] - bulk.middle()); };
   std::vector<Index> far;
-  for (Index i = 0; i < points.size() && bulk.longer_side() > 0; ++i) {
-    if (length(points[i] - bulk.middle()) > kFar * bulk.longer_side()) far.push_back(i);
+  for (Index i = 0; i < points.size(); ++i) {
+    if (distance(i) > reach) far.push_back(i);
   }
+  std::ranges::sort(far, {}, distance);
+  auto first = far.begin();
+  while (first != far.end() && distance(*first) <= kWidestJump * reach) reach = distance(*first++);
+  far.erase(far.begin(), first);
+  std::ranges::sort(far);
   return far;
+}
+
+bool lie_on_a_line(std::span<const Point> points) {
+  // Printing moves the points of a line off it by less than this share of its length.
+  constexpr double kRounding = 1e-4;
+  const Point end = std::ranges::max(points, {}, [&](Point p) { return length(p - points[0]); });
+  const Point way = end - points[0];
+  return std::ranges::all_of(points, [&](Point p) {
+    return std::abs(cross(way, p - points[0])) <= kRounding * length(way) * length(way);
+  });
 }
 
 std::optional<double> cell_for_lines(const Cloud& cloud) {

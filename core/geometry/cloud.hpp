@@ -20,8 +20,11 @@ Cloud merged(const Cloud& cloud, double cell);
 /// Returns the box that holds all but the outermost few of the points.
 Box bulk_of(std::span<const Point> points);
 
-/// Returns the points that lie many times the bulk's size away from it.
+/// Returns, in order, the few points that a gap wider than all the rest sets apart from them.
 std::vector<Index> far_points(std::span<const Point> points);
+
+/// There must be some points.
+bool lie_on_a_line(std::span<const Point> points);
 
 /// If the points lie along lines, this returns the cell that merges them into an even cloud.
 std::optional<double> cell_for_lines(const Cloud& cloud);

@@ -39,6 +39,13 @@ Placement MapFrame::to_plane(const Placement& on_map) const {
   return {scaled(on_map.origin - offset), scaled(on_map.spacing)};
 }
 
+Point metres_per_radian(double latitude, double equatorial_radius, double polar_radius) {
+  const double squared_eccentricity = 1 - std::pow(polar_radius / equatorial_radius, 2);
+  const double w = 1 - squared_eccentricity * std::pow(std::sin(latitude), 2);
+  return equatorial_radius / std::sqrt(w) *
+         Point{std::cos(latitude), (1 - squared_eccentricity) / w};
+}
+
 void Raster::mark_missing(double nodata) {
   // Programs print the lowest float with too few digits, which can round beyond it.
   if (single_precision && is_finite(nodata))

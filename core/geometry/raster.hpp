@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/point.hpp"
+#include "core/base/units.hpp"
 
 namespace bumpfit {
 
@@ -21,17 +22,27 @@ struct MapFrame {
   std::string system;  ///< This is the coordinate system as WKT, or empty if it is unknown.
   Point offset{};
   Point factor{1, 1};
+  std::optional<double> metres{};  ///< This is the length of the plane's unit, if it is known.
 
   [[nodiscard]] Placement to_map(const Placement& in_plane) const;
   [[nodiscard]] Placement to_plane(const Placement& on_map) const;
 };
 
+/// Returns how many metres a radian of longitude and of latitude span at a latitude in radians.
+/// The globe's radii are those of WGS 84 unless they are given.
+Point metres_per_radian(double latitude, double equatorial_radius = 6378137,
+                        double polar_radius = 6356752.314245);
+
 /// What a file states beside its values and their placement.
 struct RasterMetadata {
   MapFrame frame{};
   std::optional<double> scale{}, offset{};  ///< They turn the stored values into heights.
-  bool is_in_degrees = false;               ///< Its frame then turns the degrees into metres.
+  StatedUnits units{};
+  /// A unit of the map's x and y spans this many metres of ground at the raster's middle. It is
+  /// given only where that differs from `units.plane`.
+  std::optional<Point> ground{};
   bool is_placed_by_sidecar = false;
+  bool lacks_origin = false;  ///< The file states how large the raster is, but not where it lies.
 };
 
 /// Holds stored values, row by row. Row 0 lies at the largest y. NaN marks a missing sample.
@@ -53,13 +64,22 @@ enum class HeightCoding { kTerrainRgb, kTerrarium };
 /// A table of text holds a height in each cell, or a point in each row.
 enum class TableLayout { kMatrix, kPoints };
 
+/// This stands for the luminance of the first three bands, where a band's number is expected.
+inline constexpr int kGreyBand = 0;
+
 struct RasterOptions {
-  std::optional<double> nodata;
+  std::optional<std::vector<double>> nodata;
   std::optional<char> decimal_mark;    ///< This fixes the mark of a text matrix.
   std::optional<std::string> array{};  ///< This chooses one matrix of an NPZ.
   std::optional<HeightCoding> coding{};
   std::optional<TableLayout> layout{};
-  bool needs_size = false;  ///< Its size in the plane matters, and the config gives none.
+  std::optional<int> band{};           ///< The first is 1.
+  std::optional<StatedUnits> units{};  ///< These take the place of what the file states.
+  std::optional<Point> spacing{};
+  bool needs_size = false;   ///< Its size in the plane matters, and the config gives none.
+  bool needs_place = false;  ///< Likewise for where it lies.
+  bool stretches_mask = false;
+  bool keeps_strays = false;
 };
 
 /// Returns where each sample lies. The raster must have a placement.

@@ -18,69 +18,78 @@ Placement overridden(const PlacementKeys& keys, const Placement& own) {
   return {keys.origin.value_or(own.origin), keys.spacing.value_or(own.spacing)};
 }
 
-Box box_of(const Raster& raster, const Placement& placement) {
-  return {placement.origin, placement.origin + Point{placement.spacing.x * cells_of(raster).x,
-                                                     placement.spacing.y * cells_of(raster).y}};
-}
-
-bool overlap(const Box& a, const Box& b) {
-  return a.low.x < b.high.x && b.low.x < a.high.x && a.low.y < b.high.y && b.low.y < a.high.y;
-}
-
 bool coincide(const Box& a, const Box& b) {
   // A mesh's corners may have been rounded by this share of its size.
   constexpr double kRounding = 1e-6;
   return length(a.low - b.low) + length(a.high - b.high) <= kRounding * a.longer_side();
 }
 
-/// Returns the placement that the raster's file gives, where that suits the mesh. A mesh may be in
-/// degrees too, or take no account of a world file, as in results of bumpfit 0.1.0.
+/// Returns the placement that the raster's file gives. One with only a size starts at `corner`.
 std::optional<Placement> own_placement(const PlacementKeys& keys, const Raster& raster,
-                                       const LossContext& context) {
-  const RasterMetadata& metadata = raster.metadata;
-  if (!raster.placement || (keys.spacing && keys.origin)) return raster.placement;
-  const Box& mesh = context.domain.box;
-  const auto box_with = [&](const Placement& own) { return box_of(raster, overridden(keys, own)); };
-  const Box box = box_with(*raster.placement);
-  if (coincide(mesh, box)) return raster.placement;
-  const auto warn = [&](const char* text) {
-    context.notes.warnings.push_back(fmt::format("{}: {}", context.entry().target.name, text));
-  };
-  if (metadata.is_in_degrees) {
-    const Placement degrees = metadata.frame.to_map(*raster.placement);
-    const Box on_map = box_with(degrees);
-    const double halfway = std::sqrt(on_map.longer_side() * box.longer_side());
-    if (!coincide(mesh, on_map) &&
-        (keys.spacing || !overlap(mesh, on_map) || mesh.longer_side() > halfway))
-      return raster.placement;
-    warn(
-        "the mesh lies on its degrees, so they do not become metres; remove the mesh to change "
-        "that");
-    return degrees;
-  }
-  if (!metadata.is_placed_by_sidecar ||
-      (overlap(mesh, box) && !coincide(mesh, box_with({{}, {1, 1}}))))
-    return raster.placement;
-  warn(
-      "the mesh does not lie where its world file puts it, so that is ignored, and it is laid over "
-      "the mesh");
-  return std::nullopt;
+                                       Point corner) {
+  if (!raster.placement || keys.stretches_target) return std::nullopt;
+  return raster.metadata.lacks_origin ? Placement{corner, raster.placement->spacing}
+                                      : raster.placement;
+}
+
+/// A fit needs more than one cell of the mesh under the raster, and of the raster over the mesh.
+void require_like_sizes(const Raster& target, const Placement& own, const LossContext& context) {
+  const double side = box_of(target, own).longer_side();
+  const double mesh_side = context.domain.box.longer_side();
+  if (side >= context.domain.spacing && mesh_side >= std::min(own.spacing.x, own.spacing.y) / 2)
+    return;
+  context.fail(
+      ".target",
+      fmt::format(R"({} states that it is {:.4g} wide, but the mesh is {:.4g} wide; check )"
+                  R"("units", give "spacing", or cover the mesh with "stretch": ["target"])",
+                  context.entry().target.name, side, mesh_side));
 }
 
 }  // namespace
 
+Box box_of(const Raster& raster, const Placement& placement) {
+  return {placement.origin, placement.origin + Point{placement.spacing.x * cells_of(raster).x,
+                                                     placement.spacing.y * cells_of(raster).y}};
+}
+
+bool has_proportions(const Raster& raster, Point size) {
+  constexpr double kVisibleDistortion = 0.02;
+  // A raster's size may be reckoned between its outer samples, or over all of its pixels.
+  return std::ranges::any_of(
+      std::array{cells_of(raster), cells_of(raster) + Point{1, 1}}, [&](Point cells) {
+        return std::abs(std::log(size.x * cells.y / (size.y * cells.x))) <= kVisibleDistortion;
+      });
+}
+
+double weight_at(const Raster& mask, Point p) {
+  const Placement& placement = mask.placement.value();
+  const Box box = box_of(mask, placement);
+  const Point inside{Range{box.low.x, box.high.x}.clamp(p.x),
+                     Range{box.low.y, box.high.y}.clamp(p.y)};
+  const bool is_covered = std::abs(p.x - inside.x) <= placement.spacing.x / 2 &&
+                          std::abs(p.y - inside.y) <= placement.spacing.y / 2;
+  return is_covered ? sample(mask, placement, inside) : 0;
+}
+
 void PlacementKeys::read(const Node& entry) {
   entry.read("spacing", spacing, &Node::positive_pair);
   entry.read("origin", origin, &Node::point);
+  if (const auto stretch = entry.find("stretch")) {
+    const Names<bool*, 2> flags = {{{"target", &stretches_target}, {"mask", &stretches_mask}}};
+    for (const Node& item : stretch->items()) *item.choice(flags) = true;
+  }
 }
 
 void PlacementKeys::write(Json& entry) const {
   put(entry, "spacing", spacing);
   put(entry, "origin", origin);
+  if (stretches_target) entry["stretch"].push_back("target");
+  if (stretches_mask) entry["stretch"].push_back("mask");
 }
 
 Grid PlacementKeys::implied_grid(const Raster& target) const {
-  const auto [corner, step] = overridden(*this, target.placement.value_or(Placement{{}, {1, 1}}));
+  const auto [corner, step] =
+      overridden(*this, own_placement(*this, target, {}).value_or(Placement{{}, {1, 1}}));
   return {{step.x * cells_of(target).x, step.y * cells_of(target).y},
           corner,
           target.columns,
@@ -88,22 +97,29 @@ Grid PlacementKeys::implied_grid(const Raster& target) const {
 }
 
 Placement PlacementKeys::place(const Raster& target, const LossContext& context) const {
-  constexpr double kVisibleDistortion = 1.02;
-  const Placement fitted = stretched_over(target, context.domain.box);
-  const double distortion =
-      std::max(fitted.spacing.x / fitted.spacing.y, fitted.spacing.y / fitted.spacing.x);
-  const std::optional<Placement> own = own_placement(*this, target, context);
-  if (!spacing && !own && distortion > kVisibleDistortion) {
-    context.notes.warnings.push_back(fmt::format(
-        "{}: its {} x {} samples are stretched {:.3g} to 1 to cover the mesh; give \"spacing\" to "
-        "keep their shape",
-        context.entry().target.name, target.columns, target.rows, distortion));
+  const Box& mesh = context.domain.box;
+  if (const auto own = own_placement(*this, target, mesh.low)) {
+    if (!spacing && context.fits) require_like_sizes(target, *own, context);
+    return overridden(*this, *own);
   }
-  return overridden(*this, own.value_or(fitted));
+  const Placement stretched = stretched_over(target, mesh);
+  if (spacing || stretches_target || has_proportions(target, mesh.size()))
+    return overridden(*this, stretched);
+  const double step = std::min(stretched.spacing.x, stretched.spacing.y);
+  const Point corner = mesh.middle() - step / 2 * cells_of(target);
+  // The rest of a wall stays as it is, but nothing would hold the rest of a plate.
+  if (context.domain.is_chart && context.entry().type->gives_heights)
+    return overridden(*this, {corner, {step, step}});
+  context.fail(
+      "", fmt::format(R"(the {} x {} samples of {} have other proportions than the mesh, which is )"
+                      R"({:.4g} x {:.4g}; keep theirs with "spacing": {:.6g} and "origin": )"
+                      R"([{:.8g}, {:.8g}], or cover the mesh with "stretch": ["target"])",
+                      target.columns, target.rows, context.entry().target.name, mesh.size().x,
+                      mesh.size().y, step, corner.x, corner.y));
 }
 
 std::optional<MapFrame> frame_at(const Raster& raster, const Placement& placement) {
-  if (!raster.placement) return std::nullopt;
+  if (!raster.placement || raster.metadata.lacks_origin) return std::nullopt;
   const MapFrame& frame = raster.metadata.frame;
   if (coincide(box_of(raster, placement), box_of(raster, *raster.placement))) return frame;
   if (placement == frame.to_map(*raster.placement)) return MapFrame{frame.system};
@@ -129,12 +145,33 @@ std::optional<Raster> mask_of(const LossContext& context) {
   return mask;
 }
 
-std::vector<double> weights_of_samples(const Raster& mask, const Raster& target,
-                                       const LossContext& context) {
-  if (mask.columns == target.columns && mask.rows == target.rows) return mask.values;
-  context.notes.warnings.push_back(
-      fmt::format("{}: its {} x {} samples are stretched over the target's {} x {}",
-                  context.entry().mask.name, mask.columns, mask.rows, target.columns, target.rows));
+std::vector<double> PlacementKeys::weights_of_samples(const Raster& mask, const Raster& target,
+                                                      const LossContext& context) const {
+  const std::string& name = context.entry().mask.name;
+  const bool is_same = mask.columns == target.columns && mask.rows == target.rows;
+  const bool has_place = target.placement && !target.metadata.lacks_origin;
+  if (mask.placement && !stretches_mask && (has_place || origin || !is_same)) {
+    // Keys that move a target off its own place move its mask with it.
+    const Raster at{target.columns,
+                    target.rows,
+                    {},
+                    false,
+                    has_place ? target.placement : place(target, context)};
+    std::vector<double> weights =
+        mapped(places_of(at), [&](Point p) { return weight_at(mask, p); });
+    if (std::ranges::max(weights) > 0) return weights;
+    context.fail(".mask", name +
+                              R"( has a place of its own, where it leaves nothing of the target; )"
+                              R"(move it, or lay it over the target with "stretch": ["mask"])");
+  }
+  if (is_same) return mask.values;
+  if (!stretches_mask && !has_proportions(mask, cells_of(target)) &&
+      !has_proportions(mask, cells_of(target) + Point{1, 1})) {
+    context.fail(".mask",
+                 fmt::format(R"(the {} x {} samples of {} have other proportions than the )"
+                             R"(target's {} x {}; crop it, or set "stretch": ["mask"])",
+                             mask.columns, mask.rows, name, target.columns, target.rows));
+  }
   const Placement placement = stretched_over(mask, {{}, cells_of(target)});
   return mapped(places_of({target.columns, target.rows, {}, false, Placement{{}, {1, 1}}}),
                 [&](Point p) { return sample(mask, placement, p); });

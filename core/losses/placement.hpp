@@ -7,15 +7,31 @@ namespace bumpfit {
 
 struct PlacementKeys {
   std::optional<Point> spacing, origin;
+  /// The target then covers the mesh, and the mask the target, whatever their shapes and places.
+  bool stretches_target = false;
+  bool stretches_mask = false;
 
   void read(const Node& entry);
   void write(Json& entry) const;
 
   /// Returns a grid with one vertex for each sample.
   [[nodiscard]] Grid implied_grid(const Raster& target) const;
-  /// The keys win over the raster's own placement. With neither it is stretched over the mesh.
+  /// The keys win over the raster's own placement. With neither it lies over the mesh.
+  /// Throws InputError.
   [[nodiscard]] Placement place(const Raster& target, const LossContext& context) const;
+  /// Returns the weight that the mask gives each sample of the target. Throws InputError.
+  [[nodiscard]] std::vector<double> weights_of_samples(const Raster& mask, const Raster& target,
+                                                       const LossContext& context) const;
 };
+
+/// Returns the box of a raster's samples.
+Box box_of(const Raster& raster, const Placement& placement);
+
+/// Tells whether the raster covers a box of this size without visible distortion.
+bool has_proportions(const Raster& raster, Point size);
+
+/// Returns the weight at a point of a mask that has a placement. It is 0 outside the mask's cells.
+double weight_at(const Raster& mask, Point p);
 
 /// Returns the map that a raster with this placement lies on, unless keys have moved it off.
 std::optional<MapFrame> frame_at(const Raster& raster, const Placement& placement);
@@ -25,9 +41,5 @@ Placement stretched_over(const Raster& raster, const Box& box);
 
 /// Returns the entry's mask with weights from 0 to 1, if it has one. Throws InputError.
 std::optional<Raster> mask_of(const LossContext& context);
-
-/// Returns the weight that the mask gives each sample of the target, over which it is stretched.
-std::vector<double> weights_of_samples(const Raster& mask, const Raster& target,
-                                       const LossContext& context);
 
 }  // namespace bumpfit

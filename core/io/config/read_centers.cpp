@@ -7,6 +7,7 @@
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
+#include "core/io/files/unsettled.hpp"
 
 namespace bumpfit {
 namespace {
@@ -36,10 +37,20 @@ BumpSpec bump_of(const std::array<double, kColumns>& cell, const std::filesystem
   return bump;
 }
 
+double degrees_in(const std::string& unit, const std::filesystem::path& file) {
+  if (unit.empty() || is_degrees(unit)) return 1;
+  const std::string word = lowered(unit);
+  if (word == "rad" || word == "radian" || word == "radians") return 180 / kPi;
+  throw UnsettledError(Setting::kUnits, file,
+                       fmt::format("states the unit {} for its angles; give them in deg or rad, or "
+                                   R"(set "units" beside the file's name to take them as degrees)",
+                                   in_quotes(unit)));
+}
+
 }  // namespace
 
 std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
-                                   std::optional<char> decimal_mark) {
+                                   std::optional<char> decimal_mark, CenterUnits* units) {
   const std::string text = read_text(file, kMostConfigBytes);
   // A design that is all detail has a table with no rows.
   if (content_lines(text).size() == 1 && names_coordinates(text)) return {};
@@ -69,6 +80,23 @@ std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
     columns.push_back(k);
     meanings.push_back(known - kNames.begin());
   }
+  double degrees = 1;
+  if (units != nullptr) {
+    if (table.is_geographic())
+      throw UnsettledError(Setting::kUnits, file,
+                           "gives its centers in degrees; give them as x and y on the mesh");
+    const std::array<std::optional<double>*, kColumns> stated = {
+        &units->x,       &units->y, &units->amplitude,   &units->radius,
+        &units->radius2, nullptr,   &units->focal_length};
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      const std::string unit = table.unit(columns[k]);
+      if (meanings[k] == kTurn) {
+        degrees = degrees_in(unit, file);
+      } else if (!unit.empty()) {
+        *stated[meanings[k]] = stated_metres(unit, file);
+      }
+    }
+  }
   std::vector<BumpSpec> bumps;
   bumps.reserve(table.rows().size());
   for (const Line& row : table.rows()) {
@@ -76,6 +104,7 @@ std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
     cells.fill(NAN);
     const std::vector<double> numbers = table.read(row, columns);
     for (std::size_t k = 0; k < numbers.size(); ++k) cells[meanings[k]] = numbers[k];
+    cells[kTurn] *= degrees;
     bumps.push_back(bump_of(cells, file, row.number));
   }
   return bumps;

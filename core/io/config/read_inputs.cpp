@@ -1,3 +1,8 @@
+#include <fmt/format.h>
+
+#include "core/base/groups.hpp"
+#include "core/geometry/cloud.hpp"
+#include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/mesh/point_list.hpp"
@@ -23,12 +28,16 @@ class InputReader {
                        : read_raster(input.name, options, notes_);
   }
 
-  void mesh(Input& input, std::optional<char> decimal_mark, bool is_point_list) const {
+  void mesh(Input& input, const RasterOptions& options) const {
     if (input.name.empty()) return;
     const Mesh* own = find<Mesh>(input, "a pair (vertices, faces)");
-    input.data =
-        own ? *own
-            : (is_point_list ? read_point_list : read_mesh)(input.name, notes_, decimal_mark);
+    Mesh mesh = own ? *own
+                : options.layout || is_point_list(input.name)
+                    ? read_point_list(input.name, notes_, options.decimal_mark, options.units)
+                    : read_mesh(input.name, notes_);
+    if (options.units) mesh.units = *options.units;
+    if (mesh.is_point_list && !options.keeps_strays) drop_strays(mesh, input.name);
+    input.data = std::move(mesh);
   }
 
   [[nodiscard]] bool is_mesh(const Input& input, std::optional<TableLayout> layout) const {
@@ -38,6 +47,24 @@ class InputReader {
   }
 
  private:
+  void drop_strays(Mesh& mesh, const std::string& name) const {
+    // More than this share of the points may be a second patch, which the height loss names.
+    constexpr double kMostStrays = 0.02;
+    std::vector<Vec3>& points = mesh.positions;
+    const std::vector<Index> far = far_points(mapped(points, [](const Vec3& p) {
+      return Point{p[0], p[1]};
+    }));
+    if (far.empty() ||
+        static_cast<double>(far.size() - 1) > kMostStrays * static_cast<double>(points.size()))
+      return;
+    const Vec3 first = points[far[0]];
+    notes_.remarks.push_back(fmt::format(
+        "{}: {} of {} points lie far from the rest and are left out, such as ({}, {}, {})", name,
+        far.size(), points.size(), first[0], first[1], first[2]));
+    for (const Index i : far) points[i][0] = NAN;
+    std::erase_if(points, [](const Vec3& p) { return std::isnan(p[0]); });
+  }
+
   /// Returns null if the input is a file.
   template <class T>
   const T* find(const Input& input, const char* expected) const {
@@ -52,42 +79,40 @@ class InputReader {
   Notes& notes_;
 };
 
-/// Each raster in degrees comes with a frame of its own, but tiles must keep their places to one
-/// another. So all take the frame of the first.
-void share_frame(std::vector<LossSpec>& losses) {
-  std::optional<MapFrame> shared;
-  for (LossSpec& loss : losses) {
-    auto* raster = std::get_if<Raster>(&loss.target.data);
-    if (raster == nullptr || !raster->metadata.is_in_degrees) continue;
-    MapFrame& frame = raster->metadata.frame;
-    if (!shared) shared = frame;
-    raster->placement = shared->to_plane(frame.to_map(raster->placement.value()));
-    frame = *shared;
-  }
+/// A mask or a matrix of amplitudes holds plain numbers.
+RasterOptions plain_matrix(std::optional<char> decimal_mark) {
+  RasterOptions options{{}, decimal_mark};
+  options.layout = TableLayout::kMatrix;
+  options.band = kGreyBand;
+  options.units.emplace();
+  return options;
 }
 
 }  // namespace
 
 void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   const InputReader read(given, notes);
-  bool mesh_is_point_list = false;
+  RasterOptions mesh_options{{}, spec.mesh.decimal_mark};
+  mesh_options.keeps_strays = true;
   for (LossSpec& loss : spec.losses) {
     const RasterOptions options = loss.settings->input_options();
     if (loss.target.name.empty()) continue;
     if (loss.type->shows_picture) {
       read.picture(loss.target);
     } else if (read.is_mesh(loss.target, options.layout)) {
-      read.mesh(loss.target, options.decimal_mark, options.layout.has_value());
-      // A result names such a target as its mesh too.
-      mesh_is_point_list |= options.layout && loss.target.name == spec.mesh.file.name;
+      read.mesh(loss.target, options);
+      // A result names such a target as its mesh too, and the two must be read alike.
+      if (loss.target.name == spec.mesh.file.name) mesh_options = options;
     } else {
       read.raster(loss.target, options);
     }
-    read.raster(loss.mask, {{}, options.decimal_mark, {}, {}, TableLayout::kMatrix});
+    read.raster(loss.mask, plain_matrix(options.decimal_mark));
   }
-  share_frame(spec.losses);
-  if (spec.field.detail) read.raster(spec.field.detail->file, {});
-  read.mesh(spec.mesh.file, spec.mesh.decimal_mark, mesh_is_point_list);
+  if (spec.field.detail) read.raster(spec.field.detail->file, plain_matrix({}));
+  if (spec.mesh.decimal_mark) mesh_options.decimal_mark = spec.mesh.decimal_mark;
+  if (spec.mesh.units) mesh_options.units = spec.mesh.units;
+  read.mesh(spec.mesh.file, mesh_options);
+  convert_units(spec, notes);
 }
 
 std::vector<std::filesystem::path> input_files(const Spec& spec) {

@@ -7,6 +7,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/text.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
 
 namespace bumpfit {
@@ -17,26 +18,75 @@ std::size_t count_numbers(const Cells& cells) {
                                [](auto cell) { return !is_text(cell) && !is_missing(cell); });
 }
 
-std::vector<std::string> names_of(const Cells& header, char delimiter) {
-  std::vector<std::string> names;
-  for (const std::string_view cell : header) {
-    const std::size_t unit = cell.find_first_of("([");
-    if (unit == 0 && delimiter == ' ') continue;
-    std::string name = lowered(trimmed(cell.substr(0, unit)));
+struct Header {
+  std::vector<std::string> names, units;
+  bool is_geographic = false;
+
+  [[nodiscard]] bool has(std::string_view name) const {
+    return std::ranges::count(names, name) > 0;
+  }
+  [[nodiscard]] bool has_coordinates() const { return has("x") && has("y"); }
+};
+
+bool is_known_unit(std::string_view word) {
+  return metres_in(word) || is_degrees(word) || lowered(word) == "rad";
+}
+
+/// Splits "z (um)", "z [um]", "z/um", "z_um" or "z in um" into the name and the unit.
+std::pair<std::string_view, std::string_view> split_unit(std::string_view cell) {
+  if (const std::size_t open = cell.find_first_of("(["); open != std::string_view::npos) {
+    const std::string_view rest = cell.substr(open + 1);
+    const std::string_view unit = trimmed(rest.substr(0, rest.find_first_of(")]")));
+    return {cell.substr(0, open), unit == "-" ? "" : unit};
+  }
+  const std::size_t mark = cell.find_last_of("_/ ");
+  if (mark == std::string_view::npos || !is_known_unit(cell.substr(mark + 1))) return {cell, ""};
+  std::string_view name = trimmed(cell.substr(0, mark));
+  if (name.ends_with(" in")) name.remove_suffix(3);
+  if (name.ends_with('/')) name.remove_suffix(1);
+  return {name, cell.substr(mark + 1)};
+}
+
+Header header_of(const Cells& cells, char delimiter) {
+  Header header;
+  for (const std::string_view cell : cells) {
+    const auto [word, unit] = split_unit(cell);
+    if (word.empty() && delimiter == ' ') {
+      if (!header.units.empty()) header.units.back() = unit;
+      continue;
+    }
+    std::string name = lowered(trimmed(word));
     std::ranges::replace(name, ' ', '_');
-    names.push_back(name);
+    header.names.push_back(name);
+    header.units.emplace_back(unit);
   }
   // Surveyors have their own words for the axes.
-  if (std::ranges::count(names, "x") + std::ranges::count(names, "y") > 0) return names;
-  for (std::string& name : names) {
+  if (header.has("x") || header.has("y")) return header;
+  for (std::string& name : header.names) {
     if (name == "easting" || name == "east") name = "x";
     if (name == "northing" || name == "north") name = "y";
   }
-  return names;
+  if (header.has("x") || header.has("y")) return header;
+  for (std::string& name : header.names) {
+    if (name == "longitude" || name == "lon" || name == "long" || name == "lng") name = "x";
+    if (name == "latitude" || name == "lat") name = "y";
+  }
+  header.is_geographic = header.has_coordinates();
+  return header;
 }
 
-bool has_coordinates(const std::vector<std::string>& names) {
-  return std::ranges::count(names, "x") > 0 && std::ranges::count(names, "y") > 0;
+/// NumPy writes a header as a comment. Its units count if it names x and y in their usual places.
+Header commented_header(std::string_view text, const Line& first_row, char delimiter) {
+  std::string_view line;
+  for (std::size_t number = 1; number < first_row.number; ++number) {
+    if (const std::string_view next = trimmed(take_line(text)); !next.empty()) line = next;
+  }
+  line.remove_prefix(std::min(line.find_first_not_of("#%/ "), line.size()));
+  for (const char between : {delimiter, ',', ' '}) {
+    Header header = header_of(split_cells(line, between), between);
+    if (header.names.size() > 1 && header.names[0] == "x" && header.names[1] == "y") return header;
+  }
+  return {};
 }
 
 }  // namespace
@@ -54,17 +104,29 @@ TextTable::TextTable(std::string_view text, std::filesystem::path file,
     const Cells row = cells(line);
     const std::size_t numbers = count_numbers(row);
     const auto words = static_cast<std::size_t>(std::ranges::count_if(row, is_text));
-    return has_coordinates(names_of(row, delimiter_)) ||
+    return header_of(row, delimiter_).has_coordinates() ||
            (row.size() > 1 && numbers > 0 && numbers >= words);
   });
-  if (first != rows_.end() && has_coordinates(names_of(cells(*first), delimiter_))) ++first;
+  if (first != rows_.end() && header_of(cells(*first), delimiter_).has_coordinates()) ++first;
+  // Instruments put the units on a line of their own, under the names.
+  Cells unit_row;
+  if (first != rows_.begin() && first != rows_.end() &&
+      std::ranges::all_of(cells(*first), [](std::string_view cell) {
+        return cell.empty() || cell == "-" || cell.starts_with('(') || cell.starts_with('[') ||
+               is_known_unit(cell);
+      })) {
+    unit_row = cells(*first);
+    first = rows_.erase(first);
+  }
   // Some programs state the number of rows on a line of its own.
   if (first != rows_.end() && parse_integer(trimmed(first->text)) == rows_.end() - first - 1)
     first = rows_.erase(first);
   if (first == rows_.end()) throw InputError(file_, "has no rows of numbers");
+  Header header = commented_header(text, *first, delimiter_);
   if (first != rows_.begin()) {
-    const std::vector<std::string> above = names_of(cells(*std::prev(first)), delimiter_);
-    if (has_coordinates(above)) names_ = above;
+    const Header named = header_of(cells(*std::prev(first)), delimiter_);
+    const std::vector<std::string>& above = named.names;
+    if (named.has_coordinates()) names_ = (header = named).names;
     // Columns under other names could be anything, and in any order.
     if (names_.empty() && std::ranges::count(above, "") == 0 &&
         above.size() == cells(*first).size()) {
@@ -72,6 +134,12 @@ TextTable::TextTable(std::string_view text, std::filesystem::path file,
                        "the header names no columns x and y; rename them, or start the line with # "
                        "if they come first");
     }
+  }
+  units_ = std::move(header.units);
+  is_geographic_ = header.is_geographic;
+  for (std::size_t k = 0; k < std::min(unit_row.size(), units_.size()); ++k) {
+    if (units_[k].empty())
+      units_[k] = is_known_unit(unit_row[k]) ? unit_row[k] : split_unit(unit_row[k]).second;
   }
   rows_.erase(rows_.begin(), first);
   width_ = names_.empty() ? cells(rows_.front()).size() : names_.size();
@@ -119,14 +187,22 @@ std::vector<double> TextTable::read(const Line& row, std::span<const std::size_t
   return numbers;
 }
 
+bool is_degrees(std::string_view unit) {
+  const std::string word = lowered(unit);
+  return word.starts_with("deg") || word.starts_with("\u00B0") || word == "dd" ||
+         word == "decimal degrees";
+}
+
 bool names_coordinates(std::string_view text) {
   for (const Line& line : content_lines(text.substr(0, kHeadBytes))) {
     for (const char delimiter : {',', ';', '\t', '|', ' '}) {
       const Cells cells = split_cells(line.text, delimiter);
-      const std::vector<std::string> names = names_of(cells, delimiter);
+      const Header header = header_of(cells, delimiter);
       // A title may mention the axes too.
-      const bool is_header = delimiter != ' ' || (!names.empty() && names.front() == "x");
-      if (has_coordinates(names) && is_header && count_numbers(cells) == 0) return true;
+      const bool is_header = delimiter != ' ' ||
+                             (!header.names.empty() && header.names[0] == "x") ||
+                             (header.is_geographic && header.names[0] == "y");
+      if (header.has_coordinates() && is_header && count_numbers(cells) == 0) return true;
     }
   }
   return false;

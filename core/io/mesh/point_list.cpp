@@ -2,17 +2,91 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
+#include "core/base/unit_names.hpp"
+#include "core/geometry/cloud.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
 #include "core/io/files/unread_formats.hpp"
+#include "core/io/files/unsettled.hpp"
 
 namespace bumpfit {
 namespace {
 
+/// Tells whether the numbers could well be a longitude, a latitude and a height in metres.
+bool look_like_degrees(const Mesh& mesh) {
+  // A survey spans less than this many degrees, lies farther than its size from (0, 0), and would
+  // be this many times as tall as it is wide if degrees were lengths.
+  constexpr double kWidest = 2;
+  constexpr double kSteepest = 20;
+  const Box bulk = bulk_of(mapped(mesh.positions, [](const Vec3& p) { return Point{p[0], p[1]}; }));
+  const auto heights = mapped(mesh.positions, [](const Vec3& p) { return p[2]; });
+  const double x = std::abs(bulk.middle().x);
+  const double y = std::abs(bulk.middle().y);
+  return bulk.longer_side() < kWidest && std::max(x, y) > kWidest && std::max(x, y) <= 360 &&
+         std::min(x, y) <= 90 &&
+         quantile(heights, 0.75) - quantile(heights, 0.25) > kSteepest * bulk.longer_side();
+}
+
+/// Gives the mesh the header's units, with y in that of x.
+void take_units(const TextTable& table, const std::array<std::size_t, 3>& columns,
+                const std::filesystem::path& file, Mesh& mesh) {
+  const auto metres = [&](std::size_t axis) {
+    const std::string unit = table.unit(columns[axis]);
+    return unit.empty() ? std::nullopt : std::optional(stated_metres(unit, file));
+  };
+  mesh.units.height = metres(2);
+  const std::string x_unit = table.unit(columns[0]);
+  mesh.units.is_in_degrees = x_unit.empty() ? table.is_geographic() : is_degrees(x_unit);
+  if (mesh.units.is_in_degrees) {
+    mesh.units.plane = 1;
+    if (std::ranges::all_of(mesh.positions, [](const Vec3& p) {
+          return std::abs(p[0]) <= 360 && std::abs(p[1]) <= 90;
+        }))
+      return;
+    throw UnsettledError(Setting::kUnits, file,
+                         R"(its longitudes and latitudes are out of range; if they are lengths, )"
+                         R"(set "units" beside the file's name)");
+  }
+  const std::optional<double> x = metres(0);
+  const std::optional<double> y = metres(1);
+  mesh.units.plane = x ? x : y;
+  for (Vec3& p : mesh.positions) p[1] *= x && y ? unit_factor(*y, *x) : 1;
+  if (mesh.units.plane || !look_like_degrees(mesh)) return;
+  throw UnsettledError(
+      Setting::kUnits, file,
+      R"(its x and y look like degrees; if they are, head the columns longitude and latitude, )"
+      R"(and if not, set "units" beside the file's name, such as ["mm", "um"] or "")");
+}
+
+/// In a scan, one of the first two of three columns stays the same while the other steps on.
+bool runs_as_a_scan(std::string_view head) {
+  constexpr std::size_t kFewestRows = 12;
+  constexpr double kLeastShare = 0.7;
+  std::vector<Line> lines = content_lines(head);
+  if (lines.size() < kFewestRows) return false;
+  // The last line may be cut off.
+  lines.pop_back();
+  const char delimiter = guess_delimiter(typical_line(lines).text);
+  std::array<double, 2> stays{};
+  Cells before;
+  for (const Line& line : lines) {
+    Cells row = split_cells(line.text, delimiter);
+    if (row.size() == 4 && row[3].empty()) row.pop_back();
+    if (row.size() != 3 || std::ranges::any_of(row, is_text)) return false;
+    if (!before.empty() && (row[0] == before[0]) != (row[1] == before[1]))
+      ++stays[row[0] == before[0] ? 0 : 1];
+    before = std::move(row);
+  }
+  return std::ranges::max(stays) >= kLeastShare * static_cast<double>(lines.size() - 1);
+}
+
 Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
-                      std::optional<char> decimal_mark) {
+                      std::optional<char> decimal_mark, const std::optional<StatedUnits>& units) {
   const std::string text = read_text(file, kMostMeshBytes);
   const TextTable table(text, file, decimal_mark);
   std::array<std::size_t, 3> columns = {table.column("x").value_or(0),
@@ -20,11 +94,12 @@ Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
   if (!table.names().empty()) {
     const bool is_plain = table.width() == 3 && columns[0] + columns[1] == 1;
     columns[2] = is_plain ? 2 : table.width();
-    for (const char* name : {"altitude", "elev", "elevation", "height", "z"})
+    for (const char* name : {"alt", "ele", "altitude", "elev", "elevation", "height", "z"})
       columns[2] = table.column(name).value_or(columns[2]);
   }
   if (columns[2] >= table.width())
-    throw InputError(file, "a list of points needs the columns x, y and z");
+    throw InputError(file,
+                     "a list of points needs the columns x, y and z; a line profile is no surface");
   if (table.width() > 3)
     notes.remarks.push_back(fmt::format("{}: only x, y and z of its {} columns are read",
                                         file.string(), table.width()));
@@ -42,14 +117,20 @@ Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
   if (mesh.positions.size() < table.rows().size())
     notes.remarks.push_back(fmt::format("{}: {} points have no z, and are left out", file.string(),
                                         table.rows().size() - mesh.positions.size()));
+  if (units) {
+    mesh.units = *units;
+  } else {
+    take_units(table, columns, file, mesh);
+  }
   return mesh;
 }
 
 }  // namespace
 
 Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
-                     std::optional<char> decimal_mark) try {
-  return parse_point_list(file, notes, decimal_mark);
+                     std::optional<char> decimal_mark,
+                     const std::optional<StatedUnits>& units) try {
+  return parse_point_list(file, notes, decimal_mark, units);
 } catch (const InputError&) {
   const std::optional<std::string_view> name = unread_format(first_bytes(file));
   if (!name) throw;
@@ -64,7 +145,8 @@ bool is_point_list(const std::filesystem::path& file) {
   if (extension != ".csv" && extension != ".tsv" && extension != ".txt" && extension != ".dat" &&
       extension != ".asc")
     return false;
-  return names_coordinates(first_text(file));
+  const std::string head = first_text(file);
+  return names_coordinates(head) || runs_as_a_scan(head);
 }
 
 }  // namespace bumpfit

@@ -18,6 +18,8 @@ GdalImage read_with_gdal(const GdalFormat&, std::string_view, const std::filesys
 
 void require_gdal(const std::string& name) { throw gdal_is_absent(name); }
 
+bool is_same_system(const std::string& a, const std::string& b) { return a == b; }
+
 std::string encode_tiff(const Raster&) { throw gdal_is_absent("a TIFF"); }
 
 }  // namespace bumpfit

@@ -7,8 +7,10 @@
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/text.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/unread_formats.hpp"
+#include "core/io/raster/bands.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
@@ -34,15 +36,6 @@ void expand_palette(GdalImage& image) {
   image.bits = std::nullopt;
 }
 
-/// Returns how many metres a unit of longitude and of latitude span at this latitude.
-Point metres_per_unit(const GdalImage& image, double latitude) {
-  const double squared_eccentricity = 1 - std::pow(image.polar_radius / image.equatorial_radius, 2);
-  const double w = 1 - squared_eccentricity * std::pow(std::sin(latitude * image.radians), 2);
-  const double prime_vertical = image.equatorial_radius / std::sqrt(w);
-  return image.radians * prime_vertical *
-         Point{std::cos(latitude * image.radians), (1 - squared_eccentricity) / w};
-}
-
 void place_on_map(Raster& raster, const GdalImage& image, const std::filesystem::path& file) {
   const auto [left, across, x_shear, top, y_shear, down] = image.transform.value();
   // Reprojection leaves shears that shift no sample by as much as this share of a cell.
@@ -56,14 +49,19 @@ void place_on_map(Raster& raster, const GdalImage& image, const std::filesystem:
   const Point spacing{std::abs(across), std::abs(down)};
   const Point corner{std::min(left, left + across * count.x), std::min(top, top + down * count.y)};
   raster.placement = {corner + 0.5 * spacing, spacing};
-  const double latitude = top + down * count.y / 2;
-  // Rasters in metres are often labelled with a system of degrees by mistake.
-  raster.metadata.is_in_degrees = image.radians > 0 && std::abs(latitude * image.radians) < kPi / 2;
-  if (!raster.metadata.is_in_degrees) return;
-  MapFrame& frame = raster.metadata.frame;
-  frame.offset = raster.placement->origin;
-  frame.factor = metres_per_unit(image, latitude);
-  raster.placement = frame.to_plane(*raster.placement);
+}
+
+void take_stated_units(Raster& raster, const GdalImage& image, const std::filesystem::path& file) {
+  if (image.is_skewed) {
+    throw UnsettledError(Setting::kUnits, file,
+                         R"(its projection skews the ground; warp it to a local one, as with )"
+                         R"(gdalwarp, or set "units": "" beside its name to take it as it is)");
+  }
+  StatedUnits& units = raster.metadata.units;
+  if (!image.pixel_unit.empty()) units.plane = stated_metres(image.pixel_unit, file);
+  const std::string unit = lowered(image.height_unit);
+  if (!unit.empty() && unit != "unknown" && unit != "unspecified" && unit != "none")
+    units.height = stated_metres(image.height_unit, file);
 }
 
 }  // namespace
@@ -83,42 +81,50 @@ const GdalFormat* binary_gdal_format(const std::filesystem::path& file, std::str
 }
 
 Raster raster_of(GdalImage image, const GdalFormat& format, const std::filesystem::path& file,
-                 Notes& notes) {
+                 const RasterOptions& options) {
   // A GeoTIFF's palette only colours its heights, but that of a GIF or a BMP holds its greys.
-  if (!image.palette.empty() && format.name != "TIFF") {
-    expand_palette(image);
-  } else if (!image.palette.empty() && !image.is_white_zero && !image.transform) {
-    image.doubts.emplace_back("has a palette, and the places in it are read as the heights");
+  if (!image.palette.empty() && format.name != "TIFF") expand_palette(image);
+  const auto is_own_grey = [&, index = 0.0](const std::array<double, 4>& colour) mutable {
+    const double grey = index++;
+    return colour[0] == grey && colour[1] == grey && colour[2] == grey;
+  };
+  if (format.name == "TIFF" && !options.band && !image.is_white_zero && !image.transform &&
+      !std::ranges::all_of(image.palette, is_own_grey)) {
+    throw UnsettledError(Setting::kBand, file,
+                         R"(has a palette; if the places in it are the heights, set "band": 1, )"
+                         "and if not, save it in grey");
   }
-  const std::vector<double>& values = image.array.values;
-  const std::size_t bands = image.array.shape[2];
-  const std::size_t colours = bands - (image.has_alpha ? 1 : 0);
-  Raster raster{image.array.shape[1],
-                image.array.shape[0],
-                {},
-                image.array.type.kind == 'f' && image.array.type.size == 4,
+  if (image.has_pages && !options.band) {
+    throw UnsettledError(
+        Setting::kBand, file,
+        R"(has several pages; set "band": 1 to read the first, or save one alone)");
+  }
+  if (image.has_control_points && options.needs_size) {
+    throw UnsettledError(
+        Setting::kSpacing, file,
+        R"(is placed by control points; warp it, as with gdalwarp, or give "spacing")");
+  }
+  NumberArray& array = image.array;
+  const std::size_t bands = array.shape[2];
+  Raster raster{array.shape[1],
+                array.shape[0],
+                bands == 1 && options.band <= 1
+                    ? std::move(array.values)
+                    : heights_of_bands(array.values, bands, image.has_alpha, options.band, 1, file),
+                array.type.kind == 'f' && array.type.size == 4,
                 {},
                 image.metadata};
-  bool bands_differ = false;
-  for (std::size_t i = 0; bands > 1 && i < values.size(); i += bands) {
-    raster.values.push_back(image.has_alpha && !(values[i + colours] > 0) ? NAN : values[i]);
-    for (std::size_t k = 1; k < colours; ++k)
-      bands_differ |= std::abs(values[i + k] - raster.values.back()) > 0;
-  }
-  if (bands == 1) raster.values = std::move(image.array.values);
-  if (bands_differ) {
-    image.doubts.push_back(
-        fmt::format("has {} bands, and only the first is read{}", colours,
-                    colours == 3 && image.array.type.size == 1 ? kCodingAdvice : ""));
-  }
   if (image.transform) place_on_map(raster, image, file);
-  for (const std::string& doubt : image.doubts)
-    notes.warnings.push_back(fmt::format("{}: {}", file.string(), doubt));
+  if (image.pixel_size) {
+    raster.placement = {{}, *image.pixel_size};
+    raster.metadata.lacks_origin = true;
+  }
+  if (!options.units) take_stated_units(raster, image, file);
   return raster;
 }
 
 Raster placed_as(Raster heights, GdalImage image, const GdalFormat& format,
-                 const std::filesystem::path& file, Notes& notes) {
+                 const std::filesystem::path& file, RasterOptions options) {
   const std::size_t bands = image.array.shape[2];
   for (std::size_t i = 0; i < heights.values.size(); ++i) {
     if (is_gap(std::span(image.array.values).subspan(i * bands, bands))) heights.values[i] = NAN;
@@ -127,7 +133,8 @@ Raster placed_as(Raster heights, GdalImage image, const GdalFormat& format,
       {heights.rows, heights.columns, 1}, {'f', sizeof(double)}, std::move(heights.values)};
   image.palette.clear();
   image.has_alpha = false;
-  return raster_of(std::move(image), format, file, notes);
+  options.band = 1;
+  return raster_of(std::move(image), format, file, options);
 }
 
 Pixels pixels_of(GdalImage image, const std::filesystem::path& file) {

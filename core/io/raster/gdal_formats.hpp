@@ -57,11 +57,13 @@ struct GdalImage {
   /// This is GDAL's map from a column and a row to the corner of their cell.
   std::optional<std::array<double, 6>> transform{};
   RasterMetadata metadata{};
-  /// A raster in degrees has these: its angular unit in radians, and its globe's radii in metres.
-  double radians = 0;
-  double equatorial_radius = 0;
-  double polar_radius = 0;
-  std::vector<std::string> doubts{};  ///< Each concerns the file as heights.
+  std::string height_unit{};  ///< This is as the file spells it.
+  /// A microscope's TIFF gives the size of a pixel, in a unit that it spells.
+  std::optional<Point> pixel_size{};
+  std::string pixel_unit{};
+  bool has_pages = false;
+  bool has_control_points = false;
+  bool is_skewed = false;  ///< The map's axes are far from square on the ground.
 };
 
 /// Reads these bytes as if they were the file, with its sidecars. Throws InputError.
@@ -71,15 +73,18 @@ GdalImage read_with_gdal(const GdalFormat& format, std::string_view bytes,
 /// Throws InputError, which starts with `name`, unless GDAL can be used.
 void require_gdal(const std::string& name);
 
+/// Tells whether two coordinate systems, as WKT, put a position in the same place.
+bool is_same_system(const std::string& a, const std::string& b);
+
 /// Writes a GeoTIFF of 32-bit floats, on the map of the raster's frame. It must have a placement.
 std::string encode_tiff(const Raster& raster);
 
-/// Returns the first band, placed and with north up. Throws InputError.
+/// Returns the heights, placed and with north up. Throws InputError.
 Raster raster_of(GdalImage image, const GdalFormat& format, const std::filesystem::path& file,
-                 Notes& notes);
+                 const RasterOptions& options);
 /// Gives heights that were decoded from the same file the image's gaps, place and metadata.
 Raster placed_as(Raster heights, GdalImage image, const GdalFormat& format,
-                 const std::filesystem::path& file, Notes& notes);
+                 const std::filesystem::path& file, RasterOptions options);
 /// Whole numbers are taken as sRGB, and floats as linear. Throws InputError.
 Pixels pixels_of(GdalImage image, const std::filesystem::path& file);
 

@@ -27,7 +27,10 @@ namespace bumpfit {
   X(GDALDataTypeIsSigned) X(GDALOpenEx) X(GDALRasterIO) X(GDALSetGeoTransform) \
   X(GDALSetProjection) X(GDALSetRasterNoDataValue) X(OSRExportToWktEx) X(OSRGetAngularUnits) \
   X(OSRGetLinearUnits) X(OSRGetSemiMajor) X(OSRGetSemiMinor) X(OSRIsGeographic) X(VSIFCloseL) \
-  X(VSIFOpenL) X(VSIFWriteL) X(VSIFree) X(VSIGetMemFileBuffer) X(VSIMkdir) X(VSIRmdirRecursive)
+  X(VSIFOpenL) X(VSIFWriteL) X(VSIFree) X(VSIGetMemFileBuffer) X(VSIMkdir) X(VSIRmdirRecursive) \
+  X(GDALSetRasterUnitType) X(OCTDestroyCoordinateTransformation) X(OCTNewCoordinateTransformation) \
+  X(OCTTransform) X(OSRCloneGeogCS) X(OSRDemoteTo2D) X(OSRIsProjected) X(OSRIsSameEx) \
+  X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetAxisMappingStrategy)
 // clang-format on
 
 /// Each member points to GDAL's function of the same name.

@@ -8,6 +8,7 @@
 #include "core/io/files/input_file.hpp"
 #include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/gdal_library.hpp"
+#include "core/io/raster/gdal_system.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/io/raster/sidecars.hpp"
 
@@ -43,7 +44,7 @@ class GdalReader {
       }
     }
     const GdalFolder::Dataset dataset = open(name, format_);
-    read_bands(dataset.get());
+    read_bands(dataset.get(), bytes.size());
     if (mask) read_mask_file(*mask);
     read_place(dataset.get());
     image_.metadata.is_placed_by_sidecar =
@@ -95,10 +96,19 @@ class GdalReader {
 
   template <class Sample>
   std::vector<Sample> samples_of(GDALRasterBandH band) const {
-    std::vector<Sample> samples(static_cast<std::size_t>(columns_) * rows_);
-    if (gdal_.GDALRasterIO(band, GF_Read, 0, 0, columns_, rows_, samples.data(), columns_, rows_,
-                           sizeof(Sample) == 1 ? GDT_Byte : GDT_Float64, 0, 0) != CE_None)
-      fail_damaged();
+    // The samples come in slices of about this many, so that a false size costs no memory.
+    constexpr int kSlice = 1 << 20;
+    const int step = std::max(kSlice / columns_, 1);
+    std::vector<Sample> samples;
+    samples.reserve(static_cast<std::size_t>(columns_) * rows_);
+    for (int row = 0; row < rows_; row += step) {
+      const int rows = std::min(step, rows_ - row);
+      const std::size_t done = samples.size();
+      samples.resize(done + static_cast<std::size_t>(columns_) * rows);
+      if (gdal_.GDALRasterIO(band, GF_Read, 0, row, columns_, rows, &samples[done], columns_, rows,
+                             sizeof(Sample) == 1 ? GDT_Byte : GDT_Float64, 0, 0) != CE_None)
+        fail_damaged();
+    }
     return samples;
   }
 
@@ -123,12 +133,19 @@ class GdalReader {
     return values;
   }
 
-  void read_bands(GDALDatasetH dataset) {
+  void read_bands(GDALDatasetH dataset, std::size_t file_size) {
+    // Only a raster that is all one value packs more samples than this into a byte.
+    constexpr std::size_t kMostSamplesPerByte = 1 << 14;
     // More bands than these are of no use, either as heights or as a picture.
     constexpr int kMostBands = 5;
     columns_ = gdal_.GDALGetRasterXSize(dataset);
     rows_ = gdal_.GDALGetRasterYSize(dataset);
     check_raster_size(columns_, rows_, file_);
+    if (static_cast<std::size_t>(columns_) * rows_ > kMostSamplesPerByte * file_size) {
+      throw InputError(file_,
+                       fmt::format("claims {} x {} samples, but has only {} bytes; save it again",
+                                   columns_, rows_, file_size));
+    }
     std::vector<GDALRasterBandH> bands;
     for (int k = 1; k <= gdal_.GDALGetRasterCount(dataset) && !image_.has_alpha; ++k) {
       GDALRasterBandH band = gdal_.GDALGetRasterBand(dataset, k);
@@ -169,8 +186,8 @@ class GdalReader {
       const GDALColorEntry& c = *gdal_.GDALGetColorEntry(table, k);
       image_.palette.push_back({1.0 * c.c1, 1.0 * c.c2, 1.0 * c.c3, 1.0 * c.c4});
     }
-    if (!item(dataset, "SUBDATASET_2_NAME", "SUBDATASETS").empty())
-      image_.doubts.emplace_back("has several pages, and only the first is read");
+    image_.has_pages = !item(dataset, "SUBDATASET_2_NAME", "SUBDATASETS").empty();
+    image_.height_unit = gdal_.GDALGetRasterUnitType(band);
   }
 
   /// GDAL would open a mask file with any driver, so it gets a name that GDAL does not look for.
@@ -186,40 +203,52 @@ class GdalReader {
     }
   }
 
+  /// ImageJ names a unit in the description, and gives the pixels in it as the TIFF's resolution.
+  /// OME states their size in the description, in micrometres unless it names another unit.
+  void read_pixel_size(GDALDatasetH dataset) {
+    const std::string description =
+        std::string(item(dataset, "TIFFTAG_IMAGEDESCRIPTION", "")) + '\n';
+    const auto after = [&](std::string_view key, char end) {
+      const std::size_t at = description.find(key);
+      if (at == std::string::npos) return std::string();
+      return description.substr(at + key.size(),
+                                description.find(end, at + key.size()) - at - key.size());
+    };
+    const auto number = [](std::string_view text) { return parse_number(text).value_or(NAN); };
+    Point size{number(after(" PhysicalSizeX=\"", '"')), number(after(" PhysicalSizeY=\"", '"'))};
+    std::string unit = after(" PhysicalSizeXUnit=\"", '"');
+    if (description.starts_with("ImageJ=")) {
+      size = {1 / number(item(dataset, "TIFFTAG_XRESOLUTION", "")),
+              1 / number(item(dataset, "TIFFTAG_YRESOLUTION", ""))};
+      unit = trimmed(after("\nunit=", '\n'));
+      if (unit.empty() || unit.starts_with("pixel")) return;
+    }
+    if (!(size.x > 0 && size.y > 0 && is_finite(size.x + size.y))) return;
+    // The tag holds only ASCII, so the sign for micro is escaped.
+    const bool is_micro =
+        unit.empty() || lowered(unit) == "\\u00b5m" || unit == "&#181;m" || unit == "\xB5m";
+    image_.pixel_size = size;
+    image_.pixel_unit = is_micro ? "um" : unit;
+  }
+
   void read_place(GDALDatasetH dataset) {
     std::array<double, 6> transform{};
     // Some drivers give the identity for a file that states nothing.
     if (gdal_.GDALGetGeoTransform(dataset, transform.data()) != CE_None ||
         transform == std::array<double, 6>{0, 1, 0, 0, 0, 1}) {
-      if (gdal_.GDALGetGCPCount(dataset) > 0)
-        image_.doubts.emplace_back(
-            "has control points, which are not used; warp it, as with gdalwarp");
+      image_.has_control_points = gdal_.GDALGetGCPCount(dataset) > 0;
+      read_pixel_size(dataset);
       return;
     }
     image_.transform = transform;
     OGRSpatialReferenceH system = gdal_.GDALGetSpatialRef(dataset);
     if (system == nullptr) return;
-    char* text = nullptr;
-    const std::array<const char*, 2> options = {"FORMAT=WKT2", nullptr};
-    gdal_.OSRExportToWktEx(system, &text, options.data());
-    image_.metadata.frame.system = text != nullptr ? text : "";
-    gdal_.VSIFree(text);
-    const bool is_geographic = gdal_.OSRIsGeographic(system) != 0;
-    if (is_geographic) {
-      image_.radians = gdal_.OSRGetAngularUnits(system, nullptr);
-      image_.equatorial_radius = gdal_.OSRGetSemiMajor(system, nullptr);
-      image_.polar_radius = gdal_.OSRGetSemiMinor(system, nullptr);
-    }
-    const std::string unit =
-        lowered(gdal_.GDALGetRasterUnitType(gdal_.GDALGetRasterBand(dataset, 1)));
-    const bool is_plane_metric = is_geographic || gdal_.OSRGetLinearUnits(system, nullptr) == 1;
-    const bool is_in_feet =
-        unit.ends_with("ft") || unit.ends_with("foot") || unit.ends_with("feet");
-    if (is_plane_metric ? is_in_feet : unit == "m" || unit.starts_with("met")) {
-      image_.doubts.push_back(fmt::format(
-          R"(its heights are in {}, and x and y are not; unless "scale" converts them, slopes are wrong)",
-          in_quotes(unit)));
-    }
+    // A place that has no longitude and latitude is no damage, so that complaint is kept apart.
+    const GdalFolder apart(file_);
+    take_system(
+        gdal_, system,
+        {transform[0] + transform[1] * columns_ / 2, transform[3] + transform[5] * rows_ / 2},
+        image_);
   }
 
   const GdalFormat& format_;

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "core/base/unit_names.hpp"
 #include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/gdal_library.hpp"
 
@@ -31,6 +32,8 @@ std::string encode_tiff(const Raster& raster) {
     if (!frame.system.empty()) gdal.GDALSetProjection(dataset.get(), frame.system.c_str());
     GDALRasterBandH band = gdal.GDALGetRasterBand(dataset.get(), 1);
     gdal.GDALSetRasterNoDataValue(band, NAN);
+    if (frame.metres)
+      gdal.GDALSetRasterUnitType(band, std::string(nearest_symbol(*frame.metres)).c_str());
     is_written = gdal.GDALRasterIO(band, GF_Write, 0, 0, columns, rows,
                                    const_cast<double*>(raster.values.data()), columns, rows,
                                    GDT_Float64, 0, 0) == CE_None;

@@ -27,6 +27,17 @@ bool runs_one_way(std::span<const std::string_view> cells) {
   return true;
 }
 
+Cells after_first_cell(const Line& line, char delimiter) {
+  Cells cells = split_cells(line.text, delimiter);
+  if (!cells.empty()) cells.erase(cells.begin());
+  if (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+double first_step(const Cells& cells) { return any_number(cells[1]) - any_number(cells[0]); }
+
+}  // namespace
+
 bool runs_evenly(std::span<const std::string_view> cells) {
   if (cells.size() < kShortestRun) return false;
   const auto number = [&](std::size_t k) { return any_number(cells[k]); };
@@ -39,17 +50,6 @@ bool runs_evenly(std::span<const std::string_view> cells) {
   return true;
 }
 
-Cells after_first_cell(const Line& line, char delimiter) {
-  Cells cells = split_cells(line.text, delimiter);
-  if (!cells.empty()) cells.erase(cells.begin());
-  if (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
-
-double first_step(const Cells& cells) { return any_number(cells[1]) - any_number(cells[0]); }
-
-}  // namespace
-
 bool counts_up(std::span<const std::string_view> cells) {
   const double first = cells.size() < kShortestRun ? -1 : parse_number(cells[0]).value_or(-1);
   for (std::size_t k = 0; k < cells.size(); ++k) {
@@ -60,6 +60,7 @@ bool counts_up(std::span<const std::string_view> cells) {
 
 MatrixEdges::MatrixEdges(std::span<const Line> lines, char delimiter)
     : across_(after_first_cell(lines.front(), delimiter)),
+      second_row_(after_first_cell(lines[std::min<std::size_t>(1, lines.size() - 1)], delimiter)),
       last_row_(after_first_cell(lines.back(), delimiter)) {
   for (const Line& line : lines.subspan(1)) {
     const Cells cells = split_cells(line.text, delimiter);
@@ -78,7 +79,8 @@ bool MatrixEdges::are_axes() const {
 }
 
 bool MatrixEdges::look_like_axes() const {
-  return runs_evenly(across_) && runs_evenly(down_) && !runs_evenly(last_row_);
+  return runs_evenly(across_) && runs_evenly(down_) && !runs_evenly(second_row_) &&
+         !runs_evenly(last_row_);
 }
 
 bool MatrixEdges::place(Raster& raster, char decimal_mark,

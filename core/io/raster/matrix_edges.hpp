@@ -8,6 +8,9 @@ namespace bumpfit {
 /// Tells whether the cells count 0, 1, 2, ... or 1, 2, 3, ...
 bool counts_up(std::span<const std::string_view> cells);
 
+/// Tells whether the cells are numbers that rise or fall in equal steps.
+bool runs_evenly(std::span<const std::string_view> cells);
+
 /// Judges the first row and column of a text matrix, which may be labels, coordinates or heights.
 class MatrixEdges {
  public:
@@ -22,7 +25,7 @@ class MatrixEdges {
   bool place(Raster& raster, char decimal_mark, const std::filesystem::path& file) const;
 
  private:
-  Cells across_, down_, last_row_;  ///< Each leaves out its first cell.
+  Cells across_, down_, second_row_, last_row_;  ///< Each leaves out its first cell.
 };
 
 }  // namespace bumpfit

@@ -10,6 +10,8 @@
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
 #include "core/io/files/unread_formats.hpp"
+#include "core/io/raster/bands.hpp"
+#include "core/io/raster/colour_code.hpp"
 #include "core/io/raster/exif.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/sidecars.hpp"
@@ -21,37 +23,32 @@ constexpr const char* kRasterFormats =
     "GeoTIFF, PNG, EXR, NPY, NPZ, CSV, PGM, BMP, WebP, an SRTM tile, or an ESRI, Surfer or GRASS "
     "grid";
 
-/// Heights in an EXR fill its one channel, or each of its colours alike.
-Raster exr_heights(const std::filesystem::path& file, Notes& notes) {
+Raster exr_heights(const std::filesystem::path& file, const RasterOptions& options) {
   const NumberArray array = parse_exr(read_bytes(file), file);
   const std::size_t channels = array.shape[2];
-  Raster raster{array.shape[1], array.shape[0], {}, true};
-  bool has_colours = false;
-  for (std::size_t i = 0; i < array.values.size(); i += channels) {
-    const bool is_transparent = channels % 2 == 0 && array.values[i + channels - 1] == 0;
-    raster.values.push_back(is_transparent ? NAN : array.values[i]);
-    has_colours |= channels >= 3 && std::abs(array.values[i] - array.values[i + 1]) +
-                                            std::abs(array.values[i] - array.values[i + 2]) >
-                                        0;
-  }
-  if (has_colours)
-    notes.warnings.push_back(file.string() + ": its colours differ, and only red is read");
-  return raster;
+  return {array.shape[1], array.shape[0],
+          heights_of_bands(array.values, channels, channels % 2 == 0, options.band, 1, file), true};
 }
 
-Raster png_heights(const std::filesystem::path& file, Notes& notes) {
+/// The heights are the stored values, with no gamma. A picture in colour gives its luminance.
+Raster png_heights(const std::filesystem::path& file, const RasterOptions& options) {
   const std::string bytes = read_bytes(file);
-  Raster raster = parse_png(bytes, file, notes);
+  const DecodedPixels pixels = decode_png(bytes, file);
+  const std::optional<int> band =
+      options.band || looks_colour_coded(pixels) ? options.band : kGreyBand;
+  Raster raster{pixels.columns, pixels.rows,
+                heights_of_bands(pixels.samples, pixels.channels, pixels.channels % 2 == 0, band,
+                                 kGreyBand, file)};
   if (std::ranges::none_of(sidecars_of(file), [](const Sidecar& sidecar) {
         return sidecar.kind != SidecarKind::kHeader;
       }))
     return raster;
   // GDAL adds the place, the scale and any further gaps.
   const GdalFormat& format = gdal_format("PNG");
-  return placed_as(std::move(raster), read_with_gdal(format, bytes, file), format, file, notes);
+  return placed_as(std::move(raster), read_with_gdal(format, bytes, file), format, file, options);
 }
 
-Raster coded_heights(const std::filesystem::path& file, HeightCoding coding, Notes& notes) {
+Raster coded_heights(const std::filesystem::path& file, const RasterOptions& options) {
   const Pixels pixels = read_picture(file);
   if (pixels.channels < 3 || pixels.brightest != UINT8_MAX)
     throw InputError(file, R"(has no three colours of 8 bits for "encoding" to decode; remove it)");
@@ -60,16 +57,16 @@ Raster coded_heights(const std::filesystem::path& file, HeightCoding coding, Not
     const std::uint16_t* colour = &pixels.samples[i];
     const double code = 65536.0 * colour[0] + 256.0 * colour[1] + colour[2];
     // These are the formulas that Mapbox and Mapzen publish.
-    raster.values.push_back(pixels.channels == 4 && colour[3] == 0 ? NAN
-                            : coding == HeightCoding::kTerrainRgb  ? code / 10 - 10000
-                                                                   : code / 256 - 32768);
+    raster.values.push_back(pixels.channels == 4 && colour[3] == 0        ? NAN
+                            : options.coding == HeightCoding::kTerrainRgb ? code / 10 - 10000
+                                                                          : code / 256 - 32768);
   }
   const GdalFormat* format = binary_gdal_format(file, first_bytes(file));
   if (format == nullptr && first_bytes(file).starts_with("\x89PNG") && !sidecars_of(file).empty())
     format = &gdal_format("PNG");
   if (format == nullptr) return raster;
   return placed_as(std::move(raster), read_with_gdal(*format, read_bytes(file), file), *format,
-                   file, notes);
+                   file, options);
 }
 
 Raster text_heights(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
@@ -81,22 +78,31 @@ Raster text_heights(const std::filesystem::path& file, const RasterOptions& opti
   }
   if (const GdalFormat* format = text_grid_format(text))
     return raster_of(parse_text_grid(text, *format, file, options.decimal_mark), *format, file,
-                     notes);
+                     options);
   if (!options.layout && names_coordinates(text))
-    throw InputError(
-        file, R"(is a list of points, not a matrix; as a target it needs "layout": "points")");
+    throw UnsettledError(
+        Setting::kLayout, file,
+        R"(is a list of points, not a matrix; as a target it needs "layout": "points")");
   return parse_text_matrix(text, file, options, notes);
+}
+
+Raster array_heights(Raster raster, const std::filesystem::path& file,
+                     const RasterOptions& options) {
+  if (!options.layout) refuse_strip(raster.columns, raster.rows, file);
+  return raster;
 }
 
 Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
   const std::string start = first_bytes(file);
-  if (options.coding) return coded_heights(file, *options.coding, notes);
-  if (start.starts_with("PK\x03\x04")) return parse_npz(read_bytes(file), file, options.array);
+  if (options.coding) return coded_heights(file, options);
+  if (start.starts_with("PK\x03\x04"))
+    return array_heights(parse_npz(read_bytes(file), file, options.array), file, options);
   if (options.array)
     throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
-  if (start.starts_with("\x89PNG")) return png_heights(file, notes);
-  if (start.starts_with("\x93NUMPY")) return raster_of(parse_npy(read_bytes(file), file), file);
-  if (start.starts_with(kExrMagic)) return exr_heights(file, notes);
+  if (start.starts_with("\x89PNG")) return png_heights(file, options);
+  if (start.starts_with("\x93NUMPY"))
+    return array_heights(raster_of(parse_npy(read_bytes(file), file), file), file, options);
+  if (start.starts_with(kExrMagic)) return exr_heights(file, options);
   if (start.starts_with("\xFF\xD8\xFF"))
     throw InputError(
         file, "is a JPEG, which is too coarse for heights; save them as PNG, TIFF, NPY or CSV");
@@ -105,7 +111,7 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
     GdalImage image = read_with_gdal(*format, bytes, file);
     if (format->name == "TIFF" && orientation_of(exif_of_tiff(bytes)) != 1)
       throw InputError(file, "is stored turned or mirrored; save it again with its top row first");
-    return raster_of(std::move(image), *format, file, notes);
+    return raster_of(std::move(image), *format, file, options);
   }
   try {
     return text_heights(file, options, notes);
@@ -127,6 +133,24 @@ void check_raster_size(std::size_t columns, std::size_t rows, const std::filesys
                                      rows, kMostSamples));
 }
 
+void refuse_strip(std::size_t columns, std::size_t rows, const std::filesystem::path& file) {
+  // A list of points has x, y and z, perhaps a normal and an RGBA colour, and far more rows.
+  constexpr std::size_t kMostPointColumns = 10;
+  constexpr std::size_t kLeastRatio = 3;
+  const auto [narrow, wide] = std::minmax(columns, rows);
+  if (narrow < 2 || narrow > (rows > columns ? kMostPointColumns : 3) ||
+      wide <= kLeastRatio * narrow)
+    return;
+  throw UnsettledError(
+      Setting::kLayout, file,
+      fmt::format(
+          R"(has {} columns and {} rows, as {}; if it is a strip of heights, set "layout": "matrix")",
+          columns, rows,
+          narrow == 2
+              ? "a line profile has, which is no surface"
+              : R"(a list of points has. Text with x, y and z in each row needs "layout": "points")"));
+}
+
 Raster read_raster(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
   return checked_raster(parse(file, options, notes), file, options);
 }
@@ -137,7 +161,17 @@ Raster checked_raster(Raster raster, const std::filesystem::path& file,
     throw InputError(file, fmt::format("holds {} x {} values; a height map needs at least 2 x 2",
                                        raster.columns, raster.rows));
   }
-  if (options.nodata) raster.mark_missing(*options.nodata);
+  for (const double nodata : options.nodata.value_or(std::vector<double>()))
+    raster.mark_missing(nodata);
+  if (options.units) {
+    // Degrees are no lengths, so they become metres whatever the config says.
+    RasterMetadata& metadata = raster.metadata;
+    const bool is_in_degrees = metadata.units.is_in_degrees;
+    metadata.units = *options.units;
+    metadata.units.is_in_degrees = is_in_degrees;
+    if (is_in_degrees && metadata.units.plane) metadata.units.plane = 1;
+    if (!is_in_degrees && !metadata.units.plane) metadata.ground = std::nullopt;
+  }
   const auto infinite = std::ranges::find_if(raster.values, [](double v) { return std::isinf(v); });
   if (infinite != raster.values.end()) {
     const auto at = static_cast<std::size_t>(infinite - raster.values.begin());

@@ -8,8 +8,10 @@
 
 #include "core/base/groups.hpp"
 #include "core/base/text.hpp"
+#include "core/io/files/unsettled.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/matrix_edges.hpp"
+#include "core/io/raster/text_header.hpp"
 
 namespace bumpfit {
 namespace {
@@ -26,6 +28,8 @@ class MatrixReader {
     delimiter_ = guess_delimiter(typical.text);
     width_ = cells(typical).size();
     skip_headers();
+    const std::string_view above(text_.data(), lines_.front().text.data());
+    if (!options_.layout && !axes_) drop_empty_ends();
     find_columns();
     refuse_totals();
     const char mark = options_.decimal_mark ? *options_.decimal_mark
@@ -33,7 +37,13 @@ class MatrixReader {
     Raster raster = read_values(mark);
     if (axes_ && axes_->place(raster, mark, file_))
       notes_.remarks.push_back(file_.string() + ": the first row and column place it, as x and y");
-    if (options_.needs_size && !raster.placement) warn_of_stated_size();
+    read_text_header(above, file_, options_, raster);
+    if (!options_.layout && !axes_) refuse_strip(raster.columns, raster.rows, file_);
+    if (doubt_ && !options_.layout) {
+      throw UnsettledError(
+          Setting::kLayout, file_, doubt_->first,
+          doubt_->second + R"(, or set "layout": "matrix" if that is how to read it)");
+    }
     return raster;
   }
 
@@ -68,9 +78,9 @@ class MatrixReader {
         if (row[0].empty() && edges.are_axes()) axes_ = edges;
         if (axes_) first = i + 1;
         if (!axes_ && edges.look_like_axes())
-          warn(lines_[i],
-               "and the first column look like coordinates, but are read as heights unless the "
-               "corner cell is empty");
+          doubt(lines_[i].number,
+                "and the first column look like coordinates, but count as heights; leave the "
+                "corner cell empty if they are coordinates");
         break;
       }
     }
@@ -83,15 +93,22 @@ class MatrixReader {
       };
       if (!axes_ && header_.size() == width_ && 2 * filled_cells(header_) > width_ &&
           std::ranges::any_of(header_, starts_as_number)) {
-        notes_.warnings.push_back(
-            fmt::format("{}:{}: is skipped as a header, though it holds numbers; if it is a row, "
-                        "leave its missing cells empty and remove its units",
-                        file_.string(), lines_[first - 1].number));
+        doubt(lines_[first - 1].number,
+              "counts as a header, though it holds numbers; if it is a row, leave its missing "
+              "cells empty and remove its units");
       }
       notes_.remarks.push_back(fmt::format("{}: the matrix starts on line {}, below a header",
                                            file_.string(), lines_[first].number));
     }
     lines_.erase(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(first));
+  }
+
+  /// Spreadsheets write rows of bare delimiters round their data.
+  void drop_empty_ends() {
+    const auto is_filled = [&](const Line& line) { return !is_empty(cells(line)); };
+    if (std::ranges::none_of(lines_, is_filled)) return;
+    lines_.erase(lines_.begin(), std::ranges::find_if(lines_, is_filled));
+    while (!is_filled(lines_.back())) lines_.pop_back();
   }
 
   /// Leaves out a column of row labels, and the cell after a delimiter that ends every row.
@@ -117,35 +134,23 @@ class MatrixReader {
       first_column_ = 1;
       notes_.remarks.push_back(file_.string() + ": the first column holds labels, not heights");
     }
-    if (header_.empty() && counts_up(cells(lines_.front())) && !counts_up(cells(lines_.back()))) {
-      warn(lines_.front(), "counts up like a header, but is read as heights");
-    } else if (first_column_ == 0 && counts_up(column(0))) {
-      notes_.warnings.push_back(file_.string() +
-                                ": the first column counts up like row numbers, "
-                                "but is read as heights; remove it if it is not");
-    }
-    const std::size_t columns = end_column_ - first_column_;
-    // A list of points has x, y and z, perhaps a normal and an RGBA colour, and far more rows.
-    constexpr std::size_t kMostPointColumns = 10;
-    constexpr std::size_t kStripRowsPerColumn = 3;
-    if (!options_.layout && !axes_ && columns >= 3 && columns <= kMostPointColumns &&
-        lines_.size() > (columns == 3 ? 1 : kStripRowsPerColumn) * columns) {
-      notes_.warnings.push_back(fmt::format(
-          R"({}: is read as a strip of {} x {} heights; if each row is a point x, y, z, set "layout": "points", and if not, "matrix")",
-          file_.string(), columns, lines_.size()));
+    // The heights of a slope count up too, but then so do their neighbours.
+    if (header_.empty() && lines_.size() > 1 && counts_up(cells(lines_[0])) &&
+        !runs_evenly(cells(lines_[1])) && !runs_evenly(cells(lines_.back()))) {
+      doubt(lines_.front().number,
+            "counts up like a header, but counts as heights; start it with # to skip it");
+    } else if (first_column_ == 0 && width_ > 1 && counts_up(column(0)) &&
+               !runs_evenly(column(1))) {
+      doubt(lines_.front().number,
+            "the first column counts up like row numbers, but counts as heights; remove it");
     }
     const auto is_gap = [](const Line& a, const Line& b) { return b.number > a.number + 1; };
     const auto gap = std::ranges::adjacent_find(lines_, is_gap);
     if (gap != lines_.end() &&
         std::ranges::adjacent_find(lines_, std::not_fn(is_gap)) != lines_.end() &&
         2 * static_cast<std::size_t>(gap - lines_.begin() + 1) == lines_.size()) {
-      notes_.warnings.push_back(
-          fmt::format("{}:{}: splits the rows into halves, which are read as one matrix; if they "
-                      "are two, save them apart",
-                      file_.string(), gap->number + 1));
-    }
-    for (const Line& line : {lines_.front(), lines_.back()}) {
-      if (is_empty(cells(line))) warn(line, "has only empty cells, and is read as missing heights");
+      doubt(gap->number + 1,
+            "splits the rows into halves, which count as one matrix; save them apart");
     }
   }
 
@@ -156,33 +161,13 @@ class MatrixReader {
     for (const Line& line : lines_) refuse_total(cells(line).front(), line, file_);
   }
 
-  /// Instruments state a size in too many ways, and in too many units, for it to be trusted.
-  void warn_of_stated_size() {
-    constexpr auto kWords =
-        std::to_array<std::string_view>({"width", "size", "spacing", "pitch", "resolution", "pixel",
-                                         "step", "length", "range", "dx"});
-    std::string_view rest = text_;
-    for (std::size_t number = 1; number < lines_.front().number; ++number) {
-      const std::string_view line = trimmed(take_line(rest));
-      const std::string lower = lowered(line);
-      if (line.find_first_of("123456789") == std::string_view::npos ||
-          std::ranges::none_of(kWords,
-                               [&](auto word) { return lower.find(word) != std::string::npos; }))
-        continue;
-      notes_.warnings.push_back(fmt::format(
-          R"({}:{}: {} seems to state a size, which is not used; give the distance between samples as "spacing")",
-          file_.string(), number, in_quotes(line)));
-      return;
-    }
-  }
-
   [[nodiscard]] Cells column(std::size_t k) const {
     return mapped(lines_, [&](const Line& line) { return cells(line)[k]; });
   }
 
-  void warn(const Line& line, std::string_view what) {
-    notes_.warnings.push_back(
-        fmt::format("{}:{}: {}; start it with # to skip it", file_.string(), line.number, what));
+  /// A doubt waits until the cells are read, since a plain mistake makes the better message.
+  void doubt(std::size_t line, const char* what) {
+    if (!doubt_) doubt_ = {line, what};
   }
 
   [[nodiscard]] Raster read_values(char decimal_mark) const {
@@ -212,6 +197,7 @@ class MatrixReader {
   Notes& notes_;
   std::vector<Line> lines_;
   Cells header_;
+  std::optional<std::pair<std::size_t, std::string>> doubt_;
   std::optional<MatrixEdges> axes_;
   char delimiter_ = ',';
   std::size_t width_ = 0;

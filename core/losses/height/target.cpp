@@ -1,15 +1,15 @@
 #include "core/losses/height/target.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <numeric>
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/cloud.hpp"
+#include "core/geometry/gap_markers.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
 #include "core/geometry/spikes.hpp"
@@ -17,47 +17,16 @@
 namespace bumpfit {
 namespace {
 
-void warn_of_far_points(const Mesh& mesh, const Cloud& cloud, const LossContext& context) {
+void refuse_far_points(const Mesh& mesh, const Cloud& cloud, const LossContext& context) {
   const std::vector<Index> far = far_points(cloud.points);
   if (far.empty()) return;
-  const Box bulk = bulk_of(cloud.points);
   const Vec3& first = mesh.positions[far[0]];
-  context.notes.warnings.push_back(
-      fmt::format("{}: point {} of {}, at ({}, {}, {}), lies {:.3g} away from the rest, which span "
-                  "about {:.3g}{}; "
-                  "remove what was not measured, since it spoils the fit",
-                  context.entry().target.name, far[0] + 1, cloud.points.size(), first[0], first[1],
-                  first[2], length(cloud.points[far[0]] - bulk.middle()), bulk.longer_side(),
-                  far.size() > 1 ? fmt::format(", and so do {} more", far.size() - 1) : ""));
-}
-
-/// Names a lowest or a highest value that repeats, and lies farther from the rest than they span.
-void warn_of_gap_markers(std::span<const double> values, const LossContext& context) {
-  // Mapping programs commonly mark gaps with these, so one such sample is enough.
-  constexpr std::array<double, 3> kUsualNodata = {-9999, INT16_MIN, -FLT_MAX};
-  const Range all = range_of(values);
-  const bool is_usual = std::ranges::count(kUsualNodata, all.low) > 0;
-  const bool low_repeats = is_usual || std::ranges::count(values, all.low) > 1;
-  const bool high_repeats = std::ranges::count(values, all.high) > 1;
-  Range rest{kInfinity, -kInfinity};
-  for (const double value : values) {
-    if (!(low_repeats && value == all.low) && !(high_repeats && value == all.high))
-      rest.include(value);
-  }
-  // A stencil has a few levels, which all repeat. Among them, only a huge value is a marker.
-  constexpr double kHugeRatio = 100;
-  const auto is_far = [&](double marker, double other) {
-    return rest.size() > 0 ? std::abs(marker - rest.clamp(marker)) > rest.size()
-                           : other != 0 && std::abs(marker) > kHugeRatio * std::abs(other);
-  };
-  for (const double marker : {all.low, all.high}) {
-    const bool is_low = marker == all.low;
-    if (!(is_low && is_usual) && !is_far(marker, is_low ? all.high : all.low)) continue;
-    context.notes.warnings.push_back(fmt::format(
-        R"({0}: {1} is read as a height, far from the rest; if it marks missing data, set "nodata": {1})",
-        context.entry().target.name, marker));
-    if (all.size() == 0) break;
-  }
+  context.fail(
+      ".target",
+      fmt::format("{}: {} of {} points lie far from the rest, which span about {:.3g}. The "
+                  R"(first is ({}, {}, {}); remove them, or set "keep_strays": true)",
+                  context.entry().target.name, far.size(), cloud.points.size(),
+                  bulk_of(cloud.points).longer_side(), first[0], first[1], first[2]));
 }
 
 /// The entry's target, with NaN wherever its mask is 0, so that no masked value is interpolated.
@@ -73,9 +42,8 @@ class HeightSource {
     } else {
       context.fail(".target", "holds no heights");
     }
-    if (!keys.raster.nodata && triangles_.empty())
-      warn_of_gap_markers(raster_ != nullptr ? raster_->values : cloud_.heights, context);
     if (keys.norm == Norm::kHuber && triangles_.empty()) despike();
+    refuse_gap_markers();
   }
 
   /// Returns the scaled heights, with NaN where the target has none.
@@ -92,10 +60,8 @@ class HeightSource {
 
   [[nodiscard]] const std::optional<MapFrame>& frame() const { return frame_; }
 
-  /// The mask lies as a raster target does, or else over the mesh.
   [[nodiscard]] double weight(Point p) const {
-    return mask_ ? std::fmax(sample(*mask_, stretched_over(*mask_, mask_box_), on_target(p)), 0)
-                 : 1;
+    return mask_ ? std::fmax(mask_at(on_target(p)), 0) : 1;
   }
 
   [[nodiscard]] bool reaches(Point p) const {
@@ -132,6 +98,35 @@ class HeightSource {
   }
 
  private:
+  /// A mask without a place of its own lies as a raster target does, or else over the mesh.
+  [[nodiscard]] double mask_at(Point p) const {
+    return mask_->placement ? weight_at(*mask_, p)
+                            : sample(*mask_, stretched_over(*mask_, mask_box_), p);
+  }
+
+  void find_suspects(std::span<const double> stored) {
+    if (keys_.has_given_nodata) return;
+    GapMarkers markers = find_gap_markers(stored);
+    suspects_ = std::move(markers.doubtful);
+    suspects_.insert(suspects_.end(), markers.certain.begin(), markers.certain.end());
+  }
+
+  /// A suspect does no harm if it has become missing, as under a mask.
+  void refuse_gap_markers() {
+    const std::vector<double>& values = raster_ != nullptr ? raster_->values : cloud_.heights;
+    std::erase_if(suspects_, [&](double value) { return std::ranges::count(values, value) == 0; });
+    if (suspects_.empty()) return;
+    const std::vector<double> known = keys_.raster.nodata.value_or(std::vector<double>());
+    std::vector<double> all = known;
+    all.insert(all.end(), suspects_.begin(), suspects_.end());
+    context_.fail(
+        ".nodata",
+        fmt::format(R"({} holds {}, far from its other values; set "nodata": [{}] if that )"
+                    R"(marks gaps, or "nodata": [{}] if it is a height)",
+                    context_.entry().target.name, fmt::join(suspects_, " and "),
+                    fmt::join(all, ", "), fmt::join(known, ", ")));
+  }
+
   /// On a cylinder a target may lie across the seam.
   [[nodiscard]] Point on_target(Point p) const {
     const double middle = mask_box_.middle().x;
@@ -144,14 +139,17 @@ class HeightSource {
     raster_ = &raster;
     placement_ = keys_.placement.place(raster, context_);
     frame_ = frame_at(raster, placement_);
-    mask_box_ = {
-        placement_.origin,
-        placement_.origin + Point{placement_.spacing.x * static_cast<double>(raster.columns - 1),
-                                  placement_.spacing.y * static_cast<double>(raster.rows - 1)}};
+    mask_box_ = box_of(raster, placement_);
+    find_suspects(raster.values);
+    if (keys_.raster.nodata && !keys_.has_given_nodata) {
+      raster_ = &(masked_ = raster);
+      for (const double marker : *keys_.raster.nodata) masked_.mark_missing(marker);
+    }
     if (!mask_) return;
-    const std::vector<double> weights = weights_of_samples(*mask_, raster, context_);
-    masked_ = raster;
-    raster_ = &masked_;
+    const std::vector<double> weights =
+        keys_.placement.weights_of_samples(*mask_, raster, context_);
+    if (mask_->placement) mask_ = Raster{raster.columns, raster.rows, weights};
+    if (raster_ != &masked_) raster_ = &(masked_ = raster);
     for (std::size_t i = 0; i < weights.size(); ++i) {
       if (weights[i] == 0) masked_.values[i] = NAN;
     }
@@ -164,18 +162,28 @@ class HeightSource {
       context_.fail("", R"("spacing" and "origin" place a raster, )"
                         "but a mesh has its own coordinates; remove them");
     }
-    const std::optional<double> nodata = keys_.raster.nodata;
+    const std::vector<double> nodata = keys_.raster.nodata.value_or(std::vector<double>());
     for (const Vec3& position : mesh.positions) {
       const Point p = plane_point(position, context_.domain.up);
       const double height = position[component(context_.domain.up)];
-      const bool is_masked = mask_ && sample(*mask_, stretched_over(*mask_, mask_box_), p) == 0;
-      const bool is_missing = nodata && std::abs(height - *nodata) <= 1e-12 * std::abs(height);
+      const bool is_masked = mask_ && mask_at(p) == 0;
+      const bool is_missing = std::ranges::any_of(nodata, [&](double marker) {
+        return std::abs(height - marker) <= 1e-12 * std::abs(height);
+      });
       cloud_.points.push_back(p);
       cloud_.heights.push_back(is_masked || is_missing ? NAN : height);
     }
     triangles_ = triangles_of(mesh, std::vector(mesh.face_count(), true));
     if (!triangles_.empty() || cloud_.points.empty()) return;
-    warn_of_far_points(mesh, cloud_, context_);
+    if (!keys_.raster.keeps_strays) refuse_far_points(mesh, cloud_, context_);
+    if (context_.fits && lie_on_a_line(cloud_.points)) {
+      context_.fail(
+          ".target",
+          context_.entry().target.name +
+              R"( is a line profile, which is no surface; if its columns are all heights, set "layout": "matrix")");
+    }
+    find_suspects(
+        mapped(mesh.positions, [&](const Vec3& p) { return p[component(context_.domain.up)]; }));
     const double spacing =
         bulk_of(cloud_.points).longer_side() / std::sqrt(static_cast<double>(cloud_.points.size()));
     if (spacing > 0) cloud_ = merged(cloud_, kRepeatShare * spacing);
@@ -204,7 +212,7 @@ class HeightSource {
       ++count;
     }
     if (count == 0 || std::exchange(has_bridged_, true)) return;
-    context_.notes.warnings.push_back(
+    context_.notes.remarks.push_back(
         fmt::format("{}: its points lie along lines, so the heights of {} of {} vertices are "
                     "interpolated across the gaps between them",
                     context_.entry().target.name, count, heights.size()));
@@ -220,6 +228,7 @@ class HeightSource {
   std::optional<MapFrame> frame_;
   Cloud cloud_;
   std::vector<Triangle> triangles_;
+  std::vector<double> suspects_;  ///< These stored values may mark gaps.
   bool has_bridged_ = false;
 };
 
@@ -291,7 +300,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
     context.fail(".target",
                  name +
                      " has no value at any moving vertex; check that it lies over the mesh, "
-                     R"(and "spacing", "origin", "nodata" and "mask")");
+                     R"(and "spacing", "origin", "stretch", "units", "nodata" and "mask")");
   }
   if (!is_finite(absolute.squares + above_base.squares))
     throw InputError(name, R"(its heights are too large to square; check "scale" and "nodata")");

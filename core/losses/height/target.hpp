@@ -10,6 +10,7 @@ struct HeightKeys {
   PlacementKeys placement;
   std::optional<double> scale, offset;
   RasterOptions raster;
+  bool has_given_nodata = false;  ///< The config has settled which values mark gaps.
   Norm norm = Norm::kL2;
   std::optional<double> delta;  ///< This is in the mesh's units.
 };

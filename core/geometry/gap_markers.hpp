@@ -1,0 +1,17 @@
+// Values that stand for a missing sample in a file that does not declare them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace bumpfit {
+
+struct GapMarkers {
+  std::vector<double> certain;   ///< Programs use these for gaps, and they lie far from the rest.
+  std::vector<double> doubtful;  ///< These may be gaps or a level of the surface.
+};
+
+/// It passes over NaN.
+GapMarkers find_gap_markers(std::span<const double> values);
+
+}  // namespace bumpfit
