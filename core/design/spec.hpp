@@ -41,6 +41,7 @@ struct MeshSpec {
   std::optional<double> weld;
   std::optional<double> refine_edge;
   std::optional<char> decimal_mark;  ///< It applies to a list of points.
+  std::optional<StatedUnits> units;  ///< These take the place of what the file states.
   std::optional<WrapKind> wrap;
   std::optional<double> fade;
   bool refuses_wrap = false;  ///< The config says "none".
@@ -149,6 +150,7 @@ struct Spec {
   FieldSpec field;
   std::vector<BumpSpec> bumps;
   std::string bumps_source;  ///< It names the file that the bumps came from, if there is one.
+  CenterUnits bumps_units;   ///< That file states these, and read_inputs() converts them.
   std::optional<GrowSpec> grow;
   std::optional<PlaceSpec> place;  ///< A result has it built into the field.
   std::vector<LossSpec> losses;

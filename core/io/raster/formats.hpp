@@ -19,9 +19,6 @@ inline constexpr std::size_t kBestCompression = 1040;
 /// A picture of at most this many pixels costs little, however small its file is.
 inline constexpr std::size_t kCheapPixels = std::size_t{1} << 24;
 
-/// Reads stored values of any bit depth, with no gamma. Fully transparent pixels are missing.
-Raster parse_png(std::string_view bytes, const std::filesystem::path& file, Notes& notes);
-
 /// Reads an array of any integer or float type, in either order and either byte order.
 NumberArray parse_npy(std::string_view bytes, const std::filesystem::path& file);
 

@@ -110,7 +110,7 @@ NormalMap read_normal_map(const LossContext& context, const PlacementKeys& place
   NormalMap map;
   map.weights = {pixels.columns, pixels.rows, std::vector(pixels.columns * pixels.rows, 1.0)};
   if (const auto mask = mask_of(context))
-    map.weights.values = weights_of_samples(*mask, map.weights, context);
+    map.weights.values = placement.weights_of_samples(*mask, map.weights, context);
   constexpr Vec3 kMissing{NAN, NAN, NAN};
   for (std::size_t i = 0; i < normals.size(); ++i) {
     // Stated axes settle which way is up, and so which normals face away.
