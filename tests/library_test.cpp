@@ -78,7 +78,24 @@ TEST_CASE("the library's steps ignore the loss's unit, and hold what has no grad
   }
 }
 
+TEST_CASE("the library refuses to return numbers that overflowed") {
+  HeightField field(library_points(0), two_bumps());
+  Bumps huge = two_bumps();
+  huge[0].amplitude = 1e60;
+  field.set_bumps(huge);
+  CHECK_CONTAINS(error_of([&] { std::ignore = field.heights(); }), "overflow");
+}
+
 TEST_SUITE_BEGIN("device");
+
+TEST_CASE("the library shifts a center far from the origin before it rounds it") {
+  const HeightField::Bump bump{{5e8 + 0.123, -5e8 + 0.456}, 1, 0.2};
+  std::vector<HeightField::Point> points;
+  for (int i = 0; i < 100; ++i) points.push_back({5e8 + 0.01 * i, -5e8 + 0.1 * (i % 10)});
+  const std::vector<double> heights = field_of(points, {bump}).heights();
+  for (std::size_t i = 0; i < points.size(); ++i)
+    CHECK(std::abs(heights[i] - plain_height_of({bump}, points[i])) < 1e-5);
+}
 
 TEST_CASE("the library's heights follow the formula, and its gradient finite differences") {
   for (const double jitter : {0.0, 0.3}) {

@@ -139,8 +139,10 @@ void HeightField::set_bumps(const std::vector<Bump>& bumps) {
 std::vector<double> HeightField::heights() {
   const std::vector<double> rises = state_->objective->rises();
   std::vector<double> result(rises.size());
-  for (std::size_t i = 0; i < rises.size(); ++i)
+  for (std::size_t i = 0; i < rises.size(); ++i) {
+    require(is_finite(rises[i]), "the heights overflow; check the bumps and height_scale");
     result[state_->order[i]] = rises[i] * state_->problem.scales.height;
+  }
   return result;
 }
 
@@ -157,6 +159,9 @@ std::vector<HeightField::Bump> HeightField::pull_back(const std::vector<double>&
     scaled[i] = height_gradient[state_->order[i]] / largest;
   const double unit = largest * state_->problem.scales.height;
   return mapped(state_->objective->pull_back(scaled).bumps, [unit](const BumpGradient& g) {
+    require(is_finite(unit *
+                      (g.center.x + g.center.y + g.amplitude + g.radius_u + g.radius_v + g.angle)),
+            "the gradient overflows; check the bumps and height_scale");
     return Bump{{unit * g.center.x, unit * g.center.y},
                 unit * g.amplitude,
                 unit * g.radius_u,

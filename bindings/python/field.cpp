@@ -18,6 +18,7 @@ namespace {
 /// Nothing is asked of these, because nanobind would copy an array that does not fit.
 using AnyArray = nb::ndarray<nb::ro>;
 using Four = std::array<AnyArray, 4>;
+using Origin = std::array<double, 2>;
 using Shape = std::vector<std::size_t>;
 
 constexpr std::array<const char*, 4> kArguments = {"centers", "amplitudes", "radii", "angles"};
@@ -86,15 +87,15 @@ class ArrayField {
     }
   }
 
-  void heights(const Four& bumps, const AnyArray& out, StreamHandle stream) {
-    const BumpArrays arrays = inputs(bumps);
+  void heights(const Four& bumps, const AnyArray& out, StreamHandle stream, Origin origin) {
+    const BumpArrays arrays = inputs(bumps, origin);
     const Matrix heights = output("out", out, {count_});
     locked([&] { layer_->forward(arrays, heights, stream); });
   }
 
   void pull_back(const AnyArray& height_gradient, const Four& bumps, const Four& out,
-                 StreamHandle stream) {
-    const BumpArrays arrays = inputs(bumps);
+                 StreamHandle stream, Origin origin) {
+    const BumpArrays arrays = inputs(bumps, origin);
     require_shape("height_gradient", shape_of(height_gradient), {count_});
     const Matrix by_height = input("height_gradient", height_gradient);
     const auto like = [&](std::size_t k) { return output("out", out[k], shape_of(bumps[k])); };
@@ -142,10 +143,10 @@ class ArrayField {
     return matrix;
   }
 
-  [[nodiscard]] BumpArrays inputs(const Four& bumps) const {
+  [[nodiscard]] BumpArrays inputs(const Four& bumps, Origin origin) const {
     check_shapes({shape_of(bumps[0]), shape_of(bumps[1]), shape_of(bumps[2]), shape_of(bumps[3])});
     const auto at = [&](std::size_t k) { return input(kArguments[k], bumps[k]); };
-    return {at(0), at(1), at(2), at(3)};
+    return {at(0), at(1), at(2), at(3), {origin[0], origin[1]}};
   }
 
   [[nodiscard]] Matrix output(const char* name, const AnyArray& array, const Shape& shape) const {
@@ -176,9 +177,9 @@ void bind_field(nb::module_& module) {
       .def_prop_ro("warnings", &ArrayField::warnings)
       .def("check_shapes", &ArrayField::check_shapes)
       .def("heights", &ArrayField::heights, nb::arg().noconvert(), nb::arg().noconvert(),
-           nb::arg().none())
+           nb::arg().none(), nb::arg("origin") = Origin{})
       .def("pull_back", &ArrayField::pull_back, nb::arg().noconvert(), nb::arg().noconvert(),
-           nb::arg().noconvert(), nb::arg().none());
+           nb::arg().noconvert(), nb::arg().none(), nb::arg("origin") = Origin{});
 }
 
 }  // namespace bumpfit::python

@@ -28,12 +28,13 @@ BUMPFIT_INLINE bool fits_a_float(double value) { return absolute(value) <= FLT_M
 
 struct ReadBumpsKernel {
   MatrixView centers, amplitudes, radii, angles;
+  Point origin;
   Scales scales;
   bool elliptical, is_cap;
   View<Bump> bumps;
 
   BUMPFIT_INLINE ArrayFault operator()(std::size_t i) const {
-    const Bump b{{centers.at(i, 0), centers.at(i, 1)},
+    const Bump b{origin + Point{centers.at(i, 0), centers.at(i, 1)},
                  amplitudes.at(i),
                  radii.at(i, 0),
                  radii.at(i, elliptical ? 1 : 0),

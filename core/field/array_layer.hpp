@@ -24,6 +24,7 @@ struct Matrix {
 /// all bumps. Two columns of radii make the bumps elliptical. Angles are in degrees.
 struct BumpArrays {
   Matrix centers, amplitudes, radii, angles;
+  Point origin{};  ///< The centers are given from here, so that floats can hold those far from 0.
 };
 
 /// It is a cudaStream_t. Without one, a call uses the default stream and waits for it.

@@ -131,8 +131,8 @@ class ArrayLayerOn final : public ArrayLayer {
     exec_.sum(given.centers.rows,
               ReadBumpsKernel{input(given.centers, slots_[0]), input(given.amplitudes, slots_[1]),
                               input(given.radii, slots_[2]), input(given.angles, slots_[3]),
-                              model_.scales, given.radii.columns == 2, model_.rules().is_cap,
-                              bumps_.view()},
+                              given.origin, model_.scales, given.radii.columns == 2,
+                              model_.rules().is_cap, bumps_.view()},
               fault_.view());
     fetch<ArrayFault>(fault_).raise();
     return {bumps_.view(), plane_.view()};

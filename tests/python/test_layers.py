@@ -1,6 +1,8 @@
 """The three frameworks' layers, each against the same framework's sum over all pairs."""
 
 import gc
+import sys
+import weakref
 
 import bumpfit
 import numpy as np
@@ -242,3 +244,88 @@ def test_drjit_raises_for_the_derivatives_that_it_lacks_and_takes_plain_arrays()
     detached = framework.layer(field, dr.llvm.Array2f(centers), 1, 0.3)
     assert isinstance(detached, dr.llvm.Float)
     assert_near(detached, heights.numpy())
+
+
+def far_case(device):
+    """Returns a field at map coordinates, its bumps in float64, and the heights and gradient."""
+    points, (centers, amplitudes, radii, _), _ = plain.case()
+    near = bumpfit.Field(points)
+    gradient = near.pull_back(np.ones(len(points)), centers, amplitudes, radii)
+    shift = np.array([5e5, 5e6])
+    far = bumpfit.Field(points + shift, device=device)
+    bumps = (centers + shift, amplitudes, radii)
+    return far, bumps, near.heights(centers, amplitudes, radii), gradient
+
+
+def test_jax_keeps_the_precision_of_centers_far_from_the_origin(device):
+    jax = pytest.importorskip("jax")
+    field, (centers, amplitudes, radii), expected, wanted = far_case(device)
+
+    def total(own_centers, own_amplitudes):
+        return bumpfit.jax.heights(field, own_centers, own_amplitudes, radii).sum()
+
+    for given in (centers, centers.tolist()):
+        assert_near(bumpfit.jax.heights(field, given, amplitudes, radii), expected, 1e-5)
+    by_amplitude = jax.jit(jax.grad(lambda own: total(centers, own)))(amplitudes)
+    assert_near(by_amplitude, wanted.amplitudes, 1e-4)
+    for rounding in (jax.grad, jax.jit):
+        with pytest.raises(ValueError, match=r"centers: .*jax_enable_x64"):
+            rounding(total)(centers, amplitudes)
+    with jax.enable_x64():
+        assert_near(jax.jit(jax.grad(total))(centers, amplitudes), wanted.centers, 1e-4)
+
+
+def test_drjit_keeps_the_precision_of_centers_far_from_the_origin(device):
+    framework = DrJit(device, False)
+    field, (centers, amplitudes, radii), expected, wanted = far_case(device)
+    own = framework.types.Array2f64(centers.T)
+    framework.dr.enable_grad(own)
+    heights = framework.layer(field, own, amplitudes, radii)
+    assert isinstance(heights, framework.types.Float)
+    assert_near(heights.numpy(), expected, 1e-5)
+    framework.dr.backward(framework.dr.sum(heights))
+    assert_near(np.array(framework.dr.grad(own)).T, wanted.centers, 1e-4)
+
+
+def test_torch_keeps_the_precision_of_centers_far_from_the_origin(device):
+    torch = pytest.importorskip("torch")
+    field, (centers, amplitudes, radii), expected, _ = far_case(device)
+    for given in (centers, centers.tolist(), torch.from_numpy(centers)):
+        assert_near(bumpfit.torch.heights(field, given, amplitudes, radii), expected, 1e-5)
+
+
+@pytest.mark.parametrize("name", ["torch", "jax", "jax.jit", "drjit"])
+def test_a_layer_lets_go_of_its_field(name):
+    kind, compiles = FRAMEWORKS[name]
+    framework = kind("cpu", compiles)
+    points, bumps, weights = plain.case()
+    fields = [bumpfit.Field(points)]
+    field, native = weakref.ref(fields[0]), fields[0]._native
+    framework.differentiate(lambda *own: framework.layer(fields[0], *own), bumps, weights)
+    fields.clear()
+    gc.collect()
+    gc.collect()
+    assert field() is None
+    assert sys.getrefcount(native) == 2  # These are the variable and the argument.
+
+
+def test_jax_s_compiled_code_outlives_the_field_that_it_uses():
+    jax = pytest.importorskip("jax")
+    centers = np.float32([[0.3, 0.4]])
+    run = jax.jit(lambda own: bumpfit.jax.heights(bumpfit.Field(plain.grid(5)), own, 1, 0.3))
+    first = np.array(run(centers))
+    gc.collect()
+    assert_near(run(centers), first)
+
+
+def test_pinned_memory_counts_as_the_host_s(device):
+    class Pinned(np.ndarray):
+        """It names its device as a tensor of PyTorch does after `pin_memory`, which needs a GPU."""
+
+        def __dlpack_device__(self):
+            return 3, 0
+
+    field, centers = bumpfit.Field(plain.grid(5), device=device), np.array([[0.3, 0.4]])
+    out = np.empty(25, np.float32).view(Pinned)
+    field.heights(centers.view(Pinned), 1, 0.3, out=out)
+    assert_near(out, field.heights(centers, 1, 0.3))

@@ -8,6 +8,13 @@ from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
 
+# DLPack's devices kDLCPU and kDLCUDAHost. The second is pinned memory, which is the host's too.
+_HOST_DEVICES = (1, 3)
+
+
+def is_on_gpu(value: Any) -> bool:
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] not in _HOST_DEVICES
+
 
 def numbers(name: str, value: Any, kinds: str = "iuf") -> NDArray[Any]:
     """Returns an array of one of NumPy's `kinds`, which is no copy if `value` is one already."""

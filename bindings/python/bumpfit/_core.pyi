@@ -25,9 +25,17 @@ class Field:
     @property
     def warnings(self) -> list[str]: ...
     def check_shapes(self, shapes: Sequence[Sequence[int]], /) -> None: ...
-    def heights(self, bumps: Sequence[Any], out: Any, stream: int | None, /) -> None: ...
+    def heights(
+        self, bumps: Sequence[Any], out: Any, stream: int | None, /, origin: Sequence[float] = ...
+    ) -> None: ...
     def pull_back(
-        self, height_gradient: Any, bumps: Sequence[Any], out: Sequence[Any], stream: int | None, /
+        self,
+        height_gradient: Any,
+        bumps: Sequence[Any],
+        out: Sequence[Any],
+        stream: int | None,
+        /,
+        origin: Sequence[float] = ...,
     ) -> None: ...
 
 class Given:

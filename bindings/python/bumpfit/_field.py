@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Doubles, doubles, numbers, require_rows
+from ._arrays import Doubles, doubles, is_on_gpu, numbers, require_rows
 from ._config import plain
 
 Profile = str | Mapping[str, Any] | Callable[[Any], Any]
 
 ARGUMENTS = ("centers", "amplitudes", "radii", "angles")
-_DLPACK_CPU = 1
 
 
 class Gradient(NamedTuple):
@@ -48,7 +47,7 @@ def _on_arrays(profile: Callable[[Any], Any]) -> Callable[[Doubles], Doubles]:
 
 def _crossing(name: str, value: Any, stream: int | None) -> Any:
     """Returns the array where it lies or, if the native module cannot read that, as doubles."""
-    if _is_on_gpu(value):
+    if is_on_gpu(value):
         # DLPack calls CUDA's default stream 1. The producer makes the named stream wait for it.
         return value.__dlpack__(stream=stream or 1)
     array = numbers(name, value)
@@ -56,16 +55,19 @@ def _crossing(name: str, value: Any, stream: int | None) -> Any:
     return array if is_readable else doubles(array)
 
 
-def _is_on_gpu(value: Any) -> bool:
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] != _DLPACK_CPU
-
-
 def _output(out: Any, stream: int | None) -> Any:
-    if _is_on_gpu(out):
+    if is_on_gpu(out):
         return _crossing("out", out, stream)
     if not isinstance(out, np.ndarray) or not (out.flags.writeable and out.flags.aligned):
         raise ValueError("out: must be a NumPy array that can be written, or an array on the GPU")
     return out
+
+
+def _needs_doubles(places: Doubles) -> bool:
+    """Returns whether float32 would move a center by a hundredth of the points' spacing."""
+    spacing = np.ptp(places, axis=0).max() / np.sqrt(len(places))
+    rounding = np.abs(places).max() * float(np.finfo(np.float32).eps) / 2
+    return bool(0 < spacing < 100 * rounding)
 
 
 class Field:
@@ -112,6 +114,8 @@ class Field:
         keys = json.dumps(plain({"profile": profile, "reduce": reduce}, "field"))
         precision = float(np.finfo(np.float32).eps) if places.dtype == np.float32 else 0
         self._native = _core.Field(doubles(places), precision, keys, function, str(device))
+        self._middle = tuple((places.min(axis=0) / 2 + places.max(axis=0) / 2).tolist())
+        self._needs_doubles = not precision and _needs_doubles(doubles(places))
         self._key = next(Field._keys)
         Field._by_key[self._key] = self
         self.point_count: int = len(places)

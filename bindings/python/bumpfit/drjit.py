@@ -42,10 +42,11 @@ class _Heights(dr.CustomOp):
         gradient = dr.detach(self.grad_out(), preserve_type=False)
         if dr.width(gradient) == 1:
             gradient = dr.repeat(gradient, self.field.point_count)
-        out = [dr.empty(type(tensor), tensor.shape) for tensor in self.bumps]
+        out = [dr.empty(dr.float32_array_t(type(tensor)), tensor.shape) for tensor in self.bumps]
         _evaluate(gradient, self.bumps, out)
         native_of(self.field).pull_back(gradient, self.bumps, out, None)
-        self.set_grad_in("bumps", [dr.diff_array_t(type(tensor))(tensor) for tensor in out])
+        kinds = (dr.diff_array_t(type(tensor)) for tensor in self.bumps)
+        self.set_grad_in("bumps", [kind(own) for kind, own in zip(kinds, out, strict=True)])
 
     def name(self) -> str:
         return "bumpfit.drjit.heights"
@@ -60,6 +61,8 @@ def _tensor(name: str, value: Any, tensor: Any) -> Any:
         raise ValueError(f"{name}: is on another device than the centers")
     if dr.type_v(value) not in (dr.VarType.Float32, dr.VarType.Float64):
         raise ValueError(f"{name}: must hold float32 or float64, but is a {type(value).__name__}")
+    if dr.type_v(value) == dr.VarType.Float64:
+        tensor = dr.float64_array_t(tensor)
     shape = value.shape if dr.is_tensor_v(value) else dr.shape(value)
     if shape is None:
         raise ValueError(f"{name}: its components differ in width")
@@ -71,9 +74,9 @@ def heights(field: Field, centers: Any, amplitudes: Any, radii: Any, angles: Any
     """Returns `field.heights(...)` as a `Float` of width V, on the centers' back end.
 
     `centers` is an `Array2f` or a `Point2f` of width K. The others are each a `Float` or a number,
-    and elliptical radii are an `Array2f`. It has first derivatives in reverse mode, by all four.
-    Forward mode raises. It evaluates its arguments, so it cannot lie inside a symbolic loop or a
-    frozen function.
+    and elliptical radii are an `Array2f`. Their float64 forms are read without rounding. It has
+    first derivatives in reverse mode, by all four. Forward mode raises. It evaluates its arguments,
+    so it cannot lie inside a symbolic loop or a frozen function.
     """
     native = native_of(field)
     _refuse_recording()
@@ -85,7 +88,7 @@ def heights(field: Field, centers: Any, amplitudes: Any, radii: Any, angles: Any
     bumps = [_tensor(name, value, tensor) for name, value in zip(ARGUMENTS, given, strict=True)]
     # Dr.Jit would wrap an error from inside its operation, so the forward pass runs out here.
     values = dr.detach(bumps, preserve_type=False)
-    out = dr.empty(dr.array_t(values[0]), field.point_count)
+    out = dr.empty(dr.float32_array_t(dr.array_t(values[0])), field.point_count)
     _evaluate(values, out)
     native.heights(values, out, None)
     is_differentiable = any(dr.is_diff_v(value) for value in given)

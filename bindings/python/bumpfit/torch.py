@@ -114,8 +114,10 @@ def _tensor(name: str, value: Any, like: Any) -> Tensor:
     if isinstance(value, int | float) and isinstance(like, Tensor):
         return torch.full((), value, dtype=torch.float64, device=like.device)
     if not isinstance(value, Tensor):
+        # Python's floats are doubles, which PyTorch would round.
+        dtype = torch.float64 if isinstance(value, list | tuple) else None
         try:
-            value = torch.as_tensor(value, device=getattr(like, "device", None))
+            value = torch.as_tensor(value, dtype=dtype, device=getattr(like, "device", None))
         except (TypeError, ValueError, RuntimeError) as error:
             raise ValueError(f"{name}: must be a tensor: {error}") from error
     if value.dtype not in (torch.float32, torch.float64) or value.layout != torch.strided:
