@@ -23,6 +23,16 @@ add_test(NAME device.cuda-emulated
 add_test(NAME device.cuda COMMAND bumpfit_tests --test-suite=device --device=cuda)
 set_tests_properties(device.cuda PROPERTIES SKIP_RETURN_CODE 77)
 
+# This one links a stand-in for the CUDA runtime, so it needs a program of its own.
+if(BUMPFIT_HAS_CUDA)
+  add_executable(bumpfit_cuda_test cuda/current_gpu_test.cpp
+    ../kernels/cuda/cuda_stream.cpp ../kernels/cuda/gpu_facts.cpp)
+  target_include_directories(bumpfit_cuda_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(bumpfit_cuda_test PRIVATE bumpfit_options fmt::fmt)
+  target_compile_options(bumpfit_cuda_test PRIVATE -O0)
+  add_test(NAME cuda.current-gpu COMMAND bumpfit_cuda_test)
+endif()
+
 if(BUMPFIT_FUZZ)
   add_executable(bumpfit_fuzz fuzz/fuzz_readers.cpp)
   target_link_options(bumpfit_fuzz PRIVATE -fsanitize=fuzzer)

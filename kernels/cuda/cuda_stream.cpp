@@ -13,6 +13,9 @@
 namespace bumpfit {
 namespace {
 
+/// All work goes to the first visible GPU.
+constexpr int kGpu = 0;
+
 /// This holds a failure from cleaning up, where nothing may throw. The next check reports it.
 std::atomic<cudaError_t> deferred = cudaSuccess;  // NOLINT(*-avoid-non-const-global-variables)
 
@@ -30,6 +33,24 @@ void check(cudaError_t status, const char* action) {
                                 cudaGetErrorName(status)));
 }
 
+/// Memory, streams, events and launches belong to the calling thread's current GPU, and a framework
+/// in the same process may have chosen another. This makes ours current, and then restores theirs.
+class CurrentGpu {
+ public:
+  CurrentGpu() noexcept {
+    defer(cudaGetDevice(&theirs_));
+    if (theirs_ != kGpu) defer(cudaSetDevice(kGpu));
+  }
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu() {
+    if (theirs_ != kGpu) defer(cudaSetDevice(theirs_));
+  }
+
+ private:
+  int theirs_ = kGpu;
+};
+
 /// Throws unless the GPU can be used.
 GpuFacts usable_gpu() {
   GpuFacts facts;
@@ -44,7 +65,7 @@ GpuFacts usable_gpu() {
   if (status != cudaSuccess) facts.devices = 0;
   if (facts.devices > 0) {
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, 0), "ask about the GPU");
+    check(cudaGetDeviceProperties(&properties, kGpu), "ask about the GPU");
     facts.name = static_cast<const char*>(properties.name);
     facts.capability = 10 * properties.major + properties.minor;
     facts.bytes = properties.totalGlobalMem;
@@ -66,6 +87,7 @@ std::string describe_gpu() {
 
 double free_gpu_bytes() {
   std::ignore = gpu();
+  const CurrentGpu current;
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "ask about the GPU's memory");
@@ -74,6 +96,7 @@ double free_gpu_bytes() {
 
 CudaStream::CudaStream() {
   const GpuFacts& facts = gpu();
+  const CurrentGpu current;
   const cudaError_t status = cudaStreamCreateWithFlags(&own_, cudaStreamNonBlocking);
   if (status == cudaErrorMemoryAllocation) throw DeviceError(memory_shortage(facts, 0));
   check(status, "open the GPU");
@@ -81,12 +104,14 @@ CudaStream::CudaStream() {
 }
 
 CudaStream::~CudaStream() {
+  const CurrentGpu current;
   if (graph_ != nullptr) defer(cudaGraphExecDestroy(graph_));
   if (handover_ != nullptr) defer(cudaEventDestroy(handover_));
   defer(cudaStreamDestroy(own_));
 }
 
 void* CudaStream::allocate(std::size_t count, std::size_t element_size) {
+  const CurrentGpu current;
   void* address = nullptr;
   const cudaError_t status = cudaMalloc(&address, count * element_size);
   if (status == cudaErrorMemoryAllocation) {
@@ -97,22 +122,31 @@ void* CudaStream::allocate(std::size_t count, std::size_t element_size) {
 }
 
 // cudaFree waits for the launches that may still use the memory.
-void CudaStream::release(void* address) noexcept { defer(cudaFree(address)); }
+void CudaStream::release(void* address) noexcept {
+  const CurrentGpu current;
+  defer(cudaFree(address));
+}
 
 // CUDA does not promise to be done with `from` when the call returns, so this waits.
 void CudaStream::write(void* to, const void* from, std::size_t bytes) {
+  const CurrentGpu current;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_), "copy to the GPU");
   wait();
 }
 
 void CudaStream::read(const void* from, void* to, std::size_t bytes) {
+  const CurrentGpu current;
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_), "copy from the GPU");
   wait();
 }
 
-void CudaStream::wait() { check(cudaStreamSynchronize(stream_), "run a kernel"); }
+void CudaStream::wait() {
+  const CurrentGpu current;
+  check(cudaStreamSynchronize(stream_), "run a kernel");
+}
 
 void CudaStream::borrow_stream(std::uintptr_t handle) {
+  const CurrentGpu current;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give their streams as integers
   auto* const borrowed = reinterpret_cast<cudaStream_t>(handle);
   if (handover_ == nullptr)
@@ -124,6 +158,7 @@ void CudaStream::borrow_stream(std::uintptr_t handle) {
 
 void CudaStream::return_stream() noexcept {
   if (stream_ == own_) return;
+  const CurrentGpu current;
   defer(cudaEventRecord(handover_, stream_));
   defer(cudaStreamWaitEvent(own_, handover_));
   stream_ = own_;
@@ -131,6 +166,7 @@ void CudaStream::return_stream() noexcept {
 
 void CudaStream::launch_function(const void* function, std::size_t blocks, int threads,
                                  const void* argument) {
+  const CurrentGpu current;
   void* arguments = const_cast<void*>(argument);
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(threads), &arguments,
                          0, stream_),
@@ -138,6 +174,7 @@ void CudaStream::launch_function(const void* function, std::size_t blocks, int t
 }
 
 void CudaStream::record(const std::function<void()>& launches) {
+  const CurrentGpu current;
   forget_recording();
   cudaGraph_t captured = nullptr;
   const ScopeExit destroy([&] {
@@ -147,7 +184,8 @@ void CudaStream::record(const std::function<void()>& launches) {
   try {
     launches();
   } catch (...) {
-    defer(cudaStreamEndCapture(stream_, &captured));
+    // A capture that broke ends in an error too, which must not be laid to a later job.
+    std::ignore = cudaStreamEndCapture(stream_, &captured);
     throw;
   }
   check(cudaStreamEndCapture(stream_, &captured), "capture a step");
@@ -163,6 +201,9 @@ void CudaStream::record(const std::function<void()>& launches) {
   is_current_ = true;
 }
 
-void CudaStream::play() { check(cudaGraphLaunch(graph_, stream_), "launch a step"); }
+void CudaStream::play() {
+  const CurrentGpu current;
+  check(cudaGraphLaunch(graph_, stream_), "launch a step");
+}
 
 }  // namespace bumpfit

@@ -1,4 +1,5 @@
-// Every call to the CUDA runtime. A failure throws DeviceError.
+// Every call to the CUDA runtime. A failure throws DeviceError. Each call works on the first
+// visible GPU, and leaves the thread's current one as it found it.
 #pragma once
 
 #include <cuda_runtime_api.h>
