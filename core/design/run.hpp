@@ -7,15 +7,16 @@
 
 namespace bumpfit {
 
-enum class StopReason { kSteps, kRmse, kCount, kPlateau, kNotFinite, kInterrupted };
+enum class StopReason { kSteps, kRmse, kCount, kPlateau, kNotFinite, kInterrupted, kDeviceFailed };
 
-inline constexpr Names<StopReason, 6> kStopReasonNames = {
+inline constexpr Names<StopReason, 7> kStopReasonNames = {
     {{"steps", StopReason::kSteps},
      {"until_rmse", StopReason::kRmse},
      {"count", StopReason::kCount},
      {"plateau", StopReason::kPlateau},
      {"not_finite", StopReason::kNotFinite},
-     {"interrupted", StopReason::kInterrupted}}};
+     {"interrupted", StopReason::kInterrupted},
+     {"device_failed", StopReason::kDeviceFailed}}};
 
 struct Solution {
   Field field;  ///< This is the best state seen.
