@@ -101,11 +101,14 @@ Result fit(const Options& given, const fs::path& checkpoint, Setup& setup) {
   };
   const auto on_step = [&](const StepSummary& summary) {
     const bool stops = stop_requested_at != 0;
+    setup.console.show(setup.notes);
     setup.console.progress(summary);
     keeper.update(summary, stops);
     return !stops;
   };
   Result result = solve(setup.design, options, setup.notes, {on_start, on_step});
+  if (result.unfinished)
+    keeper.update({0, 0, {}, 0, 0, {}, [&] { return result.unfinished; }}, true);
   setup.console.end_progress();
   return result;
 }
@@ -113,7 +116,6 @@ Result fit(const Options& given, const fs::path& checkpoint, Setup& setup) {
 Result apply(const Options& given, Setup& setup) {
   setup.announce(given, given.device);
   Result result = assess(setup.design, {setup.design.start}, setup.notes);
-  if (given.device != Device::kAuto) result.device = given.device;
   result.engine = given.engine;
   return result;
 }
@@ -174,7 +176,8 @@ ExitStatus run_design(const Options& options) {
   const fs::path checkpoint = folder / kCheckpointName;
   const Result result = fits ? fit(options, checkpoint, setup) : apply(options, setup);
   const Written written = write_outputs(folder, setup.design, result, setup.notes, since_start);
-  if (std::error_code ignored; fits && result.stop_reason != StopReason::kInterrupted)
+  if (std::error_code ignored;
+      fits && result.stop_reason != StopReason::kInterrupted && !result.unfinished)
     fs::remove(checkpoint, ignored);
   setup.console.show(setup.notes);
   summarize_run(setup, result, written.verification);

@@ -41,6 +41,10 @@ std::string report_json(const Design& design, const Result& result,
                  {"peak_to_valley", range_of(result.heights).size()},
                  {"losses", losses},
                  {"warnings", notes.warnings}};
+  if (const auto& failure = result.device_failure) {
+    report["device_failure"] = {
+        {"device", name_of(failure->device)}, {"step", failure->step}, {"cause", failure->cause}};
+  }
   if (checked) {
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
