@@ -10,6 +10,8 @@ from ._field import ARGUMENTS, Field, native_of
 
 __all__ = ["heights"]
 
+_TAGS = (torch.Tag.cudagraph_unsafe,)
+
 
 def _field(key: int) -> Field:
     if (field := Field._by_key.get(key)) is None:
@@ -28,7 +30,7 @@ def _capsules(*tensors: Tensor) -> list[Any]:
     return [to_dlpack(tensor) for tensor in tensors]
 
 
-@torch.library.custom_op("bumpfit::heights", mutates_args=(), tags=torch.Tag.cudagraph_unsafe)
+@torch.library.custom_op("bumpfit::heights", mutates_args=(), tags=_TAGS)
 def _heights(
     key: int, count: int, centers: Tensor, amplitudes: Tensor, radii: Tensor, angles: Tensor
 ) -> Tensor:
@@ -47,7 +49,7 @@ def _gradients_like(*bumps: Tensor) -> tuple[Tensor, ...]:
     return tuple(tensor.new_empty(tensor.shape, dtype=torch.float32) for tensor in bumps)
 
 
-@torch.library.custom_op("bumpfit::pull_back", mutates_args=(), tags=torch.Tag.cudagraph_unsafe)
+@torch.library.custom_op("bumpfit::pull_back", mutates_args=(), tags=_TAGS)
 def _pull_back(
     key: int, gradient: Tensor, centers: Tensor, amplitudes: Tensor, radii: Tensor, angles: Tensor
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
