@@ -46,11 +46,14 @@ Result fit(const Options& given, CheckpointKeeper& keeper, Setup& setup) {
   };
   const auto on_step = [&](const StepSummary& summary) {
     const bool stops = stop_requested_at != 0;
+    setup.console.show(setup.notes);
     setup.console.progress(summary);
     keeper.update(summary, stops);
     return !stops;
   };
   Result result = solve(setup.design, options, setup.notes, {on_start, on_step});
+  if (result.unfinished)
+    keeper.update({0, 0, {}, 0, 0, {}, [&] { return result.unfinished; }}, true);
   setup.console.end_progress();
   return result;
 }
@@ -58,7 +61,6 @@ Result fit(const Options& given, CheckpointKeeper& keeper, Setup& setup) {
 Result apply(const Options& given, Setup& setup) {
   setup.announce(given, given.device);
   Result result = assess(setup.design, {setup.design.start}, setup.notes);
-  if (given.device != Device::kAuto) result.device = given.device;
   result.engine = given.engine;
   return result;
 }
@@ -120,7 +122,7 @@ ExitStatus run_design(const Options& options) {
       fits ? fit(options, keeper.emplace(options, setup), setup) : apply(options, setup);
   const Written written = write_outputs(folder, setup.design, result, setup.notes, since_start);
   const bool is_interrupted = result.stop_reason == StopReason::kInterrupted;
-  if (keeper && !is_interrupted) keeper->remove();
+  if (keeper && !is_interrupted && !result.unfinished) keeper->remove();
   setup.console.show(setup.notes);
   summarize_run(setup, result, written.verification);
   if (const auto& solid = written.solid) {

@@ -13,6 +13,7 @@
 #include "core/geometry/blobs.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
+#include "core/io/files/unsettled.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/placed_picture.hpp"
 #include "core/losses/transparency.hpp"
@@ -304,7 +305,13 @@ ExitStatus run_init(const Options& options) {
   Spec spec = parse_config(
       Document({{"losses", {{{"type", "height"}, {"target", target.string()}}}}}, target.string()));
   Notes notes;
-  read_inputs(spec, notes);
+  try {
+    read_inputs(spec, notes);
+  } catch (const UnsettledError& error) {
+    throw InputError(fmt::format(
+        "{}. For a config to set it in, run `bumpfit init height` and change its target",
+        error.what()));
+  }
   const Design design = prepare(std::move(spec), Purpose::kApply, notes);
   Console(false).show(notes);
   print_result(fmt::format(kHeightTemplate, fmt::arg("schema", schema_address()),

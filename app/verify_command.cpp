@@ -4,6 +4,7 @@
 #include "app/setup.hpp"
 #include "core/design/verdict.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/output/report.hpp"
@@ -29,6 +30,15 @@ void write_picture(const Options& options, Setup& setup, const std::string& name
   out.write(bytes);
   out.publish();
   setup.console.say(fmt::format("wrote {}", file.string()));
+}
+
+Mesh read_part(const Options& options, Setup& setup) {
+  Spec part;
+  part.name = setup.design.spec.name;
+  part.units = setup.design.spec.units;
+  part.mesh.file = {options.verified_mesh, read_mesh(options.verified_mesh, setup.notes)};
+  convert_units(part, setup.notes);
+  return std::get<Mesh>(std::move(part.mesh.file.data));
 }
 
 Verification check_part(const Options& options, const Mesh& mesh, const Surface& top,
@@ -104,7 +114,7 @@ ExitStatus run_verify(const Options& options) {
   Setup setup(options, Purpose::kVerify);
   const Design& design = setup.design;
   const std::vector<Term>& terms = design.problem.losses;
-  const Mesh mesh = read_mesh(options.verified_mesh, setup.notes);
+  const Mesh mesh = read_part(options, setup);
   const Surface top = design.top_of(mesh);
   const Verification checked = check_part(options, mesh, top, setup);
   std::vector<std::vector<SweepStop>> sweeps(terms.size());

@@ -208,7 +208,9 @@ TEST_CASE("a lens that cannot work is refused, and a coarse one is warned of") {
   CHECK_CONTAINS(
       shop.run("apply", lens(kPlate, white + R"(, "resolution": 32)"))["warnings"].dump(),
       "[65, 65]");
-  CHECK_CONTAINS(shop.run_failing("apply", lens(std::string(kPlate) + R"(, "field": {"offset": 6})", white))["failures"].dump(),
+  CHECK_CONTAINS(shop.run_failing("apply", lens(std::string(kPlate) + R"(, "field": {"offset": 6})",
+                                                white))["failures"]
+                     .dump(),
                  "losses.0.distance: the screen would be inside");
   CHECK(shop.run("apply", lens(kPlate, white + R"(, "resolution": 24)"))["warnings"] ==
         nlohmann::json::array());

@@ -93,7 +93,8 @@ TEST_CASE("the spacing limit finds every pair that a search of all pairs does") 
       sum += 30 * std::pow(std::max(1 - length(centers[i] - centers[k]) / 1.01, 0.0), 2);
   }
   CHECK(sum > 100);
-  CHECK(std::abs(number_at(shop.run_failing("apply", config.dump()), "losses/0/final") - sum) < 1e-8);
+  CHECK(std::abs(number_at(shop.run_failing("apply", config.dump()), "losses/0/final") - sum) <
+        1e-8);
 }
 
 TEST_CASE("a dimple that the cutter cannot reach is measured and marked, and fails the run") {
@@ -205,10 +206,10 @@ TEST_CASE("spacing keeps centers apart that the target would draw together") {
     return std::exp(-std::pow(x - 10, 2) / 10 - std::pow(y - 10, 2) / 6);
   });
   for (const double weight : {0, 1}) {
-    const Json spacing =
-        (shop.*(weight > 0 ? &Workshop::run : &Workshop::run_failing))("optimize", fmt::format(R"({{"bumps": [[9, 10], [11, 10], [11, 10]],
+    const Json spacing = (shop.*(weight > 0 ? &Workshop::run : &Workshop::run_failing))(
+        "optimize", fmt::format(R"({{"bumps": [[9, 10], [11, 10], [11, 10]],
         "losses": [{{"type": "height", "target": "ridge.csv"}}, {{"type": "spacing", "min": 5, "weight": {}}}]}})",
-                                         weight))["losses"][1];
+                                weight))["losses"][1];
     CHECK(spacing["met"] == (weight > 0));
     CHECK((number_at(spacing, "measured") > 4.9) == (weight > 0));
   }

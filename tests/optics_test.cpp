@@ -218,8 +218,11 @@ TEST_CASE("an impossible set-up is refused by its key") {
       {R"({"target": null, "distance": 50, "spots": [[0, 0], [11, 0]]})", "losses.0.spots.1"}};
   for (const auto& [loss, key] : cases) CHECK_CONTAINS(shop.refusal(design(loss)), key);
   CHECK_CONTAINS(error_of([&] {
-    shop.load(design(R"({"screen": {"center": [12, 10, 50], "normal": [-1, 0, 0]}})", R"({"bumps": [[5, 5]]})"), Purpose::kFit);
-  }), "losses.0.screen: the screen would be inside");
+                   shop.load(design(R"({"screen": {"center": [12, 10, 50], "normal": [-1, 0, 0]}})",
+                                    R"({"bumps": [[5, 5]]})"),
+                             Purpose::kFit);
+                 }),
+                 "losses.0.screen: the screen would be inside");
   CHECK_CONTAINS(
       shop.refusal(design(
           R"({"distance": 50})",

@@ -398,8 +398,11 @@ TEST_CASE_FIXTURE(Pottery, "a wrap that spoils the part fails, and what it canno
   CHECK_CONTAINS(failures(on_cup(kCylinder, dent(0, 20, 5))), "passes through the wall");
   CHECK_CONTAINS(failures(on_cup(kCylinder, dent(0, 20, 25))), "folds");
   CHECK_CONTAINS(refusal(on_cup(kCylinder, dent(0, 20, 1e39))), "field.amplitude");
-  CHECK_CONTAINS(warnings("apply", on_cup(kCylinder, R"("field": {"tilt": [0.01, 0]})")),
-                 "a step at the cylinder's seam");
+  CHECK_CONTAINS(
+      shell("bumpfit apply " +
+            write("t.json", on_cup(kCylinder, R"("field": {"tilt": [0.01, 0]})")).string())
+          .err,
+      "a step at the cylinder's seam");
   write(
       "twice.obj",
       "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 1\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\nf 4/1 3/3 2/2\n");

@@ -9,8 +9,8 @@
 namespace bumpfit {
 namespace {
 
-void review_small_bumps(const Design& design, const Field& field,
- std::span<const double> heights, Notes& notes) {
+void review_small_bumps(const Design& design, const Field& field, std::span<const double> heights,
+                        Notes& notes) {
   const double spacing = design.domain.spacing;
   std::size_t small = 0;
   double volume = 0;
@@ -26,7 +26,8 @@ void review_small_bumps(const Design& design, const Field& field,
   }
   if (small == 0) return;
   // Where there are losses, they score the mesh itself, whatever lies between its vertices.
-  const bool is_lost = design.spec.losses.empty() && lost > volume / 2 && range_of(heights).size() < tallest / 2;
+  const bool is_lost =
+      design.spec.losses.empty() && lost > volume / 2 && range_of(heights).size() < tallest / 2;
   (is_lost ? notes.failures : notes.warnings)
       .push_back(fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so "
                              "the mesh {}; use a finer mesh (\"refine\") or wider bumps",
@@ -90,9 +91,10 @@ void review_gain(const Design& design, const Result& result, Notes& notes) {
   const double final = design.problem.objective(mapped(result.losses, &LossResult::final));
   const bool has_nothing = result.field.bumps.empty() && result.field.detail.empty();
   if (final < kNothing || (!has_nothing && final < (1 - kNothing) * initial)) return;
-  (has_nothing ? notes.failures : notes.warnings).push_back(fmt::format("nothing improved, and the export is {}: {}",
-                                       has_nothing ? "a bare plane" : "the start",
-                                       reason_for_no_gain(design)));
+  (has_nothing ? notes.failures : notes.warnings)
+      .push_back(fmt::format("nothing improved, and the export is {}: {}",
+                             has_nothing ? "a bare plane" : "the start",
+                             reason_for_no_gain(design)));
 }
 
 }  // namespace

@@ -51,8 +51,8 @@ std::variant<Point, AxisLine> read_axis(const Node& node) {
 }
 
 MeshSpec read_mesh_keys(const Node& node) {
-  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal", "units", "wrap", "fade",
-                   "axis", "flip", "weld"});
+  node.allow_keys({"file", "grid", "up", "select", "chosen", "refine", "decimal", "units", "wrap",
+                   "fade", "axis", "flip", "weld"});
   MeshSpec mesh;
   node.read("file", mesh.file.name, &Node::input);
   node.read("grid", mesh.grid, read_grid);

@@ -154,7 +154,7 @@ class OldHeights {
     if (!file) return;
     const nlohmann::json type = entry_->value("type", nlohmann::json());
     if (type == "normals") {
-      const Pixels pixels = read_picture(*file);
+      const Pixels pixels = read_picture(*file, {.uses_profile = false});
       migrate_place({pixels.columns, pixels.rows, {}});
     }
     if (type != "height") return;

@@ -42,6 +42,10 @@ std::string report_json(const Design& design, const Result& result,
                  {"losses", losses},
                  {"warnings", notes.warnings},
                  {"failures", notes.failures}};
+  if (const auto& failure = result.device_failure) {
+    report["device_failure"] = {
+        {"device", name_of(failure->device)}, {"step", failure->step}, {"cause", failure->cause}};
+  }
   if (checked) {
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};

@@ -68,7 +68,8 @@ std::string miss_of_light(const Part& part, const CausticScene& scene, const Los
   constexpr double kDarkSpot = 0.1;
   // A part with less error than this shows its picture, even if a level plate does too.
   constexpr double kGoodError = 0.05;
-  const double pitch = draws_dots && part.bumps > 0 && scene.spots.empty() ? 1 / std::sqrt(part.bumps) : 0;
+  const double pitch =
+      draws_dots && part.bumps > 0 && scene.spots.empty() ? 1 / std::sqrt(part.bumps) : 0;
   const double share = share_in_place(scene.target, check.image, std::max(kReach, pitch / 2));
   if (!(share >= (part.is_rough ? kRoughShare : 0.5))) {
     return fmt::format(

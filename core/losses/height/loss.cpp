@@ -28,8 +28,8 @@ int read_band(const Node& node) {
 }
 
 std::vector<double> read_nodata(const Node& node) {
-  if (!node.is_list()) return {node.number()};
-  return mapped(node.items(), [](const Node& item) { return item.number(); });
+  if (!node.is_list()) return {node.any_number()};
+  return mapped(node.items(), [](const Node& item) { return item.any_number(); });
 }
 
 /// Returns what a target states of its stored heights, with their unit's ratio in the scale.

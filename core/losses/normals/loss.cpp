@@ -11,8 +11,8 @@ struct NormalsSettings final : LossSettings {
   NormalKeys reading;
 
   static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "stretch", "green", "axes",
-                     "encoding", "ground", "ignore"});
+    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "stretch", "green",
+                     "axes", "encoding", "ground", "ignore"});
     node.require("target", "\"normals.png\"");
     auto settings = std::make_shared<NormalsSettings>();
     settings->placement.read(node);
