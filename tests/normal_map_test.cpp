@@ -80,7 +80,7 @@ struct MapBench : Workshop {
             R"({{"field": {{"detail": {{"cells": 8}}}}, "losses": [{{"type": "normals", "target": "n.png"{}}}]}})",
             keys),
         purpose);
-    Json entry;
+    bumpfit::Json entry;
     design.spec.losses[0].settings->write(entry);
     return entry;
   }

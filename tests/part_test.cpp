@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/design/judge_shape.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/io/config/read_config.hpp"

@@ -179,7 +179,7 @@ struct Gallery : Workshop {
     const Design design = load(fmt::format(
         R"({{"mesh": {{"grid": {{"size": 12, "vertices": [13, 13]}}}}, "losses": [{{"type": "relief", "target": "p", "resolution": 12{}}}]}})",
         keys));
-    Json entry;
+    bumpfit::Json entry;
     design.spec.losses[0].settings->write(entry);
     stated_alpha = entry.value("alpha", "");
     return dynamic_cast<const ReliefLoss&>(*design.problem.losses[0].loss)
