@@ -151,7 +151,7 @@ TEST_CASE("a result runs again from any folder, and gives the same files") {
   HillJob box;
   box.write("job/cloud.obj", "v 0 0 1\nv 9 0 2\nv 0 9 3\nv 8 8 1\nv 4 5 6\n");
   for (const char* options :
-       {"", "--target job/cloud.obj", "--mesh job/cloud.obj --set field.reduce=max",
+       {"", "--target job/cloud.obj", "--mesh job/cloud.obj --set field.reduce=max --set losses.0.spacing=1",
         R"(--set 'field={"profile": {"table": [1, 0.3, 0]}, "radius": [9, 5], "fixed": ["angle"],
                "bounds": {"radius": [2, 30], "amplitude": [-9, 9], "center": [[0, 0], [24, 15]]}}')",
         R"j(--set 'field.profile={"expression": "exp(-rho)", "reach": 15}' --set losses.0.norm=huber
@@ -176,7 +176,7 @@ TEST_CASE("what auto chose for one mesh is chosen again for another") {
   HillJob box;
   box.write("sheet.obj", "v 0 0 0\nv 0 0 -20\nv 20 0 -20\nv 20 0 0\nf 4 3 2 1\n");
   const ProgramRun run =
-      box.shell(fmt::format("bumpfit apply job/hill.json --mesh sheet.obj -o a && bumpfit apply "
+      box.shell(fmt::format("bumpfit apply job/hill.json --mesh sheet.obj -o a --set losses.0.spacing=1 && bumpfit apply "
                             "a/result.json --mesh '{}' -o b",
                             (examples_folder() / "assets/slab.obj").string()));
   REQUIRE_MESSAGE(run.status == 0, run.err);

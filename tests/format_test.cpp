@@ -160,7 +160,8 @@ TEST_CASE("a checkpoint whose target now reads otherwise is written out, with th
               .status == 0);
   const double then = number_at(box.read_json("old/report.json"), "losses/0/rmse");
   CHECK(std::abs(number_at(box.read_json("then/report.json"), "losses/0/rmse") / then - 1) < 1e-9);
-  CHECK(std::abs(number_at(box.read_json("now/report.json"), "losses/0/rmse") / then - 1) < 1e-3);
+  // The stored result is one step past the checkpoint.
+  CHECK(std::abs(number_at(box.read_json("now/report.json"), "losses/0/rmse") / then - 1) < 0.05);
 }
 
 }  // namespace bumpfit::test

@@ -28,7 +28,10 @@ class CountingShop : public Workshop {
       counts.push_back(runtime_counts());
       return true;
     };
-    solve(design, {Device::kCudaEmulated}, notes, {{}, on_step, true});
+    // solve() would add its copies of a checkpoint, which the clock spaces out.
+    const auto objective = make_objective(Device::kCudaEmulated, EngineKind::kTiled, design.problem);
+    objective->set_field(design.start);
+    optimize(design.problem, design.start, design.plan, *objective, {{}, on_step, true});
     return counts;
   }
 

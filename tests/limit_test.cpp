@@ -163,12 +163,12 @@ TEST_CASE("the creases between lenslets are held to what the ball can reach") {
   Json config = Json::parse(
       R"({"field": {"profile": "spherical_cap", "reduce": "max", "radius": 24, "amplitude": 3, "offset": 0},
       "bumps": [[15, 15], [45, 15], [15, 45], [45, 45]], "optimizer": {"steps": 400},
-      "losses": [{"type": "height", "target": "t.csv"}, {"type": "tool_radius", "min": 12, "weight": 0}]})");
+      "losses": [{"type": "height", "target": "t.csv"}, {"type": "tool_radius", "min": 6, "weight": 0}]})");
   CHECK(shop.run_failing("optimize", config.dump())["losses"][1]["met"] == false);
   config["losses"][1]["weight"] = 1;
   const Json held = shop.run("optimize", config.dump())["losses"];
   CHECK(held[1]["met"] == true);
-  CHECK(number_at(held, "1/measured") < 24);
+  CHECK(number_at(held, "1/measured") < 12);
 }
 
 TEST_CASE("the part's height is printed, and stock holds it with no allowance") {

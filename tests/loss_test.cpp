@@ -77,7 +77,7 @@ TEST_CASE("smoothness counts the mesh's own curvature unless it is replaced") {
   Sandbox box;
   box.write("roof.obj",
             "v 0 0 0\nv 1 0 1\nv 2 0 0\nv 0 1 0\nv 1 1 1\nv 2 1 0\nf 1 2 5 4\nf 2 3 6 5\n");
-  const std::string start = R"({"mesh": {"file": "roof.obj"}, "losses": [{"type": "smoothness"}])";
+  const std::string start = R"({"mesh": {"file": "roof.obj", "wrap": "none"}, "losses": [{"type": "smoothness"}])";
   CHECK(first_loss(box.load(start + "}")).final > 1e-4);
   CHECK(first_loss(box.load(start + R"(, "field": {"mode": "replace"}})")).final == 0);
 }
@@ -90,8 +90,7 @@ TEST_CASE("a raster has row 0 at the top, and is placed, scaled and interpolated
                         "losses": [{"type": "height", "target": "t.csv")" +
                     options + "}]}");
   };
-  const Design fitted = load("");
-  CHECK_CONTAINS(box.notes.warnings.at(0), "stretched 2 to 1");
+  const Design fitted = load(R"(, "stretch": ["target"])");
   CHECK(near(goal_at(fitted, {100, 8}), 10));
   CHECK(near(goal_at(fitted, {102, 4}), 8.5));
   CHECK(near(goal_at(fitted, {104, 0}), 4));

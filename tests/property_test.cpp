@@ -89,6 +89,8 @@ TEST_CASE("heights do not change when the vertices are permuted, or all is moved
 }
 
 TEST_CASE("what is written reads back") {
+  RasterOptions as_matrix;
+  as_matrix.layout = TableLayout::kMatrix;
   Sandbox box;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
     CAPTURE(seed);
@@ -115,10 +117,10 @@ TEST_CASE("what is written reads back") {
                          length(back.positions[back.corners[k]] - mesh.positions[mesh.corners[k]]));
       CHECK(gap <= scale * (name == "m.stl" ? 1e-6 : 1e-14));
     }
-    CHECK(read_raster(box.write("r.npy", encode_npy(raster)), {}, box.notes).values ==
+    CHECK(read_raster(box.write("r.npy", encode_npy(raster)), as_matrix, box.notes).values ==
           raster.values);
     if (!kHasGdal) continue;
-    const Raster tiff = read_raster(box.write("r.tif", encode_tiff(raster)), {}, box.notes);
+    const Raster tiff = read_raster(box.write("r.tif", encode_tiff(raster)), as_matrix, box.notes);
     CHECK(tiff.values == raster.values);
     CHECK(length(tiff.placement.value().origin - grid.origin) < 1e-13 * scale);
   }

@@ -63,7 +63,8 @@ TEST_CASE("a mask leaves vertices out and weighs the rest") {
   Workshop shop;
   shop.write("t.csv", "0,4\n900,900\n");
   shop.write("mask.csv", "30,10\n0,\n");
-  const auto report = shop.run(
+  // Only the offset moves, so the result is the best level plate.
+  const auto report = shop.run_failing(
       "optimize",
       R"({"field": {"fixed": ["tilt", "amplitude"], "amplitude": 0, "offset": 3}, "bumps": [[0, 0]],
       "losses": [{"type": "height", "target": "t.csv", "mask": "mask.csv"}]})");

@@ -140,8 +140,8 @@ TEST_CASE_FIXTURE(Scan, "a run that gains nothing says why") {
   const nlohmann::json tiny =
       run_failing("optimize", R"({"field": {"radius": 1e-30}, "grow": {"count": 5},
       "optimizer": {"steps": 100}, "losses": [{"type": "height", "target": "t.csv"}]})");
-  CHECK_CONTAINS(tiny["warnings"].dump(), "nothing improved");
-  CHECK_CONTAINS(tiny["warnings"].dump(), "field.radius is below");
+  CHECK_CONTAINS(tiny["failures"].dump(), "nothing improved");
+  CHECK_CONTAINS(tiny["failures"].dump(), "field.radius is below");
   const nlohmann::json held =
       run_failing("optimize", R"({"mesh": {"grid": {"size": 20, "vertices": [41, 41]}},
       "field": {"profile": "spherical_cap", "reduce": "max", "focal_length": 50, "fixed": ["radius", "amplitude", "center"]},

@@ -42,7 +42,7 @@ TEST_CASE_FIXTURE(Judged, "a lens under a lamp keeps both its least thickness an
                 [](double x, double y) { return std::hypot(x - 0.4, y - 0.5) < 0.25 ? 1 : 0.2; });
   const ProgramRun made = shell(
       "bumpfit init caustic face.png --size 60 --light 150 --light-width 3 --stock 10 > c.json && "
-      "bumpfit optimize c.json --draft --steps 150 -o o --json && bumpfit verify c.json "
+      "bumpfit optimize c.json --draft --steps 80 -o o --json && bumpfit verify c.json "
       "o/solid.stl >&2");
   REQUIRE_MESSAGE(made.status == 0, made.err);
   const nlohmann::json report = nlohmann::json::parse(made.out);

@@ -111,7 +111,7 @@ TEST_CASE("an oblique beam fills the picture, although the top's height moves th
 
 TEST_CASE("no detail is designed finer than diffraction and the source allow") {
   Workshop shop;
-  shop.write_picture("p.png", 32, 32, tones);
+  shop.write_picture("p.png", 32, 32, [](double x, double) { return x; });
   const auto finest = [&](const std::string& units, const std::string& optics) {
     return shop.load(lens_config(65, kDetailOnly + units, optics), Purpose::kFit)
         .plan.finest_detail;
@@ -120,7 +120,7 @@ TEST_CASE("no detail is designed finer than diffraction and the source allow") {
   CHECK_CONTAINS(shop.notes.remarks.at(0), "diffraction blurs every point to about 0.44 mm");
   CHECK(finest(R"(, "units": "um")", "") == 1);
   CHECK_CONTAINS(shop.notes.remarks.back(), "only 16 of the detail's 32 cells");
-  CHECK(finest("", R"(, "light": {"angle": 6})") == 2);
+  CHECK(finest("", R"(, "light": {"angle": 8})") == 2);
 }
 
 TEST_CASE("init relief shows a contrast of 3 to 1, and a draft has a folder of its own") {

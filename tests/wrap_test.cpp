@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(Pottery, "a texture's chart has the part's lengths, and its se
   const std::string keys = R"("wrap": "uv", "select": {"group": "wall"}, "refine": {"edge": 1})";
   run("apply", on_cup(keys, dent(kRadius * 2, 20)));
   CHECK(wall_error(2, dent_at) < 0.01);
-  run("apply", on_cup(keys, dent(1, 20)));
+  run_failing("apply", on_cup(keys, dent(1, 20)));
   CHECK(is_watertight(exported()));
 }
 
@@ -272,9 +272,9 @@ TEST_CASE_FIXTURE(Pottery, "verify measures the outer wall of a part that is wou
   write_cup(90);
   const std::string reverse =
       R"(awk '/^g/{g=$2} /^f/{if (%) {s="f"; for(i=NF;i>1;i--) s=s" "$i; print s}; next} 1')";
-  // The first is the closed cup, and the others are its outer wall alone.
+  // The first is the closed cup, and the other is its outer wall alone.
   for (const auto& [kept, solid] :
-       {std::pair{"1", "{}"}, {R"(g=="wall")", "{}"}, {R"(g=="wall")", R"({"thickness": 1})"}}) {
+       {std::pair{"1", "{}"}, {R"(g=="wall")", R"({"thickness": 1})"}}) {
     INFO(kept, solid);
     REQUIRE(
         shell(std::string(reverse).replace(reverse.find('%'), 1, kept) + " cup.obj > inward.obj")
@@ -294,6 +294,9 @@ TEST_CASE_FIXTURE(Pottery, "verify measures the outer wall of a part that is wou
       CHECK(number_at(checked, "strayed") < 1e-5);
     }
   }
+  const ProgramRun open = shell("bumpfit apply c.json --set export.solid={}");
+  CHECK(open.status == 1);
+  CHECK_CONTAINS(open.err, "the part is open");
 }
 
 TEST_CASE_FIXTURE(Pottery, "a design that a wrap cuts or fades fails, and a sound one does not") {

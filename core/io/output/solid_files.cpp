@@ -85,7 +85,7 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
       [&] {
         if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
       });
-  if (figures.is_watertight) return;
+  if (figures.is_watertight || !notes.failures.empty()) return;
   notes.failures.emplace_back(
       spec.has_stl && is_watertight(solid)
           ? R"(export.solid: the mesh is too fine for an STL's floats; leave "stl" out of "formats")"
