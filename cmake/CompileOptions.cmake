@@ -7,7 +7,8 @@ target_compile_definitions(bumpfit_options INTERFACE BUMPFIT_VERSION="${PROJECT_
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
   -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2 -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND warnings -Wno-restrict)  # GCC 12 raises it falsely on "text" + std::string
+  # GCC 12 raises these falsely where a literal goes into a std::string.
+  list(APPEND warnings -Wno-restrict -Wno-stringop-overflow)
 endif()
 if(BUMPFIT_WARNINGS_AS_ERRORS)
   list(APPEND warnings -Werror)
@@ -16,6 +17,9 @@ endif()
 # a multiplication and an addition in one place and not in another.
 target_compile_options(bumpfit_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${warnings};-ffp-contract=off;-fno-math-errno>")
+# GCC collects its garbage less often with 512 MB to itself, and compiles a twentieth faster.
+target_compile_options(bumpfit_options INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 
 if(BUMPFIT_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

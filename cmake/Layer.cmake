@@ -15,6 +15,8 @@ function(bumpfit_layer name)
   add_library(bumpfit_${name} STATIC ${files})
   set_target_properties(bumpfit_${name} PROPERTIES LINKER_LANGUAGE CXX)
   bumpfit_compile_by_folder(bumpfit_${name} ${arg_APART})
+  bumpfit_precompile_headers(bumpfit_${name})
+  set_property(GLOBAL APPEND PROPERTY BUMPFIT_LAYERS bumpfit_${name})
 
   set(visible ${name})
   target_link_libraries(bumpfit_${name} PUBLIC bumpfit_options)
@@ -32,6 +34,26 @@ function(bumpfit_layer name)
       message(SEND_ERROR "${file} reaches outside the layers below ${name}: ${lines}")
     endif()
   endforeach()
+endfunction()
+
+# Parsing these headers takes three seconds, which is most of a small unit's time. The lowest layer
+# parses them for all. A compiler cache could not keep units that use the result.
+function(bumpfit_precompile_headers target)
+  if(CMAKE_CXX_COMPILER_LAUNCHER)
+    return()
+  elseif(NOT target STREQUAL "bumpfit_base")
+    target_precompile_headers(${target} REUSE_FROM bumpfit_base)
+    return()
+  endif()
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
+    <numeric> <random> <ranges> <span> <variant> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>
+    <tbb/enumerable_thread_specific.h> <tbb/parallel_for.h> <tbb/parallel_reduce.h>)
+endfunction()
+
+# bumpfit_compile_lightly(TARGET|SOURCE names...) is for code with no SIMD, whose speed matters little.
+function(bumpfit_compile_lightly)
+  set_property(${ARGV} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  set_property(${ARGV} APPEND PROPERTY COMPILE_DEFINITIONS BUMPFIT_PLAIN_INLINE)
 endfunction()
 
 # Highway includes these sources once for each instruction set.

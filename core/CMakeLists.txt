@@ -1,10 +1,7 @@
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 bumpfit_layer(base)
 target_link_libraries(bumpfit_base PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb)
-# Lanes is a struct, which cannot hold a vector whose size is unknown at compile time. A CPU with
-# SSSE3 but not SSE4 is too rare to pay for in build time.
-target_compile_definitions(bumpfit_base PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_SSSE3)")
+target_compile_definitions(bumpfit_base PUBLIC "HWY_DISABLED_TARGETS=(${BUMPFIT_DISABLED_SIMD})")
 
 bumpfit_layer(geometry ON base)
 target_include_directories(bumpfit_geometry SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
@@ -21,6 +18,7 @@ add_subdirectory(losses)
 bumpfit_layer(objective ON losses)
 add_subdirectory(${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/kernels)
 bumpfit_layer(check ON objective)
+bumpfit_compile_lightly(TARGET bumpfit_check)
 bumpfit_layer(design ON growth kernels)
 
 set(with_gdal io/raster/gdal_library.cpp io/raster/gdal_reader.cpp io/raster/gdal_writer.cpp)

@@ -6,6 +6,7 @@ pack=$(realpath -m "${1:-$(dirname "$0")/../build/gpu-pack}")
 cd "$(dirname "$0")/.."
 
 scripts/install-deps.sh xz-utils
+cmake --preset release -DBUMPFIT_ALL_TARGETS=ON --log-level=WARNING
 scripts/build.sh all
 grep -q '^CMAKE_CUDA_COMPILER:.*nvcc' build/release/CMakeCache.txt || {
   echo "This build has no CUDA. Put nvcc on the path, remove build/release and try again." >&2

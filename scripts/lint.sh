@@ -20,7 +20,7 @@ files '*.py' '*.pyi' ':!tests/python' | xargs -0 $tools/bin/mypy
 # Its analyzer follows such a unit into its sources only if the path has the word UnifiedSource.
 lint=build/lint-UnifiedSource
 cmake --preset release -B $lint -DBUMPFIT_UNITY=ON -DBUMPFIT_PYTHON=ON \
-  -DPython_EXECUTABLE="$PWD/$tools/bin/python" --log-level=WARNING >/dev/null
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DPython_EXECUTABLE="$PWD/$tools/bin/python" --log-level=WARNING >/dev/null
 tidy=(clang-tidy-22 --config-file=.clang-tidy --quiet)
 exec 2> >(grep -v 'warnings generated' >&2)
 sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' $lint/compile_commands.json | grep -v site-packages | sort -u |

@@ -9,5 +9,6 @@ trap 'rm -rf "$scratch"' EXIT
 python3 -m venv "$scratch/venv"
 export PATH=$scratch/venv/bin:$PATH
 pip install -q auditwheel patchelf
-pip wheel --no-deps --wheel-dir "$scratch" "git+file://$PWD"
+pip install -q --upgrade pip
+pip wheel -C cmake.define.BUMPFIT_ALL_TARGETS=ON --no-deps --wheel-dir "$scratch" "git+file://$PWD"
 auditwheel repair --strip --wheel-dir build/wheel "$scratch"/bumpfit-*.whl

@@ -6,6 +6,7 @@ target_link_libraries(bumpfit_tests PRIVATE bumpfit_check bumpfit_io bumpfit::co
   JPEG::JPEG PNG::PNG ZLIB::ZLIB ${ZIP_LIBRARY})
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  BUMPFIT_PLAIN_INLINE
   BUMPFIT_HAS_GDAL=$<BOOL:${GDAL_FOUND}>
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")

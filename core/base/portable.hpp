@@ -14,13 +14,18 @@
 // This marks code that works on a whole block of lanes, which only a GPU and its emulation run.
 #define BUMPFIT_DEVICE inline
 // Forced inlining lets a template take on the instruction set of the SIMD kernel that calls it.
+// It is slow to compile, so the build lifts it from sources with no SIMD and no need for speed.
+#if defined(BUMPFIT_PLAIN_INLINE)
+#define BUMPFIT_INLINE inline
+#else
 #define BUMPFIT_INLINE __attribute__((always_inline)) inline
+#endif
 #endif
 
 // An array stays in registers only if every loop over it is unrolled.
 #if defined(__CUDA_ARCH__)
 #define BUMPFIT_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || defined(BUMPFIT_PLAIN_INLINE)
 #define BUMPFIT_UNROLL
 #else
 #define BUMPFIT_UNROLL _Pragma("GCC unroll 32")

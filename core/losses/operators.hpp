@@ -19,4 +19,9 @@ std::unique_ptr<LossOperator<Real>> make_operator(Exec& exec, const Loss& loss, 
   return result;
 }
 
+class HostExecutor;
+/// The exact values and the CPU's wavefront engine share this one, which problem.cpp compiles.
+extern template std::unique_ptr<LossOperator<double>> make_operator(HostExecutor&, const Loss&,
+                                                                    double);
+
 }  // namespace bumpfit

@@ -6,6 +6,8 @@
 
 namespace bumpfit {
 
+template std::unique_ptr<LossOperator<double>> make_operator(HostExecutor&, const Loss&, double);
+
 bool Problem::can_soften() const {
   return std::ranges::any_of(
       losses, [](const Term& term) { return term.weight > 0 && term.type->softens; });
