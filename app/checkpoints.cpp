@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/io/output/checkpoint_file.hpp"
+#include "core/io/export/checkpoint_file.hpp"
 
 namespace bumpfit {
 namespace {

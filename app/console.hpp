@@ -6,7 +6,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/stopwatch.hpp"
-#include "core/design/observer.hpp"
+#include "core/solve/observer.hpp"
 
 namespace bumpfit {
 

@@ -7,8 +7,8 @@
 #include "app/checkpoints.hpp"
 #include "app/commands.hpp"
 #include "core/base/text.hpp"
+#include "core/io/export/output_folder.hpp"
 #include "core/io/files/folder_lock.hpp"
-#include "core/io/output/output_folder.hpp"
 
 namespace bumpfit {
 namespace {

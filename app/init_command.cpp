@@ -9,7 +9,6 @@
 #include "app/commands.hpp"
 #include "app/console.hpp"
 #include "app/lens_config.hpp"
-#include "core/design/design.hpp"
 #include "core/geometry/blobs.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
@@ -17,6 +16,7 @@
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/placed_picture.hpp"
 #include "core/losses/transparency.hpp"
+#include "core/setup/design.hpp"
 
 namespace bumpfit {
 namespace {

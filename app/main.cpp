@@ -7,7 +7,7 @@
 #include "app/commands.hpp"
 #include "app/console.hpp"
 #include "core/io/config/json_source.hpp"
-#include "core/io/output/checkpoint_file.hpp"
+#include "core/io/export/checkpoint_file.hpp"
 
 namespace bumpfit {
 namespace {

@@ -120,15 +120,15 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
         ->type_name("");
     app.add_flag("--sweep", options.sweep, "Also trace nearer and farther, and write sweep.png");
     app.add_flag("--images", options.images, "Write the light of each picture, as traced-N.npy");
-    Making& making = options.making;
-    CLI::Option* cutter = add_length(app, "--cutter", making.cutter,
+    Fabrication& fabrication = options.fabrication;
+    CLI::Option* cutter = add_length(app, "--cutter", fabrication.cutter,
                                      "Also score the part as a ball of this radius cuts it");
-    add_length(app, "--stepover", making.stepover,
+    add_length(app, "--stepover", fabrication.stepover,
                "Between the ball's passes [a tenth of its radius]")
         ->needs(cutter);
-    add_length(app, "--layers", making.layer, "Also score it as printed in layers this high")
+    add_length(app, "--layers", fabrication.layer, "Also score it as printed in layers this high")
         ->excludes(cutter);
-    add_length(app, "--polish", making.polish,
+    add_length(app, "--polish", fabrication.polish,
                "Also score it after a polish that smooths this width");
   }
   if (command == Command::kOptimize) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "core/geometry/making.hpp"
+#include "core/geometry/fabrication.hpp"
 #include "core/io/config/read_config.hpp"
 #include "kernels/devices.hpp"
 
@@ -27,7 +27,7 @@ struct Options {
   Command command = Command::kOptimize;
   std::string config;
   InitOptions init;
-  Making making;
+  Fabrication fabrication;
   std::string verified_mesh;
   bool sweep = false;
   bool images = false;

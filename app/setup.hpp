@@ -3,8 +3,8 @@
 
 #include "app/console.hpp"
 #include "app/options.hpp"
-#include "core/design/solve.hpp"
-#include "core/design/verify.hpp"
+#include "core/inspect/verify.hpp"
+#include "core/solve/solve.hpp"
 
 namespace bumpfit {
 

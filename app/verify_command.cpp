@@ -2,12 +2,12 @@
 
 #include "app/commands.hpp"
 #include "app/setup.hpp"
-#include "core/design/verdict.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/inspect/verdict.hpp"
 #include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
+#include "core/io/export/report.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"
 #include "core/io/raster/formats.hpp"
 
@@ -77,17 +77,17 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   constexpr double kPictureSide = 512;
   const Design& design = setup.design;
   std::vector<LossCheck> checks(design.problem.losses.size());
-  Making making = options.making;
-  if (!making.does_anything()) return checks;
+  Fabrication fabrication = options.fabrication;
+  if (!fabrication.does_anything()) return checks;
   if (!design.spec.any(&LossType::shows_picture))
     throw InputError(design.spec.name,
                      "--cutter, --layers and --polish show what becomes of a picture, so they need "
                      "a loss with one");
-  if (making.stepover == 0) making.stepover = kStepoverPerRadius * making.cutter;
-  if (making.stepover > 2 * making.cutter)
+  if (fabrication.stepover == 0) fabrication.stepover = kStepoverPerRadius * fabrication.cutter;
+  if (fabrication.stepover > 2 * fabrication.cutter)
     throw InputError("--stepover",
                      "is wider than the ball, which would leave stock standing between its passes");
-  const Surface made = as_made(top, making);
+  const Surface made = as_made(top, fabrication);
   const Part part{made, {}, {}, underside_of(design, top)};
   std::vector<std::vector<Panel>> rows;
   for (std::size_t k = 0; k < checks.size(); ++k) {

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp support/*.cpp)
+list(FILTER sources EXCLUDE REGEX ^cuda/)
 add_executable(bumpfit_tests ${sources})
 target_link_libraries(bumpfit_tests PRIVATE bumpfit_check bumpfit_io bumpfit::core doctest::doctest
   JPEG::JPEG PNG::PNG ZLIB::ZLIB ${ZIP_LIBRARY})
@@ -10,7 +11,9 @@ target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
   BUMPFIT_HAS_GDAL=$<BOOL:${GDAL_FOUND}>
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")
-bumpfit_compile_by_folder(bumpfit_tests support/main.cpp)
+# A unit for each folder would parse the same headers a dozen times.
+set_target_properties(bumpfit_tests PROPERTIES UNITY_BUILD ${BUMPFIT_UNITY} UNITY_BUILD_BATCH_SIZE 28)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_dependencies(bumpfit_tests bumpfit)

@@ -137,11 +137,11 @@ void HeightField::set_bumps(const std::vector<Bump>& bumps) {
 }
 
 std::vector<double> HeightField::heights() {
-  const std::vector<double> rises = state_->objective->rises();
-  std::vector<double> result(rises.size());
-  for (std::size_t i = 0; i < rises.size(); ++i) {
-    require(is_finite(rises[i]), "the heights overflow; check the bumps and height_scale");
-    result[state_->order[i]] = rises[i] * state_->problem.scales.height;
+  const std::vector<double> displacements = state_->objective->displacements();
+  std::vector<double> result(displacements.size());
+  for (std::size_t i = 0; i < displacements.size(); ++i) {
+    require(is_finite(displacements[i]), "the heights overflow; check the bumps and height_scale");
+    result[state_->order[i]] = displacements[i] * state_->problem.scales.height;
   }
   return result;
 }

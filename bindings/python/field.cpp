@@ -9,8 +9,8 @@
 
 #include "bindings/cpp/names.hpp"
 #include "bindings/python/module.hpp"
-#include "core/design/shape.hpp"
 #include "core/io/config/read_config.hpp"
+#include "core/setup/profile.hpp"
 
 namespace bumpfit::python {
 namespace {

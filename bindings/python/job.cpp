@@ -9,13 +9,13 @@
 #include "bindings/cpp/names.hpp"
 #include "bindings/python/module.hpp"
 #include "core/base/groups.hpp"
-#include "core/design/verdict.hpp"
 #include "core/geometry/mesh_operations.hpp"
+#include "core/inspect/verdict.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
+#include "core/io/export/output_folder.hpp"
+#include "core/io/export/report.hpp"
 #include "core/io/files/folder_lock.hpp"
-#include "core/io/output/output_folder.hpp"
-#include "core/io/output/report.hpp"
 #include "core/io/preview/preview.hpp"
 
 namespace bumpfit::python {

@@ -57,7 +57,7 @@ std::vector<Parameter> parameters_of(Plane& p, const PlaneGradient& g, const Sca
           {kTilt, &p.tilt.y, g.tilt.y, scales.height / scales.length}};
 }
 
-/// A change of this size gives the surface a slope of a hundredth, or is as high as a rise.
+/// A change of this size gives the surface a slope of a hundredth, or is as high as a displacement.
 double detail_unit_of(const Problem& problem) {
   const DetailLattice& detail = problem.shape.detail;
   return detail.exists() ? min_of(0.01 * detail.cell_at(0), problem.scales.height) : 0;
@@ -178,12 +178,12 @@ std::vector<KindCheck> check_gradients(const Problem& problem, const Field& fiel
     return objective.evaluate();
   };
   std::vector<KindCheck> worst;
-  for (const double softness : {0.0, 0.5, 1.0}) {
-    if (softness > 0 && !problem.can_soften()) break;
+  for (const double relaxation : {0.0, 0.5, 1.0}) {
+    if (relaxation > 0 && !problem.can_relax()) break;
     // Each softer form is checked on a coarser level too, where a loss has any.
     const DetailLattice& detail = problem.shape.detail;
     objective.set_form(
-        options.form = {softness, detail.exists() ? 4 * softness * detail.cell_at(0) : 0});
+        options.form = {relaxation, detail.exists() ? 4 * relaxation * detail.cell_at(0) : 0});
     const std::vector<KindCheck> checks = check_gradients(problem, field, analytic, options);
     worst.resize(checks.size());
     for (std::size_t k = 0; k < checks.size(); ++k) {

@@ -253,8 +253,8 @@ Discrepancy compare(Objective& tested, Objective& reference, const Field& field)
   reference.set_field(field);
   const Evaluation ours = tested.evaluate();
   const Evaluation truth = reference.evaluate();
-  return {relative_gap(tested.rises(), reference.rises()), relative_gap(ours.losses, truth.losses),
-          relative_gap(flattened(ours), flattened(truth))};
+  return {relative_gap(tested.displacements(), reference.displacements()),
+          relative_gap(ours.losses, truth.losses), relative_gap(flattened(ours), flattened(truth))};
 }
 
 }  // namespace bumpfit

@@ -61,21 +61,21 @@ struct ReadBumpsKernel {
 
 struct WriteHeightsKernel {
   View<const Index> places;  ///< It gives the engine's place for each of the caller's points.
-  View<const float> rise;
+  View<const float> displacement;
   View<float> heights;
 
-  BUMPFIT_INLINE void operator()(std::size_t i) const { heights.set(i, rise[places[i]]); }
+  BUMPFIT_INLINE void operator()(std::size_t i) const { heights.set(i, displacement[places[i]]); }
 };
 
 struct ReadGradientKernel {
   View<const Index> order;  ///< It is empty if the order stays.
   MatrixView given;
   double factor;
-  View<float> rise_gradient;
+  View<float> displacement_gradient;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const double value = factor * given.at(order.size() > 0 ? order[i] : i);
-    rise_gradient.set(i, fits_a_float(value) ? static_cast<float>(value) : HUGE_VALF);
+    displacement_gradient.set(i, fits_a_float(value) ? static_cast<float>(value) : HUGE_VALF);
   }
 };
 

@@ -44,7 +44,7 @@ class ArrayLayer {
                          const BumpArrays& gradient, StreamHandle stream) = 0;
 };
 
-/// A model whose rises are heights.
+/// A model whose displacements are heights.
 struct ArrayModel : FieldModel {
   /// It gives the caller's index of each point, and is empty if the points keep their order.
   std::vector<Index> order;

@@ -16,7 +16,7 @@ class ArrayLayerOn final : public ArrayLayer {
         layer_(exec_, model_),
         order_(upload(exec_, model_.order)),
         places_(upload(exec_, inverse_of(model_.order))),
-        rise_(allocate<float>(exec_, model_.points.size())),
+        displacement_(allocate<float>(exec_, model_.points.size())),
         plane_(upload(exec_, std::vector<Plane>(1))),
         plane_gradient_(allocate<PlaneGradient>(exec_, 1)),
         fault_(allocate<ArrayFault>(exec_, 1)),
@@ -27,8 +27,9 @@ class ArrayLayerOn final : public ArrayLayer {
     on_stream(stream, [&] {
       const FieldViews field = load(bumps);
       const View<float> out = output(heights, points_slot_);
-      layer_.forward(field, model_.order.empty() ? out : rise_.view());
-      exec_.for_each(model_.order.size(), WriteHeightsKernel{places_.view(), rise_.view(), out});
+      layer_.forward(field, model_.order.empty() ? out : displacement_.view());
+      exec_.for_each(model_.order.size(),
+                     WriteHeightsKernel{places_.view(), displacement_.view(), out});
       deliver(heights, points_slot_);
     });
   }
@@ -37,9 +38,9 @@ class ArrayLayerOn final : public ArrayLayer {
                  StreamHandle stream) override {
     on_stream(stream, [&] {
       const FieldViews field = load(bumps);
-      const auto [rise_gradient, factor] = load_gradient(height_gradient);
+      const auto [displacement_gradient, factor] = load_gradient(height_gradient);
       gradient_.resize(exec_, bumps.centers.rows);
-      layer_.pull_back(field, rise_gradient, {gradient_.view(), plane_gradient_.view()});
+      layer_.pull_back(field, displacement_gradient, {gradient_.view(), plane_gradient_.view()});
       const GradientViews out{output(gradient.centers, slots_[0]),
                               output(gradient.amplitudes, slots_[1]),
                               output(gradient.radii, slots_[2]), output(gradient.angles, slots_[3]),
@@ -142,10 +143,10 @@ class ArrayLayerOn final : public ArrayLayer {
   std::pair<View<const float>, double> load_gradient(const Matrix& matrix) {
     // The engines' float sums keep their precision while the mean size lies in this range.
     constexpr Range kSafeSizes{0x1p-30, 0x1p10};
-    ReadGradientKernel read{order_.view(), input(matrix, points_slot_), 1, rise_.view()};
+    ReadGradientKernel read{order_.view(), input(matrix, points_slot_), 1, displacement_.view()};
     const bool is_ready = model_.order.empty() && !matrix.is_double && matrix.row_stride == 1;
     if (!is_ready) exec_.for_each(matrix.rows, read);
-    const View<const float> values = is_ready ? read.given.floats : rise_.view();
+    const View<const float> values = is_ready ? read.given.floats : displacement_.view();
     exec_.sum(divide_up(matrix.rows, SizeKernel::kRun), SizeKernel{values}, size_.view());
     const double mean = fetch<double>(size_) / static_cast<double>(matrix.rows);
     if (mean == 0 || (mean > kSafeSizes.low && mean < kSafeSizes.high)) return {values, 1};
@@ -153,14 +154,14 @@ class ArrayLayerOn final : public ArrayLayer {
     fetch<ArrayFault>(fault_).raise();
     read.factor = std::ldexp(1.0, -std::ilogb(min_of<double>(mean, FLT_MAX)));
     exec_.for_each(matrix.rows, read);
-    return {rise_.view(), read.factor};
+    return {displacement_.view(), read.factor};
   }
 
   Exec exec_;
   ArrayModel model_;
   FieldLayer<Exec, Engine> layer_;
   Buffer<Exec, Index> order_, places_;
-  Buffer<Exec, float> rise_;  ///< It holds the rises or their gradient.
+  Buffer<Exec, float> displacement_;  ///< It holds the displacements or their gradient.
   Buffer<Exec, Plane> plane_;
   Buffer<Exec, PlaneGradient> plane_gradient_;
   Buffer<Exec, ArrayFault> fault_;

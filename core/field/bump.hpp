@@ -60,7 +60,7 @@ struct Bounds {
 };
 
 /// How the engines see the mesh's units. Points are taken from `origin`, and a height h of the
-/// field becomes the rise (h - datum) / height, so that floats keep their precision.
+/// field becomes the displacement (h - datum) / height, so that floats keep their precision.
 struct Scales {
   /// Where no target gives a height scale, it is this share of the length.
   static constexpr double kUsualHeightShare = 0.01;

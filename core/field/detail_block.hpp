@@ -2,11 +2,12 @@
 #pragma once
 
 #include "core/field/detail_layer.hpp"
-#include "core/optimize/block.hpp"
+#include "core/optimize/parameter_block.hpp"
 
 namespace bumpfit {
 
-/// A row is a run of corrections, in rises. Floats suffice, since a stage's corrections are small.
+/// A row is a run of corrections, in displacements. Floats suffice, since a stage's corrections are
+/// small.
 struct DetailBlock {
   static constexpr int kSize = DetailLevel::kRowSize;
   using Vector = Coordinates<kSize, float>;
@@ -80,7 +81,7 @@ struct CorrectAdjointKernel {
   }
 };
 
-/// Returns a pyramid that holds the amplitudes, as rises, in its finest level.
+/// Returns a pyramid that holds the amplitudes, as displacements, in its finest level.
 std::vector<double> pyramid_of(const FieldModel& model, const std::vector<double>& amplitudes);
 
 /// Returns a pyramid's finest level, times `factor`.
@@ -92,7 +93,7 @@ std::vector<double> corrected(const FieldModel& model, const std::vector<double>
                               const std::vector<DetailBlock::Row>& corrections);
 
 /// Returns the inverse of the stiffness of each amplitude on its own. `cover` is the gradient that
-/// the pyramid has for the mean of the rises.
+/// the pyramid has for the mean of the displacements.
 std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const Stiffness& stiffness,
                                                 const std::vector<double>& cover);
 

@@ -1,4 +1,5 @@
-// The detail as a differentiable layer, from its amplitudes to the rise of each point and back.
+// The detail as a differentiable layer, from its amplitudes to the displacement of each point and
+// back.
 //
 // The amplitudes are the sum of a pyramid of lattices, each of which the next finer one represents
 // exactly. An optimizer moves all levels at once, each by its own stiffness. That is the multilevel
@@ -146,13 +147,13 @@ struct Evaluate {
   Runs<Real> runs;
   View<const Real> amplitudes;
   View<const Real> base;
-  View<Real> rise;
+  View<Real> displacement;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const std::size_t corner = runs.level.place(static_cast<int>(i) % runs.across * kRunCells,
                                                 static_cast<int>(i) / runs.across);
     const std::size_t stride = runs.level.place(0, 1) - runs.level.place(0, 0);
-    // Sums of small differences round less, and a caustic shows the last bit of a rise.
+    // Sums of small differences round less, and a caustic shows the last bit of a displacement.
     const Real level = amplitudes[corner + stride + 1];
 
     // The points of a grid come in rows, and a row shares its mix of the four lines.
@@ -171,8 +172,8 @@ struct Evaluate {
         }
       }
       const Four<Real> terms = load_four(&mix[sample.cell]) * spline_weights(sample.x);
-      rise.set(sample.point,
-               (base[sample.point] + level) + ((terms[0] + terms[2]) + (terms[1] + terms[3])));
+      displacement.set(sample.point, (base[sample.point] + level) +
+                                         ((terms[0] + terms[2]) + (terms[1] + terms[3])));
     }
   }
 };
@@ -180,7 +181,7 @@ struct Evaluate {
 template <class Real>
 struct EvaluateAdjoint {
   Runs<Real> runs;
-  View<const Real> rise_gradient;
+  View<const Real> displacement_gradient;
   View<RunLine<Real>> sums;  ///< Each run has four, one for each row of amplitudes.
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
@@ -196,7 +197,7 @@ struct EvaluateAdjoint {
         const Sample<Real> sample = runs.samples[k];
         if (sample.y != row) break;
         Four<Real>& own = cells[sample.cell].sums;
-        own = own + spline_weights(sample.x) * rise_gradient[sample.point];
+        own = own + spline_weights(sample.x) * displacement_gradient[sample.point];
       }
       RunLine<Real> mix{};
       BUMPFIT_UNROLL
@@ -291,17 +292,17 @@ class DetailLayer {
 
   [[nodiscard]] const std::vector<DetailLevel>& levels() const { return levels_; }
 
-  /// Sets `rise` to `base`, which may be the same array, plus the pyramid's finest level.
-  void forward(View<const Real> pyramid, View<const Real> base, View<Real> rise) {
+  /// Sets `displacement` to `base`, which may be the same array, plus the pyramid's finest level.
+  void forward(View<const Real> pyramid, View<const Real> base, View<Real> displacement) {
     exec_.for_each(first_.view().size() - 1,
-                   detail_kernels::Evaluate<Real>{runs(), pyramid, base, rise});
+                   detail_kernels::Evaluate<Real>{runs(), pyramid, base, displacement});
   }
 
   /// Sets the gradient by every level, and leaves their borders as they are, which must be 0.
-  void pull_back(View<const Real> rise_gradient, View<Real> gradient) {
+  void pull_back(View<const Real> displacement_gradient, View<Real> gradient) {
     using namespace detail_kernels;
     exec_.for_each(first_.view().size() - 1,
-                   EvaluateAdjoint<Real>{runs(), rise_gradient, sums_.view()});
+                   EvaluateAdjoint<Real>{runs(), displacement_gradient, sums_.view()});
     exec_.for_each(static_cast<std::size_t>(across_ + 1) * levels_[0].rows,
                    Collect<Real>{runs(), sums_.view(), gradient});
     close_ring(exec_, levels_[0], gradient);

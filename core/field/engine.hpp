@@ -1,9 +1,9 @@
 // What an engine reads and writes. An engine evaluates the vertex-center pairs, and has
-//   Real                                   the type of a rise
+//   Real                                   the type of a displacement
 //   Engine(exec, model, fused_loss)
 //   resize(bump_count)
-//   forward(frames, rise)
-//   backward(frames, rise_gradient, moments)
+//   forward(frames, displacement)
+//   backward(frames, displacement_gradient, moments)
 // A tiled engine also does forward, the fused loss and backward in a single pass:
 //   fit(frames, moments, loss_value)
 // and says by needs_tile_order(model) whether the order of the points matters to its speed.
@@ -27,7 +27,7 @@ struct Frames {
   View<const BumpFrame> bumps;
   View<const PlaneFrame> plane;
   bool are_unchanged = false;  ///< The engine's last call had the same ones.
-  /// A fit may draw each bump with an error of this rise, if that is faster.
+  /// A fit may draw each bump with an error of this displacement, if that is faster.
   double tolerance = 0;
 };
 

@@ -12,18 +12,18 @@ struct BumpFrame {
   Point u_axis;  ///< A point p has u = u_axis . (p - center).
   Point v_axis;
   bool elliptical;   ///< It is not last, as nvcc copies a struct that ends in padding bytewise.
-  double amplitude;  ///< It is in the unit of a rise.
+  double amplitude;  ///< It is in the unit of a displacement.
   double bulge;
 };
 
-/// The plane's rise at p is level + slope . p.
+/// The plane's displacement at p is level + slope . p.
 struct PlaneFrame {
   double level;
   Point slope;
 };
 
-/// Sums over a bump's vertices that hold its whole gradient. With g the gradient of the rise and
-/// s = g * d profile / d q:
+/// Sums over a bump's vertices that hold its whole gradient. With g the gradient of the
+/// displacement and s = g * d profile / d q:
 template <class T>
 struct Moments {
   T value{};  ///< g * profile

@@ -22,13 +22,14 @@ struct Penalty {
 struct HeightPenalty {
   Norm norm = Norm::kL2;
   double delta = 0;      ///< At this error Huber's penalty turns from a square into a line.
-  double sharpness = 1;  ///< A rise of 1 is this many deviations.
+  double sharpness = 1;  ///< A displacement of 1 is this many deviations.
   double share = 0;      ///< This is 1 over the sum of the points' weights.
 
   /// The value lacks the factor `share`, which the caller applies once to the sum.
   template <class T>
-  [[nodiscard]] BUMPFIT_INLINE Penalty<T> at(T rise, T target, T mask, double weight) const {
-    const T error = (rise - target) * T(sharpness);
+  [[nodiscard]] BUMPFIT_INLINE Penalty<T> at(T displacement, T target, T mask,
+                                             double weight) const {
+    const T error = (displacement - target) * T(sharpness);
     const T chain = mask * T(weight * share * sharpness);
     if (norm == Norm::kL2) return {mask * error * error, T(2) * error * chain};
     if (norm == Norm::kL1) {
@@ -42,9 +43,10 @@ struct HeightPenalty {
 
 struct HeightTarget {
   HeightPenalty penalty;
-  std::vector<double> target;  ///< This is the rise that meets it, or 0 where there is none.
-  std::vector<double> mask;    ///< Each point weighs from 0, where there is no target, to 1.
-  double datum = 0;            ///< This and `height` are the model's Scales.
+  std::vector<double>
+      target;                ///< This is the displacement that meets it, or 0 where there is none.
+  std::vector<double> mask;  ///< Each point weighs from 0, where there is no target, to 1.
+  double datum = 0;          ///< This and `height` are the model's Scales.
   double height = 1;
 
   /// Returns the field's heights less the target's, with NaN where there is no target.

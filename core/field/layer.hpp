@@ -1,4 +1,5 @@
-// The field as a differentiable layer, from its parameters to the rise of each point and back.
+// The field as a differentiable layer, from its parameters to the displacement of each point and
+// back.
 #pragma once
 
 #include "core/base/transfer.hpp"
@@ -79,15 +80,17 @@ class FieldLayer {
     count_ = bumps;
   }
 
-  void forward(const FieldViews& field, View<Real> rise) { engine_.forward(load(field), rise); }
+  void forward(const FieldViews& field, View<Real> displacement) {
+    engine_.forward(load(field), displacement);
+  }
 
   /// Overwrites `gradient`. Set `follows_forward` if the last call had the same parameters.
-  void pull_back(const FieldViews& field, View<const Real> rise_gradient,
+  void pull_back(const FieldViews& field, View<const Real> displacement_gradient,
                  const FieldGradientViews& gradient, bool follows_forward = false) {
     // Loading may resize the moments, so it comes before their view is taken.
     Frames loaded = follows_forward ? frames() : load(field);
     loaded.are_unchanged = follows_forward;
-    engine_.backward(loaded, rise_gradient, moments());
+    engine_.backward(loaded, displacement_gradient, moments());
     finish(field, gradient);
   }
 

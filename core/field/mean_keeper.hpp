@@ -1,4 +1,4 @@
-// Keeps the steps of the detail from changing the mean of the rises.
+// Keeps the steps of the detail from changing the mean of the displacements.
 //
 // The mean is linear in the corrections, with the gradient c. The part of a gradient g along c is
 // taken out, so that c M g = 0 for the metric M. L-BFGS builds every step from such vectors M g.

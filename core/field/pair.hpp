@@ -55,7 +55,7 @@ BUMPFIT_INLINE Pair<T> pair_at(const LocalBump<T>& bump, T x, T y) {
 }
 
 /// Adds one pair to its bump's moments. `value` is the profile there and `upstream` the gradient
-/// of this pair's share of the rise.
+/// of this pair's share of the displacement.
 template <class Profile, bool kElliptical, class T>
 BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
                                  const ProfileArgs<T>& args, Moments<T>& sums) {
@@ -87,13 +87,15 @@ BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
 /// `min` runs as `max` of the negated heights; this is the factor.
 BUMPFIT_INLINE float reduce_sign(Reduce reduce) { return reduce == Reduce::kMin ? -1.0F : 1.0F; }
 
-/// Returns a pair's rise under `max`. Out of reach it loses to the 0, and so never dilutes a tie.
+/// Returns a pair's displacement under `max`. Out of reach it loses to the 0, and so never dilutes
+/// a tie.
 template <class Profile, class T>
-BUMPFIT_INLINE T candidate_rise(T signed_amplitude, T q, T value) {
+BUMPFIT_INLINE T candidate_displacement(T signed_amplitude, T q, T value) {
   return choose(within_reach<Profile>(q), signed_amplitude * value, T(-1));
 }
 
-/// Keeps the highest rise at a vertex so far, and how many pairs share it. The 0 takes part.
+/// Keeps the highest displacement at a vertex so far, and how many pairs share it. The 0 takes
+/// part.
 template <class T>
 struct RunningMax {
   T best;

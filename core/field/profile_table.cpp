@@ -80,9 +80,9 @@ std::vector<Cubic<double>> spline_table(const std::vector<double>& samples) {
 
   std::vector<Cubic<double>> table;
   for (std::size_t i = 0; i < last; ++i) {
-    const double rise = samples[i + 1] - samples[i];
-    table.push_back({samples[i], slope[i], 3 * rise - 2 * slope[i] - slope[i + 1],
-                     slope[i] + slope[i + 1] - 2 * rise});
+    const double displacement = samples[i + 1] - samples[i];
+    table.push_back({samples[i], slope[i], 3 * displacement - 2 * slope[i] - slope[i + 1],
+                     slope[i] + slope[i + 1] - 2 * displacement});
   }
   return table;
 }

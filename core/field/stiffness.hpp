@@ -6,7 +6,7 @@
 
 namespace bumpfit {
 
-/// Near its least, the objective grows with a change h of the rises about as the mean of
+/// Near its least, the objective grows with a change h of the displacements about as the mean of
 /// height * h^2 + slope * |grad h|^2 + curvature * (Laplacian of h)^2.
 struct Stiffness {
   double height = 0;
@@ -36,7 +36,7 @@ struct StepRules {
   Stiffness stiffness;
 
   double sigma_per_radius = 1;  ///< A Gaussian of this sigma has the profile's half width.
-  bool adds_up = true;          ///< The rises are linear in the amplitudes.
+  bool adds_up = true;          ///< The displacements are linear in the amplitudes.
   Box extent;                   ///< It bounds the points.
   double area = 1;
 

@@ -7,8 +7,8 @@ namespace bumpfit {
 
 /// What a pass over the tiles computes.
 enum class TilePass {
-  kForward,   ///< It computes the rises.
-  kBackward,  ///< It computes the moments from the rises' gradient.
+  kForward,   ///< It computes the displacements.
+  kBackward,  ///< It computes the moments from the displacements' gradient.
   kFit,       ///< It computes the fused height loss and its moments.
 };
 
@@ -19,7 +19,7 @@ BUMPFIT_INLINE PlaneFrame localize(const PlaneFrame& plane, Point origin) {
 
 /// `reduced` is negated under min, and `sign` undoes that.
 template <class T>
-BUMPFIT_INLINE T rise_at(const PlaneFrame& plane, T x, T y, T sign, T reduced) {
+BUMPFIT_INLINE T displacement_at(const PlaneFrame& plane, T x, T y, T sign, T reduced) {
   const T level = mul_add(T(plane.slope.y), y, T(plane.level));
   return mul_add(sign, reduced, mul_add(T(plane.slope.x), x, level));
 }

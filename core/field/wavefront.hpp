@@ -73,10 +73,10 @@ struct AddPlane {
   View<const PlaneFrame> plane;
   View<const Point> points;
   View<const double> reduced;
-  View<double> rise;
+  View<double> displacement;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    rise.set(i, reduced[i] + plane[0].level + dot(plane[0].slope, points[i]));
+    displacement.set(i, reduced[i] + plane[0].level + dot(plane[0].slope, points[i]));
   }
 };
 
@@ -118,13 +118,13 @@ class WavefrontEngine {
     iota(exec_, vertices_.view());
   }
 
-  void forward(const Frames& frames, View<double> rise) {
-    for (std::size_t first = 0; first < rise.size(); first += chunk_) {
+  void forward(const Frames& frames, View<double> displacement) {
+    for (std::size_t first = 0; first < displacement.size(); first += chunk_) {
       const View<const Point> points = chunk_points(first);
       const Scatter scatter = reduce_chunk(frames, points).scatter;
       exec_.for_each(points.size(),
                      wavefront_kernels::AddPlane{frames.plane, points, scatter.result,
-                                                 rise.slice(first, points.size())});
+                                                 displacement.slice(first, points.size())});
     }
   }
 

@@ -99,11 +99,12 @@ Placer::Placer(const FieldModel& model, const GrowthRules& growth, double most_a
   }
 }
 
-std::vector<Proposal> Placer::propose(const Field& field, std::span<const float> rise_gradient,
+std::vector<Proposal> Placer::propose(const Field& field,
+                                      std::span<const float> displacement_gradient,
                                       std::size_t count, std::size_t turn) {
   Random random(growth_.seed * 1000003 + turn);
-  const ScaleSpace gradient(sensitivity_.model().points, rise_gradient, sensitivity_.rules().extent,
-                            sensitivity_.cell());
+  const ScaleSpace gradient(sensitivity_.model().points, displacement_gradient,
+                            sensitivity_.rules().extent, sensitivity_.cell());
   std::vector<Proposal> pool = find_peaks(gradient);
   keep_best(pool, kShapedPerBump * count + kSpare);
   tbb::parallel_for_each(
@@ -167,9 +168,9 @@ double Placer::least_stiffness(const Proxy& proxy) const {
 Proposal Placer::rate(const Proxy& proxy, double gradient, double stiffness) const {
   const StepRules& rules = sensitivity_.rules();
   stiffness += least_stiffness(proxy);
-  const double rise = -gradient / (2 * stiffness);
-  if (rise * height_signs_.clamp(rise) <= 0) return {proxy};
-  return {proxy, stiffness * rise * rise, rise * rules.bump.scales.height};
+  const double displacement = -gradient / (2 * stiffness);
+  if (displacement * height_signs_.clamp(displacement) <= 0) return {proxy};
+  return {proxy, stiffness * displacement * displacement, displacement * rules.bump.scales.height};
 }
 
 Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) const {

@@ -22,7 +22,7 @@ class Placer {
   void set_stiffness(const Stiffness& stiffness) { sensitivity_.set_stiffness(stiffness); }
 
   /// Returns up to `count` that keep clear of each other, or none if nothing would help.
-  std::vector<Proposal> propose(const Field& field, std::span<const float> rise_gradient,
+  std::vector<Proposal> propose(const Field& field, std::span<const float> displacement_gradient,
                                 std::size_t count, std::size_t turn);
 
   /// Returns a bump with `share` of the proposed height.

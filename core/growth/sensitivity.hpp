@@ -20,7 +20,7 @@ class Sensitivity {
   [[nodiscard]] const ScaleSpace& shares() const { return shares_; }
 
   [[nodiscard]] std::vector<Proxy> proxies_of(const Field& field) const;
-  /// The objective grows by about this times the square of the proxy's rise.
+  /// The objective grows by about this times the square of the proxy's displacement.
   [[nodiscard]] double stiffness_to(const Proxy& proxy) const;
   /// Returns the spacing of the points around a place or, in a hole, most of the way to its rim.
   [[nodiscard]] double spacing_at(Point p) const;

@@ -19,18 +19,19 @@ struct BendingElement {
   static constexpr int kCurvatures = 3;
 
   std::array<Index, kVertices> vertex;
-  std::array<float, kCurvatures> base;  ///< The surface has these at rise 0.
-  /// These multiply rise[vertex[k + 1]] - rise[vertex[0]].
+  std::array<float, kCurvatures> base;  ///< The surface has these at displacement 0.
+  /// These multiply displacement[vertex[k + 1]] - displacement[vertex[0]].
   std::array<std::array<float, kVertices - 1>, kCurvatures> weight;
 
   [[nodiscard]] const auto& vertices() const { return vertex; }
 
   template <class T>
-  [[nodiscard]] BUMPFIT_INLINE std::array<T, kCurvatures> curvatures(View<const T> rise) const {
+  [[nodiscard]] BUMPFIT_INLINE std::array<T, kCurvatures> curvatures(
+      View<const T> displacement) const {
     std::array<T, kCurvatures> sums = {base[0], base[1], base[2]};
-    const T first = rise[vertex[0]];
+    const T first = displacement[vertex[0]];
     for (int k = 1; k < kVertices; ++k) {
-      const T step = rise[vertex[k]] - first;
+      const T step = displacement[vertex[k]] - first;
       for (int c = 0; c < kCurvatures; ++c) sums[c] += weight[c][k - 1] * step;
     }
     return sums;
@@ -49,7 +50,7 @@ struct BendingElement {
 };
 
 /// Returns an element for each triangle that is not edge-on. Its curvatures are h_xx, sqrt(2) h_xy
-/// and h_yy of h = base + rise, times scale_of(the triangle's share of the area).
+/// and h_yy of h = base + displacement, times scale_of(the triangle's share of the area).
 std::vector<BendingElement> bending_elements(std::span<const Point> points,
                                              std::span<const double> base,
                                              std::span<const Triangle> triangles,

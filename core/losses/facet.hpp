@@ -1,4 +1,4 @@
-// A flat triangle, or a part of one, whose slope is linear in its corners' rises.
+// A flat triangle, or a part of one, whose slope is linear in its corners' displacements.
 #pragma once
 
 #include <array>
@@ -17,27 +17,27 @@ struct FacetOf {
   static constexpr Index kStill = ~Index{0};  ///< It marks a corner that does not move.
 
   std::array<Index, 3> corner;
-  Slope<F> base;       ///< This is the slope at rise 0.
+  Slope<F> base;       ///< This is the slope at displacement 0.
   Slope<F> to_second;  ///< It is added for each unit by which corner 1 rises above corner 0.
   Slope<F> to_third;
   F share;  ///< This is its part of the area seen from above, or of the light.
 
-  template <class T, class Rises>
-  [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> rises(Rises rise) const {
-    const auto at = [&](Index vertex) { return vertex == kStill ? T(0) : rise[vertex]; };
+  template <class T, class Displacements>
+  [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> displacements(Displacements displacement) const {
+    const auto at = [&](Index vertex) { return vertex == kStill ? T(0) : displacement[vertex]; };
     const T first = at(corner[0]);
     return {first, at(corner[1]) - first, at(corner[2]) - first};
   }
 
-  /// Takes what rises() gives: the first rise, and the others above it.
+  /// Takes what displacements() gives: the first displacement, and the others above it.
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE Slope<T> slope(const std::array<T, 3>& h) const {
     return {base.x + to_second.x * h[1] + to_third.x * h[2],
             base.y + to_second.y * h[1] + to_third.y * h[2]};
   }
 
-  /// Returns the gradient at the corners. `direct` is the part of the gradient of rises() that does
-  /// not pass through the slope.
+  /// Returns the gradient at the corners. `direct` is the part of the gradient of displacements()
+  /// that does not pass through the slope.
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> pull_back(Slope<T> upstream,
                                                           const std::array<T, 3>& direct) const {

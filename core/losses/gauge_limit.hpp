@@ -4,7 +4,8 @@
 // A gauge is one place of measurement, with
 //   kCorners, vertices()   the points that it reads
 //   kSides                 how many maxima are summed; a second one is of the negated reading
-//   read(rise)             its reading as a share of the limit, and the gradient at its corners
+//   read(displacement)             its reading as a share of the limit, and the gradient at its
+//   corners
 #pragma once
 
 #include <cmath>
@@ -25,14 +26,14 @@ struct LimitForm {
   double stiffness;
   double onset;  ///< The penalty starts at this share of the limit.
 
-  LimitForm(std::size_t gauges, double softness) {
-    // Each pair holds the exact form and the softest. The exact one holds a limit to 2%, and the
-    // softest warns of it early and weakly, so that a young design is not frozen.
+  LimitForm(std::size_t gauges, double relaxation) {
+    // Each pair holds the exact form and the most relaxed. The exact one holds a limit to 2%, and
+    // the most relaxed warns of it early and weakly, so that a young design is not frozen.
     constexpr Range kMostShortfall{0.03, 0.9};
     constexpr Range kStiffness{100, 10};
     constexpr Range kMargin{0.015, 0.225};
     const auto eased = [&](Range ends) {
-      return ends.low * std::pow(ends.high / ends.low, softness);
+      return ends.low * std::pow(ends.high / ends.low, relaxation);
     };
     sharpness = std::log(static_cast<double>(gauges) + 2) / eased(kMostShortfall);
     stiffness = eased(kStiffness);
@@ -74,11 +75,11 @@ struct LimitKernels {
 
   struct Measure {
     View<const Gauge> gauges;
-    View<const Real> rise;
+    View<const Real> displacement;
     double sharpness;
 
     BUMPFIT_INLINE Maxima operator()(std::size_t i) const {
-      const double exponent = sharpness * gauges[i].read(rise).value;
+      const double exponent = sharpness * gauges[i].read(displacement).value;
       Maxima own;
       for (std::size_t k = 0; k < Gauge::kSides; ++k) own.sides[k] = {sign_of(k) * exponent, 1};
       return own;
@@ -110,7 +111,7 @@ struct LimitKernels {
     View<Real> corners;
 
     BUMPFIT_INLINE void operator()(std::size_t i) const {
-      const auto reading = measure.gauges[i].read(measure.rise);
+      const auto reading = measure.gauges[i].read(measure.displacement);
       const Maxima all = maxima[0];
       double by_reading = 0;
       for (std::size_t k = 0; k < Gauge::kSides; ++k) {
@@ -158,11 +159,11 @@ struct GaugeLimit : Loss {
           force_(allocate<double>(exec, 1)),
           corners_(exec, loss.corners) {}
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
       const std::size_t count = gauges_.view().size();
-      LimitForm form(count, this->softness_);
+      LimitForm form(count, this->relaxation_);
       form.sharpness *= Gauge::kSides;
-      const typename Kernels::Measure measure{gauges_.view(), rise, form.sharpness};
+      const typename Kernels::Measure measure{gauges_.view(), displacement, form.sharpness};
       exec_.sum(count, measure, maxima_.view());
       exec_.for_each(1, typename Kernels::Penalize{maxima_.view(), form, static_cast<double>(count),
                                                    weight_, value, force_.view()});

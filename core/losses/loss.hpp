@@ -47,7 +47,7 @@ struct LossType {
   bool is_limit = false;       ///< It is 0 once it is met, so it cannot drive a fit alone.
   bool shows_picture = false;  ///< Its target is a picture, and it acts on the top's faces.
   bool gives_heights = false;  ///< It has a HeightTarget, and needs no faces.
-  bool softens = false;        ///< It heeds the softness of a LossForm.
+  bool relaxes = false;        ///< It heeds the relaxation of a LossForm.
   bool reads_bumps = false;    ///< It acts on the bumps themselves, and not on the heights.
   bool calls_back = false;  ///< It is the caller's function, of unknown cost and in unknown units.
   bool wraps = true;        ///< It means the same on a part's flat chart as on the part.
@@ -95,13 +95,13 @@ struct LossSpec {
 /// The inputs get their names, but no data. Throws InputError.
 LossSpec read_loss(const Node& entry);
 
-/// A Surface at rise 0, with the way in which the field moves it.
+/// A Surface at displacement 0, with the way in which the field moves it.
 struct MovingSurface : Surface {
   static constexpr Index kStill = ~Index{0};
 
   std::vector<Index> movers{};  ///< It gives each point's place among the field's, or kStill.
   std::size_t moving_points = 0;
-  double rise = 1;  ///< A rise of 1 is this high, in the mesh's units.
+  double displacement = 1;  ///< A displacement of 1 is this high, in the mesh's units.
 };
 
 /// What a loss is prepared from.
@@ -209,10 +209,11 @@ inline constexpr double kAcrylicIor = 1.49;
 /// The form in which the losses steer a stage. The default is the exact one, as the manual states
 /// it.
 struct LossForm {
-  double softness = 0;  ///< At 1 a loss is as smooth as it can be, which suits the start of a run.
+  double relaxation =
+      0;  ///< At 1 a loss is as smooth as it can be, which suits the start of a run.
   /// The surface has no feature narrower than this, so a loss may look less closely.
-  double grain = 0;
-  /// The fused pass may draw each bump with an error of this rise.
+  double feature_size = 0;
+  /// The fused pass may draw each bump with an error of this displacement.
   double tolerance = 0;
 
   bool operator==(const LossForm&) const = default;
@@ -291,14 +292,14 @@ class LossOperator {
   virtual ~LossOperator() = default;
 
   /// This is called before the first evaluation, and may allocate.
-  virtual void set_form(LossForm form) { softness_ = form.softness; }
+  virtual void set_form(LossForm form) { relaxation_ = form.relaxation; }
   /// This is called before evaluate_bumps() gets more bumps than before, and may allocate.
   virtual void reserve_bumps(std::size_t /*count*/) {}
-  virtual void evaluate(View<const Real> /*rise*/, View<Real> /*gradient*/, View<double>) {}
+  virtual void evaluate(View<const Real> /*displacement*/, View<Real> /*gradient*/, View<double>) {}
   virtual void evaluate_bumps(View<const Bump>, View<BumpGradient>, View<double>) {}
 
  protected:
-  double softness_ = 0;
+  double relaxation_ = 0;
 };
 
 }  // namespace bumpfit

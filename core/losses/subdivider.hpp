@@ -99,8 +99,8 @@ class Subdivider {
     };
     return {{surface_.movers[t[0]], surface_.movers[t[1]], surface_.movers[t[2]]},
             narrow(above(1) * second + above(2) * third),
-            narrow(surface_.rise * second),
-            narrow(surface_.rise * third),
+            narrow(surface_.displacement * second),
+            narrow(surface_.displacement * third),
             0};
   }
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/field/blocks.hpp"
 #include "core/field/detail_block.hpp"
+#include "core/field/parameter_blocks.hpp"
 #include "core/objective/problem.hpp"
 #include "core/optimize/state.hpp"
 
@@ -76,10 +76,10 @@ class Objective {
   virtual Evaluation evaluate() = 0;
 
   /// These two have one value for each point of the problem.
-  virtual std::vector<double> rises() = 0;
-  virtual std::vector<float> rise_gradient() = 0;
-  /// Takes a caller's own gradient of the rises back to the parameters.
-  virtual FieldGradient pull_back(const std::vector<double>& rise_gradient) = 0;
+  virtual std::vector<double> displacements() = 0;
+  virtual std::vector<float> displacement_gradient() = 0;
+  /// Takes a caller's own gradient of the displacements back to the parameters.
+  virtual FieldGradient pull_back(const std::vector<double>& displacement_gradient) = 0;
 
   /// These run the two halves of an evaluation and wait for them, but copy nothing to the host.
   virtual void forward() = 0;

@@ -17,8 +17,8 @@ class ObjectiveOn final : public Objective {
         rules_(problem.step_rules(problem.stiffness({}))),
         layer_(exec_, problem, problem.fused_loss()),
         losses_(allocate<double>(exec_, problem.losses.size())),
-        rise_(allocate<Real>(exec_, problem.points.size())),
-        rise_gradient_(allocate<Real>(exec_, problem.points.size())),
+        displacement_(allocate<Real>(exec_, problem.points.size())),
+        displacement_gradient_(allocate<Real>(exec_, problem.points.size())),
         plane_gradient_(allocate<PlaneGradient>(exec_, 1)) {
     for (const Term& term : problem.losses)
       operators_.push_back(make_operator<Real>(exec_, *term.loss, term.weight));
@@ -65,24 +65,25 @@ class ObjectiveOn final : public Objective {
 
   Evaluation evaluate() override {
     differentiate();
-    if (detail_ && !has_detail_) run_losses();  // The fused pass keeps no gradient of the rises.
+    if (detail_ && !has_detail_)
+      run_losses();  // The fused pass keeps no gradient of the displacements.
     return {download_gradient(), download(exec_, losses_.view())};
   }
 
-  std::vector<double> rises() override {
+  std::vector<double> displacements() override {
     run_field();
-    return converted<double>(download(exec_, rise_.view()));
+    return converted<double>(download(exec_, displacement_.view()));
   }
 
-  std::vector<float> rise_gradient() override {
+  std::vector<float> displacement_gradient() override {
     run_losses();
-    return converted<float>(download(exec_, rise_gradient_.view()));
+    return converted<float>(download(exec_, displacement_gradient_.view()));
   }
 
-  FieldGradient pull_back(const std::vector<double>& rise_gradient) override {
-    exec_.write(rise_gradient_.view().first(rise_gradient.size()),
-                converted<Real>(rise_gradient).data());
-    layer_.pull_back(field(), rise_gradient_.view(), gradient());
+  FieldGradient pull_back(const std::vector<double>& displacement_gradient) override {
+    exec_.write(displacement_gradient_.view().first(displacement_gradient.size()),
+                converted<Real>(displacement_gradient).data());
+    layer_.pull_back(field(), displacement_gradient_.view(), gradient());
     return download_gradient();
   }
 
@@ -92,8 +93,8 @@ class ObjectiveOn final : public Objective {
   }
 
   void backward() override {
-    layer_.pull_back(field(), rise_gradient_.view(), gradient(), true);
-    if (has_detail_) detail_->pull_back(rise_gradient_.view(), pyramid_gradient_.view());
+    layer_.pull_back(field(), displacement_gradient_.view(), gradient(), true);
+    if (has_detail_) detail_->pull_back(displacement_gradient_.view(), pyramid_gradient_.view());
     exec_.wait();
   }
 
@@ -168,7 +169,7 @@ class ObjectiveOn final : public Objective {
     std::vector<double> detail_;
   };
 
-  /// The bumps and the plane stand still, so their rises are computed once.
+  /// The bumps and the plane stand still, so their displacements are computed once.
   class DetailOptimizer final : public Optimizer {
    public:
     DetailOptimizer(ObjectiveOn& objective, int level)
@@ -177,7 +178,7 @@ class ObjectiveOn final : public Objective {
           minimizer_(exec_, on_.losses_.view(), on_.problem_.weights(),
                      on_.problem_.total_weight()),
           rows_(on_.detail_.value().levels().at(level).end() / DetailBlock::kSize),
-          base_(allocate<Real>(exec_, on_.rise_.view().size())),
+          base_(allocate<Real>(exec_, on_.displacement_.view().size())),
           gradients_(allocate<DetailBlock::Vector>(exec_, rows_)) {}
 
     void start(OptimizerState state, const Schedule& schedule) override {
@@ -187,7 +188,8 @@ class ObjectiveOn final : public Objective {
       if (on_.problem_.any(&LossType::reads_bumps)) on_.differentiate();
       on_.layer_.forward(on_.field(), base_.view());
       start_ = upload(exec_, converted<Real>(pyramid_of(on_.problem_, field_.detail)));
-      exec_.fill(on_.rise_gradient_.view(), Real{1} / static_cast<Real>(base_.view().size()));
+      exec_.fill(on_.displacement_gradient_.view(),
+                 Real{1} / static_cast<Real>(base_.view().size()));
       metrics_ =
           upload(exec_, detail_metrics(on_.problem_, on_.rules_.stiffness, on_.pyramid_gradient()));
       if (on_.problem_.keeps_mean()) {
@@ -208,7 +210,7 @@ class ObjectiveOn final : public Objective {
         using namespace detail_kernels;
         exec_.template join<Collect<Real>, CloseRing<Real>, RefineAdjoint<Real>,
                             CorrectAdjointKernel<Real>, Overlap, RemoveOverlap>([&] {
-          on_.detail_->pull_back(on_.rise_gradient_.view(), on_.pyramid_gradient_.view());
+          on_.detail_->pull_back(on_.displacement_gradient_.view(), on_.pyramid_gradient_.view());
           take_gradients();
           if (mean_keeper_) mean_keeper_->project(gradients_.view());
         });
@@ -248,7 +250,7 @@ class ObjectiveOn final : public Objective {
                        CorrectKernel<Real>{start_.view(), corrections_.view(), pyramid});
         collapse(exec_, on_.detail_->levels(), pyramid);
       });
-      on_.detail_->forward(pyramid, base_.view(), on_.rise_.view());
+      on_.detail_->forward(pyramid, base_.view(), on_.displacement_.view());
       on_.run_operators();
     }
 
@@ -276,7 +278,7 @@ class ObjectiveOn final : public Objective {
   }
 
   std::vector<double> pyramid_gradient() {
-    detail_->pull_back(rise_gradient_.view(), pyramid_gradient_.view());
+    detail_->pull_back(displacement_gradient_.view(), pyramid_gradient_.view());
     return converted<double>(download(exec_, pyramid_gradient_.view()));
   }
 
@@ -292,8 +294,8 @@ class ObjectiveOn final : public Objective {
   }
 
   void run_field() {
-    layer_.forward(field(), rise_.view());
-    if (has_detail_) detail_->forward(pyramid_.view(), rise_.view(), rise_.view());
+    layer_.forward(field(), displacement_.view());
+    if (has_detail_) detail_->forward(pyramid_.view(), displacement_.view(), displacement_.view());
   }
 
   void run_losses() {
@@ -302,16 +304,17 @@ class ObjectiveOn final : public Objective {
   }
 
   void run_operators() {
-    exec_.fill(rise_gradient_.view(), Real{0});
+    exec_.fill(displacement_gradient_.view(), Real{0});
     for (std::size_t k = 0; k < operators_.size(); ++k)
-      operators_[k]->evaluate(rise_.view(), rise_gradient_.view(), losses_.view().slice(k, 1));
+      operators_[k]->evaluate(displacement_.view(), displacement_gradient_.view(),
+                              losses_.view().slice(k, 1));
   }
 
   /// Sets the losses and the gradient of every parameter.
   void differentiate() {
     if (run_fused()) return;
     run_losses();
-    layer_.pull_back(field(), rise_gradient_.view(), gradient(), true);
+    layer_.pull_back(field(), displacement_gradient_.view(), gradient(), true);
     run_bump_operators();
   }
 
@@ -329,7 +332,7 @@ class ObjectiveOn final : public Objective {
   FieldLayer<Exec, Engine> layer_;
   std::vector<std::unique_ptr<LossOperator<Real>>> operators_;
   Buffer<Exec, double> losses_;
-  Buffer<Exec, Real> rise_, rise_gradient_;
+  Buffer<Exec, Real> displacement_, displacement_gradient_;
   Array<Exec, Bump> bumps_;
   Array<Exec, Plane> plane_;
   Array<Exec, BumpGradient> bump_gradient_;

@@ -8,9 +8,9 @@ namespace bumpfit {
 
 template std::unique_ptr<LossOperator<double>> make_operator(HostExecutor&, const Loss&, double);
 
-bool Problem::can_soften() const {
+bool Problem::can_relax() const {
   return std::ranges::any_of(
-      losses, [](const Term& term) { return term.weight > 0 && term.type->softens; });
+      losses, [](const Term& term) { return term.weight > 0 && term.type->relaxes; });
 }
 
 Stiffness Problem::stiffness(LossForm form) const {
@@ -55,9 +55,10 @@ ExactValues exact_values(const Problem& problem, const Field& field, LossForm fo
   const Scales& scales = problem.scales;
   ExactValues values{exact_heights(problem.shape, field, scales.origin, problem.points),
                      std::vector<double>(problem.losses.size())};
-  std::vector<double> rises = values.heights;
-  for (double& rise : rises) rise = (rise - scales.datum) / scales.height;
-  std::vector<double> unused(rises.size());
+  std::vector<double> displacements = values.heights;
+  for (double& displacement : displacements)
+    displacement = (displacement - scales.datum) / scales.height;
+  std::vector<double> unused(displacements.size());
   std::vector<BumpGradient> unused_by_bumps(field.bumps.size());
   HostExecutor exec;
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
@@ -65,7 +66,7 @@ ExactValues exact_values(const Problem& problem, const Field& field, LossForm fo
     const View<double> value{&values.losses[k], 1};
     op->set_form(form);
     op->reserve_bumps(field.bumps.size());
-    op->evaluate(view_of(rises), view_of(unused), value);
+    op->evaluate(view_of(displacements), view_of(unused), value);
     op->evaluate_bumps(view_of(field.bumps), view_of(unused_by_bumps), value);
   }
   return values;

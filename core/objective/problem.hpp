@@ -30,7 +30,7 @@ struct Problem : FieldModel {
       return term.loss->advice.keeps_mean;
     });
   }
-  [[nodiscard]] bool can_soften() const;
+  [[nodiscard]] bool can_relax() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;
   [[nodiscard]] std::vector<double> weights() const {
     std::vector<double> all(losses.size());

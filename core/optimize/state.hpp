@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/optimize/adam.hpp"
-#include "core/optimize/block.hpp"
+#include "core/optimize/parameter_block.hpp"
 
 namespace bumpfit {
 

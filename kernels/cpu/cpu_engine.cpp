@@ -37,16 +37,16 @@ bool CpuEngine::needs_tile_order(const FieldModel& model) { return !lattice_for(
 
 bool CpuEngine::uses_tolerance(const FieldModel& model) { return lattice_for(model).has_value(); }
 
-void CpuEngine::forward(const Frames& frames, View<float> rise) {
+void CpuEngine::forward(const Frames& frames, View<float> displacement) {
   PassArgs args = args_of(TilePass::kForward, frames, {});
-  args.rise = rise;
+  args.displacement = displacement;
   evaluator_->run(args);
 }
 
-void CpuEngine::backward(const Frames& frames, View<const float> rise_gradient,
+void CpuEngine::backward(const Frames& frames, View<const float> displacement_gradient,
                          const MomentViews& moments) {
   PassArgs args = args_of(TilePass::kBackward, frames, moments.bumps);
-  args.rise_gradient = rise_gradient;
+  args.displacement_gradient = displacement_gradient;
   moments.plane.set(0, evaluator_->run(args).plane);
 }
 

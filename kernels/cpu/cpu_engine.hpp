@@ -14,9 +14,9 @@ struct PassArgs {
   TilePass pass;
   std::span<const BumpFrame> bumps;
   PlaneFrame plane;
-  View<float> rise;                 ///< kForward writes it.
-  View<const float> rise_gradient;  ///< kBackward reads it.
-  View<Moments<double>> moments;    ///< kBackward and kFit write them.
+  View<float> displacement;                 ///< kForward writes it.
+  View<const float> displacement_gradient;  ///< kBackward reads it.
+  View<Moments<double>> moments;            ///< kBackward and kFit write them.
   double tolerance;
 };
 
@@ -38,8 +38,9 @@ class CpuEngine {
   static bool uses_tolerance(const FieldModel& model);
 
   void resize(std::size_t) {}
-  void forward(const Frames& frames, View<float> rise);
-  void backward(const Frames& frames, View<const float> rise_gradient, const MomentViews& moments);
+  void forward(const Frames& frames, View<float> displacement);
+  void backward(const Frames& frames, View<const float> displacement_gradient,
+                const MomentViews& moments);
   void fit(const Frames& frames, const MomentViews& moments, View<double> loss);
 
  private:

@@ -170,14 +170,14 @@ TileTotals LatticeEvaluator::run_finest(const PassArgs& args, std::size_t number
   const Window& window = block.window;
   const Site middle{window.low.x + window.columns() / 2, window.low.y + window.rows() / 2};
   const Point origin = level.lattice().point(middle.x, middle.y);
-  RiseWork work{args.pass, window, localize(args.plane, origin), block.target.data(),
-                block.mask.empty() ? nullptr : block.mask.data()};
+  DisplacementWork work{args.pass, window, localize(args.plane, origin), block.target.data(),
+                        block.mask.empty() ? nullptr : block.mask.data()};
   if (args.pass == TilePass::kFit) {
     work.penalty = fused_.target->penalty;
     work.weight = fused_.weight;
   }
   if (args.pass == TilePass::kBackward) {
-    const float* gradient = args.rise_gradient.first(model_.points.size()).data();
+    const float* gradient = args.displacement_gradient.first(model_.points.size()).data();
     for_each_node(level, window, block.points.data(), [gradient](float& value, Index point) {
       value = point == kNoPoint ? 0 : gradient[point];
     });
@@ -187,9 +187,9 @@ TileTotals LatticeEvaluator::run_finest(const PassArgs& args, std::size_t number
   }
   const VertexSums<float> sums = kernels_.finish(level, work);
   if (args.pass == TilePass::kForward) {
-    float* rise = args.rise.first(model_.points.size()).data();
-    for_each_node(level, window, block.points.data(), [rise](float value, Index point) {
-      if (point != kNoPoint) rise[point] = value;
+    float* displacement = args.displacement.first(model_.points.size()).data();
+    for_each_node(level, window, block.points.data(), [displacement](float value, Index point) {
+      if (point != kNoPoint) displacement[point] = value;
     });
   }
   return totals_of(sums, origin, work.penalty.share);

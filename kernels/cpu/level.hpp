@@ -38,7 +38,7 @@ struct Window {
   [[nodiscard]] bool is_empty() const { return columns() <= 0 || rows() <= 0; }
 };
 
-/// Holds rises on the way to the mesh, and their gradient on the way back.
+/// Holds displacements on the way to the mesh, and their gradient on the way back.
 class Level {
  public:
   explicit Level(const Lattice& lattice);
@@ -72,7 +72,8 @@ struct Stamp {
   bool elliptical;
 };
 
-/// A `tolerance` above 0 is an error in the rise that buys a coarser level and a shorter reach.
+/// A `tolerance` above 0 is an error in the displacement that buys a coarser level and a shorter
+/// reach.
 Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance);
 
 }  // namespace bumpfit

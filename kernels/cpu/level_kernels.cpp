@@ -139,7 +139,7 @@ HWY_FLATTEN void coarsen(const Level& fine, const Level& coarse, int first_pair,
 
 /// `kPlain` is for the usual fit, of squares without weights.
 template <TilePass kPass, bool kPlain = false>
-HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
+HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, DisplacementWork work) {
   if constexpr (kPlain) {
     work.penalty.norm = Norm::kL2;
     work.mask = nullptr;
@@ -162,7 +162,7 @@ HWY_FLATTEN VertexSums<float> finish_pass(const Level& level, RiseWork work) {
       const Lanes x = load(&places[at]);
       Lanes value = load(values + at);
       if constexpr (kPass != TilePass::kBackward)
-        value = rise_at(work.plane, x, y, Lanes(1.0), value);
+        value = displacement_at(work.plane, x, y, Lanes(1.0), value);
       if constexpr (kPass == TilePass::kFit) {
         const Lanes mask = work.mask != nullptr ? load(work.mask + i) : Lanes(1.0);
         const Penalty<Lanes> penalty =
@@ -184,7 +184,7 @@ void refine(const Level& coarse, const Level& fine, const Window& window, bool c
   (clears ? refine_window<true> : refine_window<false>)(coarse, fine, window);
 }
 
-VertexSums<float> finish(const Level& level, const RiseWork& work) {
+VertexSums<float> finish(const Level& level, const DisplacementWork& work) {
   if (work.pass == TilePass::kFit && work.penalty.norm == Norm::kL2 && work.mask == nullptr)
     return finish_pass<TilePass::kFit, true>(level, work);
   if (work.pass == TilePass::kFit) return finish_pass<TilePass::kFit>(level, work);

@@ -21,7 +21,7 @@ struct StripKernels {
 };
 
 /// What is done where the finest level meets the mesh. The arrays hold the window row by row.
-struct RiseWork {
+struct DisplacementWork {
   TilePass pass;
   Window window;
   PlaneFrame plane;  ///< It is given from the window's middle.
@@ -38,9 +38,9 @@ struct LevelKernels {
   void (*refine)(const Level& coarse, const Level& fine, const Window& window, bool clears);
   /// This is its adjoint, which overwrites some pairs of rows of the coarse level.
   void (*coarsen)(const Level& fine, const Level& coarse, int first_pair, int end_pair);
-  /// kForward adds the plane, and kFit then turns the rises into their gradient. The sums are from
-  /// the window's middle.
-  VertexSums<float> (*finish)(const Level& finest, const RiseWork& work);
+  /// kForward adds the plane, and kFit then turns the displacements into their gradient. The sums
+  /// are from the window's middle.
+  VertexSums<float> (*finish)(const Level& finest, const DisplacementWork& work);
 };
 
 /// These return the kernels for the best instruction set that this CPU has.

@@ -72,10 +72,10 @@ class AxisMap {
 
 HWY_FLATTEN void inherit(const Patch& parent, Patch& child) {
   alignas(64) PatchMatrix half_done;
-  multiply(child.restrictions[1]->columns.data(), parent.rise.data(), child.terms, parent.terms,
-           kZero.data(), half_done.data());
+  multiply(child.restrictions[1]->columns.data(), parent.displacement.data(), child.terms,
+           parent.terms, kZero.data(), half_done.data());
   multiply(half_done.data(), child.restrictions[0]->rows.data(), child.terms, parent.terms,
-           child.rise.data(), child.rise.data());
+           child.displacement.data(), child.displacement.data());
 }
 
 HWY_FLATTEN void inherit_adjoint(const Patch& child, Patch& parent) {
@@ -89,8 +89,8 @@ HWY_FLATTEN void inherit_adjoint(const Patch& child, Patch& parent) {
 HWY_FLATTEN void fit_samples(const float* samples, Patch& patch) {
   alignas(64) PatchMatrix half_done;
   multiply(cosine_transform<false>(), samples, patch.terms, kSide, kZero.data(), half_done.data());
-  multiply(half_done.data(), cosine_transform<true>(), patch.terms, kSide, patch.rise.data(),
-           patch.rise.data());
+  multiply(half_done.data(), cosine_transform<true>(), patch.terms, kSide,
+           patch.displacement.data(), patch.displacement.data());
 }
 
 HWY_FLATTEN void fit_samples_adjoint(const Patch& patch, float* samples) {
@@ -111,7 +111,8 @@ HWY_INLINE std::array<Lanes, kTerms> chebyshev(Lanes t, Lanes first) {
 }
 
 template <std::size_t kTerms>
-HWY_FLATTEN void evaluate_terms(const Patch& patch, const TilePlaces& points, float* rises) {
+HWY_FLATTEN void evaluate_terms(const Patch& patch, const TilePlaces& points,
+                                float* displacements) {
   const AxisMap map_x(patch, points.origin, &Point::x);
   const AxisMap map_y(patch, points.origin, &Point::y);
   for (std::size_t at = 0; at < kTileSize; at += kLanes) {
@@ -126,11 +127,11 @@ HWY_FLATTEN void evaluate_terms(const Patch& patch, const TilePlaces& points, fl
       Lanes row = -later;
 #pragma GCC unroll 16
       for (std::size_t i = 1; i <= kTerms; ++i)
-        row = mul_add(Lanes(patch.rise[j * kSide + kTerms - i]), across[kTerms - i], row);
+        row = mul_add(Lanes(patch.displacement[j * kSide + kTerms - i]), across[kTerms - i], row);
       later = latest;
       latest = mul_add(j > 0 ? t + t : t, latest, row);
     }
-    store(load(rises + at) + latest, rises + at);
+    store(load(displacements + at) + latest, displacements + at);
   }
 }
 
@@ -164,11 +165,11 @@ HWY_FLATTEN void evaluate_terms_adjoint(const TilePlaces& points, const float* g
 
 // NOLINTEND(cppcoreguidelines-pro-type-member-init)
 
-void evaluate(const Patch& patch, const TilePlaces& points, float* rises) {
+void evaluate(const Patch& patch, const TilePlaces& points, float* displacements) {
   constexpr std::array kForms = {evaluate_terms<4>,  evaluate_terms<6>,  evaluate_terms<8>,
                                  evaluate_terms<10>, evaluate_terms<12>, evaluate_terms<14>,
                                  evaluate_terms<16>};
-  kForms.at(patch.terms / 2 - 2)(patch, points, rises);
+  kForms.at(patch.terms / 2 - 2)(patch, points, displacements);
 }
 
 void evaluate_adjoint(const TilePlaces& points, const float* gradient, Patch& patch) {

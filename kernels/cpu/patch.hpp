@@ -16,7 +16,7 @@ struct Restriction {
   alignas(64) PatchMatrix columns{};  ///< This is the transpose of `rows`.
 };
 
-/// Element (j, i) of `rise` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and
+/// Element (j, i) of `displacement` weighs the Chebyshev polynomials T_j(y) T_i(x) of the box, and
 /// `gradient` is its gradient. Only the first `terms` rows and columns count; that is 0, or even
 /// and at least 4.
 struct Patch {
@@ -24,7 +24,7 @@ struct Patch {
   std::size_t terms = 0;
   /// These say, along x and y, which part of its parent's box it is.
   std::array<const Restriction*, 2> restrictions{};
-  alignas(64) PatchMatrix rise{};
+  alignas(64) PatchMatrix displacement{};
   alignas(64) PatchMatrix gradient{};
 };
 
@@ -48,7 +48,7 @@ struct PatchKernels {
   void (*inherit_adjoint)(const Patch& child, Patch& parent);
   void (*fit_samples)(const float* samples, Patch& patch);
   void (*fit_samples_adjoint)(const Patch& patch, float* samples);
-  void (*evaluate)(const Patch& patch, const TilePlaces& points, float* rises);
+  void (*evaluate)(const Patch& patch, const TilePlaces& points, float* displacements);
   void (*evaluate_adjoint)(const TilePlaces& points, const float* gradient, Patch& patch);
 };
 

@@ -28,8 +28,9 @@ inline LocalBump<Lanes> spread(const LocalBump<float>& b) {
           Lanes(b.vy), Lanes(b.v0), Lanes(b.amplitude), Lanes(b.bulge)};
 }
 
-/// `kTakesMax` is true for max and min. A winner is found again by comparing candidate rises, which
-/// works because both directions run the same operations and the compiler fuses none of them.
+/// `kTakesMax` is true for max and min. A winner is found again by comparing candidate
+/// displacements, which works because both directions run the same operations and the compiler
+/// fuses none of them.
 template <class Profile, bool kTakesMax>
 class TileRun {
  public:
@@ -43,12 +44,12 @@ class TileRun {
     } else {
       std::copy_n(work_.values, kTileSize, reduced_.begin());
     }
-    // A sum's backward pass needs no rises.
+    // A sum's backward pass needs no displacements.
     const bool reduces = kTakesMax || work_.pass != TilePass::kBackward;
     kept_count_ = reduces && work_.pass != TilePass::kForward ? kKeptBumps : 0;
     for (std::size_t k = 0; reduces && k < work_.bumps.size(); ++k) evaluate<true>(k);
     if (work_.pass == TilePass::kForward) {
-      for (std::size_t i = 0; i < kTileSize; i += kLanes) store(rise(i), work_.values + i);
+      for (std::size_t i = 0; i < kTileSize; i += kLanes) store(displacement(i), work_.values + i);
       return {};
     }
     const VertexSums<float> totals = seed_gradient();
@@ -90,7 +91,7 @@ class TileRun {
         store(value[j], values + i);
         if constexpr (kReduces && kTakesMax) {
           RunningMax<Lanes> highest{load(&reduced_[i]), load(&ties_[i])};
-          highest.enter(candidate_rise<Profile>(amplitude, q[j], value[j]));
+          highest.enter(candidate_displacement<Profile>(amplitude, q[j], value[j]));
           store(highest.best, &reduced_[i]);
           store(highest.ties, &ties_[i]);
         } else if constexpr (kReduces) {
@@ -100,9 +101,9 @@ class TileRun {
     }
   }
 
-  [[nodiscard]] Lanes rise(std::size_t i) const {
-    return rise_at(work_.plane, load(work_.x + i), load(work_.y + i), Lanes(sign_),
-                   load(&reduced_[i]));
+  [[nodiscard]] Lanes displacement(std::size_t i) const {
+    return displacement_at(work_.plane, load(work_.x + i), load(work_.y + i), Lanes(sign_),
+                           load(&reduced_[i]));
   }
 
   /// Fills upstream_ with the gradient that each winning pair receives.
@@ -111,8 +112,8 @@ class TileRun {
     for (std::size_t i = 0; i < kTileSize; i += kLanes) {
       Lanes gradient;
       if (work_.pass == TilePass::kFit) {
-        const Penalty<Lanes> penalty =
-            work_.penalty.at(rise(i), load(work_.target + i), load(work_.mask + i), work_.weight);
+        const Penalty<Lanes> penalty = work_.penalty.at(displacement(i), load(work_.target + i),
+                                                        load(work_.mask + i), work_.weight);
         sums.penalty = sums.penalty + penalty.value;
         gradient = penalty.derivative;
         store(gradient, work_.values + i);
@@ -140,7 +141,7 @@ class TileRun {
       Lanes upstream = load(&upstream_[i]);
       if constexpr (kTakesMax) {
         const LaneMask won =
-            candidate_rise<Profile>(amplitude, pair.q, value) == load(&reduced_[i]);
+            candidate_displacement<Profile>(amplitude, pair.q, value) == load(&reduced_[i]);
         if (none(won)) continue;
         upstream = choose(won, upstream, Lanes());
       }

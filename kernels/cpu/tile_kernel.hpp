@@ -25,8 +25,8 @@ struct TileWork {
   const float* x;
   const float* y;
   PlaneFrame plane;  ///< It is in the tile's own coordinates.
-  /// kBackward reads the rises' gradient. Under `sum` the others add the bumps to what is here;
-  /// kForward then leaves the rises, and kFit their gradient.
+  /// kBackward reads the displacements' gradient. Under `sum` the others add the bumps to what is
+  /// here; kForward then leaves the displacements, and kFit their gradient.
   float* values;
 
   // Only kFit reads the rest.

@@ -195,7 +195,7 @@ TileTotals TreeEvaluator::run_tile(const PassArgs& args, std::size_t tile,
     work.penalty = fused_.target->penalty;
     work.weight = fused_.weight;
   } else if (args.pass == TilePass::kBackward) {
-    std::copy_n(args.rise_gradient.slice(first, count).data(), count, values.begin());
+    std::copy_n(args.displacement_gradient.slice(first, count).data(), count, values.begin());
   }
 
   std::optional<Patch> patch;
@@ -213,7 +213,7 @@ TileTotals TreeEvaluator::run_tile(const PassArgs& args, std::size_t tile,
     patches_.inherit_adjoint(*patch, above.patch);
   }
   if (args.pass == TilePass::kForward) {
-    std::copy_n(values.begin(), count, args.rise.slice(first, count).data());
+    std::copy_n(values.begin(), count, args.displacement.slice(first, count).data());
   }
   return totals_of(sums, origin, work.penalty.share);
 }

@@ -18,7 +18,7 @@ struct Register {
   BUMPFIT_DEVICE const T& operator[](int) const { return value; }
 };
 
-/// See kernels/gpu/block.hpp.
+/// See kernels/gpu/thread_block.hpp.
 template <int kLaneCount>
 struct CudaBlock {
   static constexpr int kThreads = kLaneCount;

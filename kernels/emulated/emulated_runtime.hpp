@@ -77,7 +77,7 @@ class EmulatedRuntime {
   bool is_recording_ = false;
 };
 
-/// See kernels/gpu/block.hpp.
+/// See kernels/gpu/thread_block.hpp.
 template <int kLaneCount>
 class EmulatedRuntime::Block {
  public:

@@ -81,15 +81,16 @@ class BlockEngine {
     culler_.set_count(exec_, bumps);
   }
 
-  void forward(const Frames& frames, View<float> rise) {
+  void forward(const Frames& frames, View<float> displacement) {
     TileLaunch launch = launch_of(TilePass::kForward, frames);
-    launch.rise = rise;
+    launch.displacement = displacement;
     run_tiles(launch);
   }
 
-  void backward(const Frames& frames, View<const float> rise_gradient, const MomentViews& moments) {
+  void backward(const Frames& frames, View<const float> displacement_gradient,
+                const MomentViews& moments) {
     TileLaunch launch = launch_of(TilePass::kBackward, frames);
-    launch.rise_gradient = rise_gradient;
+    launch.displacement_gradient = displacement_gradient;
     run_tiles(launch);
     collect(moments, {});
   }

@@ -4,8 +4,8 @@
 #include "core/base/primitives/layout.hpp"
 #include "core/base/transfer.hpp"
 #include "core/field/patch_rule.hpp"
-#include "kernels/gpu/block.hpp"
 #include "kernels/gpu/cull_plan.hpp"
+#include "kernels/gpu/thread_block.hpp"
 
 namespace bumpfit {
 

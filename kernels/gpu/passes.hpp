@@ -4,7 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/gpu/block.hpp"
+#include "kernels/gpu/thread_block.hpp"
 
 namespace bumpfit::gpu_kernels {
 

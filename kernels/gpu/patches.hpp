@@ -84,7 +84,7 @@ struct InterpolateKernel {
   static constexpr int kThreads = kTileSize;
   PatchAncestry ancestry;
   View<const float> samples;
-  View<float> rise;
+  View<float> displacement;
 
   template <class Block>
   BUMPFIT_DEVICE void operator()(Block& block) const {
@@ -105,7 +105,7 @@ struct InterpolateKernel {
         }
       });
     });
-    block.each([&](int lane) { rise.set(block.index() * kTileSize + lane, sums[lane]); });
+    block.each([&](int lane) { displacement.set(block.index() * kTileSize + lane, sums[lane]); });
   }
 
  private:
@@ -116,7 +116,7 @@ struct InterpolateKernel {
 struct InterpolateAdjointKernel {
   static constexpr int kThreads = kTileSize;
   PatchAncestry ancestry;
-  View<const float> rise_gradient;
+  View<const float> displacement_gradient;
   View<ExactSum> sample_gradient;
 
   template <class Block>
@@ -125,7 +125,8 @@ struct InterpolateAdjointKernel {
     ancestry.for_each(block, [&](std::size_t patch) {
       block.each([&](int lane) {
         const std::size_t vertex = block.index() * kTileSize + lane;
-        const float gradient = vertex < rise_gradient.size() ? rise_gradient[vertex] : 0;
+        const float gradient =
+            vertex < displacement_gradient.size() ? displacement_gradient[vertex] : 0;
         const auto [across, up] = ancestry.at(patch, block.index(), lane);
         BUMPFIT_UNROLL
         for (std::size_t k = 0; k < kMostTerms; ++k) {
@@ -157,7 +158,7 @@ class Patches {
       : rule_(rule),
         boxes_(upload(exec, mapped(plan.branches, [](const CullBranch& b) { return b.area; }))),
         samples_(allocate<float>(exec, plan.branches.size() * kTileSize)),
-        rise_(allocate<float>(exec, plan.tiles.size() * kTileSize)),
+        displacement_(allocate<float>(exec, plan.tiles.size() * kTileSize)),
         sample_gradient_(allocate<ExactSum>(exec, samples_.view().size())) {
     exec.fill(sample_gradient_.view(), ExactSum{});
     std::vector<float> x(samples_.view().size());
@@ -181,19 +182,20 @@ class Patches {
     samples.tiles = boxes_.view();
     samples.x = x_.view();
     samples.y = y_.view();
-    samples.rise = samples_.view();
+    samples.displacement = samples_.view();
     samples.has_patch = has_patch;
     samples.sample_gradient = sample_gradient_.view();
-    tiles.patch_rise = rise_.view();
+    tiles.patch_displacement = displacement_.view();
     if (tiles.pass != TilePass::kBackward) {
       samples.pass = TilePass::kForward;
       run(samples);
-      exec.launch(tiles.tiles.size(), InterpolateKernel{ancestry, samples_.view(), rise_.view()});
+      exec.launch(tiles.tiles.size(),
+                  InterpolateKernel{ancestry, samples_.view(), displacement_.view()});
     }
     run(tiles);
     if (tiles.pass == TilePass::kForward) return;
     const View<const float> gradient =
-        tiles.pass == TilePass::kFit ? rise_.view() : tiles.rise_gradient;
+        tiles.pass == TilePass::kFit ? displacement_.view() : tiles.displacement_gradient;
     exec.launch(tiles.tiles.size(),
                 InterpolateAdjointKernel{ancestry, gradient, sample_gradient_.view()});
     samples.pass = TilePass::kBackward;
@@ -203,7 +205,7 @@ class Patches {
  private:
   PatchRule rule_;
   Buffer<Exec, CullBox> boxes_;
-  Buffer<Exec, float> x_, y_, samples_, rise_;
+  Buffer<Exec, float> x_, y_, samples_, displacement_;
   Buffer<Exec, ExactSum> sample_gradient_;  ///< It is 0 between passes.
 };
 

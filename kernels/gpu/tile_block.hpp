@@ -23,9 +23,9 @@ struct TileLaunch {
   Frames frames;
   View<const float> x, y;
 
-  View<float> rise;                 ///< kForward writes it.
-  View<const float> rise_gradient;  ///< kBackward reads it.
-  View<const float> target, mask;   ///< kFit reads these and the next two.
+  View<float> displacement;                 ///< kForward writes it.
+  View<const float> displacement_gradient;  ///< kBackward reads it.
+  View<const float> target, mask;           ///< kFit reads these and the next two.
   HeightPenalty penalty;
   double weight;
 
@@ -35,13 +35,14 @@ struct TileLaunch {
   // The rest serves patches (see patches.hpp), and is empty without them.
   PatchRule rule;
   View<const CullBox> patches;  ///< A tile leaves out the bumps that its parent's patch stands for.
-  View<float> patch_rise;  ///< The patches add this to each vertex. kFit leaves its gradient there.
+  View<float>
+      patch_displacement;  ///< The patches add this to each vertex. kFit leaves its gradient there.
   /// Only a launch whose tiles are the patches' samples has these two.
   View<const Index> has_patch;
   View<ExactSum> sample_gradient;
 };
 
-/// `kTakesMax` is true for max and min. A winner is found again by comparing rises.
+/// `kTakesMax` is true for max and min. A winner is found again by comparing displacements.
 template <class Profile, bool kTakesMax, class Block>
 class TileBlock {
  public:
@@ -64,14 +65,14 @@ class TileBlock {
     }
     const Point origin = launch_.tiles[block_.index()].box.middle();
     const PlaneFrame plane = is_patch() ? PlaneFrame{} : localize(launch_.frames.plane[0], origin);
-    if (has_patch_rise() && launch_.pass != TilePass::kBackward) {
+    if (has_patch_displacement() && launch_.pass != TilePass::kBackward) {
       block_.each([&](int lane) {
         for (int j = 0; j < kPerLane; ++j)
-          own[lane][j].reduced.best += launch_.patch_rise[first_vertex_ + place(lane, j)];
+          own[lane][j].reduced.best += launch_.patch_displacement[first_vertex_ + place(lane, j)];
       });
     }
     if (launch_.pass == TilePass::kForward) {
-      return block_.each([&](int lane) { store_rises(lane, plane, own[lane]); });
+      return block_.each([&](int lane) { store_displacements(lane, plane, own[lane]); });
     }
     const auto sums = block_.map([&](int lane) { return seed_gradient(lane, plane, own[lane]); });
     with_block_sum(block_, sums, [&](const VertexSums<float>& total) {
@@ -112,8 +113,8 @@ class TileBlock {
   [[nodiscard]] BUMPFIT_DEVICE bool is_patch() const {
     return kMayPatch && launch_.has_patch.size() > 0;
   }
-  [[nodiscard]] BUMPFIT_DEVICE bool has_patch_rise() const {
-    return kMayPatch && launch_.patch_rise.size() > 0;
+  [[nodiscard]] BUMPFIT_DEVICE bool has_patch_displacement() const {
+    return kMayPatch && launch_.patch_displacement.size() > 0;
   }
 
   /// A bump belongs to the highest patch across which it is smooth, or else to the tiles.
@@ -162,7 +163,7 @@ class TileBlock {
         const float q = pair_at<true>(bump, vertex.x, vertex.y).q;
         const float value = profile_value<Profile>(q, {bump.bulge, launch_.table});
         if constexpr (kTakesMax) {
-          vertex.reduced.enter(candidate_rise<Profile>(bump.amplitude, q, value));
+          vertex.reduced.enter(candidate_displacement<Profile>(bump.amplitude, q, value));
         } else {
           vertex.reduced.best = mul_add(bump.amplitude, value, vertex.reduced.best);
         }
@@ -170,15 +171,17 @@ class TileBlock {
     }
   }
 
-  [[nodiscard]] BUMPFIT_DEVICE float rise_of(const PlaneFrame& plane, const Vertex& vertex) const {
-    return rise_at(plane, vertex.x, vertex.y, launch_.sign, vertex.reduced.best);
+  [[nodiscard]] BUMPFIT_DEVICE float displacement_of(const PlaneFrame& plane,
+                                                     const Vertex& vertex) const {
+    return displacement_at(plane, vertex.x, vertex.y, launch_.sign, vertex.reduced.best);
   }
 
-  BUMPFIT_DEVICE void store_rises(int lane, const PlaneFrame& plane,
-                                  const std::array<Vertex, kPerLane>& vertices) const {
+  BUMPFIT_DEVICE void store_displacements(int lane, const PlaneFrame& plane,
+                                          const std::array<Vertex, kPerLane>& vertices) const {
     for (int j = 0; j < kPerLane; ++j) {
       const std::size_t i = first_vertex_ + place(lane, j);
-      if (i < launch_.rise.size()) launch_.rise.set(i, rise_of(plane, vertices[j]));
+      if (i < launch_.displacement.size())
+        launch_.displacement.set(i, displacement_of(plane, vertices[j]));
     }
   }
 
@@ -191,16 +194,16 @@ class TileBlock {
       const std::size_t i = first_vertex_ + place(lane, j);
       float gradient = 0;
       if (launch_.pass == TilePass::kFit) {
-        const Penalty<float> penalty = launch_.penalty.at(rise_of(plane, vertex), launch_.target[i],
-                                                          launch_.mask[i], launch_.weight);
+        const Penalty<float> penalty = launch_.penalty.at(
+            displacement_of(plane, vertex), launch_.target[i], launch_.mask[i], launch_.weight);
         sums.penalty += penalty.value;
         gradient = penalty.derivative;
-        if (has_patch_rise()) launch_.patch_rise.set(i, gradient);
+        if (has_patch_displacement()) launch_.patch_displacement.set(i, gradient);
       } else if (is_patch()) {
         gradient = static_cast<float>(launch_.sample_gradient[i].total());
         launch_.sample_gradient.set(i, {});
-      } else if (i < launch_.rise_gradient.size()) {
-        gradient = launch_.rise_gradient[i];
+      } else if (i < launch_.displacement_gradient.size()) {
+        gradient = launch_.displacement_gradient[i];
       }
       sums.add_gradient(gradient, vertex.x, vertex.y);
       if constexpr (kTakesMax) gradient /= vertex.reduced.ties;
@@ -253,7 +256,7 @@ class TileBlock {
       const Pair<float> pair = pair_at<kElliptical>(bump, seed.x, seed.y);
       const float value = profile_value<Profile>(pair.q, args);
       const bool wins =
-          !kTakesMax || candidate_rise<Profile>(bump.amplitude, pair.q, value) == seed.best;
+          !kTakesMax || candidate_displacement<Profile>(bump.amplitude, pair.q, value) == seed.best;
       pair_adjoint<Profile, kElliptical>(pair, value, wins ? seed.upstream : 0, args, sums);
     }
     return sums;

@@ -8,9 +8,9 @@
 
 #include "core/geometry/mesh_operations.hpp"
 #include "core/io/config/read_config.hpp"
+#include "core/io/export/checkpoint_file.hpp"
 #include "core/io/files/binary.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/output/checkpoint_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/design/design.hpp"
+#include "core/setup/design.hpp"
 
 namespace bumpfit::test {
 

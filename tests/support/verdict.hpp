@@ -1,8 +1,8 @@
 // What a config's field does to its part, judged in memory.
 #pragma once
 
-#include "core/design/solve.hpp"
-#include "core/design/verdict.hpp"
+#include "core/inspect/verdict.hpp"
+#include "core/solve/solve.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "core/design/verdict.hpp"
+#include "core/inspect/verdict.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/formats.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/design/verify.hpp"
+#include "core/inspect/verify.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {

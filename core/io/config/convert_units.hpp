@@ -1,7 +1,7 @@
 // The one place where the lengths that inputs state become those of the job.
 #pragma once
 
-#include "core/design/spec.hpp"
+#include "core/setup/spec.hpp"
 
 namespace bumpfit {
 

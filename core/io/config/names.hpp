@@ -1,7 +1,7 @@
 // The words that a config uses for each choice.
 #pragma once
 
-#include "core/design/spec.hpp"
+#include "core/setup/spec.hpp"
 
 namespace bumpfit {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/design/spec.hpp"
 #include "core/io/raster/number_array.hpp"
+#include "core/setup/spec.hpp"
 
 namespace bumpfit {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/design/spec.hpp"
+#include "core/setup/spec.hpp"
 
 namespace bumpfit {
 

@@ -3,7 +3,6 @@
 
 #include "core/base/groups.hpp"
 #include "core/base/unit_names.hpp"
-#include "core/design/domain.hpp"
 #include "core/geometry/cloud.hpp"
 #include "core/geometry/gap_markers.hpp"
 #include "core/io/config/read_config.hpp"
@@ -16,6 +15,7 @@
 #include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/placement.hpp"
+#include "core/setup/mesh_layout.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "core/design/spec.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/selection.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/migration/migration.hpp"
+#include "core/setup/spec.hpp"
 
 namespace bumpfit {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/design/design.hpp"
 #include "core/io/preview/canvas.hpp"
 #include "core/losses/loss.hpp"
+#include "core/setup/design.hpp"
 
 namespace bumpfit {
 

@@ -202,8 +202,8 @@ class Page {
     for (std::size_t at = 0; at < history.size(); at += width) {
       objectives.push_back(design_.problem.objective(history.subspan(at, width)));
     }
-    // A softened loss has a scale of its own, so only the curve's end can be quoted beside it.
-    const bool is_softened = design_.problem.can_soften() && result_.steps > 0;
+    // A relaxed loss has a scale of its own, so only the curve's end can be quoted beside it.
+    const bool is_relaxed = design_.problem.can_relax() && result_.steps > 0;
     title(column, second_row_, "Loss by step", "");
     double initial = 0;
     double best = 0;
@@ -212,8 +212,8 @@ class Page {
       best += design_.problem.losses[k].weight * result_.losses[k].final;
     }
     title(2, second_row_, "",
-          is_softened ? fmt::format("softened at first; {:.4g} at best", best)
-                      : fmt::format("{:.4g} at the start, {:.4g} at best", initial, best));
+          is_relaxed ? fmt::format("relaxed at first; {:.4g} at best", best)
+                     : fmt::format("{:.4g} at the start, {:.4g} at best", initial, best));
     draw_loss_chart(
         canvas_,
         {{left_of(column), second_row_}, {left_of(2) + kCell, second_row_ + second_height_ + 22}},

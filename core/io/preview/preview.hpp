@@ -1,8 +1,8 @@
 // The pictures that show a design to people.
 #pragma once
 
-#include "core/design/solve.hpp"
-#include "core/design/verify.hpp"
+#include "core/inspect/verify.hpp"
+#include "core/solve/solve.hpp"
 
 namespace bumpfit {
 

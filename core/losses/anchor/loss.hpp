@@ -7,13 +7,13 @@ namespace bumpfit {
 
 template <class Real>
 struct AnchorKernel {
-  View<const Real> rise;
-  Real base;  ///< The field is 0 at this rise.
+  View<const Real> displacement;
+  Real base;  ///< The field is 0 at this displacement.
   Real factor, weight;
   View<Real> gradient;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
-    const Real lift = rise[i] - base;
+    const Real lift = displacement[i] - base;
     gradient.add(i, 2 * weight * factor * lift);
     return factor * lift * lift;
   }
@@ -24,7 +24,7 @@ struct AnchorLoss final : Loss {
   static const LossType kType;
 
   double base;
-  double sharpness;  ///< A rise of 1 is this many of the lengths.
+  double sharpness;  ///< A displacement of 1 is this many of the lengths.
 
   AnchorLoss(const Scales& scales, double length)
       : base(-scales.datum / scales.height), sharpness(scales.height / length) {}
@@ -37,11 +37,12 @@ struct AnchorLoss final : Loss {
     Operator(Exec& exec, const AnchorLoss& loss, double weight)
         : exec_(exec), loss_(loss), weight_(static_cast<Real>(weight)) {}
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
-      const double factor = loss_.sharpness * loss_.sharpness / static_cast<double>(rise.size());
-      exec_.sum(rise.size(),
-                AnchorKernel<Real>{rise, static_cast<Real>(loss_.base), static_cast<Real>(factor),
-                                   weight_, gradient},
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+      const double factor =
+          loss_.sharpness * loss_.sharpness / static_cast<double>(displacement.size());
+      exec_.sum(displacement.size(),
+                AnchorKernel<Real>{displacement, static_cast<Real>(loss_.base),
+                                   static_cast<Real>(factor), weight_, gradient},
                 value);
     }
 

@@ -9,7 +9,7 @@
 namespace bumpfit {
 
 struct Clearance {
-  /// This is the least rise of each point. It is empty without an underside.
+  /// This is the least displacement of each point. It is empty without an underside.
   std::vector<float> floor;
   double stiffness = 0;
 
@@ -28,9 +28,10 @@ struct Clearance {
     for (std::size_t i = 0; i < surface.movers.size(); ++i) {
       if (surface.movers[i] == MovingSurface::kStill) continue;
       floor[surface.movers[i]] = static_cast<float>(
-          (*underside + clearance + kCushion * leeway - surface.heights[i]) / surface.rise);
+          (*underside + clearance + kCushion * leeway - surface.heights[i]) / surface.displacement);
     }
-    stiffness = kStiffness * std::pow(surface.rise / leeway, 2) / static_cast<double>(floor.size());
+    stiffness =
+        kStiffness * std::pow(surface.displacement / leeway, 2) / static_cast<double>(floor.size());
   }
 };
 
@@ -39,11 +40,11 @@ template <class T>
 struct ClearanceKernel {
   View<const float> floor;
   double stiffness, weight;
-  View<const T> rise;
+  View<const T> displacement;
   View<T> gradient;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
-    const double depth = floor[i] - rise[i];
+    const double depth = floor[i] - displacement[i];
     if (depth <= 0) return 0;
     gradient.add(i, static_cast<T>(-2 * weight * stiffness * depth));
     return stiffness * depth * depth;

@@ -17,7 +17,7 @@ struct RayOf {
 };
 using Ray = RayOf<float>;
 
-/// `h` is what the facet's rises() gives.
+/// `h` is what the facet's displacements() gives.
 template <class T, class F>
 BUMPFIT_INLINE Beam<T> beam_of(const RayOf<F>& ray, const Incidence<F>& light,
                                const std::array<T, 3>& h) {
@@ -32,8 +32,9 @@ BUMPFIT_INLINE Beam<T> beam_of(const RayOf<F>& ray, const Incidence<F>& light,
 
 template <class T, class F>
 BUMPFIT_INLINE std::array<T, 3> beam_adjoint(const RayOf<F>& ray, const BeamGradient<T>& upstream) {
-  return ray.facet.pull_back(
-      upstream.slope, {upstream.rise, upstream.rise * ray.second, upstream.rise * ray.third});
+  return ray.facet.pull_back(upstream.slope,
+                             {upstream.displacement, upstream.displacement * ray.second,
+                              upstream.displacement * ray.third});
 }
 
 template <class T>
@@ -41,12 +42,13 @@ struct CastKernel {
   CausticSetting setting;
   View<const Ray> rays;
   View<const Incidence<float>> incidence;  ///< per ray, or one for all
-  View<const T> rise;
+  View<const T> displacement;
   CausticOptics<T> optics{setting};
 
   [[nodiscard]] BUMPFIT_INLINE Beam<T> beam(std::size_t i) const {
     const Ray ray = rays[i];
-    return beam_of(ray, incidence[min_of(i, incidence.size() - 1)], ray.facet.rises<T>(rise));
+    return beam_of(ray, incidence[min_of(i, incidence.size() - 1)],
+                   ray.facet.displacements<T>(displacement));
   }
 
   template <class Add>

@@ -99,7 +99,7 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
 const LossType CausticLoss::kType{.name = "caustic",
                                   .read = CausticSettings::read,
                                   .shows_picture = true,
-                                  .softens = true,
+                                  .relaxes = true,
                                   .wraps = false};
 
 double CausticSettings::picture_bytes(const Input& target) const {

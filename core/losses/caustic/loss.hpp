@@ -21,7 +21,7 @@ class CausticLoss final : public Loss {
 
   [[nodiscard]] Stiffness stiffness(LossForm form) const override {
     if (scene_.photograph) return photo_.stiffness();
-    return picture_.levels.empty() ? rays_.stiffness(form.softness) : picture_.stiffness(form);
+    return picture_.levels.empty() ? rays_.stiffness(form.relaxation) : picture_.stiffness(form);
   }
   [[nodiscard]] std::vector<Point> sites(Point tilt) const override;
   [[nodiscard]] std::optional<std::string> obstacle(std::span<const Vec3> top) const override;
@@ -60,11 +60,11 @@ class CausticLoss final : public Loss {
 
     void set_form(LossForm form) override { light_->set_form(form); }
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
-      if (floor_.view().size() == 0) return light_->evaluate(rise, gradient, value);
-      light_->evaluate(rise, gradient, parts_.view().first(1));
-      exec_.sum(rise.size(),
-                ClearanceKernel<Real>{floor_.view(), stiffness_, weight_, rise, gradient},
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+      if (floor_.view().size() == 0) return light_->evaluate(displacement, gradient, value);
+      light_->evaluate(displacement, gradient, parts_.view().first(1));
+      exec_.sum(displacement.size(),
+                ClearanceKernel<Real>{floor_.view(), stiffness_, weight_, displacement, gradient},
                 parts_.view().slice(1, 1));
       block_sum(exec_, parts_.view(), 2, value);
     }

@@ -21,22 +21,24 @@ class RayCaster {
         corners_(exec, loss.corners) {}
 
   /// Adds to the light.
-  void cast(const CausticSetting& setting, View<const Real> rise, View<std::int64_t> light) {
-    exec_.splat(rays_.view().size(), kernel(setting, rise), light);
+  void cast(const CausticSetting& setting, View<const Real> displacement,
+            View<std::int64_t> light) {
+    exec_.splat(rays_.view().size(), kernel(setting, displacement), light);
   }
 
   /// Follows cast(). Adds to the gradient, and sets the rays' own cost.
   void pull_back(const CausticSetting& setting, const CanvasGradient<Real>& pixel_gradient,
-                 View<const Real> rise, View<Real> gradient, View<double> cost) {
-    exec_.sum(rays_.view().size(),
-              CastAdjointKernel<Real>{kernel(setting, rise), pixel_gradient, corners_.view()},
-              cost);
+                 View<const Real> displacement, View<Real> gradient, View<double> cost) {
+    exec_.sum(
+        rays_.view().size(),
+        CastAdjointKernel<Real>{kernel(setting, displacement), pixel_gradient, corners_.view()},
+        cost);
     corners_.add_to(exec_, gradient);
   }
 
  private:
-  CastKernel<Real> kernel(const CausticSetting& setting, View<const Real> rise) {
-    return {setting, rays_.view(), incidence_.view(), rise};
+  CastKernel<Real> kernel(const CausticSetting& setting, View<const Real> displacement) {
+    return {setting, rays_.view(), incidence_.view(), displacement};
   }
 
   Exec& exec_;
@@ -69,13 +71,13 @@ class SpotOperator final : public LossOperator<Real> {
     setting_.weight = weight;
   }
 
-  void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
-    setting_.form = loss_.form(this->softness_);
+  void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+    setting_.form = loss_.form(this->relaxation_);
     const auto sum = [&](Sum which) { return sums_.view().slice(which, 1); };
     const CanvasViews canvas{setting_.columns, setting_.rows, setting_.form.waste, pixels_.view(),
                              spread_.view(),   light_.view(), sum(kLight)};
     const std::size_t count = canvas.pixels.size();
-    rays_.cast(setting_, rise, canvas.light);
+    rays_.cast(setting_, displacement, canvas.light);
     using namespace pyramid_kernels;
     exec_.template join<TotalLightKernel, ResidualKernel, pyramid_kernels::Reduce, Square, Adjoint,
                         PixelGradientKernel<Real>>([&] {
@@ -88,7 +90,7 @@ class SpotOperator final : public LossOperator<Real> {
       exec_.sum(count, PixelGradientKernel<Real>{canvas, pyramid_.image(), pixel_gradient_.view()},
                 sum(kMeanGradient));
     });
-    rays_.pull_back(setting_, {pixel_gradient_.view(), sum(kMeanGradient)}, rise, gradient,
+    rays_.pull_back(setting_, {pixel_gradient_.view(), sum(kMeanGradient)}, displacement, gradient,
                     sum(kRayCost));
 
     block_sum(exec_, sums_.view().first(kLight), kLight, value);

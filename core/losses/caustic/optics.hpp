@@ -12,7 +12,7 @@ namespace bumpfit {
 
 /// One form of the loss.
 struct CausticForm {
-  double softness;          ///< the share of the light that is binned bilinearly, and not sharply
+  double relaxation;        ///< the share of the light that is binned bilinearly, and not sharply
   double ramp;              ///< over this width a sharp ray passes from one pixel to the next
   double far_weight;        ///< of the pyramid
   double stray;             ///< the cost of light a pixel outside the ring
@@ -23,12 +23,12 @@ struct CausticForm {
   /// The pyramid weighs a wave of k radians a pixel by its weight times this, over k^2.
   static constexpr double kPyramidGain = 2.9;
 
-  /// The exact weight moves light without drowning the picture's detail. The softest lets it
+  /// The exact weight moves light without drowning the picture's detail. The most relaxed lets it
   /// travel.
-  static double far_weight_at(double softness) {
+  static double far_weight_at(double relaxation) {
     constexpr double kExactWeight = 0.02;
-    constexpr double kSoftestFactor = 30;
-    return kExactWeight * std::pow(kSoftestFactor, softness);
+    constexpr double kMostRelaxedFactor = 30;
+    return kExactWeight * std::pow(kMostRelaxedFactor, relaxation);
   }
 
   static CausticForm with_far_weight(double far_weight) {
@@ -43,7 +43,7 @@ struct CausticForm {
   }
 };
 
-/// The light that arrives at a point of the surface. At a rise h its slant is divided by
+/// The light that arrives at a point of the surface. At a displacement h its slant is divided by
 /// 1 + narrowing h, and its strength by (1 + dimming h)^2.
 template <class T>
 struct Incidence {
@@ -53,9 +53,9 @@ struct Incidence {
 
 template <class T>
 struct Beam {
-  T x, y, gap;  ///< where it starts at rise 0, along the screen's axes and its normal
-  T rise;
-  T share;  ///< of the light, on a level facet at rise 0
+  T x, y, gap;  ///< where it starts at displacement 0, along the screen's axes and its normal
+  T displacement;
+  T share;  ///< of the light, on a level facet at displacement 0
   Slope<T> slope;
   Incidence<T> incidence;
 };
@@ -64,7 +64,7 @@ struct Beam {
 template <class T>
 struct BeamGradient {
   Slope<T> slope;
-  T rise;
+  T displacement;
 };
 
 /// The light on a level plate, as an integer on the canvas.
@@ -78,7 +78,7 @@ struct CausticSetting {
   int columns = 0;  ///< of the canvas
   int rows = 0;
   double ior = 0;  ///< -1 for a mirror
-  double pixels_per_rise = 0;
+  double pixels_per_displacement = 0;
   std::array<double, 3> right{}, up{}, normal{};  ///< of the screen
   double weight = 1;
   CausticForm form{};
@@ -116,13 +116,13 @@ class CausticOptics {
       : right_{T(s.right[0]), T(s.right[1]), T(s.right[2])},
         up_{T(s.up[0]), T(s.up[1]), T(s.up[2])},
         normal_{T(s.normal[0]), T(s.normal[1]), T(s.normal[2])},
-        pixels_per_rise_(T(s.pixels_per_rise)),
+        pixels_per_displacement_(T(s.pixels_per_displacement)),
         last_x_(T(s.columns - 1)),
         last_y_(T(s.rows - 1)),
         per_side_(T(1.0 / max_of(s.columns, s.rows))),
         ior_(T(s.ior)),
         weight_(T(s.weight)),
-        softness_(T(s.form.softness)),
+        relaxation_(T(s.form.relaxation)),
         sharpness_(T(1 / s.form.ramp)),
         stray_(T(s.form.stray)),
         waste_(T(s.form.waste)),
@@ -132,8 +132,8 @@ class CausticOptics {
     const T one(1);
     const Slope<T> s = beam.slope;
     Landing at{};
-    at.narrowed = one / mul_add(beam.incidence.narrowing, beam.rise, one);
-    at.dimmed = one / mul_add(beam.incidence.dimming, beam.rise, one);
+    at.narrowed = one / mul_add(beam.incidence.narrowing, beam.displacement, one);
+    at.dimmed = one / mul_add(beam.incidence.dimming, beam.displacement, one);
     const Slope<T> t =
         at.slant = {at.narrowed * beam.incidence.slant.x, at.narrowed * beam.incidence.slant.y};
     at.facing = one - mul_add(s.x, t.x, s.y * t.y);
@@ -150,7 +150,7 @@ class CausticOptics {
     const Vector out{ior_ * t.x - at.bend * s.x, ior_ * t.y - at.bend * s.y, ior_ + at.bend};
     at.approach = -along(normal_, out);
     const T per_approach = one / max_of(at.approach, T(kLeastApproach));
-    const T lift = pixels_per_rise_ * beam.rise;
+    const T lift = pixels_per_displacement_ * beam.displacement;
     const T gap = mul_add(normal_.z, lift, beam.gap);
     at.reach = gap * per_approach;
     at.drift = {along(right_, out) * per_approach, along(up_, out) * per_approach};
@@ -233,7 +233,7 @@ class CausticOptics {
     const T by_lift = mul_add(by_x, right_.z, mul_add(by_y, up_.z, by_gap * normal_.z));
     return {{weight_ * (steepen * s.x - at.bend * by_out.x - by_facing * t.x),
              weight_ * (steepen * s.y - at.bend * by_out.y - by_facing * t.y)},
-            weight_ * (pixels_per_rise_ * by_lift -
+            weight_ * (pixels_per_displacement_ * by_lift -
                        beam.incidence.narrowing * at.narrowed * by_log_slant -
                        T(2) * beam.incidence.dimming * at.dimmed * by_log_flux)};
   }
@@ -268,15 +268,15 @@ class CausticOptics {
     const T first = min_of(whole_part(held), last - T(1));
     const T t = held - first;
     const T s = clamped(mul_add(t - T(0.5), sharpness_, T(0.5)), T(0), T(1));
-    const T sharp = T(1) - softness_;
-    const T derivative = mul_add(T(6) * sharp * sharpness_, s * (T(1) - s), softness_);
-    return {first, mul_add(softness_, t, sharp * s * s * (T(3) - T(2) * s)),
+    const T sharp = T(1) - relaxation_;
+    const T derivative = mul_add(T(6) * sharp * sharpness_, s * (T(1) - s), relaxation_);
+    return {first, mul_add(relaxation_, t, sharp * s * s * (T(3) - T(2) * s)),
             choose(held == position, derivative, T(0)), position - held};
   }
 
   Vector right_, up_, normal_;
-  T pixels_per_rise_, last_x_, last_y_, per_side_, ior_, weight_, softness_, sharpness_, stray_,
-      waste_, steepness_;
+  T pixels_per_displacement_, last_x_, last_y_, per_side_, ior_, weight_, relaxation_, sharpness_,
+      stray_, waste_, steepness_;
 };
 
 }  // namespace bumpfit

@@ -41,7 +41,7 @@ PhotoTarget::PhotoTarget(const CausticScene& scene, const MovingSurface& surface
   exposure = surface.area() / (area > 0 ? area : pixel * pixel) / kWholeLight;
 }
 
-CameraPrior PhotoTarget::prior(double softness) const {
+CameraPrior PhotoTarget::prior(double relaxation) const {
   // Noise takes the darkest pixels this factor below the ambient light.
   constexpr double kNoiseAllowance = 1.2;
   // Some light must come through the part, or nothing would steer it.
@@ -53,7 +53,7 @@ CameraPrior PhotoTarget::prior(double softness) const {
   const double ambient = min_of(darkest, kMostAmbient);
   return {{1 - ambient, ambient, 0},
           min_of(kNoiseAllowance * darkest, kMostAmbient),
-          extrapolates(softness) ? kExactWeight : kSoftWeight};
+          extrapolates(relaxation) ? kExactWeight : kSoftWeight};
 }
 
 Stiffness PhotoTarget::stiffness() const {

@@ -19,8 +19,8 @@ struct PhotoTarget {
   PhotoTarget(const CausticScene& scene, const MovingSurface& surface);
 
   /// The wide facets double the cost, and matter only once the bumps are nearly right.
-  static bool extrapolates(double softness) { return softness == 0; }
-  [[nodiscard]] CameraPrior prior(double softness) const;
+  static bool extrapolates(double relaxation) { return relaxation == 0; }
+  [[nodiscard]] CameraPrior prior(double relaxation) const;
   [[nodiscard]] Stiffness stiffness() const;
 };
 
@@ -44,19 +44,19 @@ class PhotoOperator final : public LossOperator<Real> {
         camera_(allocate<Camera>(exec, 1)),
         sums_(allocate<CameraSums>(exec, 1)) {}
 
-  void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+  void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
     // Newton's method mostly takes five rounds, and a few more if the blur is far from one pixel.
     constexpr int kMostRounds = 12;
     CausticSetting setting = photo_.rays[0].setting;
     setting.weight = weight_;
     // Light that strays or is reflected costs nothing, since the real part may lose it too.
-    setting.form = {this->softness_, photo_.rays[0].form(0).ramp, 0, 0, 0, 0, 0};
+    setting.form = {this->relaxation_, photo_.rays[0].form(0).ramp, 0, 0, 0, 0, 0};
 
-    const std::size_t lights = PhotoTarget::extrapolates(this->softness_) ? 2 : 1;
+    const std::size_t lights = PhotoTarget::extrapolates(this->relaxation_) ? 2 : 1;
     // Going all the way would also sharpen the light, and make the lenslets too tall.
     constexpr double kExtrapolation = 0.85;
     const double extrapolation = lights == 2 ? kExtrapolation : 0;
-    const CameraPrior prior = photo_.prior(this->softness_);
+    const CameraPrior prior = photo_.prior(this->relaxation_);
     const CameraViews v{photo_.columns, photo_.rows, pixels_.view(), camera_.view(), taps_.view()};
     const auto canvas = [&](std::size_t k) {
       return PhotoCanvas{
@@ -68,7 +68,7 @@ class PhotoOperator final : public LossOperator<Real> {
     const std::size_t count = photo_.pixels.size();
 
     for (std::size_t k = 0; k < lights; ++k)
-      lights_[k].rays.cast(setting, rise, lights_[k].canvas.view());
+      lights_[k].rays.cast(setting, displacement, lights_[k].canvas.view());
     exec_.for_each(count,
                    ExposeKernel{v, {canvas(0), canvas(1)}, extrapolation, prior, image_.view()});
     exec_.template join<BlurRowsKernel, CameraSumsKernel, CameraStepKernel>([&] {
@@ -87,8 +87,8 @@ class PhotoOperator final : public LossOperator<Real> {
           ExposeAdjointKernel<Real>{canvas(k), k == 1 ? -extrapolation : 1 + extrapolation,
                                     v.camera, errors_.view(), pixel_gradient_.view()});
       // The light is not normalised and the rays have no cost of their own, so both scalars stay 0.
-      lights_[k].rays.pull_back(setting, {pixel_gradient_.view(), scalars_.view().first(1)}, rise,
-                                gradient, scalars_.view().slice(1, 1));
+      lights_[k].rays.pull_back(setting, {pixel_gradient_.view(), scalars_.view().first(1)},
+                                displacement, gradient, scalars_.view().slice(1, 1));
     }
   }
 

@@ -10,14 +10,14 @@
 
 namespace bumpfit {
 
-/// The cells of the lattice, as they are at rise 0.
+/// The cells of the lattice, as they are at displacement 0.
 template <class Real>
 struct Cells {
   CausticSetting setting;
   /// Cell (i, j) of a level plate starts at first + i across + j up, in the terms of Beam.
   std::array<float, 3> first, across, up;
-  Slope<float> per_rise;  ///< This is the slope when one side of a cell rises by 1.
-  double count;           ///< The shares sum to this.
+  Slope<float> per_displacement;  ///< This is the slope when one side of a cell rises by 1.
+  double count;                   ///< The shares sum to this.
   GridView<const float> share, height, slope_x, slope_y, slant_x, slant_y, narrowing, dimming;
   /// A cell that rises by more than this is in shadow, since its light would have to enter beside
   /// the underside.
@@ -29,8 +29,8 @@ struct Cells {
 
   /// Returns how much of the cell is lit, from 0 to 1.
   template <class At, class T>
-  [[nodiscard]] BUMPFIT_INLINE T lit(const At& at, T rise) const {
-    const T room = mul_add(T(-setting.pixels_per_rise), rise, at.get(headroom));
+  [[nodiscard]] BUMPFIT_INLINE T lit(const At& at, T displacement) const {
+    const T room = mul_add(T(-setting.pixels_per_displacement), displacement, at.get(headroom));
     return clamped(mul_add(T(1 / kShadowRamp), room, T(0.5)), T(0), T(1));
   }
 
@@ -46,8 +46,8 @@ struct Cells {
             start(at, 2, z * T(setting.normal[2])),
             mul_add(T(0.25), right + above + beyond, corner),
             at.get(share),
-            {mul_add(T(per_rise.x / 2), right + (beyond - above), at.get(slope_x)),
-             mul_add(T(per_rise.y / 2), above + (beyond - right), at.get(slope_y))},
+            {mul_add(T(per_displacement.x / 2), right + (beyond - above), at.get(slope_x)),
+             mul_add(T(per_displacement.y / 2), above + (beyond - right), at.get(slope_y))},
             {{at.get(slant_x), at.get(slant_y)}, at.get(narrowing), at.get(dimming)}};
   }
 
@@ -75,7 +75,7 @@ struct LandKernel {
     constexpr double kMostLight = 100;
     const Beam<T> beam = cells.beam(at);
     const auto landing = CausticOptics<T>(cells.setting).land(beam);
-    const T passed = cells.lit(at, beam.rise) * landing.flux * landing.refraction.passed;
+    const T passed = cells.lit(at, beam.displacement) * landing.flux * landing.refraction.passed;
     const T light = choose(passed < T(kMostLight), passed, T(0));
     at.set(rays.x, landing.x);
     at.set(rays.y, landing.y);
@@ -307,7 +307,7 @@ struct SplatAdjointKernel {
 };
 
 /// Takes the gradient from the rays to the cells, and returns a ray's cost for straying or being
-/// reflected. It overwrites `by_ray` with the gradient by the cell's slope and by its rise.
+/// reflected. It overwrites `by_ray` with the gradient by the cell's slope and by its displacement.
 template <class Real>
 struct LandAdjointKernel {
   Cells<Real> cells;
@@ -335,17 +335,17 @@ struct LandAdjointKernel {
                    (at.get(by_side.across_y, -1, 0) - at.get(by_side.across_y, 1, 0)) +
                    (at.get(by_side.up_y, 0, -1) - at.get(by_side.up_y, 0, 1));
     const auto mean = T(at.read(dilution, 0) / max_of(at.read(total, 0), 1e-9));
-    const T lit = cells.lit(at, beam.rise);
+    const T lit = cells.lit(at, beam.displacement);
     const T by_passed = landing.flux * (at.get(by_ray.light) - mean);
     const BeamGradient<T> gradient = optics.pull_back(beam, landing, by_x, by_y, lit * by_passed);
-    const T shading =
-        choose(T(0) < lit * (T(1) - lit),
-               T(cells.setting.weight * cells.setting.pixels_per_rise / Cells<Real>::kShadowRamp) *
-                   by_passed * landing.refraction.passed,
-               T(0));
-    at.set(by_ray.x, T(cells.per_rise.x / 2) * gradient.slope.x);
-    at.set(by_ray.y, T(cells.per_rise.y / 2) * gradient.slope.y);
-    at.set(by_ray.light, T(0.25) * (gradient.rise - shading));
+    const T shading = choose(
+        T(0) < lit * (T(1) - lit),
+        T(cells.setting.weight * cells.setting.pixels_per_displacement / Cells<Real>::kShadowRamp) *
+            by_passed * landing.refraction.passed,
+        T(0));
+    at.set(by_ray.x, T(cells.per_displacement.x / 2) * gradient.slope.x);
+    at.set(by_ray.y, T(cells.per_displacement.y / 2) * gradient.slope.y);
+    at.set(by_ray.light, T(0.25) * (gradient.displacement - shading));
     return beam.share * (stray_x.value + stray_y.value + optics.reflection_cost(landing));
   }
 };

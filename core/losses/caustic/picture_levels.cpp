@@ -17,10 +17,10 @@ namespace {
 
 /// A pixel is at most half as wide as the smallest feature of the surface, so that the surface
 /// cannot ring between pixels.
-constexpr double kPixelsPerGrain = 2;
+constexpr double kPixelsPerFeature = 2;
 /// A picture of fewer pixels would no longer tell where the light should go.
 constexpr std::size_t kCoarsestSide = 16;
-/// This headroom is beyond any rise, and still finite in the kernels' floats.
+/// This headroom is beyond any displacement, and still finite in the kernels' floats.
 constexpr double kAlwaysLit = 1e12;
 
 /// The square lattice on which the top is sampled.
@@ -126,7 +126,7 @@ void share_rows(const GridShape& shape, int columns, int rows, std::vector<float
 /// Returns how far a point of the top can rise before its light misses the underside.
 double headroom(const CausticScene& scene, const Footprint& footprint, Vec3 point) {
   // A top that rises by more than this many times the part's thickness is taken to stay lit.
-  constexpr double kMostRise = 1;
+  constexpr double kMostDisplacement = 1;
 
   // This finds the shadow's edge to a four-thousandth of the thickness.
   constexpr int kBisections = 12;
@@ -136,7 +136,7 @@ double headroom(const CausticScene& scene, const Footprint& footprint, Vec3 poin
     return footprint.covers(entry_point(scene, point));
   };
   double low = scene.underside.value();
-  double high = start + kMostRise * (start - low);
+  double high = start + kMostDisplacement * (start - low);
   if (is_lit_at(high)) return kAlwaysLit;
   for (int k = 0; k < kBisections; ++k) {
     const double middle = (low + high) / 2;
@@ -155,7 +155,7 @@ void add_cells(const CausticScene& scene, const MovingSurface& surface, const No
   if (scene.refracts_on_entry()) footprint.emplace(surface.points, surface.triangles);
   double middle_strength = 1;
   const Incidence<float> at_middle =
-      incidence_at(scene, scene.middle, surface.rise, middle_strength);
+      incidence_at(scene, scene.middle, surface.displacement, middle_strength);
   tbb::parallel_for(0, lattice.rows, [&](int y) {
     for (int x = 0; x < lattice.columns; ++x) {
       const auto corner = [&](int dx, int dy) { return nodes[shape.place(x + dx, y + dy)].height; };
@@ -164,7 +164,8 @@ void add_cells(const CausticScene& scene, const MovingSurface& surface, const No
       if (std::isnan(point[2])) continue;
       double strength = middle_strength;
       const Incidence<float> light =
-          scene.light.position ? incidence_at(scene, point, surface.rise, strength) : at_middle;
+          scene.light.position ? incidence_at(scene, point, surface.displacement, strength)
+                               : at_middle;
       const std::array<double, kConstantGrids> values = {
           strength / middle_strength,
           (point[2] - scene.middle[2]) / pixel,
@@ -308,9 +309,10 @@ PictureLevel make_level(const CausticScene& scene, const MovingSurface& surface,
                        static_cast<double>(std::max(picture.columns, picture.rows));
   PictureLevel level;
   Cells<float>& cells = level.constants;
-  cells.setting = setting_of(scene, surface.rise / pixel);
+  cells.setting = setting_of(scene, surface.displacement / pixel);
   add_canvas(scene, picture, pixel, level);
-  level.lever = std::abs(cells.setting.ior - 1) * scene.distance() * cells.setting.pixels_per_rise;
+  level.lever =
+      std::abs(cells.setting.ior - 1) * scene.distance() * cells.setting.pixels_per_displacement;
   level.cell = std::sqrt(area / level.pixels);
 
   // A mesh that fills little of its box gets larger cells, which bounds the lattice's memory.
@@ -332,8 +334,8 @@ PictureLevel make_level(const CausticScene& scene, const MovingSurface& surface,
                           0.5 * (cells.setting.columns - 1), 0.5 * (cells.setting.rows - 1));
   cells.across = on_screen({lattice.step.x, 0, 0}, 0, 0);
   cells.up = on_screen({0, lattice.step.y, 0}, 0, 0);
-  cells.per_rise = {static_cast<float>(surface.rise / lattice.step.x),
-                    static_cast<float>(surface.rise / lattice.step.y)};
+  cells.per_displacement = {static_cast<float>(surface.displacement / lattice.step.x),
+                            static_cast<float>(surface.displacement / lattice.step.y)};
 
   const double stretch = std::sqrt(level.pixels / std::max(cells.count, 1.0));
   const Point tilt = aiming_slope(scene).value_or(Point{});
@@ -356,7 +358,7 @@ PictureLevels make_picture_levels(const CausticScene& scene, const MovingSurface
   PictureLevels result{std::vector<PictureLevel>(sides.size()),
                        std::max(static_cast<double>(picture.columns) /
                                     static_cast<double>(scene.target.picture.columns),
-                                kPixelsPerGrain)};
+                                kPixelsPerFeature)};
   const double area = surface.area();
   tbb::parallel_for(std::size_t{0}, sides.size(), [&](std::size_t k) {
     result.levels[k] = make_level(scene, surface, k == 0 ? picture : resampled(picture, sides[k]),
@@ -373,7 +375,7 @@ std::size_t PictureLevels::level_for(LossForm form) const {
   constexpr double kSlack = 1.2;
   std::size_t level = 0;
   while (level + 1 < levels.size() &&
-         kPixelsPerGrain * levels[level + 1].cell <= kSlack * form.grain)
+         kPixelsPerFeature * levels[level + 1].cell <= kSlack * form.feature_size)
     ++level;
   return level;
 }
@@ -382,7 +384,7 @@ double PictureLevels::far_weight(LossForm form) const {
   // A coarse level has only to bring the light to its place, so the far terms weigh more there.
   constexpr double kCoarseFarWeight = 0.3;
   if (level_for(form) > 0) return kCoarseFarWeight;
-  return CausticForm::far_weight_at(form.softness) * oversampling * oversampling;
+  return CausticForm::far_weight_at(form.relaxation) * oversampling * oversampling;
 }
 
 Stiffness PictureLevels::stiffness(LossForm form) const {

@@ -25,8 +25,9 @@ struct PictureLevel {
   FoldCost fold{};
   RoughnessCost roughness{};
 
-  double lever = 0;  ///< Light moves by this many pixels under a slope of one rise per unit.
-  double cell = 0;   ///< A pixel gets its light from a square of this side, on average.
+  double lever =
+      0;            ///< Light moves by this many pixels under a slope of one displacement per unit.
+  double cell = 0;  ///< A pixel gets its light from a square of this side, on average.
 };
 
 struct PictureLevels {

@@ -20,10 +20,10 @@ class PictureOperator final : public LossOperator<Real> {
     level_ = std::make_unique<Level>(exec_, picture_.levels[level]);
   }
 
-  void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+  void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
     // The kernels that follow rays are heavy, and keep launches of their own.
     join<CompareKernel, HalveKernel, HalveAdjointKernel, CompareAdjointKernel, FilterAdjointKernel,
-         NodeGradientKernel>([&] { launch(rise, gradient, value); });
+         NodeGradientKernel>([&] { launch(displacement, gradient, value); });
   }
 
  private:
@@ -33,7 +33,7 @@ class PictureOperator final : public LossOperator<Real> {
                         layout_kernels::BlockSum<double>, OnGrid<Real, Kernels<Real>>...>(launches);
   }
 
-  void launch(View<const Real> rise, View<Real> gradient, View<double> value) {
+  void launch(View<const Real> displacement, View<Real> gradient, View<double> value) {
     Level& l = *level_;
     const PictureLevel& data = l.data;
     const auto sum = [&](std::size_t which) { return l.sums.view().slice(which, 1); };
@@ -67,7 +67,7 @@ class PictureOperator final : public LossOperator<Real> {
     const GridView<Real> residual = l.pyramid[0].values();
     const GridView<Real> by_filtered = l.pyramid[0].gradient();
 
-    runner_.multiply(l.sampling.product(rise, cells.nodes.values, false));
+    runner_.multiply(l.sampling.product(displacement, cells.nodes.values, false));
     runner_.sum(data.cells, LandKernel<Real>{cells, rays}, sum(kTotal));
     runner_.splat(data.cells, splat, data.canvas, light.values);
     runner_.sum(data.canvas, CompareKernel<Real>{canvas, light, residual}, sum(kPixelCost));
@@ -187,10 +187,22 @@ class PictureOperator final : public LossOperator<Real> {
       const auto grid = [&](int k) {
         return GridView<const float>(cell_grids[k].view(), data.cells);
       };
-      return {setting,    c.first, c.across, c.up,
-              c.per_rise, c.count, grid(0),  grid(1),
-              grid(2),    grid(3), grid(4),  grid(5),
-              grid(6),    grid(7), grid(8),  {cell_work[kNodes].view(), data.cells}};
+      return {setting,
+              c.first,
+              c.across,
+              c.up,
+              c.per_displacement,
+              c.count,
+              grid(0),
+              grid(1),
+              grid(2),
+              grid(3),
+              grid(4),
+              grid(5),
+              grid(6),
+              grid(7),
+              grid(8),
+              {cell_work[kNodes].view(), data.cells}};
     }
   };
 

@@ -120,14 +120,14 @@ BundledRayCaster::BundledRayCaster(const CausticRays& loss) : bundles_(loss) {
   for (const RayBundle& bundle : bundles_.all()) slots_.emplace_back(bundle.points.size() + 1);
 }
 
-void BundledRayCaster::cast(const CausticSetting& setting, View<const float> rise,
+void BundledRayCaster::cast(const CausticSetting& setting, View<const float> displacement,
                             View<std::int64_t> light) {
   HostExecutor::splat_runs(
       slots_.size(), 1, light, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
         for (std::size_t k = first; k < end; ++k) {
           const RayBundle& bundle = bundles_.all()[k];
           std::ranges::transform(bundle.points, slots_[k].begin(),
-                                 [all = rise.data()](Index point) { return all[point]; });
+                                 [all = displacement.data()](Index point) { return all[point]; });
           slots_[k].back() = 0;
           cast_rays(setting, bundle, slots_[k].data(), draft);
         }
@@ -147,10 +147,11 @@ void BundledRayCaster::pull_back(const CausticSetting& setting,
         double sum = 0;
         for (std::size_t k = first; k < end; ++k) {
           const RayBundle& bundle = bundles_.all()[k];
-          const std::vector<float> rises = slots_[k];
+          const std::vector<float> displacements = slots_[k];
           std::ranges::fill(slots_[k], 0.0F);
-          sum += pull_back_rays(setting, bundle, rises.data(), pixel_gradient.of_pixels.data(),
-                                pixel_gradient.mean[0], slots_[k].data());
+          sum +=
+              pull_back_rays(setting, bundle, displacements.data(), pixel_gradient.of_pixels.data(),
+                             pixel_gradient.mean[0], slots_[k].data());
           hand_over(k, 0, bundle.owned);
         }
         return sum;

@@ -51,21 +51,23 @@ class BundledRayCaster {
  public:
   explicit BundledRayCaster(const CausticRays& loss);
 
-  void cast(const CausticSetting& setting, View<const float> rise, View<std::int64_t> light);
+  void cast(const CausticSetting& setting, View<const float> displacement,
+            View<std::int64_t> light);
   void pull_back(const CausticSetting& setting, const CanvasGradient<float>& pixel_gradient,
-                 View<const float> rise, View<float> gradient, View<double> cost);
+                 View<const float> displacement, View<float> gradient, View<double> cost);
 
  private:
   RayBundles bundles_;
-  /// Per bundle and slot: the rises from cast() until pull_back(), and then their gradient.
+  /// Per bundle and slot: the displacements from cast() until pull_back(), and then their gradient.
   std::vector<std::vector<float>> slots_;
 };
 
-/// On the best instruction set that this CPU has. `rises` and `gradient` are by slot.
-void cast_rays(const CausticSetting& setting, const RayBundle& bundle, const float* rises,
+/// On the best instruction set that this CPU has. `displacements` and `gradient` are by slot.
+void cast_rays(const CausticSetting& setting, const RayBundle& bundle, const float* displacements,
                std::int64_t* canvas);
 /// Adds to the gradient, and returns the rays' own cost.
-double pull_back_rays(const CausticSetting& setting, const RayBundle& bundle, const float* rises,
-                      const float* pixel_gradient, double mean_gradient, float* gradient);
+double pull_back_rays(const CausticSetting& setting, const RayBundle& bundle,
+                      const float* displacements, const float* pixel_gradient, double mean_gradient,
+                      float* gradient);
 
 }  // namespace bumpfit

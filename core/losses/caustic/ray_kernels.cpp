@@ -22,11 +22,11 @@ using Column = RayColumn<float>;
 using Corners = std::array<Column, 3>;
 using Optics = CausticOptics<Lanes>;
 
-inline void gather(const RayBatch& batch, const float* rises, Corners& corners) {
+inline void gather(const RayBatch& batch, const float* displacements, Corners& corners) {
   for (std::size_t c = 0; c < corners.size(); ++c) {
     const std::uint16_t* slots = batch.corners[c]->data();
 #pragma GCC unroll 8
-    for (std::size_t k = 0; k < kRaysPerBatch; ++k) corners[c][k] = rises[slots[k]];
+    for (std::size_t k = 0; k < kRaysPerBatch; ++k) corners[c][k] = displacements[slots[k]];
   }
 }
 
@@ -64,7 +64,7 @@ inline void store_first_pixel(const Optics::Landing& at, int columns, std::int32
 }
 
 HWY_FLATTEN void cast_on_target(const CausticSetting& setting, const RayBundle& bundle,
-                                const float* rises, std::int64_t* canvas) {
+                                const float* displacements, std::int64_t* canvas) {
   const FlushDenormals flush;
   const Optics optics(setting);
   const Quad<std::size_t> offsets = setting.pixels_from(0, 0);
@@ -72,7 +72,7 @@ HWY_FLATTEN void cast_on_target(const CausticSetting& setting, const RayBundle& 
   Quad<Column> portions{};
   RayColumn<std::int32_t> pixels{};
   for (const RayBatch& batch : bundle.batches) {
-    gather(batch, rises, corners);
+    gather(batch, displacements, corners);
     for (std::size_t k = 0; k < kRaysPerBatch; k += kLanes) {
       const auto at = optics.land(beams_at(batch, corners, k));
       const Quad<Lanes> parts = Optics::portions(at);
@@ -87,7 +87,7 @@ HWY_FLATTEN void cast_on_target(const CausticSetting& setting, const RayBundle& 
 }
 
 HWY_FLATTEN double pull_back_on_target(const CausticSetting& setting, const RayBundle& bundle,
-                                       const float* rises, const float* pixel_gradient,
+                                       const float* displacements, const float* pixel_gradient,
                                        double mean_gradient, float* gradient) {
   const FlushDenormals flush;
   const Optics optics(setting);
@@ -98,7 +98,7 @@ HWY_FLATTEN double pull_back_on_target(const CausticSetting& setting, const RayB
   alignas(64) std::array<std::array<float, 2 * kRaysPerBatch>, 2> gradient_pairs{};  // lower, upper
   Lanes costs;
   for (const RayBatch& batch : bundle.batches) {
-    gather(batch, rises, corners);
+    gather(batch, displacements, corners);
     for (std::size_t v = 0; v < beams.size(); ++v) {
       beams[v] = beams_at(batch, corners, v * kLanes);
       landings[v] = optics.land(beams[v]);
@@ -141,14 +141,15 @@ namespace bumpfit {
 HWY_EXPORT(cast_on_target);
 HWY_EXPORT(pull_back_on_target);
 
-void cast_rays(const CausticSetting& setting, const RayBundle& bundle, const float* rises,
+void cast_rays(const CausticSetting& setting, const RayBundle& bundle, const float* displacements,
                std::int64_t* canvas) {
-  HWY_DYNAMIC_DISPATCH(cast_on_target)(setting, bundle, rises, canvas);
+  HWY_DYNAMIC_DISPATCH(cast_on_target)(setting, bundle, displacements, canvas);
 }
 
-double pull_back_rays(const CausticSetting& setting, const RayBundle& bundle, const float* rises,
-                      const float* pixel_gradient, double mean_gradient, float* gradient) {
-  return HWY_DYNAMIC_DISPATCH(pull_back_on_target)(setting, bundle, rises, pixel_gradient,
+double pull_back_rays(const CausticSetting& setting, const RayBundle& bundle,
+                      const float* displacements, const float* pixel_gradient, double mean_gradient,
+                      float* gradient) {
+  return HWY_DYNAMIC_DISPATCH(pull_back_on_target)(setting, bundle, displacements, pixel_gradient,
                                                    mean_gradient, gradient);
 }
 

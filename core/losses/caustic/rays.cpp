@@ -51,7 +51,7 @@ void add_rays(const CausticScene& scene, const MovingSurface& surface,
   const auto add = [&](Piece piece) {
     const Vec3 point{piece.middle.x, piece.middle.y, piece.height};
     if (scene.light.position || loss.incidence.empty())
-      loss.incidence.push_back(incidence_at(scene, point, surface.rise, strength));
+      loss.incidence.push_back(incidence_at(scene, point, surface.displacement, strength));
     if (loss.rays.empty()) first_strength = strength;
     if (scene.refracts_on_entry()) entries.push_back(entry_point(scene, point));
     piece.facet.share *= static_cast<float>(strength / first_strength);
@@ -99,24 +99,25 @@ std::vector<SpreadTap> spread_of(const CausticScene& scene, double pixel) {
   return taps;
 }
 
-Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
+Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double displacement,
                               double& strength) {
-  const double step = 1e-3 * rise;
+  const double step = 1e-3 * displacement;
   const Arrival here = arrival_at(scene, scene.light, point);
   const Arrival above = arrival_at(scene, scene.light, point + Vec3{0, 0, step});
   const double slant = length(above.slant);
   strength = here.strength;
-  return {{static_cast<float>(here.slant.x), static_cast<float>(here.slant.y)},
-          static_cast<float>(slant > 0 ? (length(here.slant) / slant - 1) * rise / step : 0),
-          static_cast<float>((std::sqrt(here.strength / above.strength) - 1) * rise / step)};
+  return {
+      {static_cast<float>(here.slant.x), static_cast<float>(here.slant.y)},
+      static_cast<float>(slant > 0 ? (length(here.slant) / slant - 1) * displacement / step : 0),
+      static_cast<float>((std::sqrt(here.strength / above.strength) - 1) * displacement / step)};
 }
 
-CausticSetting setting_of(const CausticScene& scene, double pixels_per_rise) {
+CausticSetting setting_of(const CausticScene& scene, double pixels_per_displacement) {
   const Screen& screen = scene.screen;
   return {0,
           0,
           scene.is_mirror ? -1 : scene.ior,
-          pixels_per_rise,
+          pixels_per_displacement,
           screen.right,
           screen.up,
           screen.normal};
@@ -131,10 +132,11 @@ CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface,
   for (const SpreadTap& tap : loss.spread)
     margin = std::max({margin, 1 + std::abs(tap.x), 1 + std::abs(tap.y)});
   loss.pixels = canvas_of(scene.target, margin);
-  loss.setting = setting_of(scene, surface.rise / scene.target.pixel);
+  loss.setting = setting_of(scene, surface.displacement / scene.target.pixel);
   loss.setting.columns = static_cast<int>(picture.columns) + 2 * margin;
   loss.setting.rows = static_cast<int>(picture.rows) + 2 * margin;
-  loss.lever = std::abs(loss.setting.ior - 1) * scene.distance() * loss.setting.pixels_per_rise;
+  loss.lever =
+      std::abs(loss.setting.ior - 1) * scene.distance() * loss.setting.pixels_per_displacement;
   loss.cell = std::sqrt(surface.area() / static_cast<double>(picture.values.size()));
   add_rays(scene, surface, stencils, loss);
   loss.corners = group_corners(loss.rays, surface.moving_points);
@@ -142,17 +144,17 @@ CausticRays make_rays(const CausticScene& scene, const MovingSurface& surface,
   return loss;
 }
 
-CausticForm CausticRays::form(double softness) const {
-  CausticForm form = CausticForm::with_far_weight(CausticForm::far_weight_at(softness));
-  form.softness = softness;
+CausticForm CausticRays::form(double relaxation) const {
+  CausticForm form = CausticForm::with_far_weight(CausticForm::far_weight_at(relaxation));
+  form.relaxation = relaxation;
   // The ramp is a little wider than the rays lie apart, so that some ray is always on it.
   form.ramp = std::clamp(1.05 * facet_size, kNarrowestRamp, 1.0);
-  if (has_foci) form.first_level = std::lround(kLevelsHiddenFromFoci * softness * softness);
+  if (has_foci) form.first_level = std::lround(kLevelsHiddenFromFoci * relaxation * relaxation);
   return form;
 }
 
-Stiffness CausticRays::stiffness(double softness) const {
-  return CausticForm::stiffness(form(softness).far_weight, lever, cell);
+Stiffness CausticRays::stiffness(double relaxation) const {
+  return CausticForm::stiffness(form(relaxation).far_weight, lever, cell);
 }
 
 }  // namespace bumpfit

@@ -16,22 +16,23 @@ struct CausticRays {
   std::vector<SpreadTap> spread;
 
   bool has_foci = false;  ///< The bumps are lenslets.
-  double lever = 0;       ///< Light moves by this many pixels under a slope of one rise per unit.
-  double cell = 0;        ///< A pixel gets its light from a square of this side, on average.
+  double lever =
+      0;            ///< Light moves by this many pixels under a slope of one displacement per unit.
+  double cell = 0;  ///< A pixel gets its light from a square of this side, on average.
   double facet_size = 0;  ///< This is the mean, in such squares.
 
-  [[nodiscard]] CausticForm form(double softness) const;
-  [[nodiscard]] Stiffness stiffness(double softness) const;
+  [[nodiscard]] CausticForm form(double relaxation) const;
+  [[nodiscard]] Stiffness stiffness(double relaxation) const;
 };
 
 /// Returns the optics without a canvas.
-CausticSetting setting_of(const CausticScene& scene, double pixels_per_rise);
+CausticSetting setting_of(const CausticScene& scene, double pixels_per_displacement);
 
 /// Returns how the source's size moves the light among pixels of this width.
 std::vector<SpreadTap> spread_of(const CausticScene& scene, double pixel);
 
 /// Also gives the light's strength at the point.
-Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double rise,
+Incidence<float> incidence_at(const CausticScene& scene, const Vec3& point, double displacement,
                               double& strength);
 
 /// `stencils` are those of Subdivider::for_each_piece().

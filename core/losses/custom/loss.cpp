@@ -68,9 +68,10 @@ CustomLoss::CustomLoss(const LossContext& context)
     scales_.height = found.height.value_or(scales_.height);
     advice.scales = scales_;
   }
-  const double per_rise = scales_.height * scales_.height;
+  const double per_displacement = scales_.height * scales_.height;
   const auto [height, slope, curvature] = found.stiffness;
-  stiffness_ = found.height ? Stiffness{per_rise * height, per_rise * slope, per_rise * curvature}
+  stiffness_ = found.height ? Stiffness{per_displacement * height, per_displacement * slope,
+                                        per_displacement * curvature}
                             : Stiffness{advice.unit};
 }
 

@@ -45,9 +45,9 @@ class CustomLoss final : public Loss {
       exec.forbid_recording();
     }
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
       const Scales& scales = loss_.scales_;
-      std::vector<double> values = converted<double>(download(exec_, rise));
+      std::vector<double> values = converted<double>(download(exec_, displacement));
       for (double& height : values) height = scales.datum + scales.height * height;
       const double result = loss_.function_(values);
       for (double& derivative : values) derivative *= weight_ * scales.height;

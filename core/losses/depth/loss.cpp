@@ -5,7 +5,7 @@
 namespace bumpfit {
 
 const LossType DepthLimit::kType{
-    .name = "depth", .read = LimitSettings<DepthLimit>::read, .is_limit = true, .softens = true};
+    .name = "depth", .read = LimitSettings<DepthLimit>::read, .is_limit = true, .relaxes = true};
 
 std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
                                      std::optional<double> underside) {
@@ -17,7 +17,7 @@ std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
   for (std::size_t i = 0; i < is_on_top.size(); ++i) {
     if (!is_on_top[i]) continue;
     gauges.push_back({surface.movers[i], static_cast<float>((surface.heights[i] - level) / depth),
-                      static_cast<float>(surface.rise / depth)});
+                      static_cast<float>(surface.displacement / depth)});
   }
   if (underside)
     gauges.push_back({MovingSurface::kStill, static_cast<float>((*underside - level) / depth), 0});
@@ -27,7 +27,7 @@ std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
 
 std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& surface) {
   return std::make_shared<DepthLimit>(depth, depth_gauges(depth, surface), surface.moving_points,
-                                      Stiffness{std::pow(2 * surface.rise / depth, 2)});
+                                      Stiffness{std::pow(2 * surface.displacement / depth, 2)});
 }
 
 LossCheck DepthLimit::check(const Part& part, Notes&) const {

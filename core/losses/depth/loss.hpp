@@ -10,13 +10,14 @@ struct DepthGauge {
   static constexpr std::size_t kSides = 2;
 
   Index point;
-  float base, per_rise;
+  float base, per_displacement;
 
   [[nodiscard]] std::array<Index, 1> vertices() const { return {point}; }
 
   template <class T>
-  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> rise) const {
-    return {base + (point == MovingSurface::kStill ? T(0) : per_rise * rise[point]), {per_rise}};
+  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> displacement) const {
+    return {base + (point == MovingSurface::kStill ? T(0) : per_displacement * displacement[point]),
+            {per_displacement}};
   }
 };
 

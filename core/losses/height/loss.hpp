@@ -10,11 +10,11 @@ template <class Real>
 struct HeightKernel {
   HeightPenalty penalty;
   double weight;
-  View<const Real> target, mask, rise;
+  View<const Real> target, mask, displacement;
   View<Real> gradient;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
-    const Penalty<Real> at = penalty.at(rise[i], target[i], mask[i], weight);
+    const Penalty<Real> at = penalty.at(displacement[i], target[i], mask[i], weight);
     gradient.add(i, at.derivative);
     return at.value * penalty.share;
   }
@@ -47,12 +47,13 @@ class HeightLoss final : public Loss {
         : exec_(exec),
           penalty_(loss.target_.penalty),
           weight_(weight),
-          rises_(upload(exec, converted<Real>(loss.target_.target))),
+          displacements_(upload(exec, converted<Real>(loss.target_.target))),
           mask_(upload(exec, converted<Real>(loss.target_.mask))) {}
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
-      exec_.sum(rise.size(),
-                HeightKernel<Real>{penalty_, weight_, rises_.view(), mask_.view(), rise, gradient},
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+      exec_.sum(displacement.size(),
+                HeightKernel<Real>{penalty_, weight_, displacements_.view(), mask_.view(),
+                                   displacement, gradient},
                 value);
     }
 
@@ -60,7 +61,7 @@ class HeightLoss final : public Loss {
     Exec& exec_;
     HeightPenalty penalty_;
     double weight_;
-    Buffer<Exec, Real> rises_, mask_;
+    Buffer<Exec, Real> displacements_, mask_;
   };
 
  private:

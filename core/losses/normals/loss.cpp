@@ -137,7 +137,7 @@ NormalsLoss::NormalsLoss(NormalMap map, const MovingSurface& surface, double spa
   }
   const double variance = max_of((squares - dot(mean, mean) / area) / area, kLeastVariance);
   for (NormalPatch& patch : patches_) patch.share /= static_cast<float>(area * variance);
-  slope_stiffness_ = surface.rise * surface.rise / variance;
+  slope_stiffness_ = surface.displacement * surface.displacement / variance;
   advice.tilt = 1 / area * tilt;
   advice.keeps_mean = true;
   advice.has_residual = true;

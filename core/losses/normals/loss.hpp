@@ -28,7 +28,7 @@ struct NormalsKernel {
   T weight;
   View<const NormalPatch> patches;
   View<const PatchFacet> facets;
-  View<const T> rise;
+  View<const T> displacement;
   View<T> corners;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
@@ -36,7 +36,7 @@ struct NormalsKernel {
     Slope<T> s{0, 0};
     for (Index k = patch.first; k < patch.end; ++k) {
       const Facet facet = facets[k].facet;
-      const Slope<T> own = facet.slope(facet.rises<T>(rise));
+      const Slope<T> own = facet.slope(facet.displacements<T>(displacement));
       s = {s.x + facet.share * own.x, s.y + facet.share * own.y};
     }
     const T z = 1 / square_root(1 + s.x * s.x + s.y * s.y);
@@ -82,11 +82,11 @@ class NormalsLoss final : public Loss {
           facets_(upload(exec, loss.facets_)),
           corners_(exec, loss.corners_) {}
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
-      exec_.sum(
-          patches_.view().size(),
-          NormalsKernel<Real>{weight_, patches_.view(), facets_.view(), rise, corners_.view()},
-          value);
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+      exec_.sum(patches_.view().size(),
+                NormalsKernel<Real>{weight_, patches_.view(), facets_.view(), displacement,
+                                    corners_.view()},
+                value);
       corners_.add_to(exec_, gradient);
     }
 

@@ -127,7 +127,7 @@ const LossType ReliefLoss::kType{
     .name = "relief", .read = ReliefSettings::read, .shows_picture = true, .drifts = true};
 
 ReliefLoss::ReliefLoss(ReliefScene given, const MovingSurface& surface)
-    : setup(std::move(given)), rise_height(surface.rise) {
+    : setup(std::move(given)), displacement_height(surface.displacement) {
   // A piece this many pixels long, along its diagonal, samples each pixel about twice.
   constexpr double kPieceSize = 1.5;
   const PlacedPicture& target = setup.target;

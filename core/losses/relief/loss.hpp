@@ -29,12 +29,12 @@ struct ShadeKernel {
   ReliefLight<T> light;
   T weight;
   View<const ShadedFacet> facets;
-  View<const T> rise;
+  View<const T> displacement;
   View<T> corners;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
     const ShadedFacet shaded = facets[i];
-    const Slope<T> s = shaded.facet.slope(shaded.facet.rises<T>(rise));
+    const Slope<T> s = shaded.facet.slope(shaded.facet.displacements<T>(displacement));
     const T inverse = 1 / square_root(1 + s.x * s.x + s.y * s.y);
     const T lit = (light.z - light.x * s.x - light.y * s.y) * inverse;
     // It is not normalised, or a cliff along the light would cost little more than a slope.
@@ -64,7 +64,7 @@ struct ReliefLoss final : Loss {
   std::vector<ShadedFacet> facets;  ///< There are none if the picture lies beside the surface.
   Groups corners;
   ReliefLight<double> light{};
-  double rise_height = 1;  ///< It is in the mesh's units.
+  double displacement_height = 1;  ///< It is in the mesh's units.
 
   ReliefLoss(ReliefScene given, const MovingSurface& surface);
 
@@ -79,7 +79,8 @@ struct ReliefLoss final : Loss {
   [[nodiscard]] Stiffness stiffness(LossForm) const override {
     // A light from straight above sees slopes only to second order.
     const double sideways = max_of(light.x * light.x + light.y * light.y, 0.05);
-    return {0, sideways / 2 * light.contrast * light.contrast * rise_height * rise_height};
+    return {0, sideways / 2 * light.contrast * light.contrast * displacement_height *
+                   displacement_height};
   }
 
   template <class Exec, class Real>
@@ -93,9 +94,10 @@ struct ReliefLoss final : Loss {
           facets_(upload(exec, loss.facets)),
           corners_(exec, loss.corners) {}
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
       exec_.sum(facets_.view().size(),
-                ShadeKernel<Real>{light_, weight_, facets_.view(), rise, corners_.view()}, value);
+                ShadeKernel<Real>{light_, weight_, facets_.view(), displacement, corners_.view()},
+                value);
       corners_.add_to(exec_, gradient);
     }
 

@@ -14,7 +14,7 @@ std::shared_ptr<const LossSettings> read_slope(const Node& entry) {
 }  // namespace
 
 const LossType SlopeLimit::kType{
-    .name = "slope", .read = read_slope, .is_limit = true, .softens = true};
+    .name = "slope", .read = read_slope, .is_limit = true, .relaxes = true};
 
 std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const MovingSurface& surface) {
   const auto scale = static_cast<float>(1 / std::tan(degrees * kRadiansPerDegree));
@@ -25,7 +25,7 @@ std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const MovingSurface
     gauges.push_back({piece.facet});
   });
   return std::make_shared<SlopeLimit>(degrees, std::move(gauges), surface.moving_points,
-                                      Stiffness{0, std::pow(scale * surface.rise, 2)});
+                                      Stiffness{0, std::pow(scale * surface.displacement, 2)});
 }
 
 std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const LossContext& context) {

@@ -15,8 +15,8 @@ struct SlopeGauge {
   [[nodiscard]] const auto& vertices() const { return facet.corner; }
 
   template <class T>
-  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> rise) const {
-    const Slope<T> s = facet.slope(facet.rises<T>(rise));
+  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> displacement) const {
+    const Slope<T> s = facet.slope(facet.displacements<T>(displacement));
     const T size = square_root(s.x * s.x + s.y * s.y + T(1e-12));
     return {size, facet.pull_back(Slope<T>{s.x / size, s.y / size}, {0, 0, 0})};
   }

@@ -11,13 +11,13 @@ namespace bumpfit {
 template <class Real>
 struct BendKernel {
   View<const BendingElement> elements;
-  View<const Real> rise;
+  View<const Real> displacement;
   Real weight;
   View<Real> corner_gradient;
 
   BUMPFIT_INLINE double operator()(std::size_t i) const {
     const BendingElement e = elements[i];
-    const auto [xx, xy, yy] = e.curvatures(rise);
+    const auto [xx, xy, yy] = e.curvatures(displacement);
     const auto by_corner = e.pull_back<Real>({2 * weight * xx, 2 * weight * xy, 2 * weight * yy});
     for (std::size_t k = 0; k < by_corner.size(); ++k)
       corner_gradient.set(i * by_corner.size() + k, by_corner[k]);
@@ -25,7 +25,8 @@ struct BendKernel {
   }
 };
 
-/// It is the mean over the area of length^4 (h_xx^2 + 2 h_xy^2 + h_yy^2), where h = base + rise.
+/// It is the mean over the area of length^4 (h_xx^2 + 2 h_xy^2 + h_yy^2), where h = base +
+/// displacement.
 struct SmoothnessLoss final : Loss {
   static const LossType kType;
 
@@ -49,9 +50,10 @@ struct SmoothnessLoss final : Loss {
           elements_(upload(exec, loss.elements)),
           corner_gradient_(exec, loss.corners) {}
 
-    void evaluate(View<const Real> rise, View<Real> gradient, View<double> value) override {
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
       exec_.sum(elements_.view().size(),
-                BendKernel<Real>{elements_.view(), rise, weight_, corner_gradient_.view()}, value);
+                BendKernel<Real>{elements_.view(), displacement, weight_, corner_gradient_.view()},
+                value);
       corner_gradient_.add_to(exec_, gradient);
     }
 

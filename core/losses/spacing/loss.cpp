@@ -9,7 +9,7 @@ namespace bumpfit {
 const LossType SpacingLimit::kType{.name = "spacing",
                                    .read = LimitSettings<SpacingLimit>::read,
                                    .is_limit = true,
-                                   .softens = true,
+                                   .relaxes = true,
                                    .reads_bumps = true};
 
 LossCheck SpacingLimit::check(const Part& part, Notes&) const {

@@ -124,8 +124,8 @@ struct SpacingLimit final : Loss {
       constexpr double kMargin = 1.01;
       constexpr double kStiffness = 30;
       // Early in a run the centers must be able to pass each other.
-      constexpr double kSoftestFactor = 1e-3;
-      const double stiffness = kStiffness * std::pow(kSoftestFactor, this->softness_);
+      constexpr double kMostRelaxedFactor = 1e-3;
+      const double stiffness = kStiffness * std::pow(kMostRelaxedFactor, this->relaxation_);
       const double reach = kMargin * loss_.least;
       const CenterTable table{heads_.view(), entries_.view()};
       exec_.fill(table.heads, kNoIndex);

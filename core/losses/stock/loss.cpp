@@ -12,8 +12,8 @@ std::vector<DepthGauge> band_gauges(double middle, double width, const MovingSur
   std::vector<DepthGauge> gauges;
   for (const DepthGauge& gauge : depth_gauges(width, surface)) {
     const auto base = static_cast<float>(gauge.base + shift);
-    gauges.insert(gauges.end(),
-                  {{gauge.point, base, gauge.per_rise}, {gauge.point, -base, -gauge.per_rise}});
+    gauges.insert(gauges.end(), {{gauge.point, base, gauge.per_displacement},
+                                 {gauge.point, -base, -gauge.per_displacement}});
   }
   return gauges;
 }
@@ -21,7 +21,7 @@ std::vector<DepthGauge> band_gauges(double middle, double width, const MovingSur
 }  // namespace
 
 const LossType StockLimit::kType{
-    .name = "stock", .read = LimitSettings<StockLimit>::read, .is_limit = true, .softens = true};
+    .name = "stock", .read = LimitSettings<StockLimit>::read, .is_limit = true, .relaxes = true};
 
 std::shared_ptr<const Loss> StockLimit::make(double stock, const LossContext& context) {
   // The penalty yields by up to 2% and stock does not, so the optimizer aims at this share.
@@ -42,7 +42,7 @@ std::shared_ptr<const Loss> StockLimit::make(double stock, const LossContext& co
           ? band_gauges(*underside + (*context.solid_thickness + stock) / 2, room, surface)
           : depth_gauges(room, surface, underside);
   return std::make_shared<StockLimit>(stock, std::move(gauges), surface.moving_points,
-                                      Stiffness{std::pow(2 * surface.rise / room, 2)});
+                                      Stiffness{std::pow(2 * surface.displacement / room, 2)});
 }
 
 LossCheck StockLimit::check(const Part& part, Notes&) const {

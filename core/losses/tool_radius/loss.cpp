@@ -12,7 +12,7 @@ namespace bumpfit {
 const LossType ToolRadiusLimit::kType{.name = "tool_radius",
                                       .read = LimitSettings<ToolRadiusLimit>::read,
                                       .is_limit = true,
-                                      .softens = true};
+                                      .relaxes = true};
 
 std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
                                                              const MovingSurface& surface,
@@ -22,7 +22,7 @@ std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
   for (std::size_t i = 0; i < surface.movers.size(); ++i) {
     if (surface.movers[i] == MovingSurface::kStill) continue;
     points[surface.movers[i]] = surface.points[i];
-    base[surface.movers[i]] = surface.heights[i] / surface.rise;
+    base[surface.movers[i]] = surface.heights[i] / surface.displacement;
   }
   std::vector<Triangle> triangles;
   for (const Triangle& t : surface.triangles) {
@@ -32,16 +32,18 @@ std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
   std::vector<HollowGauge> gauges;
   if (has_creases) {
     // A crease that such a chord allows holds back half of the depth that the check allows.
-    gauges = chord_gauges(points, base, surface.rise, 2 * radius * std::sqrt(kDepthShare), radius);
+    gauges = chord_gauges(points, base, surface.displacement, 2 * radius * std::sqrt(kDepthShare),
+                          radius);
   } else {
-    for (const BendingElement& element :
-         bending_elements(points, base, triangles, [&](double) { return radius * surface.rise; })) {
+    for (const BendingElement& element : bending_elements(
+             points, base, triangles, [&](double) { return radius * surface.displacement; })) {
       // An element on the rim repeats its first vertex in place of a missing neighbour.
       if (std::ranges::count(element.vertex, element.vertex[0]) == 1) gauges.push_back({element});
     }
   }
-  return std::make_shared<ToolRadiusLimit>(radius, std::move(gauges), surface.moving_points,
-                                           Stiffness{0, 0, std::pow(radius * surface.rise, 2)});
+  return std::make_shared<ToolRadiusLimit>(
+      radius, std::move(gauges), surface.moving_points,
+      Stiffness{0, 0, std::pow(radius * surface.displacement, 2)});
 }
 
 std::shared_ptr<const Loss> ToolRadiusLimit::make(double radius, const LossContext& context) {

@@ -16,18 +16,19 @@ struct HollowGauge {
 
   BendingElement element;
   bool is_chord = false;
-  /// At rise 0 the slopes on either side of a chord are this far from their mean.
+  /// At displacement 0 the slopes on either side of a chord are this far from their mean.
   float base_kink = 0;
 
   [[nodiscard]] const auto& vertices() const { return element.vertex; }
 
   template <class T>
-  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> rise) const {
-    const auto [xx, xy, yy] = element.curvatures(rise);
+  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> displacement) const {
+    const auto [xx, xy, yy] = element.curvatures(displacement);
     if (is_chord) {
       // On a convex edge the ball may lean either way, so the steeper side counts.
       const auto across = [&](int side) {
-        return element.weight[2][3] * (rise[element.vertex[4 + side]] - rise[element.vertex[0]]);
+        return element.weight[2][3] *
+               (displacement[element.vertex[4 + side]] - displacement[element.vertex[0]]);
       };
       const T kink = base_kink + across(0) + across(1);
       const T steeper = absolute(yy) + absolute(kink);

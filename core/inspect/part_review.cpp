@@ -1,0 +1,170 @@
+#include "core/inspect/part_review.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
+#include "core/geometry/neighbours.hpp"
+#include "core/geometry/sampling.hpp"
+#include "core/inspect/triangle_weights.hpp"
+#include "core/inspect/wrap_review.hpp"
+
+namespace bumpfit {
+namespace {
+
+/// A bump, or one amplitude of the detail.
+struct DesignPiece {
+  Point center;
+  double reach;
+  double weight;
+};
+
+/// Returns the share of the pieces' weight that reaches no moving part of the mesh.
+double share_beside(const Design& design, std::span<const DesignPiece> pieces) {
+  const std::vector<Point>& points = design.problem.points;
+  const std::vector<Point> centers = mapped(pieces, [&](const DesignPiece& piece) {
+    return Point{wrapped_around(piece.center.x, design.domain.period), piece.center.y} -
+           design.problem.scales.origin;
+  });
+  if (centers.empty()) return 0;
+  const std::vector<Triangle> triangles = design.domain.triangles(design.mesh);
+  const Box box = bounding_box(points);
+  const std::vector<double> under =
+      triangles.empty()
+          ? mapped(centers,
+                   [&](Point p) -> double {
+                     const Point out = p - box.middle();
+                     return 2 * std::abs(out.x) <= box.size().x &&
+                                    2 * std::abs(out.y) <= box.size().y
+                                ? 0
+                                : NAN;
+                   })
+          : sample_surface(points, std::vector<double>(points.size()), triangles, centers);
+  std::optional<Neighbours> vertices;
+  double all = 0;
+  double beside = 0;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    all += pieces[i].weight;
+    if (!std::isnan(under[i]) || pieces[i].weight == 0) continue;
+    if (!vertices) vertices.emplace(points);
+    const std::vector<Neighbour> nearest = vertices->nearest(centers[i], 1);
+    if (nearest.empty() || nearest[0].distance > pieces[i].reach) beside += pieces[i].weight;
+  }
+  return all > 0 ? beside / all : 0;
+}
+
+std::vector<DesignPiece> pieces_of(const DetailLattice& lattice, std::span<const double> detail) {
+  if (detail.empty()) return {};
+  const double level = quantile({detail.begin(), detail.end()}, 0.5);
+  const std::size_t columns = lattice.columns + 3;
+  const Point cell = lattice.cell();
+  return mapped(all_indices(detail.size()), [&](Index i) {
+    const std::size_t row = i / columns;
+    return DesignPiece{lattice.box.low + Point{(static_cast<double>(i % columns) - 1) * cell.x,
+                                               (static_cast<double>(row) - 1) * cell.y},
+                       2 * length(cell), std::abs(detail[i] - level)};
+  });
+}
+
+/// A cylinder shows one turn of a detail, about the middle of its box.
+void review_turn(const Design& design, const Field& field, Notes& notes) {
+  const double period = design.domain.period;
+  if (period == 0) return;
+  const DetailLattice& lattice = design.problem.shape.detail;
+  double all = 0;
+  double beyond = 0;
+  for (const DesignPiece& piece : pieces_of(lattice, field.detail)) {
+    all += piece.weight;
+    if (std::abs(piece.center.x - lattice.box.middle().x) > period / 2 + piece.reach)
+      beyond += piece.weight;
+  }
+  if (beyond <= kNoticeableShare * all) return;
+  notes.failures.push_back(fmt::format(
+      R"(the design is wider than the {:.4g} round the cylinder, and is cut off; make it smaller with "place": {{"scale": FACTOR}})",
+      period));
+}
+
+/// Returns whether any point leaves the field's plane by more than the far tail of a bump.
+bool shows_shape(const Design& design, const Field& field, std::span<const double> heights) {
+  constexpr double kTail = 1e-3;
+  double tallest = 0;
+  for (const Bump& bump : field.bumps) tallest = std::max(tallest, std::abs(bump.amplitude));
+  for (const double amplitude : field.detail) tallest = std::max(tallest, std::abs(amplitude));
+  return std::ranges::any_of(all_indices(heights.size()), [&](Index i) {
+    return std::abs(heights[i] - field.plane.offset -
+                    dot(field.plane.tilt, design.problem.points[i])) >= kTail * tallest;
+  });
+}
+
+void review_place(const Design& design, const Field& field, std::span<const double> heights,
+                  Notes& notes) {
+  // A fit seldom leaves as large a share as this beyond the rim.
+  constexpr double kMostAfterAFit = 1.0 / 3;
+  // `place` is asked to put all of a design on the part.
+  constexpr double kMostWhenPlaced = 0.1;
+  // A pattern that a person wrote may be meant to run far over the edge.
+  constexpr double kMostOfAPattern = 0.9;
+  const Spec& spec = design.spec;
+  const bool has_moved =
+      spec.place || spec.mesh.is_replaced || (spec.mesh.axis && !spec.mesh.chose_axis);
+  // A fit puts the field where its losses want it, and their scores say how well.
+  if (field != design.start || (!has_moved && !spec.losses.empty())) return;
+  const double half_width = design.problem.shape.half_width();
+  const std::vector<DesignPiece> bumps = mapped(field.bumps, [&](const Bump& bump) {
+    return DesignPiece{bump.center, half_width * std::max(bump.radius_u, bump.radius_v),
+                       bump.amplitude != 0 ? 1.0 : 0.0};
+  });
+  const double of_bumps = share_beside(design, bumps);
+  const double of_detail =
+      share_beside(design, pieces_of(design.problem.shape.detail, field.detail));
+  const double most = has_moved ? kMostAfterAFit : kMostOfAPattern;
+  const std::string message = fmt::format(
+      R"({:.0f}% of the design lies beside the mesh, or on faces that stay; "place": {{}} puts it in the middle, and can also turn and scale it)",
+      100 * std::max(of_bumps, of_detail));
+  // The corners of a round part's detail lie beside it wherever it is placed.
+  if (!(of_bumps <= (spec.place ? kMostWhenPlaced : most) && of_detail <= most)) {
+    notes.failures.push_back(message);
+  } else if (has_moved && !shows_shape(design, field, heights)) {
+    notes.failures.emplace_back(
+        R"(no vertex of the mesh feels the design; add "refine": {"edge": LENGTH} to mesh, or check "place")");
+  } else if (std::max(of_bumps, of_detail) > kMostAfterAFit) {
+    notes.remarks.push_back(message);
+  }
+}
+
+/// Without a wrap, the field is projected straight onto the part.
+void advise_wrap(const Design& design, std::span<const double> heights, Notes& notes) {
+  const Domain& domain = design.domain;
+  // A loss asks for the heights that it gets, however steep the base is.
+  if (!design.spec.losses.empty() || design.spec.mesh.refuses_wrap || domain.base.empty()) return;
+  const std::vector<Triangle> triangles = domain.triangles(design.mesh);
+  const std::vector<double> shares = triangle_weights(design, heights, triangles);
+  const Surface plain{design.problem.points, domain.base, {}};
+  double steep = 0;
+  for (std::size_t t = 0; t < triangles.size(); ++t) {
+    const Vec3 normal = plain.normal(triangles[t]);
+    steep += length(normal) > kNoticeableDistortion * std::abs(normal[2]) ? shares[t] : 0;
+  }
+  if (steep <= kNoticeableShare) return;
+  notes.warnings.push_back(fmt::format(
+      "{:.0f}% of the field lies where the mesh is steep, and moves it along mesh.up; set "
+      "mesh.wrap to make it follow the surface",
+      100 * steep));
+}
+
+}  // namespace
+
+void review_part(const Design& design, const Field& field, std::span<const double> heights,
+                 Notes& notes) {
+  review_place(design, field, heights, notes);
+  if (design.wrap) {
+    review_turn(design, field, notes);
+    review_wrap(design, heights, notes);
+  } else {
+    advise_wrap(design, heights, notes);
+  }
+}
+
+}  // namespace bumpfit

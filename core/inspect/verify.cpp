@@ -1,0 +1,53 @@
+#include "core/inspect/verify.hpp"
+
+#include "core/geometry/orientation.hpp"
+#include "core/geometry/sampling.hpp"
+
+namespace bumpfit {
+
+std::vector<double> field_heights(const Design& design, const Surface& top) {
+  const Domain& domain = design.domain;
+  const std::vector<Point> places = domain.places(design.base_mesh());
+  std::vector<double> heights;
+  bool has_same_vertices = top.points.size() == design.vertex_count;
+  for (std::size_t i = 0; i < places.size() && has_same_vertices; ++i) {
+    has_same_vertices = length(top.points[domain.vertices[i]] - places[i]) <= 1e-6 * domain.spacing;
+    heights.push_back(top.heights[domain.vertices[i]]);
+  }
+  if (!has_same_vertices) heights = sample_surface(top.points, top.heights, top.triangles, places);
+  for (std::size_t i = 0; i < heights.size(); ++i) heights[i] -= domain.base_at(i);
+  return heights;
+}
+
+double exported_underside(const Design& design, const Surface& top) {
+  if (const std::optional<double> fixed = design.advice(&Advice::fixed_underside)) return *fixed;
+  const std::optional<SolidSpec>& solid = design.spec.exports.solid;
+  return top.height_range().low - (solid ? solid->thickness.value_or(0) : 0);
+}
+
+double underside_of(const Design& design, const Surface& top) {
+  if (!top.underside) return exported_underside(design, top);
+  double slab = kInfinity;
+  for (const Vec3& p : design.mesh.positions) slab = std::min(slab, p[component(design.domain.up)]);
+  const bool gives_way =
+      design.spec.exports.solid && top.underside == slab && is_closed(design.mesh);
+  return gives_way ? exported_underside(design, top) : *top.underside;
+}
+
+Verification verify(const Design& design, const Surface& top, std::span<const Point> centers,
+                    Notes& notes) {
+  // This is a tenth of what a lens takes by default.
+  constexpr int kLeastSteps = 40;
+  Verification result{{}, top.height_range().size(), top.steepest_slope()};
+  const Part part{top,
+                  centers,
+                  [&] { return field_heights(design, top); },
+                  underside_of(design, top),
+                  std::max(centers.size(), design.spec.grow ? design.spec.grow->count : 0),
+                  design.spec.optimizer.steps.value_or(kLeastSteps) < kLeastSteps};
+  for (const Term& term : design.problem.losses)
+    result.losses.push_back(term.loss->check(part, notes));
+  return result;
+}
+
+}  // namespace bumpfit

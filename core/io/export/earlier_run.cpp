@@ -1,0 +1,59 @@
+#include "core/io/export/earlier_run.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "core/io/files/hash.hpp"
+
+namespace bumpfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string hash_text(const fs::path& file) {
+  return fmt::format("{:016x}", Hash().add_file(file).value());
+}
+
+/// A report of version 1 lists no files, so they are known by their names and their times.
+bool was_exported_with(const fs::path& report, double run_seconds, const fs::path& file) {
+  // File systems round a time by up to this many seconds.
+  constexpr double kSlack = 2;
+  constexpr std::array kNames = {
+      "solid.stl",     "solid.obj",      "solid.step",     "part.md",       "surface.ply",
+      "heightmap.png", "heightmap.npy",  "heightmap.tiff", "residual.tiff", "residual.npy",
+      "scene.xml",     "scene-stop.png", "detail.npy"};
+  const std::chrono::duration<double> age = fs::last_write_time(report) - fs::last_write_time(file);
+  return age.count() > -kSlack && age.count() < run_seconds + kSlack &&
+         std::ranges::count(kNames, file.filename().string()) > 0;
+}
+
+}  // namespace
+
+Json manifest_of(const OutputFiles& files) {
+  Json manifest = Json::object();
+  for (const auto& [name, file] : files) {
+    if (name != kReport) manifest[file.name()] = hash_text(file.draft());
+  }
+  return manifest;
+}
+
+std::vector<fs::path> files_of_earlier_run(const fs::path& folder) {
+  std::vector<fs::path> found;
+  if (!fs::is_regular_file(folder / kReport)) return found;
+  const Json report = Json::parse(std::ifstream(folder / kReport), nullptr, false);
+  const Json::json_pointer seconds("/seconds/total");
+  if (!report.contains("bumpfit") || !report.contains(seconds) || !report[seconds].is_number())
+    return found;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.is_regular_file() || entry.is_symlink()) continue;
+    const std::string name = entry.path().filename().string();
+    if (report.contains("files")
+            ? report["files"].contains(name) && report["files"][name] == hash_text(entry)
+            : was_exported_with(folder / kReport, report[seconds], entry))
+      found.push_back(entry);
+  }
+  return found;
+}
+
+}  // namespace bumpfit

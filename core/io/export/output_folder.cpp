@@ -1,0 +1,174 @@
+#include "core/io/export/output_folder.hpp"
+
+#include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
+
+#include "core/inspect/verdict.hpp"
+#include "core/io/config/read_config.hpp"
+#include "core/io/config/write_config.hpp"
+#include "core/io/export/bump_table.hpp"
+#include "core/io/export/earlier_run.hpp"
+#include "core/io/export/report.hpp"
+#include "core/io/export/solid_files.hpp"
+#include "core/io/files/input_file.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/preview/preview.hpp"
+#include "core/io/raster/formats.hpp"
+
+namespace bumpfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSurface = "surface.obj";
+constexpr const char* kResult = "result.json";
+constexpr const char* kDetailFile = "detail.npy";
+constexpr const char* kHistory = "history.csv";
+constexpr const char* kPreview = "preview.png";
+
+/// The usual name is also a likely one for the user's own list, which must stay.
+std::string table_name(const fs::path& folder, const Design& design) {
+  std::error_code ignored;
+  const bool is_taken = std::ranges::any_of(input_files(design.spec), [&](const fs::path& input) {
+    return fs::equivalent(input, folder / "bumps.csv", ignored);
+  });
+  return is_taken ? "bumps-result.csv" : "bumps.csv";
+}
+
+std::vector<std::string> output_names(const fs::path& folder, const Design& design) {
+  std::vector<std::string> names = export_names(design);
+  std::ranges::remove_copy(residual_names(design), std::back_inserter(names), std::string());
+  names.insert(names.end(),
+               {kSurface, kResult, kHistory, kPreview, kReport, table_name(folder, design)});
+  if (design.spec.field.detail) names.emplace_back(kDetailFile);
+  return names;
+}
+
+bool is_in_place(const fs::path& folder, const Design& design) {
+  std::error_code ignored;
+  return fs::equivalent(design.spec.name, folder / kResult, ignored);
+}
+
+/// Whatever this run reads or is about to replace stays.
+void remove_earlier_run(const fs::path& folder, const Design& design, const Json& replaced) {
+  std::vector<fs::path> inputs = input_files(design.spec);
+  inputs.emplace_back(design.spec.name);
+  for (const fs::path& file : files_of_earlier_run(folder)) {
+    std::error_code ignored;
+    const auto is_file = [&](const fs::path& input) {
+      return fs::equivalent(input, file, ignored);
+    };
+    if (!replaced.contains(file.filename().string()) && std::ranges::none_of(inputs, is_file))
+      fs::remove(file);
+  }
+}
+
+}  // namespace
+
+void prepare_output_folder(const fs::path& folder, const Design& design) {
+  for (const fs::path& input : input_files(design.spec)) require_utf8(path_from(folder, input));
+  require_export_libraries(design.spec);
+  std::error_code error;
+  for (const std::string& name : output_names(folder, design)) {
+    std::vector<fs::path> inputs = input_files(design.spec);
+    // A result may be continued in place; any other config is an input like the rest.
+    if (name == kDetailFile && is_in_place(folder, design))
+      std::erase(inputs, design.spec.field.detail->file.name);
+    if (name != kResult) inputs.emplace_back(design.spec.name);
+    for (const fs::path& input : inputs) {
+      if (fs::equivalent(input, folder / name, error))
+        throw FolderError(input, "is an input, and the output would overwrite it");
+    }
+    if (fs::is_directory(folder / name, error))
+      throw FolderError(folder / name, "is a folder, in the way of an output");
+  }
+  try {
+    fs::create_directories(folder);
+    OutputFile probe(folder / kReport);
+    probe.write("\n");
+    probe.finish();
+  } catch (const std::system_error& failure) {
+    throw FolderError(folder,
+                      fmt::format("cannot be the output folder ({})", failure.code().message()));
+  }
+}
+
+Written write_outputs(const fs::path& folder, const Design& design, const Result& result,
+                      Notes& notes, const Stopwatch& since_start) {
+  // A result that is continued in place is the config that its checkpoint belongs to.
+  const bool keeps_config =
+      result.stop_reason == StopReason::kInterrupted && is_in_place(folder, design);
+  const auto path_of = [&](const fs::path& name) {
+    const bool is_kept = keeps_config && (name == kResult || name == kDetailFile);
+    return folder / (is_kept ? name.stem().concat("-interrupted") += name.extension() : name);
+  };
+  OutputFiles files;
+  for (const std::string& name : output_names(folder, design))
+    files.try_emplace(name, path_of(name));
+  Mesh mesh = displace(design, result);
+  for (const auto& [name, text] : relink_materials(mesh, design.spec.mesh.file.name, folder, notes))
+    files.try_emplace(name, path_of(name)).first->second.write(text);
+
+  Written written;
+  ExportFigures figures;
+  Notes export_notes;
+  OutputFile& surface = files.at(kSurface);
+  const auto write_surface = [&] {
+    write_obj(mesh, design.part_moves(),
+              design.wrap ? std::nullopt : std::optional(design.domain.up), surface);
+    surface.finish();
+  };
+  // A check reads the surface back, so it must wait for it. A limit on the bumps alone has nothing
+  // to learn from the file.
+  const Spec& given = design.spec;
+  const bool reads_back =
+      given.mesh.wrap || std::ranges::any_of(given.losses, [](const LossSpec& loss) {
+        return loss.type->shows_picture || (loss.type->is_limit && !loss.type->reads_bumps);
+      });
+  if (reads_back) write_surface();
+  tbb::parallel_invoke(
+      [&] {
+        if (!reads_back) write_surface();
+        figures = write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
+      },
+      [&] {
+        const std::vector<Point> centers = centers_of(result.field.bumps);
+        written.verification =
+            reads_back ? judge(design, read_obj(surface.draft()), centers, result.heights, notes)
+                       : judge(design, mesh, centers, result.heights, notes);
+        Spec spec = spec_with(design, result.field);
+        if (auto& detail = spec.field.detail) {
+          detail->file.name = path_of(kDetailFile).string();
+          files.at(kDetailFile).write(encode_npy(std::get<Raster>(detail->file.data)));
+        }
+        files.at(kResult).write(config_text(spec, folder));
+        write_history(design.problem, result, files.at(kHistory));
+        write_bump_table(design, result.field.bumps, files.at(table_name(folder, design)));
+        write_residuals(design, mesh, written.verification, files);
+        files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
+      });
+  std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
+  // A solid's own faults follow from those of its top, if that has any.
+  if (notes.failures.empty()) notes.failures = std::move(export_notes.failures);
+  if (!notes.failures.empty()) {
+    for (const std::string& name : export_names(design)) files.erase(name);
+    figures.heightmap.reset();
+  } else if (figures.solid) {
+    written.solid = figures.solid;
+    if (files.contains(kPartSheet)) files.at(kPartSheet).write(part_sheet(design, *figures.solid));
+  }
+  for (auto& [name, file] : files) {
+    if (name != kReport) file.finish();
+  }
+  figures.files = manifest_of(files);
+  written.report =
+      report_json(design, result, written.verification, figures, notes, since_start.seconds());
+  files.at(kReport).write(written.report);
+  files.at(kReport).finish();
+
+  remove_earlier_run(folder, design, figures.files);
+  for (auto& [name, file] : files) file.publish();
+  return written;
+}
+
+}  // namespace bumpfit

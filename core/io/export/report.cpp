@@ -1,0 +1,98 @@
+#include "core/io/export/report.hpp"
+
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+namespace bumpfit {
+
+std::string report_json(const Design& design, const Result& result,
+                        const std::optional<Verification>& checked, const ExportFigures& figures,
+                        const Notes& notes, double total_seconds) {
+  Json losses = Json::array();
+  for (std::size_t k = 0; k < result.losses.size(); ++k) {
+    const LossResult& loss = result.losses[k];
+    Json entry = {{"type", design.problem.losses[k].type->name},
+                  {"weight", design.spec.losses[k].weight},
+                  {"initial", loss.initial},
+                  {"final", loss.final}};
+    if (loss.error) {
+      entry["rmse"] = loss.error->rmse;
+      entry["max_error"] = loss.error->max_error;
+      entry["missing"] = loss.error->missing;
+    } else if (checked) {
+      add_scores(entry, checked->losses[k]);
+    }
+    losses.push_back(entry);
+  }
+
+  Json report = {{"version", kFormatVersion},
+                 {"bumpfit", BUMPFIT_VERSION},
+                 {"device", name_of(result.device)},
+                 {"engine", name_of(result.engine)},
+                 {"units", design.spec.units},
+                 {"vertices", design.part_vertex_count()},
+                 {"moving_vertices", design.moving_vertex_count()},
+                 {"bumps", result.field.bumps.size()},
+                 {"steps", result.steps},
+                 {"best_step", result.best_step},
+                 {"stop_reason", name_in(kStopReasonNames, result.stop_reason)},
+                 {"seconds", {{"total", total_seconds}, {"optimize", result.seconds}}},
+                 {"peak_to_valley", range_of(result.heights).size()},
+                 {"losses", losses},
+                 {"warnings", notes.warnings},
+                 {"failures", notes.failures}};
+  if (const auto& failure = result.device_failure) {
+    report["device_failure"] = {
+        {"device", name_of(failure->device)}, {"step", failure->step}, {"cause", failure->cause}};
+  }
+  if (checked) {
+    report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
+                         {"steepest_slope", checked->steepest_slope}};
+    put(report["surface"], "strayed", checked->strayed);
+  }
+  if (design.wrap) {
+    const Chart& chart = design.wrap->chart;
+    report["chart"] = {{"box", {chart.box.low, chart.box.high}}, {"scale", chart.scale}};
+  }
+  if (const auto& solid = figures.solid) {
+    report["solid"] = {{"watertight", solid->is_watertight},
+                       {"thinnest", solid->thinnest},
+                       {"height", solid->height}};
+    if (solid->stl_offset != Vec3{}) report["solid"]["stl_offset"] = solid->stl_offset;
+    if (const auto& step = solid->step) {
+      report["solid"]["step"] = {{"cells", {step->columns, step->rows}},
+                                 {"height_gap", step->height_gap},
+                                 {"slope_gap", step->slope_gap}};
+    }
+  }
+  if (const auto& map = figures.heightmap) {
+    const auto& [origin, spacing] = map->placement;
+    report["heightmap"] = {{"scale", map->scale},
+                           {"offset", map->offset},
+                           {"spacing", {spacing.x, spacing.y}},
+                           {"origin", {origin.x, origin.y}}};
+  }
+  report["files"] = figures.files;
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+void write_history(const Problem& problem, const Solution& solution, OutputFile& out) {
+  const std::size_t width = problem.losses.size();
+  out.write("step,loss");
+  for (std::size_t k = 0; k < width; ++k)
+    out.write(fmt::format(",{}_{}", problem.losses[k].type->name, k));
+  out.write("\n");
+  for (std::size_t step = 0; step * width < solution.history.size(); ++step) {
+    const auto row = std::span(solution.history).subspan(step * width, width);
+    out.write(fmt::format("{},{:.9g},{:.9g}\n", step, problem.objective(row), fmt::join(row, ",")));
+  }
+}
+
+void add_scores(Json& entry, const LossCheck& check) {
+  for (const Score& score : check.scores)
+    entry[score.name] = score.is_count ? Json(std::llround(score.value)) : Json(score.value);
+  if (check.limit) entry["met"] = check.limit->is_met;
+}
+
+}  // namespace bumpfit

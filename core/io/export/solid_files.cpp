@@ -1,0 +1,155 @@
+#include "core/io/export/solid_files.hpp"
+
+#include <fmt/ranges.h>
+#include <tbb/parallel_invoke.h>
+
+#include <cfloat>
+
+#include "core/base/groups.hpp"
+#include "core/geometry/ball.hpp"
+#include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/io/mesh/mesh_file.hpp"
+#include "core/io/mesh/step.hpp"
+#include "core/io/raster/formats.hpp"
+#include "core/setup/smooth_top.hpp"
+
+namespace bumpfit {
+namespace {
+
+void write_scene_file(const SceneFile& file, OutputFile& out) {
+  const auto* picture = std::get_if<Raster>(&file.content);
+  if (picture == nullptr) return out.write(std::get<std::string>(file.content));
+  std::vector<std::uint8_t> samples;
+  for (const double value : picture->values)
+    samples.insert(samples.end(), 3, static_cast<std::uint8_t>(255 * value));
+  out.write(encode_rgb_png(picture->columns, picture->rows, samples.data()));
+}
+
+/// Returns what to take off a solid's coordinates so that floats can hold them. That is 0 along any
+/// axis where they already do, and otherwise a round number near the solid.
+Vec3 stl_offset(const Mesh& solid, double spacing) {
+  // A float's rounding may move a vertex by this share of the spacing without harm.
+  constexpr double kHarmless = 2e-3;
+  Vec3 offset{};
+  for (std::size_t k = 0; k < offset.size(); ++k) {
+    const std::vector<double> values = mapped(solid.positions, [k](const Vec3& p) { return p[k]; });
+    const Range range = range_of(values);
+    if (std::abs(range.low) < 2 * range.size() || std::ranges::all_of(values, [&](double v) {
+          return std::abs(v) < FLT_MAX &&
+                 std::abs(static_cast<float>(v) - v) <= kHarmless * spacing;
+        }))
+      continue;
+    const double step = std::pow(10, std::floor(std::log10(std::max(range.size(), spacing))));
+    offset[k] =
+        parse_number(fmt::format("{:.12g}", std::floor(range.low / step) * step)).value_or(0);
+  }
+  return offset;
+}
+
+/// Returns whether the STL is watertight as it was written.
+bool write_checked_stl(const Mesh& solid, const Vec3& offset, OutputFile& out, Notes& notes) {
+  write_stl(solid, out, offset);
+  out.finish();
+  if (offset != Vec3{}) {
+    notes.warnings.push_back(fmt::format(
+        "solid.stl holds floats, which are too coarse this far from the origin, so it is moved; "
+        "add ({}) to its coordinates to put it back",
+        fmt::join(offset, ", ")));
+  }
+  return is_watertight(read_stl(out.draft()));
+}
+
+/// Returns about the radius of the tightest hollow, from some of the vertices.
+double rough_ball_radius(const Surface& top, double size) {
+  constexpr std::size_t kSamples = 20'000;
+  // On a part of 100 mm this leaves a micrometre.
+  constexpr double kDepthShare = 1e-5;
+  const BallProbe probe(top);
+  std::vector<Index> some;
+  const std::vector<Index>& all = probe.vertices();
+  for (std::size_t k = 0; k < all.size(); k += all.size() / kSamples + 1) some.push_back(all[k]);
+  return probe.largest_radius(some, kDepthShare * size, size);
+}
+
+void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures,
+                  OutputFiles& files, Notes& notes) {
+  const SolidSpec& spec = design.spec.exports.solid.value();
+  if (spec.has_stl) figures.stl_offset = stl_offset(solid, design.domain.spacing);
+  tbb::parallel_invoke(
+      [&] {
+        figures.is_watertight =
+            spec.has_stl ? write_checked_stl(solid, figures.stl_offset, files.at(kSolidStl), notes)
+                         : is_watertight(solid);
+      },
+      [&] {
+        if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
+      });
+  if (figures.is_watertight || !notes.failures.empty()) return;
+  notes.failures.emplace_back(
+      spec.has_stl && is_watertight(solid)
+          ? R"(export.solid: the mesh is too fine for an STL's floats; leave "stl" out of "formats")"
+          : "export.solid: it is not watertight, since the mesh is open, folds or touches itself");
+}
+
+}  // namespace
+
+std::vector<std::string> solid_names(const SolidSpec& solid) {
+  std::vector<std::string> names;
+  if (solid.has_step) names.emplace_back(kSolidStep);
+  if (solid.has_stl) names.emplace_back(kSolidStl);
+  if (solid.has_obj) names.emplace_back(kSolidObj);
+  return names;
+}
+
+SolidFigures write_solid(const Design& design, const Field& field, const Mesh& mesh,
+                         OutputFiles& files, Notes& notes) {
+  const SolidSpec& spec = design.spec.exports.solid.value();
+  const Axis up = design.domain.up;
+  const Surface top = surface_of(mesh, up);
+  SolidFigures figures;
+  figures.underside = exported_underside(design, top);
+  figures.thinnest = top.height_range().low - figures.underside;
+  figures.height = top.height_range().high - figures.underside;
+  figures.steepest_slope = top.steepest_slope();
+  figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
+  for (const Term& term : design.problem.losses) {
+    if (!design.spec.exports.scene) break;
+    for (const SceneFile& file : term.loss->scene(top, figures.underside, up, kSolidObj))
+      write_scene_file(file, files.at(file.name));
+  }
+  if (spec.has_step) {
+    const SmoothTop smooth = fit_smooth_top(design, field, notes);
+    write_step(smooth.spline, figures.underside, up,
+               length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
+               files.at(kSolidStep));
+    figures.step = {smooth.spline.x.cells, smooth.spline.y.cells, smooth.height_gap,
+                    smooth.slope_gap};
+  }
+  write_meshes(design, make_solid(mesh, up, figures.underside), figures, files, notes);
+  return figures;
+}
+
+SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputFiles& files,
+                                 Notes& notes) {
+  const Wrap& wrap = *design.wrap;
+  const std::optional<double> thickness = design.spec.exports.solid.value().thickness;
+  const bool is_open = !is_closed(wrap.part);
+  if (is_open && !thickness)
+    notes.failures.emplace_back(
+        R"(export.solid: the part is open; give "thickness" to make it a shell)");
+  const WrappedSolid solid = solid_of(wrap, mesh, is_open ? thickness : std::nullopt);
+  if (solid.crosses_itself)
+    notes.failures.emplace_back(
+        "export.solid.thickness: the shell's inner wall passes through itself where the part is "
+        "narrow or sharply curved; make it thinner");
+  SolidFigures figures;
+  figures.thinnest = solid.thinnest;
+  figures.height = range_of(mapped(solid.mesh.positions, [&](const Vec3& p) {
+                     return p[component(wrap.up)];
+                   })).size();
+  write_meshes(design, solid.mesh, figures, files, notes);
+  return figures;
+}
+
+}  // namespace bumpfit

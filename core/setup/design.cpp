@@ -1,0 +1,270 @@
+#include "core/setup/design.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/field/exact_heights.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/setup/detail.hpp"
+#include "core/setup/mesh_layout.hpp"
+#include "core/setup/place.hpp"
+#include "core/setup/profile.hpp"
+#include "core/setup/smooth_top.hpp"
+#include "core/setup/start_field.hpp"
+#include "core/setup/wrap.hpp"
+
+namespace bumpfit {
+namespace {
+
+void require_work(const Spec& spec) {
+  if (std::ranges::none_of(spec.losses, [](const LossSpec& loss) {
+        return loss.weight > 0 && !loss.type->is_limit;
+      })) {
+    throw InputError(spec.name,
+                     R"(losses: one with a weight above 0 that is not a limit is needed, such as )"
+                     R"("losses": [{"type": "height", "target": "scan.png"}])");
+  }
+  if (spec.bumps.empty() && !spec.grow && !spec.field.detail) {
+    throw InputError(
+        spec.name,
+        R"(bumps: none are given; add "grow": {"count": 100}, or "bumps": [[x, y], ...])");
+  }
+}
+
+/// Needs the model's scales.
+MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scales& scales) {
+  MovingSurface surface{surface_of(mesh, domain.up), {}, domain.vertices.size(), scales.height};
+  surface.movers.assign(surface.points.size(), MovingSurface::kStill);
+  for (Index i = 0; i < surface.moving_points; ++i) {
+    surface.movers[domain.vertices[i]] = i;
+    surface.heights[domain.vertices[i]] = domain.base_at(i) + scales.datum;
+  }
+  return surface;
+}
+
+/// Returns the loss that sets the scale of the displacements for the others, or the number of
+/// losses.
+std::size_t leading_loss(const Spec& spec) {
+  for (const auto trait : {&LossType::gives_heights, &LossType::calls_back}) {
+    for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+      if (spec.losses[k].type->*trait && spec.losses[k].weight > 0) return k;
+    }
+  }
+  return spec.losses.size();
+}
+
+void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
+                    Notes& notes) {
+  MovingSurface surface;
+  std::optional<double> fixed_underside;
+  const auto prepared = [&](std::size_t k, bool sets_scales) {
+    return spec.losses[k].settings->prepare(
+        {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
+         layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
+         spec.exports.solid || spec.exports.scene,
+         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
+         spec.exports.residual.has_value(), fits, k, sets_scales, fixed_underside});
+  };
+  Scales& scales = problem.scales;
+  scales.datum = spec.field.offset.value_or(0);
+  scales.height = Scales::kUsualHeightShare * scales.length;
+  for (const LossSpec& loss : spec.losses) problem.losses.push_back({loss.type, {}, loss.weight});
+  if (const std::size_t leader = leading_loss(spec); leader < spec.losses.size()) {
+    problem.losses[leader].loss = prepared(leader, true);
+    const Scales wanted = problem.losses[leader].loss->advice.scales.value_or(scales);
+    scales.datum = wanted.datum;
+    scales.height = wanted.height;
+  }
+  if (spec.needs_check()) surface = moving_surface(layout.mesh, layout.domain, scales);
+  // The limits come last, as they must know where the others want the underside.
+  for (const bool is_limit : {false, true}) {
+    for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+      Term& term = problem.losses[k];
+      if (term.type->is_limit != is_limit) continue;
+      if (!term.loss) term.loss = prepared(k, false);
+      term.weight /= term.loss->advice.unit;
+      if (!fixed_underside) fixed_underside = term.loss->advice.fixed_underside;
+    }
+  }
+}
+
+/// A limit's penalty holds against a loss that starts near 1. A fine picture's starts in the
+/// hundreds, because it counts how many pixels the light has to travel.
+void strengthen_limits(Problem& problem, const Plane& plane) {
+  // A penalty yields by 2% at most to a loss that has this value on the bare plane.
+  constexpr double kLargestHeldLoss = 8;
+  if (!problem.any(&LossType::is_limit) || !problem.any(&LossType::shows_picture)) return;
+  const std::vector<double> bare = exact_values(problem, {{}, plane}).losses;
+  double pull = 0;
+  for (std::size_t k = 0; k < bare.size(); ++k)
+    pull += problem.losses[k].type->shows_picture ? problem.losses[k].weight * bare[k] : 0;
+  for (Term& term : problem.losses) {
+    if (!term.type->is_limit) continue;
+    term.gain = max_of(1.0, pull / problem.total_weight() / kLargestHeldLoss);
+    term.weight *= term.gain;
+  }
+}
+
+ExportSpec resolved_exports(const Design& design, bool has_faces) {
+  // A plate of this share of its longer side is stiff enough to handle.
+  constexpr double kUsualThickness = 0.05;
+  ExportSpec exports = design.spec.exports;
+  const auto fail = [&](const char* message) { throw InputError(design.spec.name, message); };
+  const bool has_underside = design.advice(&Advice::fixed_underside).has_value();
+  if (exports.scene && std::ranges::all_of(design.problem.losses, [](const Term& term) {
+        return term.loss->advice.scene_files.empty();
+      }))
+    fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.residual && std::ranges::none_of(design.problem.losses, [](const Term& term) {
+        return term.loss->advice.has_residual;
+      }))
+    fail("export.residual: needs a loss with a target");
+  if (exports.heightmap && exports.heightmap->keeps_gaps &&
+      !design.spec.any(&LossType::gives_heights))
+    fail("export.heightmap.keep_gaps: needs a height loss, whose gaps it keeps");
+  if (exports.scene && !exports.solid) {
+    exports.solid.emplace();
+    if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
+  }
+  if (exports.scene) exports.solid->has_obj = true;
+  if (exports.solid && !has_faces)
+    fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
+  if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
+    fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
+  // A stored result may have this fault, and then fails when it is exported.
+  if (exports.solid && !exports.solid->thickness && design.wrap &&
+      design.purpose != Purpose::kApply && !is_closed(design.wrap->part))
+    fail(R"(export.solid: the part is open; give "thickness" to make it a shell)");
+  return exports;
+}
+
+/// A plane that tilted along x would not meet itself round a cylinder.
+void level_round_cylinder(Spec& spec, Notes& notes) {
+  std::optional<Point>& tilt = spec.field.tilt;
+  if (tilt && std::exchange(tilt->x, 0) != 0)
+    notes.remarks.emplace_back(
+        "field.tilt: its x would leave a step at the cylinder's seam, and is taken as 0");
+  spec.field.fixed |= kTilt;
+}
+
+std::size_t room_for_growth(const GrowthRules& growth) {
+  // Under a stopping rule the count is only a cap, which may be far off.
+  constexpr std::size_t kMostUnderACap = 20'000;
+  const std::size_t count =
+      growth.until_rmse || growth.plateau ? std::min(growth.count, kMostUnderACap) : growth.count;
+  // An exchange adds up to half as many again.
+  return count + divide_up(count, 2);
+}
+
+/// A fit can climb off the underside, so there only the rest must be clear.
+void check_start(const Design& design) {
+  const Problem& problem = design.problem;
+  if (!problem.any(&LossType::shows_picture)) return;
+  const std::vector<double> heights =
+      exact_heights(problem.shape, design.start, problem.scales.origin, problem.points);
+  const double underside = design.advice(&Advice::underside).value_or(-kInfinity);
+  std::vector<Vec3> top;
+  for (std::size_t i = 0; i < heights.size(); ++i) {
+    const Point p = problem.scales.origin + problem.points[i];
+    const double height = design.domain.base_at(i) + heights[i];
+    if (height > underside) top.push_back({p.x, p.y, height});
+  }
+  if (const auto message = design.obstacle(top)) throw InputError(design.spec.name, *message);
+}
+
+}  // namespace
+
+std::optional<std::string> Design::obstacle(std::span<const Vec3> top) const {
+  for (const Term& term : problem.losses) {
+    if (auto message = term.loss->obstacle(top)) return message;
+  }
+  return std::nullopt;
+}
+
+std::string Design::describe_field(const std::string& bumps) const {
+  const DetailLattice& detail = problem.shape.detail;
+  if (!detail.exists()) return bumps + " bumps";
+  return fmt::format("{}detail of {} x {} cells", bumps == "0" ? "" : bumps + " bumps and ",
+                     detail.columns, detail.rows);
+}
+
+Design prepare(Spec spec, Purpose purpose, Notes& notes) {
+  const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
+  if (fits) require_work(spec);
+  if (spec.place && !fits) drop_losses(spec, notes);
+  check_wrap_keys(spec);
+  if (fits) anchor_wrap(spec, notes);
+  for (LossSpec& loss : spec.losses) {
+    if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
+  }
+  Design design;
+  design.purpose = purpose;
+  Problem& problem = design.problem;
+  problem.shape = make_shape(spec.field, spec.name, notes);
+
+  MeshLayout layout = lay_out_mesh(spec, purpose, notes);
+  if (spec.place) place_field(spec, layout.domain, notes);
+  if (layout.domain.period > 0) level_round_cylinder(spec, notes);
+  problem.bounds = spec.field.bounds;
+  problem.shape.period = layout.domain.period;
+  problem.points = std::move(layout.points);
+  problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
+  problem.shape.detail = resolve_detail(spec, layout.domain, fits, notes);
+  std::vector<double> detail = given_detail(spec);
+  prepare_losses(spec, layout, fits, problem, notes);
+
+  for (Input* input : spec.inputs()) input->data = {};
+  design.vertex_count = layout.mesh.positions.size();
+  design.mesh = std::move(layout.mesh);
+  design.wrap = std::move(layout.wrap);
+  if (spec.mesh.grid && !spec.mesh.refine_edge && !design.wrap) design.mesh = {};
+  design.domain = std::move(layout.domain);
+  if (fits) resolve_plan(spec, problem, design.domain, purpose == Purpose::kProbe, notes);
+  if (purpose == Purpose::kApply && spec.grow && spec.grow->count > spec.bumps.size())
+    notes.remarks.emplace_back("grow: apply adds no bumps; optimize does");
+  design.spec = std::move(spec);
+  if (purpose == Purpose::kVerify) return design;
+
+  design.start = start_field(design, std::move(detail), fits, notes);
+  if (fits) design.plan = make_plan(design, layout.triangles);
+  if (design.plan.growth) problem.room_for_bumps = room_for_growth(*design.plan.growth);
+  design.spec.exports = resolved_exports(design, !layout.triangles.empty());
+  if (design.spec.exports.solid && design.spec.exports.solid->has_step)
+    design.smooth_base = smooth_base_of(design, layout.triangles);
+  if (!fits) return design;
+  check_start(design);
+  strengthen_limits(problem, design.start.plane);
+  return design;
+}
+
+Spec spec_with(const Design& design, const Field& field) {
+  Spec spec = design.spec;
+  spec.place = std::nullopt;
+  spec.field.offset = field.plane.offset;
+  spec.field.tilt = field.plane.tilt;
+  if (spec.field.detail)
+    spec.field.detail->file = {"detail", detail_raster(design.problem.shape.detail, field.detail)};
+  spec.bumps.resize(field.bumps.size());
+  // The growing is done, and a second run only refines.
+  if (spec.grow)
+    spec.grow = {std::max<std::size_t>(field.bumps.size(), 1),
+                 spec.grow->elliptical,
+                 Layout::kAdaptive,
+                 {},
+                 {}};
+  for (std::size_t i = 0; i < field.bumps.size(); ++i) {
+    const Bump& bump = field.bumps[i];
+    BumpSpec& entry = spec.bumps[i];
+    entry = {bump.center,
+             bump.amplitude,
+             Radii{bump.radius_u, bump.radius_v, bump.elliptical},
+             bump.angle,
+             entry.fixed,
+             false,
+             spec.focal_length_of(entry)};
+  }
+  return spec;
+}
+
+}  // namespace bumpfit

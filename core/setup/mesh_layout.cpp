@@ -1,0 +1,260 @@
+#include "core/setup/mesh_layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/groups.hpp"
+#include "core/base/text.hpp"
+#include "core/field/tile_tree.hpp"
+#include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/orientation.hpp"
+#include "core/setup/memory_estimate.hpp"
+#include "core/setup/wrap.hpp"
+
+namespace bumpfit {
+namespace {
+
+void imply_mesh(Spec& spec) {
+  for (const LossSpec& loss : spec.losses) {
+    const std::optional<ImpliedMesh> implied = loss.settings->implied_mesh(loss.target);
+    if (!implied) continue;
+    spec.mesh.grid = implied->grid;
+    if (!spec.mesh.up) spec.mesh.up = implied->up;
+    if (implied->grid) return;
+    // Adding to the flattened target is the same as replacing its heights.
+    spec.mesh.file = loss.target;
+    spec.mesh.decimal_mark = loss.settings->input_options().decimal_mark;
+    spec.field.mode = Mode::kReplace;
+    return;
+  }
+  throw InputError(spec.name,
+                   R"(mesh: none is given, and no height target implies one; add "mesh": {"file": )"
+                   R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
+}
+
+Mesh grid_mesh(Spec& spec, Purpose purpose) {
+  MeshSpec& keys = spec.mesh;
+  keys.up = keys.up.value_or(Axis::kZ);
+  require_room(spec, purpose, static_cast<double>(keys.grid->columns * keys.grid->rows),
+               keys.grid->size);
+  if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
+  if (keys.wrap == WrapKind::kCylinder)
+    throw InputError(spec.name, R"(mesh.wrap: a grid is flat, and has no wall for "cylinder")");
+  const bool needs_faces = keys.grid->is_disc || keys.refine_edge || keys.wrap ||
+                           keys.select != Selection::kAll || spec.exports.solid ||
+                           std::ranges::any_of(spec.losses, [](const LossSpec& loss) {
+                             return !loss.type->gives_heights;
+                           });
+  return make_grid(*keys.grid, *keys.up, needs_faces);
+}
+
+std::vector<bool> faces_of_groups(const Spec& spec, const Mesh& mesh) {
+  std::vector<bool> faces(mesh.face_count(), spec.mesh.groups.empty());
+  for (const std::string& name : spec.mesh.groups) {
+    const auto group = mesh.groups.find(name);
+    if (group == mesh.groups.end()) {
+      const std::vector<std::string_view> names =
+          mapped(mesh.groups, [](const auto& entry) { return std::string_view(entry.first); });
+      throw InputError(
+          spec.name,
+          fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(name),
+                      names.empty() ? "it has no groups at all" : suggestion(name, names)));
+    }
+    for (const Index face : group->second) faces[face] = true;
+  }
+  return faces;
+}
+
+Mesh given_mesh(Spec& spec, Notes& notes) {
+  MeshSpec& keys = spec.mesh;
+  if (!std::holds_alternative<Mesh>(keys.file.data))
+    throw InputError(spec.name, "mesh.file: holds no mesh");
+  Mesh mesh = std::get<Mesh>(std::move(keys.file.data));
+
+  if (keys.wrap && mesh.face_count() == 0)
+    throw InputError(spec.name,
+                     "mesh.wrap: a point cloud has no faces to take normals from; remove it");
+  // Where every vertex moves the same way, a crack does not open.
+  const bool may_tear = keys.wrap || keys.select != Selection::kAll;
+  const bool closed = (may_tear || !keys.up) && is_closed(mesh);
+  if (may_tear && (closed || keys.weld)) {
+    if (const std::size_t count = weld_cracks(mesh, keys.weld); count > 0)
+      notes.remarks.push_back(
+          fmt::format("{}: cracks are welded at {} of its vertices", keys.file.name, count));
+  }
+  const bool chooses = !keys.up || keys.select == Selection::kAuto;
+  keys.chose_up = keys.chose_up || !keys.up;
+  keys.chose_select = keys.chose_select || keys.select == Selection::kAuto;
+  if (keys.wrap == WrapKind::kCylinder)
+    resolve_axis(spec, mesh, faces_of_groups(spec, mesh), notes);
+  if (!keys.up) keys.up = choose_up(mesh, closed);
+  if (keys.select == Selection::kAuto)
+    keys.select = !keys.wrap && (closed || has_underside(mesh, *keys.up)) ? Selection::kVisible
+                                                                          : Selection::kAll;
+  const char* kind = closed ? "a closed mesh" : mesh.face_count() > 0 ? "a sheet" : "a point cloud";
+  if (chooses)
+    notes.remarks.push_back(
+        fmt::format("{}: {}, with {} up", keys.file.name, kind, name_in(kAxisNames, keys.up)));
+  return mesh;
+}
+
+bool needs_sight(const MeshSpec& keys) {
+  return keys.wrap == WrapKind::kPlane ||
+         (keys.select == Selection::kVisible && keys.wrap != WrapKind::kCylinder);
+}
+
+std::vector<bool> selected_faces(const Spec& spec, const Mesh& mesh) {
+  const MeshSpec& keys = spec.mesh;
+  if (keys.wrap == WrapKind::kCylinder && keys.select != Selection::kGroup)
+    return outer_wall(mesh, cylinder_of(keys));
+  return keys.select == Selection::kAll || keys.select == Selection::kGroup
+             ? faces_of_groups(spec, mesh)
+             : upward_faces(mesh, *keys.up, is_closed(mesh));
+}
+
+void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
+  if (std::ranges::find(faces, true) != faces.end() ||
+      (faces.empty() && spec.mesh.select == Selection::kAll))
+    return;
+  throw InputError(
+      spec.name,
+      spec.mesh.wrap
+          ? R"(mesh.wrap: no face of the mesh suits this chart; check "up", "axis" and "select", and that an open mesh is wound to face up)"
+          : R"(mesh.select: this selects no face; check "up", or use "all")");
+}
+
+std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
+  std::vector<bool> faces = selected_faces(spec, mesh);
+  if (needs_sight(spec.mesh)) {
+    const std::vector<bool> upward = upward_faces(mesh, *spec.mesh.up, is_closed(mesh));
+    for (std::size_t f = 0; f < faces.size(); ++f) faces[f] = faces[f] && upward[f];
+    drop_covered(mesh, *spec.mesh.up, Cover::kWholly, faces);
+  }
+  require_a_face(spec, faces);
+  return faces;
+}
+
+void refine_mesh(const Spec& spec, Purpose purpose, Point size, Mesh& mesh,
+                 std::vector<bool>& faces) {
+  const double edge = *spec.mesh.refine_edge;
+  if (mesh.face_count() == 0) {
+    throw InputError(spec.name, "mesh.refine: a point cloud has no faces to refine; remove it");
+  }
+  const double added = refinement_estimate(mesh, faces, edge);
+  if (added > static_cast<double>(kMostVertices)) {
+    throw InputError(
+        spec.name,
+        fmt::format("mesh.refine.edge: {} would make about {:.2g} vertices, and the limit is "
+                    "{}; use a longer edge",
+                    edge, added, kMostVertices));
+  }
+  require_room(spec, purpose, added, size);
+  refine(mesh, faces, edge);
+}
+
+std::vector<Index> moving_vertices(const Spec& spec, const Mesh& mesh,
+                                   const std::vector<bool>& faces) {
+  std::vector<Index> vertices = all_indices(mesh.positions.size());
+  if (spec.mesh.select == Selection::kAll || spec.mesh.wrap) return vertices;
+  // A solid's top takes along the wall vertices that an exporter split off it.
+  const std::vector<Index> same =
+      spec.mesh.select != Selection::kGroup ? welded_vertices(mesh) : vertices;
+  std::vector<bool> moves(vertices.size());
+  for (std::size_t face = 0; face < faces.size(); ++face) {
+    if (!faces[face]) continue;
+    for (const Index vertex : mesh.face(face)) moves[same[vertex]] = true;
+  }
+  std::erase_if(vertices, [&](Index vertex) { return !moves[same[vertex]]; });
+  return vertices;
+}
+
+/// Puts the moving vertices into the order that the engines are fastest in.
+void order_points(const std::vector<Index>& vertices, bool adds, MeshLayout& layout) {
+  Domain& domain = layout.domain;
+  std::vector<Point> points(vertices.size());
+  std::ranges::transform(vertices, points.begin(), [&](Index vertex) {
+    return plane_point(layout.mesh.positions[vertex], domain.up) - domain.box.middle();
+  });
+  domain.vertices.reserve(points.size());
+  layout.points.reserve(points.size());
+  for (const Index k : tile_order(points)) {
+    domain.vertices.push_back(vertices[k]);
+    if (adds) domain.base.push_back(layout.mesh.positions[vertices[k]][component(domain.up)]);
+    layout.points.push_back(points[k]);
+  }
+}
+
+void measure(const Spec& spec, MeshLayout& layout) {
+  Domain& domain = layout.domain;
+  const std::vector<Point>& points = layout.points;
+  for (const Triangle& t : layout.triangles) domain.area += std::abs(twice_area(points, t)) / 2;
+  const Box box = bounding_box(points);
+  auto cells = static_cast<double>(layout.triangles.size()) / 2;
+  if (const auto& grid = spec.mesh.grid; grid && layout.triangles.empty()) {
+    cells = static_cast<double>((grid->columns - 1) * (grid->rows - 1));
+    domain.area = box.size().x * box.size().y;
+  }
+  const double side = box.longer_side();
+  if (!is_finite(side * side)) {
+    throw InputError(spec.name, "mesh: its coordinates are too large to square; scale it down");
+  }
+  if (side == 0 || (cells > 0 && domain.area <= 1e-12 * side * side)) {
+    throw InputError(
+        spec.name, fmt::format("mesh: it has no extent when seen along {}; check the mesh, or set "
+                               "mesh.up to another axis",
+                               name_in(kAxisNames, domain.up)));
+  }
+  if (cells == 0) {
+    cells = static_cast<double>(points.size());
+    domain.area = std::max(box.size().x * box.size().y, side * side / cells);
+  }
+  domain.spacing = std::sqrt(domain.area / cells);
+}
+
+}  // namespace
+
+MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
+  if (spec.mesh.file.name.empty() && !spec.mesh.grid) imply_mesh(spec);
+  const bool chooses_faces = spec.mesh.select == Selection::kAuto;
+  MeshLayout layout{
+      spec.mesh.grid ? grid_mesh(spec, purpose) : given_mesh(spec, notes), {}, {}, {}};
+  Domain& domain = layout.domain;
+  domain.up = *spec.mesh.up;
+  for (const Vec3& position : layout.mesh.positions)
+    domain.box.include(plane_point(position, domain.up));
+  // A mesh that was read already holds half of the memory that it will cost.
+  if (!spec.mesh.grid)
+    require_room(spec, purpose, static_cast<double>(layout.mesh.positions.size()) / 2,
+                 domain.box.size());
+  domain.faces = moving_faces(spec, layout.mesh);
+  require_wrap(spec, purpose == Purpose::kFit || purpose == Purpose::kProbe, layout.mesh,
+               domain.faces);
+  if (spec.mesh.refine_edge)
+    refine_mesh(spec, purpose, domain.box.size(), layout.mesh, domain.faces);
+  if (needs_sight(spec.mesh)) {
+    drop_covered(layout.mesh, domain.up, Cover::kAtAMiddle, domain.faces);
+    require_a_face(spec, domain.faces);
+    // Where nothing is covered, the result names the selection that needs no search.
+    if (chooses_faces && !spec.mesh.wrap &&
+        domain.faces == upward_faces(layout.mesh, domain.up, is_closed(layout.mesh)))
+      spec.mesh.select = Selection::kTop;
+  }
+  if (spec.mesh.wrap) {
+    layout.wrap =
+        std::make_shared<Wrap>(make_wrap(spec, std::move(layout.mesh), domain.faces, notes));
+    const Chart& chart = layout.wrap->chart;
+    layout.mesh = chart.flat;
+    domain = {};
+    domain.box = chart.box;
+    domain.period = chart.period;
+    domain.is_chart = true;
+  }
+  order_points(moving_vertices(spec, layout.mesh, domain.faces),
+               spec.field.mode == Mode::kAdd && !spec.mesh.grid && !spec.mesh.wrap, layout);
+  layout.triangles = domain.triangles(layout.mesh);
+  measure(spec, layout);
+  return layout;
+}
+
+}  // namespace bumpfit

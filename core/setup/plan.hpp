@@ -1,0 +1,36 @@
+// From a spec's `grow` and `optimizer` keys to what a run does.
+#pragma once
+
+#include "core/growth/growth_rules.hpp"
+#include "core/objective/problem.hpp"
+#include "core/setup/spec.hpp"
+
+namespace bumpfit {
+
+/// About this many grown bumps reach a vertex, whatever their number.
+inline constexpr double kPairsPerGrownVertex = 50;
+
+struct Plan {
+  double learning_rate = 0.02;
+  int steps = 0;  ///< The polish counts too. Growth with a stopping rule may take more or fewer.
+  bool polish = false;
+  bool may_be_fitted = false;  ///< The start states all that a result does, so it may be one.
+  std::optional<GrowthRules> growth{};
+  int detail_steps = 0;        ///< These come after the others.
+  int finest_detail = 0;       ///< The detail is fitted down to this level of its pyramid.
+  std::vector<Point> sites{};  ///< The losses want a lenslet at each of these centers.
+};
+
+/// Checks `grow`, writes its defaults and the optimizer's into the spec, and adds the centers of a
+/// layout to its bumps. `lays_out` takes a layout in place of growth. Throws InputError.
+void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
+                  Notes& notes);
+
+/// Returns the sites that the losses name for lenslets, which only `max` and `min` make.
+std::vector<Point> lenslet_sites(const Problem& problem, Point tilt);
+
+struct Design;
+/// The design must have its start. `triangles` are its domain's.
+Plan make_plan(const Design& design, std::span<const Triangle> triangles);
+
+}  // namespace bumpfit

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/groups.hpp"
+#include "core/inspect/part_review.hpp"
+#include "core/solve/solve.hpp"
+
+namespace bumpfit {
+namespace {
+
+void review_small_bumps(const Design& design, const Field& field, std::span<const double> heights,
+                        Notes& notes) {
+  const double spacing = design.domain.spacing;
+  std::size_t small = 0;
+  double volume = 0;
+  double lost = 0;
+  double tallest = 0;
+  for (const Bump& bump : field.bumps) {
+    const double radius = std::min(bump.radius_u, bump.radius_v);
+    const double own = std::abs(bump.amplitude) * bump.radius_u * bump.radius_v;
+    small += radius < spacing * (1 - 1e-9) ? 1 : 0;
+    volume += own;
+    tallest = std::max(tallest, std::abs(bump.amplitude * design.problem.shape.peak()));
+    lost += radius < spacing / 2 ? own : 0;
+  }
+  if (small == 0) return;
+  // Where there are losses, they score the mesh itself, whatever lies between its vertices.
+  const bool is_lost =
+      design.spec.losses.empty() && lost > volume / 2 && range_of(heights).size() < tallest / 2;
+  (is_lost ? notes.failures : notes.warnings)
+      .push_back(fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so "
+                             "the mesh {}; use a finer mesh (\"refine\") or wider bumps",
+                             small, field.bumps.size(), spacing,
+                             is_lost ? "misses most of the field" : "shows them as facets"));
+}
+
+void review_stop(const Design& design, const Result& result, Notes& notes) {
+  if (result.stop_reason == StopReason::kNotFinite) {
+    notes.failures.push_back(fmt::format(
+        "the run stopped being finite at step {}, and its best state is from step {}; lower "
+        "optimizer.learning_rate, or check the weights and amplitudes",
+        result.steps, result.best_step));
+  }
+  const std::optional<GrowSpec>& grow = design.spec.grow;
+  if (!grow || result.steps == 0) return;
+  if (result.stop_reason == StopReason::kSteps && result.field.bumps.size() < grow->count)
+    notes.remarks.emplace_back("more bumps than these did not lower the loss");
+  if (!grow->until_rmse) return;
+  const HeightError error(design.problem.height_target()->errors(result.heights));
+  if (error.rmse <= *grow->until_rmse) return;
+  if (result.stop_reason == StopReason::kPlateau)
+    notes.remarks.emplace_back("grow.plateau ended the growth before grow.until_rmse did");
+  if (result.stop_reason == StopReason::kCount) {
+    notes.failures.push_back(
+        fmt::format("grow.until_rmse: {} is NOT met: the {} bumps of grow.count leave {:.4g}; "
+                    "raise one of them",
+                    *grow->until_rmse, grow->count, error.rmse));
+  }
+}
+
+/// Returns the likeliest reason why a run ended where it began.
+std::string reason_for_no_gain(const Design& design) {
+  const FieldSpec& field = design.spec.field;
+  if (field.radius && std::min(field.radius->u, field.radius->v) < design.domain.spacing / 2)
+    return fmt::format(
+        "field.radius is below the vertex spacing, {:.3g}, so no vertex feels a bump",
+        design.domain.spacing);
+  std::string limits;
+  for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
+    const Term& term = design.problem.losses[k];
+    if (term.type->is_limit && term.weight > 0)
+      limits += fmt::format("{}losses.{} ({})", limits.empty() ? "" : ", ", k, term.type->name);
+  }
+  if (!limits.empty())
+    return "every step cost more under the limits than it gained; loosen " + limits;
+  if (design.start.bumps.empty())
+    return "no bump that field.amplitude, field.radius and field.bounds allow lowers the loss";
+  return "either it is the best that field.fixed and field.bounds allow, or "
+         "optimizer.learning_rate is too high";
+}
+
+void review_gain(const Design& design, const Result& result, Notes& notes) {
+  // A loss below this is rounding, and a smaller share of a loss is no gain.
+  constexpr double kNothing = 1e-9;
+  if (result.steps == 0 ||
+      (result.stop_reason != StopReason::kSteps && result.stop_reason != StopReason::kCount &&
+       result.stop_reason != StopReason::kPlateau))
+    return;
+  const double initial = design.problem.objective(mapped(result.losses, &LossResult::initial));
+  const double final = design.problem.objective(mapped(result.losses, &LossResult::final));
+  const bool has_nothing = result.field.bumps.empty() && result.field.detail.empty();
+  if (final < kNothing || (!has_nothing && final < (1 - kNothing) * initial)) return;
+  (has_nothing ? notes.failures : notes.warnings)
+      .push_back(fmt::format("nothing improved, and the export is {}: {}",
+                             has_nothing ? "a bare plane" : "the start",
+                             reason_for_no_gain(design)));
+}
+
+}  // namespace
+
+Result assess(const Design& design, Solution solution, Notes& notes) {
+  const Problem& problem = design.problem;
+  ExactValues last = exact_values(problem, solution.field);
+  if (!std::ranges::all_of(last.heights, is_finite) ||
+      !std::ranges::all_of(last.losses, is_finite)) {
+    throw InputError(design.spec.name,
+                     "the field's heights overflow; check the amplitudes, offset and tilt");
+  }
+  const std::vector<double> initial =
+      solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
+  if (solution.history.empty()) solution.history = initial;
+  Result result{std::move(solution)};
+  review_part(design, result.field, last.heights, notes);
+  last.heights = settled(design, std::move(last.heights));
+  review_small_bumps(design, result.field, last.heights, notes);
+  for (std::size_t k = 0; k < problem.losses.size(); ++k) {
+    const Loss& loss = *problem.losses[k].loss;
+    result.losses.push_back({initial[k], last.losses[k], {}});
+    if (loss.heights() != nullptr)
+      result.losses[k].error.emplace(loss.heights()->errors(last.heights));
+    loss.review(result.field, notes);
+  }
+  review_gain(design, result, notes);
+  result.heights = std::move(last.heights);
+  review_stop(design, result, notes);
+  return result;
+}
+
+}  // namespace bumpfit

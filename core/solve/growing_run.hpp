@@ -1,0 +1,16 @@
+// The stages of a run that places its own bumps.
+#pragma once
+
+#include "core/solve/run.hpp"
+
+namespace bumpfit {
+
+/// Grows a field in three parts. Rounds add bumps under Adam. Exchanges add more, and then remove
+/// as many of the least useful. A final stage converges. The plan must have `growth`.
+void grow(const Problem& problem, const Plan& plan, Run& run,
+          const std::optional<Checkpoint>& resume_from);
+
+/// Says why growth that ran to its end stopped.
+StopReason stop_reason_of(const GrowthRules& rules, const PlanState& at);
+
+}  // namespace bumpfit
