@@ -48,12 +48,13 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
   if (top.triangles.empty() && design.wrap)
     throw InputError(options.verified_mesh,
                      "lies beside the config's mesh; is it the export of another config?");
-  if (top.triangles.empty() && spec.any(&LossType::shows_picture)) {
+  if (top.triangles.empty() && spec.has(Target::kPicture)) {
     throw InputError(options.verified_mesh,
                      "has no faces that light from above could meet; check the file, and mesh.up");
   }
-  for (const Term& term : design.problem.losses)
-    term.loss->accept(mesh, design.domain.up, options.verified_mesh);
+  if (const OpticalBench* bench = design.optics();
+      bench != nullptr && !bench->is_mirror && is_closed(mesh))
+    require_flat_underside(mesh, design.domain.up, options.verified_mesh, bench->chamfer_share);
   if (spec.any(&LossType::reads_bumps) && spec.grow && spec.grow->count > spec.bumps.size()) {
     throw InputError(spec.name,
                      "a mesh does not show its centers' spacing; verify with the run's "
@@ -79,7 +80,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   std::vector<LossCheck> checks(design.problem.losses.size());
   Fabrication fabrication = options.fabrication;
   if (!fabrication.does_anything()) return checks;
-  if (!design.spec.any(&LossType::shows_picture))
+  if (!design.spec.has(Target::kPicture))
     throw InputError(design.spec.name,
                      "--cutter, --layers and --polish show what becomes of a picture, so they need "
                      "a loss with one");
@@ -92,16 +93,16 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   std::vector<std::vector<Panel>> rows;
   for (std::size_t k = 0; k < checks.size(); ++k) {
     const Term& term = design.problem.losses[k];
-    if (!term.type->shows_picture) continue;
+    if (term.type->target != Target::kPicture) continue;
     Notes repeated;
-    checks[k] = term.loss->check(part, repeated);
+    checks[k] = term.inspection.check(part, repeated);
     const auto shown = [&](const LossCheck& check, const char* title) {
-      Panel panel = term.loss->panels(check, design.domain, {})[1];
+      Panel panel = term.inspection.panels(check, design.domain, {})[1];
       panel.title = title;
       panel.remark = fmt::format("error {:.4f}", check.scores[0].value);
       return panel;
     };
-    rows.push_back({term.loss->panels(checks[k], design.domain, {})[0],
+    rows.push_back({term.inspection.panels(checks[k], design.domain, {})[0],
                     shown(checked.losses[k], "The file"), shown(checks[k], "As made")});
   }
   write_picture(options, setup, "made.png", gallery_png(rows, kPictureSide));
@@ -118,8 +119,9 @@ ExitStatus run_verify(const Options& options) {
   const Surface top = design.top_of(mesh);
   const Verification checked = check_part(options, mesh, top, setup);
   std::vector<std::vector<SweepStop>> sweeps(terms.size());
-  for (std::size_t k = 0; options.sweep && k < terms.size(); ++k)
-    sweeps[k] = terms[k].loss->sweep(top);
+  for (std::size_t k = 0; options.sweep && k < terms.size(); ++k) {
+    if (terms[k].inspection.sweep) sweeps[k] = terms[k].inspection.sweep(top);
+  }
   if (options.sweep && std::ranges::all_of(sweeps, &std::vector<SweepStop>::empty))
     throw InputError(design.spec.name, "--sweep moves a screen, so it needs a caustic loss");
   setup.console.show(setup.notes);

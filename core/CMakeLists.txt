@@ -15,6 +15,9 @@ target_link_libraries(bumpfit_field PRIVATE muparser::muparser)
 bumpfit_layer(growth ON field APART growth/proxy_sum.cpp)
 target_link_libraries(bumpfit_growth PRIVATE Eigen3::Eigen)
 
+bumpfit_layer(optics ON geometry APART optics/facet_lanes.cpp optics/lattice_lanes.cpp)
+bumpfit_simd_sources(SCHEDULED optics/facet_lanes.cpp optics/lattice_lanes.cpp)
+
 add_subdirectory(losses)
 bumpfit_layer(objective ON losses)
 add_subdirectory(${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/kernels)

@@ -20,7 +20,7 @@ constexpr Scales kScales{{5000, -300}, 10, 2, 0.5};
 
 template <class Kind, class... Arguments>
 void add(Problem& problem, double weight, const Arguments&... arguments) {
-  problem.losses.push_back({&Kind::kType, std::make_shared<Kind>(arguments...), weight});
+  problem.losses.push_back({{std::make_shared<Kind>(arguments...)}, &Kind::kType, weight});
 }
 
 /// Returns the triangles.
@@ -65,6 +65,7 @@ CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
   CausticScene scene;
   scene.target = {target.picture, {}, target.pixel};
   for (double& value : scene.target.picture.values) value /= 25;
+  scene.set_target(scene.target);
   scene.screen.center = {target.middle.x, target.middle.y, spec.caustic_gap};
   scene.wall = {resampled(scene.target.picture, 36), {}, target.pixel / 4};
   scene.ior = 1.5;
@@ -120,28 +121,32 @@ void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triang
   for (int i = 0; i < 9 * 7; ++i)
     target.picture.values.push_back(i % 5 == 0 ? 0 : random.uniform());
   for (int i = 0; spec.is_masked && i < 9 * 7; ++i) target.weights.push_back(i % 4 / 3.0);
+  const double spacing = kScales.length / std::sqrt(static_cast<double>(spec.vertices));
   if (spec.normals) {
     // One map is finer than the facets, and the other coarser.
-    const double spacing = kScales.length / std::sqrt(static_cast<double>(spec.vertices));
     for (const double share : {0.4, 1.7})
       add<NormalsLoss>(problem, 0.2, make_normals(share * spacing, random), surface, spacing);
   }
   if (spec.relief)
     add<ReliefLoss>(problem, 0.6, ReliefScene{target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2},
                     surface);
-  if (spec.caustic_gap > 0)
-    add<CausticLoss>(
-        problem, 0.8, caustic_scene(spec, target), surface, 0.4,
-        spec.reduce == Reduce::kSum
-            ? std::optional(kScales.length / std::sqrt(static_cast<double>(spec.vertices)))
-            : std::nullopt);
+  if (spec.caustic_gap > 0) {
+    const CausticScene scene = caustic_scene(spec, target);
+    using OfLight = CausticLoss::OfLight;
+    add<CausticLoss>(problem, 0.8,
+                     scene.photograph ? OfLight(PhotographLoss(scene, surface))
+                     : spec.reduce == Reduce::kSum
+                         ? OfLight(PictureLoss(scene, surface, scene.wall.picture, spacing, true))
+                         : OfLight(SpotLoss(scene, surface, false)),
+                     Clearance(scene.underside, 0.4, 0.4, surface));
+  }
   if (!spec.limits) return;
-  problem.losses.push_back({&SlopeLimit::kType, SlopeLimit::make(20, surface), 0.01});
-  problem.losses.push_back({&DepthLimit::kType, DepthLimit::make(1, surface), 0.01});
+  problem.losses.push_back({{SlopeLimit::make(20, surface)}, &SlopeLimit::kType, 0.01});
+  problem.losses.push_back({{DepthLimit::make(1, surface)}, &DepthLimit::kType, 0.01});
   problem.losses.push_back(
-      {&ToolRadiusLimit::kType, ToolRadiusLimit::make(2, surface, false), 0.01});
+      {{ToolRadiusLimit::make(2, surface, false)}, &ToolRadiusLimit::kType, 0.01});
   problem.losses.push_back(
-      {&ToolRadiusLimit::kType, ToolRadiusLimit::make(2, surface, true), 0.01});
+      {{ToolRadiusLimit::make(2, surface, true)}, &ToolRadiusLimit::kType, 0.01});
   add<SpacingLimit>(problem, 0.1, 3, kScales.origin);
 }
 
@@ -183,6 +188,7 @@ Trial::Trial(const TrialSpec& spec) {
   }
   const std::vector<Triangle> triangles = make_sheet(spec, random, problem.points);
   add<HeightLoss>(problem, 0.7, make_target(problem.points, spec.norm));
+  problem.losses[0].heights = &dynamic_cast<const HeightLoss&>(*problem.losses[0].loss).target();
   if (spec.smoothness) {
     const auto base = mapped(problem.points, [](Point p) { return 0.05 * p.x * p.y; });
     add<SmoothnessLoss>(problem, 0.3, problem.points, base, triangles, 0.4);
@@ -192,7 +198,7 @@ Trial::Trial(const TrialSpec& spec) {
   if (spec.is_ring) {
     problem.shape.period = bounding_box(problem.points).size().x;
     problem.losses.push_back(
-        {&AnchorLoss::kType, std::make_shared<AnchorLoss>(kScales, kScales.height), 0.3});
+        {{std::make_shared<AnchorLoss>(kScales, kScales.height)}, &AnchorLoss::kType, 0.3});
   }
   if (spec.detail > 0) {
     const Box box = bounding_box(problem.points);

@@ -29,6 +29,15 @@ struct Surface {
   [[nodiscard]] double area() const;
 };
 
+/// A Surface at displacement 0, with the way in which the field moves it.
+struct MovingSurface : Surface {
+  static constexpr Index kStill = ~Index{0};
+
+  std::vector<Index> movers{};  ///< It gives each point's place among the field's, or kStill.
+  std::size_t moving_points = 0;
+  double displacement = 1;  ///< A displacement of 1 is this high, in the mesh's units.
+};
+
 /// Every vertex of the mesh becomes a point, whether a triangle uses it or not.
 Surface surface_of(const Mesh& mesh, Axis up);
 

@@ -53,10 +53,10 @@ void judge_heights(const Design& design, const std::vector<double>& heights, Not
   // A target that varies by less than this share of the mesh is itself a level plate.
   constexpr double kLevel = 1e-7;
   const Problem& problem = design.problem;
-  if (problem.any(&LossType::shows_picture) || problem.any(&LossType::calls_back)) return;
+  if (problem.has(Target::kPicture) || problem.has(Target::kFunction)) return;
   const auto for_each_target = [&](const auto& visit) {
     for (const Term& term : problem.losses) {
-      const HeightTarget* target = term.loss->heights();
+      const HeightTarget* target = term.heights;
       for (std::size_t i = 0; target != nullptr && i < heights.size(); ++i) {
         if (const double weight = term.weight * target->mask[i];
             weight > 0 && !std::isnan(heights[i]))
@@ -96,8 +96,7 @@ std::optional<Verification> judge(const Design& design, const Mesh& finished,
     const Surface top = design.top_of(finished);
     checked = verify(design, top, centers, notes);
     if (design.wrap) checked->strayed = design.wrap->strayed(finished);
-    if (heights.empty() && design.spec.any(&LossType::gives_heights))
-      heights = field_heights(design, top);
+    if (heights.empty() && design.spec.has(Target::kHeights)) heights = field_heights(design, top);
     judge_losses(design, *checked, notes);
     judge_room(design, top, notes);
   }

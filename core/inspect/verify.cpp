@@ -20,7 +20,7 @@ std::vector<double> field_heights(const Design& design, const Surface& top) {
 }
 
 double exported_underside(const Design& design, const Surface& top) {
-  if (const std::optional<double> fixed = design.advice(&Advice::fixed_underside)) return *fixed;
+  if (const std::optional<double> fixed = design.hint(&Hints::fixed_underside)) return *fixed;
   const std::optional<SolidSpec>& solid = design.spec.exports.solid;
   return top.height_range().low - (solid ? solid->thickness.value_or(0) : 0);
 }
@@ -46,7 +46,8 @@ Verification verify(const Design& design, const Surface& top, std::span<const Po
                   std::max(centers.size(), design.spec.grow ? design.spec.grow->count : 0),
                   design.spec.optimizer.steps.value_or(kLeastSteps) < kLeastSteps};
   for (const Term& term : design.problem.losses)
-    result.losses.push_back(term.loss->check(part, notes));
+    result.losses.push_back(term.inspection.check ? term.inspection.check(part, notes)
+                                                  : LossCheck{});
   return result;
 }
 

@@ -10,7 +10,7 @@
 
 #include <cmath>
 
-#include "core/losses/corners.hpp"
+#include "core/geometry/corners.hpp"
 #include "core/losses/limit.hpp"
 
 namespace bumpfit {
@@ -128,16 +128,12 @@ struct LimitKernels {
 
 template <class Gauge>
 struct GaugeLimit : Loss {
-  double bound;
   std::vector<Gauge> gauges;
   Groups corners;
   Stiffness per_square;  ///< This is the stiffness of the mean square reading.
 
-  GaugeLimit(double limit, std::vector<Gauge> all, std::size_t points, Stiffness of_readings)
-      : bound(limit),
-        gauges(std::move(all)),
-        corners(group_corners(gauges, points)),
-        per_square(of_readings) {}
+  GaugeLimit(std::vector<Gauge> all, std::size_t points, Stiffness of_readings)
+      : gauges(std::move(all)), corners(group_corners(gauges, points)), per_square(of_readings) {}
 
   /// A limit that is met has no stiffness, but steps and new bumps must not run far into it.
   [[nodiscard]] Stiffness stiffness(LossForm) const override {

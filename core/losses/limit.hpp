@@ -1,11 +1,12 @@
 // What the limits of manufacture have in common: their key, and the verdict of their check.
 #pragma once
 
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
-/// A derived class has a `static constexpr bool kIsUpper`, and a static make(bound, context).
+/// A limit has a `static constexpr bool kIsUpper`, and the static functions make(bound, context)
+/// and check(bound, part). It may have instruction(bound) too.
 template <class Limit>
 struct LimitSettings final : LossSettings {
   static constexpr const char* kKey = Limit::kIsUpper ? "max" : "min";
@@ -19,8 +20,14 @@ struct LimitSettings final : LossSettings {
     return settings;
   }
   void write(Json& entry) const override { entry[kKey] = bound; }
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
-    return Limit::make(bound, context);
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    PreparedLoss prepared{Limit::make(bound, context)};
+    prepared.inspection.check = [limit = bound](const Part& part, Notes&) {
+      return Limit::check(limit, part);
+    };
+    if constexpr (requires { Limit::instruction(bound); })
+      prepared.inspection.instructions = {Limit::instruction(bound)};
+    return prepared;
   }
 };
 

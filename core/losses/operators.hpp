@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 #include "core/losses/registry.hpp"
 
 namespace bumpfit {

@@ -1,7 +1,7 @@
 // What the losses that show a picture have in common.
 #pragma once
 
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 

@@ -1,7 +1,7 @@
 // Where a target's samples lie on the mesh, and how much each of them counts.
 #pragma once
 
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 

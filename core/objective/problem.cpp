@@ -27,8 +27,7 @@ Stiffness Problem::stiffness(LossForm form) const {
 
 double Problem::total_weight() const {
   double total = 0;
-  for (const Term& term : losses)
-    total += term.type->is_limit ? 0 : term.weight * term.loss->advice.unit;
+  for (const Term& term : losses) total += term.type->is_limit ? 0 : term.weight * term.hints.unit;
   return total > 0 ? total : 1;
 }
 
@@ -40,7 +39,7 @@ double Problem::objective(std::span<const double> values) const {
 
 const HeightTarget* Problem::height_target() const {
   for (const Term& term : losses) {
-    if (term.loss->heights() != nullptr && term.weight > 0) return term.loss->heights();
+    if (term.heights != nullptr && term.weight > 0) return term.heights;
   }
   return nullptr;
 }
@@ -48,7 +47,7 @@ const HeightTarget* Problem::height_target() const {
 FusedLoss Problem::fused_loss() const {
   const auto reads_heights = [](const Term& term) { return !term.type->reads_bumps; };
   if (std::ranges::count_if(losses, reads_heights) != 1) return {};
-  return {losses[0].loss->heights(), losses[0].weight};
+  return {losses[0].heights, losses[0].weight};
 }
 
 ExactValues exact_values(const Problem& problem, const Field& field, LossForm form) {

@@ -6,13 +6,12 @@
 #include <span>
 
 #include "core/field/engine.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
-struct Term {
-  const LossType* type;
-  std::shared_ptr<const Loss> loss;
+struct Term : PreparedLoss {
+  const LossType* type = nullptr;
   double weight = 1;  ///< It is the config's weight, over the loss's unit and times `gain`.
   double gain = 1;    ///< A limit pushes back this much harder, because a picture pulls harder.
 };
@@ -24,11 +23,14 @@ struct Problem : FieldModel {
   [[nodiscard]] bool any(bool LossType::*trait) const {
     return std::ranges::any_of(losses, [&](const Term& term) { return term.type->*trait; });
   }
+  [[nodiscard]] bool has(Target target) const {
+    return std::ranges::any_of(losses,
+                               [&](const Term& term) { return term.type->target == target; });
+  }
   /// Returns whether the detail must leave the surface's mean height as it is.
   [[nodiscard]] bool keeps_mean() const {
-    return !any(&LossType::gives_heights) && std::ranges::any_of(losses, [](const Term& term) {
-      return term.loss->advice.keeps_mean;
-    });
+    return !has(Target::kHeights) &&
+           std::ranges::any_of(losses, [](const Term& term) { return term.hints.keeps_mean; });
   }
   [[nodiscard]] bool can_relax() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;

@@ -46,9 +46,9 @@ MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scale
 /// Returns the loss that sets the scale of the displacements for the others, or the number of
 /// losses.
 std::size_t leading_loss(const Spec& spec) {
-  for (const auto trait : {&LossType::gives_heights, &LossType::calls_back}) {
+  for (const Target target : {Target::kHeights, Target::kFunction}) {
     for (std::size_t k = 0; k < spec.losses.size(); ++k) {
-      if (spec.losses[k].type->*trait && spec.losses[k].weight > 0) return k;
+      if (spec.losses[k].type->target == target && spec.losses[k].weight > 0) return k;
     }
   }
   return spec.losses.size();
@@ -69,10 +69,10 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
   Scales& scales = problem.scales;
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
-  for (const LossSpec& loss : spec.losses) problem.losses.push_back({loss.type, {}, loss.weight});
+  for (const LossSpec& loss : spec.losses) problem.losses.push_back({{}, loss.type, loss.weight});
   if (const std::size_t leader = leading_loss(spec); leader < spec.losses.size()) {
-    problem.losses[leader].loss = prepared(leader, true);
-    const Scales wanted = problem.losses[leader].loss->advice.scales.value_or(scales);
+    static_cast<PreparedLoss&>(problem.losses[leader]) = prepared(leader, true);
+    const Scales wanted = problem.losses[leader].hints.scales.value_or(scales);
     scales.datum = wanted.datum;
     scales.height = wanted.height;
   }
@@ -82,9 +82,9 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     for (std::size_t k = 0; k < spec.losses.size(); ++k) {
       Term& term = problem.losses[k];
       if (term.type->is_limit != is_limit) continue;
-      if (!term.loss) term.loss = prepared(k, false);
-      term.weight /= term.loss->advice.unit;
-      if (!fixed_underside) fixed_underside = term.loss->advice.fixed_underside;
+      if (!term.loss) static_cast<PreparedLoss&>(term) = prepared(k, false);
+      term.weight /= term.hints.unit;
+      if (!fixed_underside) fixed_underside = term.hints.fixed_underside;
     }
   }
 }
@@ -94,11 +94,12 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
 void strengthen_limits(Problem& problem, const Plane& plane) {
   // A penalty yields by 2% at most to a loss that has this value on the bare plane.
   constexpr double kLargestHeldLoss = 8;
-  if (!problem.any(&LossType::is_limit) || !problem.any(&LossType::shows_picture)) return;
+  if (!problem.any(&LossType::is_limit) || !problem.has(Target::kPicture)) return;
   const std::vector<double> bare = exact_values(problem, {{}, plane}).losses;
   double pull = 0;
   for (std::size_t k = 0; k < bare.size(); ++k)
-    pull += problem.losses[k].type->shows_picture ? problem.losses[k].weight * bare[k] : 0;
+    pull +=
+        problem.losses[k].type->target == Target::kPicture ? problem.losses[k].weight * bare[k] : 0;
   for (Term& term : problem.losses) {
     if (!term.type->is_limit) continue;
     term.gain = max_of(1.0, pull / problem.total_weight() / kLargestHeldLoss);
@@ -111,17 +112,14 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
   constexpr double kUsualThickness = 0.05;
   ExportSpec exports = design.spec.exports;
   const auto fail = [&](const char* message) { throw InputError(design.spec.name, message); };
-  const bool has_underside = design.advice(&Advice::fixed_underside).has_value();
-  if (exports.scene && std::ranges::all_of(design.problem.losses, [](const Term& term) {
-        return term.loss->advice.scene_files.empty();
-      }))
+  const bool has_underside = design.hint(&Hints::fixed_underside).has_value();
+  if (exports.scene && design.optics() == nullptr)
     fail("export.scene: needs a caustic loss, for its light and screen");
   if (exports.residual && std::ranges::none_of(design.problem.losses, [](const Term& term) {
-        return term.loss->advice.has_residual;
+        return term.inspection.residual != nullptr;
       }))
     fail("export.residual: needs a loss with a target");
-  if (exports.heightmap && exports.heightmap->keeps_gaps &&
-      !design.spec.any(&LossType::gives_heights))
+  if (exports.heightmap && exports.heightmap->keeps_gaps && !design.spec.has(Target::kHeights))
     fail("export.heightmap.keep_gaps: needs a height loss, whose gaps it keeps");
   if (exports.scene && !exports.solid) {
     exports.solid.emplace();
@@ -140,12 +138,12 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
 }
 
 /// A plane that tilted along x would not meet itself round a cylinder.
-void level_round_cylinder(Spec& spec, Notes& notes) {
-  std::optional<Point>& tilt = spec.field.tilt;
-  if (tilt && std::exchange(tilt->x, 0) != 0)
+FieldSpec levelled_round_cylinder(FieldSpec field, Notes& notes) {
+  if (field.tilt && std::exchange(field.tilt->x, 0) != 0)
     notes.remarks.emplace_back(
         "field.tilt: its x would leave a step at the cylinder's seam, and is taken as 0");
-  spec.field.fixed |= kTilt;
+  field.fixed |= kTilt;
+  return field;
 }
 
 std::size_t room_for_growth(const GrowthRules& growth) {
@@ -160,10 +158,11 @@ std::size_t room_for_growth(const GrowthRules& growth) {
 /// A fit can climb off the underside, so there only the rest must be clear.
 void check_start(const Design& design) {
   const Problem& problem = design.problem;
-  if (!problem.any(&LossType::shows_picture)) return;
+  if (!problem.has(Target::kPicture)) return;
   const std::vector<double> heights =
       exact_heights(problem.shape, design.start, problem.scales.origin, problem.points);
-  const double underside = design.advice(&Advice::underside).value_or(-kInfinity);
+  const double underside =
+      (design.optics() != nullptr ? design.optics()->underside : std::nullopt).value_or(-kInfinity);
   std::vector<Vec3> top;
   for (std::size_t i = 0; i < heights.size(); ++i) {
     const Point p = problem.scales.origin + problem.points[i];
@@ -173,11 +172,40 @@ void check_start(const Design& design) {
   if (const auto message = design.obstacle(top)) throw InputError(design.spec.name, *message);
 }
 
+/// Settles the spec's losses, its mesh and the place of its field, in that order.
+MeshLayout settle_geometry(Spec& spec, Purpose purpose, bool fits, Notes& notes) {
+  if (spec.place && !fits) spec = without_losses(std::move(spec), notes);
+  check_wrap_keys(spec);
+  if (auto anchor = fits ? anchor_for(spec, notes) : std::nullopt)
+    spec.losses.push_back(std::move(*anchor));
+  for (LossSpec& loss : spec.losses) {
+    if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
+  }
+
+  const bool chooses_faces = spec.mesh.select == Selection::kAuto;
+  auto data = std::exchange(spec.mesh.file.data, {});
+  ChosenMesh chosen = choose_mesh(spec, std::move(data), notes);
+  spec.mesh = std::move(chosen.keys);
+  spec.field.mode = chosen.mode;
+  MeshLayout layout = lay_out_mesh(spec, std::move(chosen.mesh), purpose, notes);
+  // The result then names the selection that needs no search.
+  if (chooses_faces && layout.covers_nothing) spec.mesh.select = Selection::kTop;
+
+  if (spec.place) {
+    PlacedField placed = placed_field(spec, layout.domain, notes);
+    spec.field = std::move(placed.field);
+    spec.bumps = std::move(placed.bumps);
+  }
+  if (layout.domain.period > 0) spec.field = levelled_round_cylinder(std::move(spec.field), notes);
+  return layout;
+}
+
 }  // namespace
 
 std::optional<std::string> Design::obstacle(std::span<const Vec3> top) const {
   for (const Term& term : problem.losses) {
-    if (auto message = term.loss->obstacle(top)) return message;
+    if (!term.inspection.obstacle) continue;
+    if (auto message = term.inspection.obstacle(top)) return message;
   }
   return std::nullopt;
 }
@@ -192,26 +220,21 @@ std::string Design::describe_field(const std::string& bumps) const {
 Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
   if (fits) require_work(spec);
-  if (spec.place && !fits) drop_losses(spec, notes);
-  check_wrap_keys(spec);
-  if (fits) anchor_wrap(spec, notes);
-  for (LossSpec& loss : spec.losses) {
-    if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
-  }
   Design design;
   design.purpose = purpose;
   Problem& problem = design.problem;
   problem.shape = make_shape(spec.field, spec.name, notes);
 
-  MeshLayout layout = lay_out_mesh(spec, purpose, notes);
-  if (spec.place) place_field(spec, layout.domain, notes);
-  if (layout.domain.period > 0) level_round_cylinder(spec, notes);
+  MeshLayout layout = settle_geometry(spec, purpose, fits, notes);
   problem.bounds = spec.field.bounds;
   problem.shape.period = layout.domain.period;
   problem.points = std::move(layout.points);
   problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
-  problem.shape.detail = resolve_detail(spec, layout.domain, fits, notes);
-  std::vector<double> detail = given_detail(spec);
+  const DetailLattice& lattice = problem.shape.detail =
+      detail_lattice(spec, layout.domain, fits, notes);
+  std::vector<double> detail = given_detail(spec.field);
+  if (auto& keys = spec.field.detail)
+    keys = {lattice.columns, lattice.rows, lattice.box, {keys->file.name}};
   prepare_losses(spec, layout, fits, problem, notes);
 
   for (Input* input : spec.inputs()) input->data = {};
@@ -220,7 +243,13 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   design.wrap = std::move(layout.wrap);
   if (spec.mesh.grid && !spec.mesh.refine_edge && !design.wrap) design.mesh = {};
   design.domain = std::move(layout.domain);
-  if (fits) resolve_plan(spec, problem, design.domain, purpose == Purpose::kProbe, notes);
+  if (fits) {
+    const PlanKeys keys =
+        plan_keys(spec, problem, design.domain, purpose == Purpose::kProbe, notes);
+    spec.grow = keys.grow;
+    spec.optimizer = keys.optimizer;
+    spec.bumps.insert(spec.bumps.end(), keys.laid_out.begin(), keys.laid_out.end());
+  }
   if (purpose == Purpose::kApply && spec.grow && spec.grow->count > spec.bumps.size())
     notes.remarks.emplace_back("grow: apply adds no bumps; optimize does");
   design.spec = std::move(spec);

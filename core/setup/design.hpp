@@ -62,11 +62,22 @@ struct Design {
 
   /// Returns the first value that a loss offers for this member.
   template <class T>
-  [[nodiscard]] std::optional<T> advice(std::optional<T> Advice::*member) const {
+  [[nodiscard]] std::optional<T> hint(std::optional<T> Hints::*member) const {
     for (const Term& term : problem.losses) {
-      if (term.loss->advice.*member) return term.loss->advice.*member;
+      if (term.hints.*member) return term.hints.*member;
     }
     return std::nullopt;
+  }
+  /// Returns the first light that a loss puts the part in, or null.
+  [[nodiscard]] const OpticalBench* optics() const {
+    for (const Term& term : problem.losses) {
+      if (term.optics) return term.optics.get();
+    }
+    return nullptr;
+  }
+  /// Returns the radius of the spherical cap whose focal length is 1.
+  [[nodiscard]] double sphere_per_focus() const {
+    return optics() != nullptr ? optics()->sphere_per_focus() : kAcrylicIor - 1;
   }
 
   /// Returns a message about the first thing that a top with these points runs into.
@@ -75,6 +86,14 @@ struct Design {
 
 /// Every input of the spec must hold its data. Throws InputError.
 Design prepare(Spec spec, Purpose purpose, Notes& notes);
+
+/// Returns what the part takes of the field's heights, which under a wrap fade and meet at seams.
+std::vector<double> settled(const Design& design, std::vector<double> heights);
+
+/// Returns the design's mesh with the field's heights, and with its normals renewed.
+Mesh displace(const Design& design, const Field& field);
+/// This does the same with heights that have settled already.
+Mesh displace(const Design& design, const Field& field, std::span<const double> heights);
 
 /// Returns the design's spec with `field` in place of its bumps, offset and tilt.
 Spec spec_with(const Design& design, const Field& field);

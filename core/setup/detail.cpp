@@ -31,24 +31,23 @@ void check_amplitudes(const Spec& spec, const DetailLattice& lattice) {
 
 }  // namespace
 
-DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes& notes) {
+DetailLattice detail_lattice(const Spec& spec, const Domain& domain, bool fits, Notes& notes) {
   // Coordinates that went through a file may be off by this share of the mesh.
   constexpr double kRounding = 1e-6;
   // A cell's spline is four cells wide, and so can fall between vertices that lie farther apart.
   constexpr double kMostCellsAFacet = 4;
   if (!spec.field.detail) return {};
-  DetailSpec& keys = *spec.field.detail;
+  const DetailSpec& keys = *spec.field.detail;
   const Box box = keys.box.value_or(domain.box);
   if (!(box.size().x > 0 && box.size().y > 0))
     throw InputError(spec.name,
                      "field.detail: the mesh lies on a line, so there is no area to cover");
+  DetailLattice lattice{box, keys.columns, keys.rows, domain.period};
   if (keys.rows == 0) {
     const double per_length = keys.columns / box.longer_side();
-    keys.columns = static_cast<int>(std::max(std::round(per_length * box.size().x), 1.0));
-    keys.rows = static_cast<int>(std::max(std::round(per_length * box.size().y), 1.0));
+    lattice.columns = static_cast<int>(std::max(std::round(per_length * box.size().x), 1.0));
+    lattice.rows = static_cast<int>(std::max(std::round(per_length * box.size().y), 1.0));
   }
-  keys.box = box;
-  const DetailLattice lattice{box, keys.columns, keys.rows, domain.period};
   if (!keys.file.name.empty()) check_amplitudes(spec, lattice);
 
   const Point below = box.low - domain.box.low;
@@ -83,9 +82,8 @@ DetailLattice resolve_detail(Spec& spec, const Domain& domain, bool fits, Notes&
   return lattice;
 }
 
-std::vector<double> given_detail(const Spec& spec) {
-  const auto* raster =
-      spec.field.detail ? std::get_if<Raster>(&spec.field.detail->file.data) : nullptr;
+std::vector<double> given_detail(const FieldSpec& field) {
+  const auto* raster = field.detail ? std::get_if<Raster>(&field.detail->file.data) : nullptr;
   // A run that ended before its detail began stores zeros, and must not skip the coarse stages.
   if (raster == nullptr || std::ranges::all_of(raster->values, [](double a) { return a == 0; }))
     return {};

@@ -1,7 +1,7 @@
 #include "core/base/groups.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
-#include "core/solve/solve.hpp"
+#include "core/setup/design.hpp"
 
 namespace bumpfit {
 namespace {
@@ -27,7 +27,22 @@ void renew_cloud_normals(const Design& design, const Field& field, Mesh& mesh) {
   }
 }
 
-Mesh displaced(const Design& design, const Field& field, std::span<const double> heights) {
+}  // namespace
+
+std::vector<double> settled(const Design& design, std::vector<double> heights) {
+  if (!design.wrap) return heights;
+  const std::vector<double> taken = design.wrap->settled(design.domain.by_vertex(heights));
+  return mapped(design.domain.vertices, [&](Index vertex) { return taken[vertex]; });
+}
+
+Mesh displace(const Design& design, const Field& field) {
+  const Problem& problem = design.problem;
+  return displace(
+      design, field,
+      settled(design, exact_heights(problem.shape, field, problem.scales.origin, problem.points)));
+}
+
+Mesh displace(const Design& design, const Field& field, std::span<const double> heights) {
   const Domain& domain = design.domain;
   if (design.wrap) return design.wrap->moved_by(domain.by_vertex(heights));
   Mesh mesh = design.base_mesh();
@@ -39,25 +54,6 @@ Mesh displaced(const Design& design, const Field& field, std::span<const double>
     renew_cloud_normals(design, field, mesh);
   }
   return mesh;
-}
-
-}  // namespace
-
-std::vector<double> settled(const Design& design, std::vector<double> heights) {
-  if (!design.wrap) return heights;
-  const std::vector<double> taken = design.wrap->settled(design.domain.by_vertex(heights));
-  return mapped(design.domain.vertices, [&](Index vertex) { return taken[vertex]; });
-}
-
-Mesh displace(const Design& design, const Field& field) {
-  const Problem& problem = design.problem;
-  return displaced(
-      design, field,
-      settled(design, exact_heights(problem.shape, field, problem.scales.origin, problem.points)));
-}
-
-Mesh displace(const Design& design, const Result& result) {
-  return displaced(design, result.field, result.heights);
 }
 
 }  // namespace bumpfit

@@ -20,8 +20,7 @@ void hold_sphere(Bump& bump, double sphere) {
 }  // namespace
 
 void focus_caps(const Design& design, Field& field) {
-  const double sphere_per_length =
-      design.advice(&Advice::sphere_per_focus).value_or(kAcrylicIor - 1);
+  const double sphere_per_length = design.sphere_per_focus();
   for (std::size_t i = 0; i < field.bumps.size(); ++i) {
     const BumpSpec& given = design.spec.bumps[i];
     const std::optional<double> length = design.spec.focal_length_of(given);

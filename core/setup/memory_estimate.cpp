@@ -40,8 +40,7 @@ void require_room(const Spec& spec, Purpose purpose, double vertices, Point size
   const double aspect = size.x > 0 && size.y > 0 ? std::min(size.x / size.y, size.y / size.x) : 0;
   const std::string coarser = coarser_mesh(spec.mesh);
   std::vector<Need> always = {
-      {vertices * (spec.any(&LossType::shows_picture) ? kBytesPerLitVertex : kBytesPerVertex),
-       coarser}};
+      {vertices * (spec.has(Target::kPicture) ? kBytesPerLitVertex : kBytesPerVertex), coarser}};
   for (std::size_t k = 0; k < spec.losses.size(); ++k) {
     always.push_back({spec.losses[k].settings->picture_bytes(spec.losses[k].target),
                       fmt::format("lower losses.{}.resolution", k)});

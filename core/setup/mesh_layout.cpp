@@ -15,36 +15,34 @@
 namespace bumpfit {
 namespace {
 
-void imply_mesh(Spec& spec) {
+ChosenMesh imply_mesh(const Spec& spec) {
   for (const LossSpec& loss : spec.losses) {
     const std::optional<ImpliedMesh> implied = loss.settings->implied_mesh(loss.target);
     if (!implied) continue;
-    spec.mesh.grid = implied->grid;
-    if (!spec.mesh.up) spec.mesh.up = implied->up;
-    if (implied->grid) return;
+    MeshSpec keys = spec.mesh;
+    keys.grid = implied->grid;
+    if (!keys.up) keys.up = implied->up;
+    if (implied->grid) return {keys, spec.field.mode};
+    keys.file = loss.target;
+    keys.decimal_mark = loss.settings->input_options().decimal_mark;
     // Adding to the flattened target is the same as replacing its heights.
-    spec.mesh.file = loss.target;
-    spec.mesh.decimal_mark = loss.settings->input_options().decimal_mark;
-    spec.field.mode = Mode::kReplace;
-    return;
+    return {std::move(keys), Mode::kReplace};
   }
   throw InputError(spec.name,
                    R"(mesh: none is given, and no height target implies one; add "mesh": {"file": )"
                    R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
 }
 
-Mesh grid_mesh(Spec& spec, Purpose purpose) {
-  MeshSpec& keys = spec.mesh;
-  keys.up = keys.up.value_or(Axis::kZ);
+Mesh grid_mesh(const Spec& spec, Purpose purpose) {
+  const MeshSpec& keys = spec.mesh;
   require_room(spec, purpose, static_cast<double>(keys.grid->columns * keys.grid->rows),
                keys.grid->size);
-  if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
   if (keys.wrap == WrapKind::kCylinder)
     throw InputError(spec.name, R"(mesh.wrap: a grid is flat, and has no wall for "cylinder")");
   const bool needs_faces = keys.grid->is_disc || keys.refine_edge || keys.wrap ||
                            keys.select != Selection::kAll || spec.exports.solid ||
                            std::ranges::any_of(spec.losses, [](const LossSpec& loss) {
-                             return !loss.type->gives_heights;
+                             return loss.type->target != Target::kHeights;
                            });
   return make_grid(*keys.grid, *keys.up, needs_faces);
 }
@@ -66,11 +64,10 @@ std::vector<bool> faces_of_groups(const Spec& spec, const Mesh& mesh) {
   return faces;
 }
 
-Mesh given_mesh(Spec& spec, Notes& notes) {
-  MeshSpec& keys = spec.mesh;
+ChosenMesh given_mesh(const Spec& spec, MeshSpec keys, Mode mode, Notes& notes) {
   if (!std::holds_alternative<Mesh>(keys.file.data))
     throw InputError(spec.name, "mesh.file: holds no mesh");
-  Mesh mesh = std::get<Mesh>(std::move(keys.file.data));
+  Mesh mesh = std::get<Mesh>(std::exchange(keys.file.data, {}));
 
   if (keys.wrap && mesh.face_count() == 0)
     throw InputError(spec.name,
@@ -87,7 +84,7 @@ Mesh given_mesh(Spec& spec, Notes& notes) {
   keys.chose_up = keys.chose_up || !keys.up;
   keys.chose_select = keys.chose_select || keys.select == Selection::kAuto;
   if (keys.wrap == WrapKind::kCylinder)
-    resolve_axis(spec, mesh, faces_of_groups(spec, mesh), notes);
+    keys = with_axis(keys, spec.name, mesh, faces_of_groups(spec, mesh), notes);
   if (!keys.up) keys.up = choose_up(mesh, closed);
   if (keys.select == Selection::kAuto)
     keys.select = !keys.wrap && (closed || has_underside(mesh, *keys.up)) ? Selection::kVisible
@@ -96,7 +93,7 @@ Mesh given_mesh(Spec& spec, Notes& notes) {
   if (chooses)
     notes.remarks.push_back(
         fmt::format("{}: {}, with {} up", keys.file.name, kind, name_in(kAxisNames, keys.up)));
-  return mesh;
+  return {std::move(keys), mode, std::move(mesh)};
 }
 
 bool needs_sight(const MeshSpec& keys) {
@@ -214,11 +211,18 @@ void measure(const Spec& spec, MeshLayout& layout) {
 
 }  // namespace
 
-MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
-  if (spec.mesh.file.name.empty() && !spec.mesh.grid) imply_mesh(spec);
-  const bool chooses_faces = spec.mesh.select == Selection::kAuto;
-  MeshLayout layout{
-      spec.mesh.grid ? grid_mesh(spec, purpose) : given_mesh(spec, notes), {}, {}, {}};
+ChosenMesh choose_mesh(const Spec& spec, decltype(Input::data) data, Notes& notes) {
+  const bool is_implied = spec.mesh.file.name.empty() && !spec.mesh.grid;
+  auto [keys, mode, mesh] = is_implied ? imply_mesh(spec) : ChosenMesh{spec.mesh, spec.field.mode};
+  if (!is_implied) keys.file.data = std::move(data);
+  if (!keys.grid) return given_mesh(spec, std::move(keys), mode, notes);
+  keys.up = keys.up.value_or(Axis::kZ);
+  if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
+  return {std::move(keys), mode};
+}
+
+MeshLayout lay_out_mesh(const Spec& spec, Mesh mesh, Purpose purpose, Notes& notes) {
+  MeshLayout layout{spec.mesh.grid ? grid_mesh(spec, purpose) : std::move(mesh), {}, {}, {}};
   Domain& domain = layout.domain;
   domain.up = *spec.mesh.up;
   for (const Vec3& position : layout.mesh.positions)
@@ -235,10 +239,8 @@ MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes) {
   if (needs_sight(spec.mesh)) {
     drop_covered(layout.mesh, domain.up, Cover::kAtAMiddle, domain.faces);
     require_a_face(spec, domain.faces);
-    // Where nothing is covered, the result names the selection that needs no search.
-    if (chooses_faces && !spec.mesh.wrap &&
-        domain.faces == upward_faces(layout.mesh, domain.up, is_closed(layout.mesh)))
-      spec.mesh.select = Selection::kTop;
+    layout.covers_nothing = !spec.mesh.wrap && domain.faces == upward_faces(layout.mesh, domain.up,
+                                                                            is_closed(layout.mesh));
   }
   if (spec.mesh.wrap) {
     layout.wrap =

@@ -12,10 +12,20 @@ struct MeshLayout {
   std::vector<Point> points;           ///< They are given from the middle of the domain's box.
   std::vector<Triangle> triangles;     ///< These are the domain's.
   std::shared_ptr<const Wrap> wrap{};  ///< With one, the rest is about its chart.
+  bool covers_nothing = false;         ///< No upward face had to be left out as hidden.
 };
 
-/// Takes the mesh out of the spec or makes it, finds its axis and its moving part, and refines it.
-/// Whatever the spec left open is written back into it. Throws InputError.
-MeshLayout lay_out_mesh(Spec& spec, Purpose purpose, Notes& notes);
+/// A spec's mesh, and its keys with whatever they left open settled.
+struct ChosenMesh {
+  MeshSpec keys;
+  Mode mode;
+  Mesh mesh{};  ///< A grid is not made yet.
+};
+
+/// `data` is that of the spec's mesh file, if it has one. These two throw InputError.
+ChosenMesh choose_mesh(const Spec& spec, decltype(Input::data) data, Notes& notes);
+
+/// Finds the part that moves, and refines it. The spec must have the chosen keys.
+MeshLayout lay_out_mesh(const Spec& spec, Mesh mesh, Purpose purpose, Notes& notes);
 
 }  // namespace bumpfit

@@ -46,11 +46,11 @@ std::vector<double> turned_detail(const DetailLattice& old, std::vector<double> 
   return values;
 }
 
-void place_detail(Spec& spec, const Similarity& move, double height) {
+void place_detail(FieldSpec& field, const Similarity& move, double height) {
   // A turned lattice has cells this much narrower, so that it loses next to nothing.
   constexpr double kFiner = 2;
   constexpr double kMostCells = 8192;
-  DetailSpec& keys = *spec.field.detail;
+  DetailSpec& keys = *field.detail;
   const DetailLattice old{keys.box.value(), keys.columns, keys.rows};
   auto& raster = std::get<Raster>(keys.file.data);
   if (std::remainder(move.angle, 360) == 0) {
@@ -65,7 +65,7 @@ void place_detail(Spec& spec, const Similarity& move, double height) {
     keys.columns = static_cast<int>(std::min(std::ceil(keys.box->size().x / cell), kMostCells));
     keys.rows = static_cast<int>(std::min(std::ceil(keys.box->size().y / cell), kMostCells));
     const DetailLattice lattice{*keys.box, keys.columns, keys.rows};
-    raster = detail_raster(lattice, turned_detail(old, given_detail(spec), lattice, move));
+    raster = detail_raster(lattice, turned_detail(old, given_detail(field), lattice, move));
   }
   for (double& amplitude : raster.values) amplitude *= height;
 }
@@ -100,9 +100,10 @@ std::optional<double> gap_opposite_seam(const std::vector<BumpSpec>& bumps, doub
 
 }  // namespace
 
-void place_field(Spec& spec, const Domain& domain, Notes& notes) {
+PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes) {
   const PlaceSpec& place = spec.place.value();
-  FieldSpec& field = spec.field;
+  FieldSpec field = spec.field;
+  std::vector<BumpSpec> bumps = spec.bumps;
   const auto* amplitudes = field.detail ? std::get_if<Raster>(&field.detail->file.data) : nullptr;
   if (amplitudes != nullptr &&
       (!field.detail->box || amplitudes->columns != field.detail->columns + 3U ||
@@ -116,12 +117,12 @@ void place_field(Spec& spec, const Domain& domain, Notes& notes) {
         "place: there are no bumps and no fitted detail to place; use it on a result.json");
   // Bumps on both sides of the seam are one group. Those from another mesh had another seam.
   const std::optional<double> gap =
-      amplitudes == nullptr ? gap_opposite_seam(spec.bumps, domain.period) : std::nullopt;
-  for (BumpSpec& bump : spec.bumps) {
+      amplitudes == nullptr ? gap_opposite_seam(bumps, domain.period) : std::nullopt;
+  for (BumpSpec& bump : bumps) {
     if (gap && !spec.mesh.is_replaced && bump.center.x <= *gap) bump.center.x += domain.period;
   }
-  const Box own = amplitudes != nullptr ? *field.detail->box
-                                        : bounding_box(mapped(spec.bumps, &BumpSpec::center));
+  const Box own =
+      amplitudes != nullptr ? *field.detail->box : bounding_box(mapped(bumps, &BumpSpec::center));
   const Similarity move{own.middle(), place.center.value_or(domain.box.middle()), place.angle,
                         place.scale};
   const bool only_shifts = place.scale == 1 && std::remainder(place.angle, 360) == 0;
@@ -143,23 +144,24 @@ void place_field(Spec& spec, const Domain& domain, Notes& notes) {
     if (bump.focal_length) *bump.focal_length *= place.scale * place.scale / height;
   };
   scale_shape(field);
-  for (BumpSpec& bump : spec.bumps) {
+  for (BumpSpec& bump : bumps) {
     scale_shape(bump);
     bump.center = move.of(bump.center);
     if ((bump.radius ? bump.radius : field.radius).value_or(Radii{}).elliptical)
       bump.angle += place.angle;
   }
-  if (amplitudes != nullptr) place_detail(spec, move, height);
+  if (amplitudes != nullptr) place_detail(field, move, height);
   field.bounds = {};
   // The plane has no edge, so it would lift or tilt the whole of the new part.
   if (field.offset.value_or(0) != 0 || field.tilt.value_or(Point{}) != Point{})
     notes.remarks.emplace_back("place: the field's offset and tilt stay behind");
   field.offset = std::nullopt;
   field.tilt = std::nullopt;
+  return {std::move(field), std::move(bumps)};
 }
 
-void drop_losses(Spec& spec, Notes& notes) {
-  if (spec.losses.empty()) return;
+Spec without_losses(Spec spec, Notes& notes) {
+  if (spec.losses.empty()) return spec;
   notes.remarks.emplace_back(
       "place: the losses belong to the design's old place, and are left out");
   spec.losses.clear();
@@ -172,6 +174,7 @@ void drop_losses(Spec& spec, Notes& notes) {
   if (std::ranges::all_of(spec.bumps,
                           [](const BumpSpec& bump) { return bump.amplitude.has_value(); }))
     spec.field.focal_length = std::nullopt;
+  return spec;
 }
 
 }  // namespace bumpfit

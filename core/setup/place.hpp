@@ -5,10 +5,15 @@
 
 namespace bumpfit {
 
+struct PlacedField {
+  FieldSpec field;
+  std::vector<BumpSpec> bumps;
+};
+
 /// The domain is that of the new mesh. The detail's file must hold its data. Throws InputError.
-void place_field(Spec& spec, const Domain& domain, Notes& notes);
+PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes);
 
 /// A design that has moved no longer lies on its targets, so `apply` leaves its losses out.
-void drop_losses(Spec& spec, Notes& notes);
+Spec without_losses(Spec spec, Notes& notes);
 
 }  // namespace bumpfit

@@ -24,8 +24,8 @@ constexpr Range kGrowingSteps{1600, 12000};
 /// Two cores evaluate this many pairs in about a second.
 constexpr double kCheapPairs = 3e9;
 
-void resolve_growth(Spec& spec, const Problem& problem) {
-  GrowSpec& grow = *spec.grow;
+GrowSpec checked_growth(const Spec& spec, const Problem& problem) {
+  GrowSpec grow = *spec.grow;
   const auto fail = [&](const std::string& message) { throw InputError(spec.name, message); };
   // The count is a total, and the user's bumps all stay.
   grow.count = std::max(grow.count, spec.bumps.size());
@@ -49,9 +49,12 @@ void resolve_growth(Spec& spec, const Problem& problem) {
         "field.amplitude: a spherical cap is at most a hemisphere, so this cannot exceed "
         "field.radius");
   }
+  return grow;
 }
 
-void add_layout(Spec& spec, const Problem& problem, double spacing, Layout layout) {
+std::vector<BumpSpec> laid_out_bumps(const Spec& spec, const GrowSpec& grow, const Problem& problem,
+                                     double spacing) {
+  const Layout layout = grow.layout == Layout::kAdaptive ? Layout::kPoisson : grow.layout;
   const Point origin = problem.scales.origin;
   const Bounds& bounds = problem.bounds;
   const auto bounded = [&](Point p) {
@@ -61,12 +64,14 @@ void add_layout(Spec& spec, const Problem& problem, double spacing, Layout layou
   std::vector<Point> taken;
   taken.reserve(spec.bumps.size());
   for (const BumpSpec& bump : spec.bumps) taken.push_back(bump.center - origin);
-  for (const Point site : lay_out(layout, spec.grow->count - taken.size(), problem.points, spacing,
+  std::vector<BumpSpec> bumps;
+  for (const Point site : lay_out(layout, grow.count - taken.size(), problem.points, spacing,
                                   {bounded(extent.low) - origin, bounded(extent.high) - origin},
                                   taken, spec.optimizer.seed)) {
-    spec.bumps.emplace_back().center = bounded(site);
-    spec.bumps.back().is_elliptical = *spec.grow->elliptical;
+    bumps.emplace_back().center = bounded(site);
+    bumps.back().is_elliptical = grow.elliptical.value_or(false);
   }
+  return bumps;
 }
 
 /// A height loss weighs every vertex with a target alike; the others weigh area.
@@ -76,7 +81,7 @@ std::vector<double> shares_of_points(const Design& design, std::span<const Trian
   if (const HeightTarget* loss = design.problem.height_target()) {
     shares = loss->mask;
     // Other losses see the vertices that have no target.
-    if (design.problem.any(&LossType::shows_picture)) std::ranges::fill(shares, 1);
+    if (design.problem.has(Target::kPicture)) std::ranges::fill(shares, 1);
   } else if (triangles.empty()) {
     std::ranges::fill(shares, 1);
   } else {
@@ -105,12 +110,12 @@ std::vector<Index> movable_bumps(const Design& design) {
 
 }  // namespace
 
-void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
-                  Notes& notes) {
+PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
+                   Notes& notes) {
+  PlanKeys keys{{}, spec.optimizer};
   int steps = kUsualSteps;
   if (spec.grow) {
-    GrowSpec& grow = *spec.grow;
-    resolve_growth(spec, problem);
+    GrowSpec& grow = keys.grow.emplace(checked_growth(spec, problem));
     if (grow.until_rmse && problem.height_target() == nullptr) {
       throw InputError(spec.name, "grow.until_rmse: needs a height loss; add one, or remove this");
     }
@@ -123,27 +128,27 @@ void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool
       grow.count = most;
     }
     if (grow.layout != Layout::kAdaptive || lays_out) {
-      add_layout(spec, problem, domain.spacing,
-                 grow.layout == Layout::kAdaptive ? Layout::kPoisson : grow.layout);
+      keys.laid_out = laid_out_bumps(spec, grow, problem, domain.spacing);
     } else if (grow.count > spec.bumps.size() || grow.relocate) {
       const double pairs = kPairsPerGrownVertex * static_cast<double>(problem.points.size());
       steps = static_cast<int>(kGrowingSteps.clamp(kCheapPairs / pairs)) / 100 * 100;
     }
   }
-  OptimizerSpec& optimizer = spec.optimizer;
-  if (problem.any(&LossType::shows_picture) || problem.any(&LossType::calls_back))
-    steps = kPictureSteps;
+  OptimizerSpec& optimizer = keys.optimizer;
+  if (problem.has(Target::kPicture) || problem.has(Target::kFunction)) steps = kPictureSteps;
   if (spec.field.detail) steps = kDetailSteps * (spec.bumps.empty() && !spec.grow ? 1 : 2);
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
   optimizer.polish = optimizer.polish.value_or(spec.grow && spec.field.reduce == Reduce::kSum);
+  return keys;
 }
 
 std::vector<Point> lenslet_sites(const Problem& problem, Point tilt) {
   std::vector<Point> sites;
   if (problem.shape.reduce == Reduce::kSum) return sites;
-  for (const Term& term : problem.losses)
-    std::ranges::copy(term.loss->sites(tilt), std::back_inserter(sites));
+  for (const Term& term : problem.losses) {
+    if (term.hints.sites) std::ranges::copy(term.hints.sites(tilt), std::back_inserter(sites));
+  }
   return sites;
 }
 
@@ -160,8 +165,10 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
     for (const Term& term : design.problem.losses) {
       if (!term.type->is_limit && term.weight > 0)
         finest = std::min(
-            finest, term.loss->advice.finest_cell.value_or(
-                        term.type->gives_heights || term.type->shows_picture ? 0 : kInfinity));
+            finest, term.hints.finest_cell.value_or(term.type->target == Target::kHeights ||
+                                                            term.type->target == Target::kPicture
+                                                        ? 0
+                                                        : kInfinity));
     }
     plan.finest_detail = is_finite(finest) ? detail.finest_level(finest) : 0;
   }
@@ -187,13 +194,12 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   growth.shares = shares_of_points(design, triangles);
   growth.fits_heights = design.problem.height_target() != nullptr;
   growth.is_far_from_quadratic = std::ranges::any_of(design.problem.losses, [](const Term& term) {
-    return term.weight > 0 && term.loss->advice.is_far_from_quadratic;
+    return term.weight > 0 && term.hints.is_far_from_quadratic;
   });
   growth.area = design.domain.area;
   growth.spacing = design.domain.spacing;
 
-  if (design.problem.rules().is_cap)
-    growth.focusing_sphere = design.advice(&Advice::focusing_sphere);
+  if (design.problem.rules().is_cap) growth.focusing_sphere = design.hint(&Hints::focusing_sphere);
   return plan;
 }
 

@@ -21,10 +21,16 @@ struct Plan {
   std::vector<Point> sites{};  ///< The losses want a lenslet at each of these centers.
 };
 
-/// Checks `grow`, writes its defaults and the optimizer's into the spec, and adds the centers of a
-/// layout to its bumps. `lays_out` takes a layout in place of growth. Throws InputError.
-void resolve_plan(Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
-                  Notes& notes);
+/// A spec's keys, with their defaults settled.
+struct PlanKeys {
+  std::optional<GrowSpec> grow;
+  OptimizerSpec optimizer;
+  std::vector<BumpSpec> laid_out{};  ///< A layout adds these to the spec's own bumps.
+};
+
+/// `lays_out` takes a layout in place of growth. Throws InputError.
+PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
+                   Notes& notes);
 
 /// Returns the sites that the losses name for lenslets, which only `max` and `min` make.
 std::vector<Point> lenslet_sites(const Problem& problem, Point tilt);

@@ -10,7 +10,7 @@
 #include "core/field/names.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/geometry/cylinder.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
@@ -166,9 +166,13 @@ struct Spec {
   [[nodiscard]] bool any(bool LossType::*trait) const {
     return std::ranges::any_of(losses, [&](const LossSpec& loss) { return loss.type->*trait; });
   }
+  [[nodiscard]] bool has(Target target) const {
+    return std::ranges::any_of(losses,
+                               [&](const LossSpec& loss) { return loss.type->target == target; });
+  }
   /// Pictures, limits and a wrap can be checked only on the finished part.
   [[nodiscard]] bool needs_check() const {
-    return mesh.wrap || any(&LossType::shows_picture) || any(&LossType::is_limit);
+    return mesh.wrap || has(Target::kPicture) || any(&LossType::is_limit);
   }
 
   /// Returns those that have a name: the mesh, each loss's target and mask, and the detail.

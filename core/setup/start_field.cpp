@@ -56,9 +56,9 @@ class StartBuilder {
       fit_plane(fits_offset, fits_tilt);
     }
     if (target_ == nullptr && fits_tilt)
-      field_.plane.tilt = design_.advice(&Advice::tilt).value_or(Point{});
+      field_.plane.tilt = design_.hint(&Hints::tilt).value_or(Point{});
     if (target_ == nullptr && fits_offset)
-      field_.plane.offset = design_.advice(&Advice::offset).value_or(0);
+      field_.plane.offset = design_.hint(&Hints::offset).value_or(0);
     // A tilt would shift all spots, as the centers can, and take the lenslets off their sites.
     if (has_lenslets_) field_.plane.fixed |= kTilt;
     choose_amplitudes();
@@ -69,7 +69,7 @@ class StartBuilder {
  private:
   void copy_spec() {
     field_.bumps.reserve(design_.spec.bumps.size());
-    const bool sees_offset = target_ != nullptr || design_.advice(&Advice::offset);
+    const bool sees_offset = target_ != nullptr || design_.hint(&Hints::offset);
     KindSet all_fixed = spec_.fixed | (sees_offset ? 0 : KindSet{kOffset});
     for (const BumpSpec& given : design_.spec.bumps) {
       const std::optional<Radii> radii = given.radius ? given.radius : spec_.radius;

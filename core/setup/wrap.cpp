@@ -32,40 +32,34 @@ Chart checked_texture_chart(const Spec& spec, const Mesh& part, const std::vecto
 }  // namespace
 
 void check_wrap_keys(const Spec& spec) {
-  if (!spec.mesh.wrap) return;
-  const auto fail = [&](const std::string& message) { throw InputError(spec.name, message); };
-  for (std::size_t k = 0; k < spec.losses.size(); ++k) {
-    if (!spec.losses[k].type->wraps) {
-      fail(fmt::format(
-          "mesh.wrap: a {} loss, as losses.{} is, cannot be wrapped; remove one of them",
-          spec.losses[k].type->name, k));
-    }
-  }
-  if (spec.exports.solid && spec.exports.solid->has_step)
-    fail(R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
+  if (spec.mesh.wrap && spec.exports.solid && spec.exports.solid->has_step)
+    throw InputError(
+        spec.name,
+        R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
 }
 
-void anchor_wrap(Spec& spec, Notes& notes) {
-  if (!spec.mesh.wrap || !spec.any(&LossType::drifts) || spec.any(&LossType::holds_base) ||
-      spec.any(&LossType::gives_heights))
-    return;
+std::optional<LossSpec> anchor_for(const Spec& spec, Notes& notes) {
+  if (!spec.mesh.wrap || !spec.any(&LossType::drifts) || spec.has(Target::kHeights))
+    return std::nullopt;
   const Document entry(nlohmann::json{{"type", "anchor"}});
-  spec.losses.push_back(read_loss(Node(entry)));
+  LossSpec anchor = read_loss(Node(entry));
+  if (std::ranges::count(spec.losses, anchor.type, &LossSpec::type) > 0) return std::nullopt;
   notes.remarks.emplace_back("an anchor is added to the losses, so that the part keeps its shape");
+  return anchor;
 }
 
-void resolve_axis(Spec& spec, const Mesh& part, const std::vector<bool>& faces, Notes& notes) {
-  MeshSpec& keys = spec.mesh;
+MeshSpec with_axis(MeshSpec keys, const std::string& config_name, const Mesh& part,
+                   const std::vector<bool>& faces, Notes& notes) {
   if (const AxisLine* line = keys.axis ? std::get_if<AxisLine>(&*keys.axis) : nullptr) {
     if (!keys.up) keys.up = nearest_axis(line->direction);
     // Half of a unit direction lies along its nearest axis, at the least.
     if (!(2 * std::abs(line->direction[component(*keys.up)]) > length(line->direction)))
-      throw InputError(spec.name, R"(mesh.axis: its direction lies across mesh.up; remove "up")");
+      throw InputError(config_name, R"(mesh.axis: its direction lies across mesh.up; remove "up")");
   }
-  if (keys.axis && keys.up) return;
+  if (keys.axis && keys.up) return keys;
   const AxisLine fitted = fit_axis(part, faces, keys.up);
   keys.up = nearest_axis(fitted.direction);
-  if (keys.axis) return;
+  if (keys.axis) return keys;
   keys.chose_axis = true;
   keys.axis = fitted;
   if (fitted.direction == space_point({}, 1, *keys.up))
@@ -73,6 +67,7 @@ void resolve_axis(Spec& spec, const Mesh& part, const std::vector<bool>& faces, 
   notes.remarks.push_back(fmt::format("the wall's axis runs through ({:.5g}) along ({:.5g})",
                                       fmt::join(fitted.point, ", "),
                                       fmt::join(fitted.direction, ", ")));
+  return keys;
 }
 
 Cylinder cylinder_of(const MeshSpec& keys) {
@@ -97,8 +92,7 @@ void require_wrap(const Spec& spec, bool fits, const Mesh& part, const std::vect
       spec.losses, [&](const LossSpec& loss) { return loss.target.name == keys.file.name; });
   // Such a loss says what the heights are to be, unless it was meant for another mesh.
   const bool has_heights =
-      (spec.any(&LossType::gives_heights) || spec.any(&LossType::calls_back)) &&
-      (fits || !keys.is_replaced);
+      (spec.has(Target::kHeights) || spec.has(Target::kFunction)) && (fits || !keys.is_replaced);
   if (is_own_target || has_heights || !is_curved(part, faces, keys.up.value())) return;
   throw InputError(
       spec.name,

@@ -9,12 +9,13 @@ namespace bumpfit {
 /// Throws InputError if the spec asks for something that a wrap cannot do.
 void check_wrap_keys(const Spec& spec);
 
-/// Adds an anchor to a wrapped job whose losses would otherwise bend the part out of shape.
-void anchor_wrap(Spec& spec, Notes& notes);
+/// Returns an anchor for a wrapped job whose losses would otherwise bend the part out of shape.
+std::optional<LossSpec> anchor_for(const Spec& spec, Notes& notes);
 
-/// Fits a cylinder's axis to the marked faces unless the keys give it, and settles mesh.up by it.
-/// Throws InputError.
-void resolve_axis(Spec& spec, const Mesh& part, const std::vector<bool>& faces, Notes& notes);
+/// Returns the keys with a cylinder's axis fitted to the marked faces, unless they give it, and
+/// with `up` settled by it. Throws InputError.
+MeshSpec with_axis(MeshSpec keys, const std::string& config_name, const Mesh& part,
+                   const std::vector<bool>& faces, Notes& notes);
 
 /// The axis must be resolved.
 Cylinder cylinder_of(const MeshSpec& keys);

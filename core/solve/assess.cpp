@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/inspect/part_review.hpp"
 #include "core/solve/solve.hpp"
 
@@ -33,6 +34,27 @@ void review_small_bumps(const Design& design, const Field& field, std::span<cons
                              "the mesh {}; use a finer mesh (\"refine\") or wider bumps",
                              small, field.bumps.size(), spacing,
                              is_lost ? "misses most of the field" : "shows them as facets"));
+}
+
+void review_diffraction(const Design& design, const Field& field, Notes& notes) {
+  // Below this the spot of a lenslet is set by diffraction more than by its shape.
+  constexpr double kLeastFresnelNumber = 10;
+  if (!design.problem.rules().is_cap || field.bumps.empty()) return;
+  const std::optional<double> metres = metres_in(design.spec.units);
+  // Neighbours cut a cap down to its share of the plate.
+  double aperture = design.domain.area / kPi / static_cast<double>(field.bumps.size());
+  for (const Bump& bump : field.bumps) aperture = std::min(aperture, bump.radius_u * bump.radius_u);
+  for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
+    const auto& bench = design.problem.losses[k].optics;
+    const double number =
+        bench ? aperture * metres.value_or(1e-3) / (kGreen * bench->distance()) : kInfinity;
+    if (number >= kLeastFresnelNumber) continue;
+    notes.warnings.push_back(fmt::format(
+        "losses.{}: the smallest lenslet has a Fresnel number of {:.2g} in green light{}, so "
+        "diffraction "
+        "will widen its spot beyond what ray optics shows; use larger lenslets or a nearer screen",
+        k, number, metres ? "" : ", if lengths are in mm"));
+  }
 }
 
 void review_stop(const Design& design, const Result& result, Notes& notes) {
@@ -115,12 +137,11 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
   last.heights = settled(design, std::move(last.heights));
   review_small_bumps(design, result.field, last.heights, notes);
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
-    const Loss& loss = *problem.losses[k].loss;
     result.losses.push_back({initial[k], last.losses[k], {}});
-    if (loss.heights() != nullptr)
-      result.losses[k].error.emplace(loss.heights()->errors(last.heights));
-    loss.review(result.field, notes);
+    if (const HeightTarget* target = problem.losses[k].heights)
+      result.losses[k].error.emplace(target->errors(last.heights));
   }
+  review_diffraction(design, result.field, notes);
   review_gain(design, result, notes);
   result.heights = std::move(last.heights);
   review_stop(design, result, notes);

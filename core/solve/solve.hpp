@@ -54,13 +54,9 @@ Result solve(const Design& design, const SolveOptions& options, Notes& notes,
 /// not finite.
 Result assess(const Design& design, Solution solution, Notes& notes);
 
-/// Returns what the part takes of the field's heights, which under a wrap fade and meet at seams.
-std::vector<double> settled(const Design& design, std::vector<double> heights);
-
-/// Returns the design's mesh with the field's heights, and with its normals renewed.
-Mesh displace(const Design& design, const Field& field);
-/// This does the same without computing the heights again.
-Mesh displace(const Design& design, const Result& result);
+inline Mesh displace(const Design& design, const Result& result) {
+  return displace(design, result.field, result.heights);
+}
 
 /// Estimates the whole run, with the bumps that it will grow.
 Workload workload_of(const Design& design);

@@ -49,7 +49,7 @@ Workload workload_of(const Design& design) {
                                                                kMostGpuPairsOfAGaussian * bumps));
   }
   double facets = 0;
-  for (const Term& term : problem.losses) facets += term.loss->advice.facets;
+  for (const Term& term : problem.losses) facets += term.hints.facets;
   // A detail costs about a tenth of a facet at each vertex.
   const double other_pairs =
       kPairsPerFacet * (facets + (shape.detail.exists() ? vertices / 10 : 0));

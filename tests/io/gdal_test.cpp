@@ -204,7 +204,7 @@ TEST_CASE_FIXTURE(MapShop,
   translate("-a_srs EPSG:4326 -a_ullr 11.01 60.03 11.05 60 full.asc b.tif");
   const Design design = load(
       R"({"losses": [{"type": "height", "target": "a.tif"}, {"type": "height", "target": "b.tif"}]})");
-  CHECK(std::ranges::count(design.problem.losses[1].loss->heights()->mask, 0) == 300);
+  CHECK(std::ranges::count(design.problem.losses[1].heights->mask, 0) == 300);
 }
 
 TEST_CASE_FIXTURE(

@@ -19,7 +19,7 @@ double goal_at(const Design& design, Point p) {
   const Problem& problem = design.problem;
   const auto distance = [&](Point q) { return length(q + problem.scales.origin - p); };
   const auto i = std::ranges::min_element(problem.points, {}, distance) - problem.points.begin();
-  const HeightTarget& loss = *problem.losses[0].loss->heights();
+  const HeightTarget& loss = *problem.losses[0].heights;
   return loss.mask[i] == 0 ? NAN : loss.target[i] * problem.scales.height + problem.scales.datum;
 }
 

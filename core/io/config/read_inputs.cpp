@@ -97,7 +97,7 @@ void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   for (LossSpec& loss : spec.losses) {
     const RasterOptions options = loss.settings->input_options();
     if (loss.target.name.empty()) continue;
-    if (loss.type->shows_picture) {
+    if (loss.type->target == Target::kPicture) {
       read.picture(loss.target, loss.settings->picture_options());
     } else if (read.is_mesh(loss.target, options.layout)) {
       read.mesh(loss.target, options);

@@ -13,7 +13,7 @@ void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputF
     return design.spec.focal_length_of(bump).has_value();
   });
   const double sphere_per_focus =
-      design.advice(&Advice::sphere_per_focus).value_or(states_focus ? kAcrylicIor - 1 : NAN);
+      design.optics() != nullptr || states_focus ? design.sphere_per_focus() : NAN;
   const bool has_foci = has_spheres && is_finite(sphere_per_focus);
   out.write(fmt::format("x,y,amplitude,radius{}{}{}\n", has_ellipses ? ",radius2,angle" : "",
                         has_spheres ? ",radius_of_curvature" : "",

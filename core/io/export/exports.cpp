@@ -7,6 +7,7 @@
 #include "core/geometry/surface.hpp"
 #include "core/inspect/verify.hpp"
 #include "core/io/config/names.hpp"
+#include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/export/solid_files.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/raster/formats.hpp"
@@ -34,7 +35,7 @@ std::vector<double> gap_flags(const Design& design) {
   std::vector<double> flags(design.vertex_count);
   for (const Index vertex : design.domain.vertices) flags[vertex] = 1;
   for (const Term& term : design.problem.losses) {
-    const HeightTarget* target = term.loss->heights();
+    const HeightTarget* target = term.heights;
     for (std::size_t i = 0; target != nullptr && i < target->mask.size(); ++i) {
       if (target->mask[i] > 0) flags[design.domain.vertices[i]] = 0;
     }
@@ -57,7 +58,7 @@ HeightmapScale write_heightmap(const Design& design, const Mesh& mesh, Point spa
   Raster raster{static_cast<std::size_t>(cells.x) + 1, static_cast<std::size_t>(cells.y) + 1, {}};
   raster.placement = scale.placement;
   raster.values = sample_surface(top.points, top.heights, top.triangles, places_of(raster));
-  raster.metadata.frame = design.advice(&Advice::frame).value_or(MapFrame{});
+  raster.metadata.frame = design.hint(&Hints::frame).value_or(MapFrame{});
   if (spec.keeps_gaps) {
     const std::vector<double> in_gap =
         sample_surface(top.points, gap_flags(design), top.triangles, places_of(raster));
@@ -88,7 +89,7 @@ std::vector<std::string> residual_names(const Design& design) {
   const std::optional<HeightmapFormat> format = design.spec.exports.residual;
   bool is_first = true;
   for (std::size_t k = 0; format && k < names.size(); ++k) {
-    if (!design.problem.losses[k].loss->advice.has_residual) continue;
+    if (!design.problem.losses[k].inspection.residual) continue;
     names[k] =
         fmt::format("residual{}.{}", std::exchange(is_first, false) ? "" : fmt::format("-{}", k),
                     name_in(kHeightmapNames, *format));
@@ -105,8 +106,9 @@ std::vector<std::string> export_names(const Design& design) {
   }
   if (exports.heightmap) names.emplace_back(heightmap_name(exports.heightmap->format));
   if (exports.ply) names.emplace_back(kPly);
-  for (const Term& term : design.problem.losses) {
-    if (exports.scene) std::ranges::copy(term.loss->advice.scene_files, std::back_inserter(names));
+  for (std::size_t k = 0; exports.scene && k < design.problem.losses.size(); ++k) {
+    if (design.problem.losses[k].optics)
+      std::ranges::copy(scene_names(design, k), std::back_inserter(names));
   }
   return names;
 }
@@ -149,8 +151,8 @@ void write_residuals(const Design& design, const Mesh& mesh,
   const std::vector<std::string> names = residual_names(design);
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (names[k].empty()) continue;
-    const Raster residual =
-        design.problem.losses[k].loss->residual(top, checked ? checked->losses[k] : LossCheck{});
+    const Raster residual = design.problem.losses[k].inspection.residual(
+        top, checked ? checked->losses[k] : LossCheck{});
     files.at(names[k]).write(design.spec.exports.residual == HeightmapFormat::kNpy
                                  ? encode_npy(residual)
                                  : encode_tiff(residual));

@@ -123,7 +123,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   const Spec& given = design.spec;
   const bool reads_back =
       given.mesh.wrap || std::ranges::any_of(given.losses, [](const LossSpec& loss) {
-        return loss.type->shows_picture || (loss.type->is_limit && !loss.type->reads_bumps);
+        return loss.type->target == Target::kPicture ||
+               (loss.type->is_limit && !loss.type->reads_bumps);
       });
   if (reads_back) write_surface();
   tbb::parallel_invoke(

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/io/export/optical_instructions.hpp"
 #include "core/io/export/solid_files.hpp"
 
 namespace bumpfit {
@@ -24,9 +25,13 @@ std::string markdown_text(std::string_view text) {
 std::string part_sheet(const Design& design, const SolidFigures& solid) {
   const std::string units = markdown_text(design.spec.units_suffix());
   std::vector<Instruction> rows;
-  for (const Term& term : design.problem.losses)
-    std::ranges::move(term.loss->instructions(solid.underside, design.domain.up, units),
+  for (const Term& term : design.problem.losses) {
+    for (const Instruction& row : term.inspection.instructions)
+      rows.push_back({row.subject, fmt::format(fmt::runtime(row.text), units)});
+    if (!term.optics) continue;
+    std::ranges::move(optical_instructions(*term.optics, solid.underside, design.domain.up, units),
                       std::back_inserter(rows));
+  }
   const auto add_if_absent = [&](const char* subject, const std::string& text) {
     if (std::ranges::find(rows, subject, &Instruction::subject) == rows.end())
       rows.push_back({subject, text});

@@ -9,6 +9,7 @@
 #include "core/geometry/ball.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/io/mesh/step.hpp"
 #include "core/io/raster/formats.hpp"
@@ -113,9 +114,11 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
   figures.height = top.height_range().high - figures.underside;
   figures.steepest_slope = top.steepest_slope();
   figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
-  for (const Term& term : design.problem.losses) {
-    if (!design.spec.exports.scene) break;
-    for (const SceneFile& file : term.loss->scene(top, figures.underside, up, kSolidObj))
+  for (std::size_t k = 0; design.spec.exports.scene && k < design.problem.losses.size(); ++k) {
+    const auto& bench = design.problem.losses[k].optics;
+    if (!bench) continue;
+    for (const SceneFile& file :
+         mitsuba_scene(*bench, top, figures.underside, up, kSolidObj, scene_names(design, k)))
       write_scene_file(file, files.at(file.name));
   }
   if (spec.has_step) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/io/preview/canvas.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 #include "core/setup/design.hpp"
 
 namespace bumpfit {

@@ -35,8 +35,9 @@ struct Rows {
     }
     for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
       const Term& term = design.problem.losses[k];
-      Row row = term.loss->panels(checked ? checked->losses[k] : LossCheck{}, design.domain,
-                                  result.heights);
+      if (!term.inspection.panels) continue;
+      Row row = term.inspection.panels(checked ? checked->losses[k] : LossCheck{}, design.domain,
+                                       result.heights);
       if (!row.empty() && row[0].values.columns > 0) {
         for (auto first = std::make_move_iterator(row.begin()); first.base() != row.end();
              first += 3) {

@@ -15,17 +15,16 @@ struct AnchorSettings final : LossSettings {
 
   void write(Json& json) const override { put(json, "length", length); }
 
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     // Under a relief this share of the surface's size leaves it about as deep as a coin's.
     constexpr double kUsualShare = 0.02;
-    return std::make_shared<AnchorLoss>(
-        context.model.scales, length.value_or(kUsualShare * std::sqrt(context.domain.area)));
+    return {std::make_shared<AnchorLoss>(
+        context.model.scales, length.value_or(kUsualShare * std::sqrt(context.domain.area)))};
   }
 };
 
 }  // namespace
 
-const LossType AnchorLoss::kType{
-    .name = "anchor", .read = AnchorSettings::read, .holds_base = true};
+const LossType AnchorLoss::kType{.name = "anchor", .read = AnchorSettings::read};
 
 }  // namespace bumpfit

@@ -1,7 +1,7 @@
 // The anchor loss: it holds the surface near its base, where the other losses see only slopes.
 #pragma once
 
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/transfer.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 

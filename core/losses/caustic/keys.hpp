@@ -34,7 +34,7 @@ struct CausticSettings final : LossSettings {
   [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
                                                                  Notes& notes) const override;
   [[nodiscard]] double picture_bytes(const Input& target) const override;
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override;
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override;
 };
 
 /// Places the picture, the part, the light and the screen. Throws InputError.
@@ -42,8 +42,5 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
 
 /// All entries describe one part, so any of them may state its thickness.
 std::optional<double> stated_thickness(const LossContext& context);
-
-/// Throws InputError if more than the share `chamfer` of a lens's underside is not flat.
-void require_flat_underside(const Mesh& solid, Axis up, const std::string& name, double chamfer);
 
 }  // namespace bumpfit

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "core/losses/caustic/camera_kernels.hpp"
 #include "core/losses/caustic/trace.hpp"
+#include "core/optics/camera.hpp"
 
 namespace bumpfit {
 namespace {
@@ -50,7 +50,9 @@ double error_on(std::size_t pixels, const PlacedPicture& target, Raster light) {
 bool beats_level_plate(Surface top, const CausticScene& scene, const Raster& light) {
   constexpr std::size_t kFewestPixels = 4;
   std::ranges::fill(top.heights, scene.middle[2]);
-  const Raster level = trace_roughly(top, scene);
+  // This many rays leave under 1% of noise on the coarser pixels, where a gain shows first.
+  constexpr double kRays = 0x1p21;
+  const Raster level = trace_light(top, scene, kRays).image;
   for (std::size_t pixels = longer_side(light); pixels >= kFewestPixels; pixels /= 2) {
     if (error_on(pixels, scene.target, light) < kNoGain * error_on(pixels, scene.target, level))
       return true;
@@ -88,11 +90,18 @@ std::string miss_of_light(const Part& part, const CausticScene& scene, const Los
          "the limits, field.fixed and field.bounds";
 }
 
-std::string miss_of_photograph(const Part& part, const LossCheck& check, double variance) {
+std::string miss_of_photograph(const Part& part, const Photograph& photograph,
+                               const LossCheck& check) {
   // Noise and a real lenslet's faults leave less than this share of the variance.
   constexpr double kMostUnexplained = 0.25;
-  // The score is relative to the mean square.
-  const double unexplained = std::pow(check.score("photo_error"), 2) * (1 + variance) / variance;
+  Vec3 moments{};
+  for (std::size_t i = 0; i < photograph.weights.size(); ++i) {
+    const double light = photograph.light.values[i];
+    moments = moments + photograph.weights[i] * Vec3{1, light, light * light};
+  }
+  // The score is relative to the mean square, of which the variance is a part.
+  const double unexplained = std::pow(check.score("photo_error"), 2) /
+                             (1 - moments[1] * moments[1] / (moments[0] * moments[2]));
   if (!(unexplained <= (part.is_rough ? 1 - kRoughShare : kMostUnexplained))) {
     return fmt::format(
         R"(the surface leaves {:.0f}% of the photograph's variance unexplained; check the bumps' count and profile, and "distance", "size", "encoding" and "mask")",

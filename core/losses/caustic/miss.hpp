@@ -5,12 +5,12 @@
 
 namespace bumpfit {
 
-/// These return a LossCheck's `miss`. `check` is what trace_caustic() gave for the part. A picture
+/// These return a LossCheck's `miss`. `check` is the part's. A picture
 /// that the bumps draw in dots is judged at their pitch.
 std::string miss_of_light(const Part& part, const CausticScene& scene, const LossCheck& check,
                           bool draws_dots);
-/// `variance` is the photograph's, as a share of its squared mean.
-std::string miss_of_photograph(const Part& part, const LossCheck& check, double variance);
+std::string miss_of_photograph(const Part& part, const Photograph& photograph,
+                               const LossCheck& check);
 
 /// Returns the share of a picture's variance that is lost under a source whose image is `width`
 /// pixels wide.

@@ -9,15 +9,12 @@
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
-#include "core/losses/caustic/light_path.hpp"
 #include "core/losses/caustic/miss.hpp"
-#include "core/losses/caustic/photograph.hpp"
+#include "core/losses/caustic/photograph/target.hpp"
+#include "core/optics/light_path.hpp"
 
 namespace bumpfit {
 namespace {
-
-/// Rounding raises less than this share of a flat underside.
-constexpr double kRoundingShare = 1e-3;
 
 /// The picture is square if it has a size, and else has the mesh's shape. Each spot is shared among
 /// four pixels, so that it keeps its place.
@@ -79,7 +76,7 @@ void place_part(const LossContext& context, CausticScene& scene) {
   require_flat_underside(context.mesh, up, context.mesh_name, kMostChamfer);
   scene.chamfer_share = raised_share_of_underside(context.mesh, up);
   // An exported solid is flat up to its rim.
-  if (scene.chamfer_share <= kRoundingShare || context.exports_solid) return;
+  if (scene.chamfer_share <= OpticalBench::kRoundingShare || context.exports_solid) return;
   std::vector<Triangle> flat =
       triangles_of(context.mesh, std::vector(context.mesh.face_count(), true));
   const Surface all = surface_of(context.mesh, up);
@@ -210,6 +207,7 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   std::vector<double>& values = scene.target.picture.values;
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
   for (double& value : values) value /= sum;
+  scene.set_target(std::move(scene.target));
   for (const Spot& spot : settings.spots) scene.spots.push_back({spot.place, spot.weight / sum});
   if (scene.spots.empty()) {
     PictureKeys whole = settings.picture;
@@ -227,18 +225,8 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   note_blur(context, scene);
   // Each pixel needs the light of eight facets, wherever that comes from.
   if (scene.spots.empty())
-    check_fineness(context,
-                   0.5 * std::sqrt(context.domain.area / static_cast<double>(values.size())));
+    check_fineness(context, 0.5 * std::sqrt(context.domain.area / scene.film.count()));
   return scene;
-}
-
-void require_flat_underside(const Mesh& solid, Axis up, const std::string& name, double chamfer) {
-  const double raised = raised_share_of_underside(solid, up);
-  if (raised <= chamfer + kRoundingShare) return;
-  throw InputError(name,
-                   fmt::format("{:.1f}% of its underside is not flat and level, where the "
-                               "light enters; use a slab with a flat underside, or its top alone",
-                               100 * raised));
 }
 
 }  // namespace bumpfit

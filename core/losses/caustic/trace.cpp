@@ -4,10 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/geometry/neighbours.hpp"
-#include "core/losses/caustic/camera_check.hpp"
-#include "core/losses/caustic/light_path.hpp"
-#include "core/losses/facet_rays.hpp"
+#include "core/losses/trace_facets.hpp"
+#include "core/optics/light_path.hpp"
 
 namespace bumpfit {
 namespace {
@@ -137,37 +135,6 @@ class Tracer {
   std::optional<Footprint> footprint_;
 };
 
-/// A spot's light is that within a few pixels which is nearer to it than to any other spot.
-void add_spot_scores(const CausticScene& scene, LossCheck& check) {
-  const std::vector<double>& image = check.image.values;
-  constexpr double kReach = 4;  // pixels
-  const PlacedPicture& target = scene.target;
-  std::vector<Point> places;
-  places.reserve(scene.spots.size());
-  for (const Spot& spot : scene.spots) places.push_back(spot.place);
-  const Neighbours neighbours(places);
-  std::vector<double> light(places.size());
-  std::vector<Point> moments(places.size());
-  for (std::size_t i = 0; i < image.size(); ++i) {
-    const std::size_t row = i / target.picture.columns;
-    const Point p{(static_cast<double>(i % target.picture.columns) + 0.5) * target.pixel -
-                      target.size().x / 2,
-                  target.size().y / 2 - (static_cast<double>(row) + 0.5) * target.pixel};
-    const Neighbour nearest = neighbours.nearest(p, 1)[0];
-    if (nearest.distance > kReach * target.pixel) continue;
-    light[nearest.index] += image[i];
-    moments[nearest.index] =
-        moments[nearest.index] + image[i] / target.pixel * (p - places[nearest.index]);
-  }
-  double farthest = 0;
-  double weakest = kInfinity;
-  for (std::size_t k = 0; k < places.size(); ++k) {
-    farthest = std::max(farthest, light[k] > 0 ? length(moments[k]) / light[k] : kReach);
-    weakest = std::min(weakest, light[k] / scene.spots[k].weight);
-  }
-  check.scores.insert(check.scores.end(), {{"spot_error", farthest}, {"weakest_spot", weakest}});
-}
-
 /// Both images are blurred alike, so that no design can profit from where the bins lie.
 void add_wall_scores(const PlacedPicture& wall, const Raster& light, LossCheck& check) {
   constexpr double kSigma = 2;
@@ -190,54 +157,45 @@ void add_wall_scores(const PlacedPicture& wall, const Raster& light, LossCheck& 
 
 }  // namespace
 
-Raster trace_roughly(const Surface& surface, const CausticScene& scene) {
-  // This many leave under 1% of noise on 64 x 64 pixels, where a miss is judged.
-  constexpr double kRays = 0x1p21;
-  Raster image = scene.target.picture;
-  const std::size_t pixels = image.values.size();
-  Surface lit = surface;
-  keep_lit_facets(scene, lit);
-  const Tracer tracer(lit, scene);
-  image.values =
-      trace_facets(lit, kRays, pixels + scene.wall.picture.values.size() + 3, std::cref(tracer));
-  image.values.resize(pixels + 2);
-  const double incident = std::accumulate(image.values.begin(), image.values.end(), 0.0);
-  image.values.resize(pixels);
-  for (double& light : image.values) light = incident > 0 ? light / incident : 0;
-  return image;
-}
-
-LossCheck trace_caustic(const Surface& whole, const CausticScene& scene) {
+TracedLight trace_light(const Surface& whole, const CausticScene& scene, double rays, bool widens) {
   std::optional<Surface> windowed;
   if (scene.window) keep_lit_facets(scene, windowed.emplace(whole));
   const Surface& surface = windowed ? *windowed : whole;
+  const Tracer tracer(surface, scene);
+  TracedLight traced{scene.target.picture, scene.wall.picture};
+  const std::size_t pixels = traced.image.values.size();
+  std::vector<double> bins =
+      trace_facets(surface, rays, pixels + traced.wall.values.size() + 3, std::cref(tracer),
+                   widens ? wide_triangles(surface) : std::vector<Triangle>());
+  const auto wall_start = bins.begin() + static_cast<std::ptrdiff_t>(pixels) + 2;
+  traced.incident = std::accumulate(bins.begin(), wall_start, 0.0);
+  for (double& light : bins) light = traced.incident > 0 ? light / traced.incident : 0;
+  traced.total_reflection = wall_start[-1];
+  traced.image.values.assign(bins.begin(), wall_start - 2);
+  traced.wall.values.assign(wall_start, bins.end() - 1);
+  return traced;
+}
+
+double rays_to_trace(const Surface& surface, const CausticScene& scene, double per_pixel) {
   // The most rays a bin leave 0.001 of noise in a wall error, and the fewest 0.007. Noise adds in
   // squares, and a mesh that gets the fewest has errors many times as large.
   constexpr Range kRaysPerBin{3, 36};
   constexpr double kRaysPerFacet = 18;
   constexpr double kMostRays = 0x1p28;
-  const double rays_per_pixel = scene.light.radius > 0                     ? 2048
-                                : scene.spots.empty() && !scene.photograph ? 1024
-                                                                           : 256;
-  const std::vector<double>& target = scene.target.picture.values;
-  const Tracer tracer(surface, scene);
-  const Raster& picture = scene.wall.picture;
-  const auto bins = static_cast<double>(picture.values.size());
-  double rays = std::min(rays_per_pixel * static_cast<double>(target.size()), kMostRays);
-  if (bins > 0)
-    rays =
-        bins *
-        kRaysPerBin.clamp(
-            std::max(rays, kRaysPerFacet * static_cast<double>(surface.triangles.size())) / bins);
-  std::vector<double> image =
-      trace_facets(surface, rays, target.size() + picture.values.size() + 3, std::cref(tracer));
-  const auto wall_start = image.begin() + static_cast<std::ptrdiff_t>(target.size()) + 2;
-  const double incident = std::accumulate(image.begin(), wall_start, 0.0);
-  for (double& light : image) light = incident > 0 ? light / incident : 0;
-  const double total_reflection = wall_start[-1];
-  const Raster wall{picture.columns, picture.rows, {wall_start, image.end() - 1}};
-  image.resize(target.size());
+  // Rays from all over a source are noisier, and need this many a pixel.
+  constexpr double kUnderAWideSource = 2048;
+  const double rays = std::min(
+      (scene.light.radius > 0 ? kUnderAWideSource : per_pixel) * scene.film.count(), kMostRays);
+  const auto bins = static_cast<double>(scene.wall.picture.values.size());
+  if (bins == 0) return rays;
+  return bins *
+         kRaysPerBin.clamp(
+             std::max(rays, kRaysPerFacet * static_cast<double>(surface.triangles.size())) / bins);
+}
 
+LossCheck light_scores(const CausticScene& scene, const TracedLight& traced) {
+  const std::vector<double>& target = scene.target.picture.values;
+  const std::vector<double>& image = traced.image.values;
   const double dark = CausticScene::kDarkShare * std::ranges::max(target);
   double errors = 0;
   double squares = 0;
@@ -253,16 +211,9 @@ LossCheck trace_caustic(const Surface& whole, const CausticScene& scene) {
   LossCheck check{{{"relative_error", std::sqrt(errors / squares)},
                    {"efficiency", efficiency},
                    {"dark_leak", dark_leak},
-                   {"total_reflection", total_reflection}},
-                  {scene.target.picture.columns, scene.target.picture.rows, std::move(image)}};
-  scene.spots.empty() ? add_wall_scores(scene.wall, wall, check) : add_spot_scores(scene, check);
-  if (!scene.photograph) return check;
-  Raster rounded = check.image;
-  rounded.values = trace_facets(surface, rays, target.size() + picture.values.size() + 3,
-                                std::cref(tracer), wide_triangles(surface));
-  rounded.values.resize(target.size());
-  for (double& light : rounded.values) light = incident > 0 ? light / incident : 0;
-  add_camera_scores(*scene.photograph, rounded, check);
+                   {"total_reflection", traced.total_reflection}},
+                  traced.image};
+  if (!traced.wall.values.empty()) add_wall_scores(scene.wall, traced.wall, check);
   return check;
 }
 

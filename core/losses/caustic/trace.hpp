@@ -5,10 +5,22 @@
 
 namespace bumpfit {
 
-/// The image is laid out as the target is. Its values are shares of the incident light.
-LossCheck trace_caustic(const Surface& surface, const CausticScene& scene);
+/// The images are laid out as the scene's target and wall are, and hold shares of the incident
+/// light.
+struct TracedLight {
+  Raster image, wall;
+  double total_reflection = 0;
+  double incident = 0;  ///< Its unit is the same for all traces of one scene.
+};
 
-/// Returns that image alone, from fewer rays.
-Raster trace_roughly(const Surface& surface, const CausticScene& scene);
+/// If `widens`, the facets have the normals of wide_triangles().
+TracedLight trace_light(const Surface& whole, const CausticScene& scene, double rays,
+                        bool widens = false);
+
+/// Returns how many rays give quiet scores, if each of the target's pixels needs `per_pixel`.
+double rays_to_trace(const Surface& surface, const CausticScene& scene, double per_pixel);
+
+/// Returns the scores that every caustic has, and those of its wall if it has one.
+LossCheck light_scores(const CausticScene& scene, const TracedLight& traced);
 
 }  // namespace bumpfit

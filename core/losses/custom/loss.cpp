@@ -15,7 +15,8 @@ struct CustomSettings final : LossSettings {
     return std::make_shared<CustomSettings>();
   }
 
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    context.require_no_wrap();
     if (!context.entry().function && context.fits) {
       context.fail("", R"(a custom loss needs its "function", which only Python can give: )"
                        R"({"type": "custom", "function": f})");
@@ -23,14 +24,16 @@ struct CustomSettings final : LossSettings {
     if (!context.entry().function)
       context.notes.remarks.push_back(context.key() +
                                       ": without its function this loss counts as 0");
-    return std::make_shared<CustomLoss>(context);
+    PreparedLoss prepared;
+    prepared.loss = std::make_shared<CustomLoss>(context, prepared.hints);
+    return prepared;
   }
 };
 
 }  // namespace
 
 const LossType CustomLoss::kType{
-    .name = "custom", .read = CustomSettings::read, .calls_back = true, .wraps = false};
+    .name = "custom", .read = CustomSettings::read, .target = Target::kFunction};
 
 MeshFunction::MeshFunction(const LossContext& context)
     : function_(context.entry().function),
@@ -57,22 +60,22 @@ double MeshFunction::operator()(std::vector<double>& values) const {
   return std::ranges::all_of(values, is_finite) ? value : NAN;
 }
 
-CustomLoss::CustomLoss(const LossContext& context)
+CustomLoss::CustomLoss(const LossContext& context, Hints& hints)
     : function_(context), scales_(context.model.scales) {
   if (!context.fits) return;
   const Calibration found = calibrate(function_, context);
-  advice.unit = found.value > 0 ? found.value : 1;
-  advice.offset = found.offset;
+  hints.unit = found.value > 0 ? found.value : 1;
+  hints.offset = found.offset;
   if (context.sets_scales) {
     scales_.datum = found.offset.value_or(scales_.datum);
     scales_.height = found.height.value_or(scales_.height);
-    advice.scales = scales_;
+    hints.scales = scales_;
   }
   const double per_displacement = scales_.height * scales_.height;
   const auto [height, slope, curvature] = found.stiffness;
   stiffness_ = found.height ? Stiffness{per_displacement * height, per_displacement * slope,
                                         per_displacement * curvature}
-                            : Stiffness{advice.unit};
+                            : Stiffness{hints.unit};
 }
 
 }  // namespace bumpfit

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/transfer.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
@@ -33,7 +33,8 @@ class CustomLoss final : public Loss {
  public:
   static const LossType kType;
 
-  explicit CustomLoss(const LossContext& context);
+  /// Probes the function, and leaves what it finds in `hints`.
+  CustomLoss(const LossContext& context, Hints& hints);
 
   [[nodiscard]] Stiffness stiffness(LossForm) const override { return stiffness_; }
 

@@ -26,11 +26,11 @@ std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
 }
 
 std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& surface) {
-  return std::make_shared<DepthLimit>(depth, depth_gauges(depth, surface), surface.moving_points,
+  return std::make_shared<DepthLimit>(depth_gauges(depth, surface), surface.moving_points,
                                       Stiffness{std::pow(2 * surface.displacement / depth, 2)});
 }
 
-LossCheck DepthLimit::check(const Part& part, Notes&) const {
+LossCheck DepthLimit::check(double bound, const Part& part) {
   const Range range = part.top.height_range();
   LimitVerdict verdict(bound, kIsUpper);
   verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {

@@ -35,7 +35,7 @@ struct DepthLimit final : GaugeLimit<DepthGauge> {
   static std::shared_ptr<const Loss> make(double depth, const LossContext& context) {
     return make(depth, context.surface);
   }
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  static LossCheck check(double bound, const Part& part);
 };
 
 }  // namespace bumpfit

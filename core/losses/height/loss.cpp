@@ -7,7 +7,6 @@
 #include "core/base/groups.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/gap_markers.hpp"
-#include "core/geometry/sampling.hpp"
 #include "core/losses/height/target.hpp"
 
 namespace bumpfit {
@@ -146,58 +145,21 @@ struct HeightSettings final : LossSettings {
     return ImpliedMesh{{}, names_heights ? std::optional(Axis::kZ) : std::nullopt};
   }
 
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     SampledTarget target = sample_target(context, loss);
-    auto result = std::make_shared<HeightLoss>(std::move(target.at_points), context.units,
-                                               std::move(target.raster));
-    result->advice.frame = std::move(target.frame);
-    return result;
+    const auto result = std::make_shared<HeightLoss>(std::move(target.at_points));
+    const HeightTarget& heights = result->target();
+    return {result,
+            {.scales = Scales{.datum = heights.datum, .height = heights.height},
+             .frame = std::move(target.frame)},
+            inspect_heights(heights, std::move(target.raster), context.units),
+            &heights};
   }
 };
 
 }  // namespace
 
 const LossType HeightLoss::kType{
-    .name = "height", .read = HeightSettings::read, .gives_heights = true};
-
-LossCheck HeightLoss::check(const Part& part, Notes&) const {
-  const HeightError error(target_.errors(part.field_heights()));
-  return {{{"rmse", error.rmse},
-           {"max_error", error.max_error},
-           {"missing", static_cast<double>(error.missing), true}}};
-}
-
-Raster HeightLoss::residual(const Surface& top, const LossCheck&) const {
-  Raster result = raster_;
-  const std::vector<double> heights =
-      sample_surface(top.points, top.heights, top.triangles, places_of(result));
-  for (std::size_t i = 0; i < heights.size(); ++i) result.values[i] -= heights[i];
-  return result;
-}
-
-std::vector<Panel> HeightLoss::panels(const LossCheck&, const Domain& domain,
-                                      const std::vector<double>& field) const {
-  // A few outliers would otherwise leave the rest of the error map blank.
-  constexpr double kShownDeviations = 4;
-  std::vector<Panel> row = {{Panel::Kind::kHeights, "Target", "", Raster{0, 0, field}, {}, units_},
-                            {Panel::Kind::kHeights, "Result", "", Raster{0, 0, field}, {}, units_},
-                            {Panel::Kind::kError, "Error", "", Raster{}, {}, units_}};
-  const std::vector<double>& errors = row[2].values.values = target_.errors(field);
-  for (std::size_t i = 0; i < field.size(); ++i)
-    row[0].values.values[i] = (row[1].values.values[i] += domain.base_at(i)) - errors[i];
-  Range range = range_of(row[0].values.values);
-  if (!(range.high > range.low)) range = range_of(row[1].values.values);
-  row[0].range = row[1].range = range;
-
-  const HeightError summary(errors);
-  const double worst = std::min(summary.max_error, kShownDeviations * summary.rmse);
-  const std::string units = units_.empty() ? "" : " " + units_;
-  if (summary.missing > 0) row[0].remark = fmt::format("{} vertices have none", summary.missing);
-  row[1].remark = fmt::format("field {:.4g}{} peak to valley", range_of(field).size(), units);
-  row[2].remark =
-      fmt::format("RMSE {:.4g}{}, largest {:.4g}{}", summary.rmse, units, summary.max_error, units);
-  row[2].range = {-worst, worst};
-  return row;
-}
+    .name = "height", .read = HeightSettings::read, .target = Target::kHeights};
 
 }  // namespace bumpfit

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/transfer.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
@@ -24,21 +24,12 @@ class HeightLoss final : public Loss {
  public:
   static const LossType kType;
 
-  /// The raster is the target as residual() takes it.
-  explicit HeightLoss(HeightTarget target, std::string units = "", Raster raster = {})
-      : target_(std::move(target)), units_(std::move(units)), raster_(std::move(raster)) {
-    advice.has_residual = true;
-    advice.scales = {.datum = target_.datum, .height = target_.height};
-  }
+  explicit HeightLoss(HeightTarget target) : target_(std::move(target)) {}
 
   [[nodiscard]] Stiffness stiffness(LossForm) const override {
     return {target_.penalty.sharpness * target_.penalty.sharpness};
   }
-  [[nodiscard]] const HeightTarget* heights() const override { return &target_; }
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
-  [[nodiscard]] Raster residual(const Surface& top, const LossCheck&) const override;
-  [[nodiscard]] std::vector<Panel> panels(const LossCheck&, const Domain& domain,
-                                          const std::vector<double>& field) const override;
+  [[nodiscard]] const HeightTarget& target() const { return target_; }
 
   template <class Exec, class Real>
   class Operator final : public LossOperator<Real> {
@@ -66,8 +57,9 @@ class HeightLoss final : public Loss {
 
  private:
   HeightTarget target_;
-  std::string units_;
-  Raster raster_;
 };
+
+/// `heights` must outlive the inspection. `raster` is the target as the residual takes it.
+Inspection inspect_heights(const HeightTarget& heights, Raster raster, const std::string& units);
 
 }  // namespace bumpfit

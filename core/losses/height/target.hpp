@@ -1,7 +1,7 @@
 // The keys of a height loss, and its target at the mesh's points.
 #pragma once
 
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 #include "core/losses/placement.hpp"
 
 namespace bumpfit {

@@ -54,11 +54,8 @@ std::vector<Vec3> normals_at_samples(const Surface& top, const NormalMap& map, d
 /// Returns how far a normal leans towards a light at the top left.
 double lean_of(const Vec3& normal) { return (normal[1] - normal[0]) / std::numbers::sqrt2; }
 
-}  // namespace
-
-LossCheck NormalsLoss::check(const Part& part, Notes&) const {
-  const NormalMap map = thinned(map_);
-  const std::vector<Vec3> normals = normals_at_samples(part.top, map, spacing_ / 2);
+LossCheck check_normals(const Part& part, const NormalMap& map, double spacing) {
+  const std::vector<Vec3> normals = normals_at_samples(part.top, map, spacing / 2);
   LossCheck check{{}, map.weights, {}, map.weights};
   check.image.placement = map.placement;
   double weights = 0;
@@ -89,11 +86,9 @@ LossCheck NormalsLoss::check(const Part& part, Notes&) const {
   return check;
 }
 
-std::vector<Panel> NormalsLoss::panels(const LossCheck& check, const Domain&,
-                                       const std::vector<double>&) const {
+std::vector<Panel> normals_panels(const LossCheck& check, const NormalMap& map) {
   // A few outliers would otherwise leave the rest of the error map blank.
   constexpr double kShownDeviations = 4;
-  const NormalMap map = thinned(map_);
   Raster target = map.weights;
   for (std::size_t i = 0; i < target.values.size(); ++i)
     target.values[i] = lean_of(map.sample_at(i).normal);
@@ -109,6 +104,18 @@ std::vector<Panel> NormalsLoss::panels(const LossCheck& check, const Domain&,
        check.image,
        {-worst, std::max(worst, 1e-12)},
        "degrees"}};
+}
+
+}  // namespace
+
+Inspection inspect_normals(const NormalMap& whole, double spacing) {
+  const auto map = std::make_shared<const NormalMap>(thinned(whole));
+  return {[map, spacing](const Part& part, Notes&) { return check_normals(part, *map, spacing); },
+          [map](const LossCheck& check, const Domain&, const std::vector<double>&) {
+            return normals_panels(check, *map);
+          },
+          // Normals differ by an angle, which this gives in degrees.
+          [](const Surface&, const LossCheck& check) { return check.image; }};
 }
 
 }  // namespace bumpfit

@@ -1,7 +1,7 @@
 #include "core/losses/normals/loss.hpp"
 
+#include "core/geometry/subdivider.hpp"
 #include "core/losses/placed_picture.hpp"
-#include "core/losses/subdivider.hpp"
 
 namespace bumpfit {
 namespace {
@@ -40,18 +40,18 @@ struct NormalsSettings final : LossSettings {
     return ImpliedMesh{placement.implied_grid({pixels->columns, pixels->rows, {}})};
   }
 
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     if (context.surface.triangles.empty())
       context.fail(
           "", "normals belong to faces, but the mesh has none facing up; use a mesh or a grid");
-    auto loss = std::make_shared<NormalsLoss>(read_normal_map(context, placement, reading),
-                                              context.surface, context.domain.spacing);
+    const NormalMap map = read_normal_map(context, placement, reading);
+    const auto loss = std::make_shared<NormalsLoss>(map, context.surface, context.domain.spacing);
     if (!loss->sees_surface()) {
       context.fail(".target",
                    context.entry().target.name +
                        R"( has no normal over the mesh; check "spacing", "origin" and "mask")");
     }
-    return loss;
+    return {loss, loss->hints(), inspect_normals(map, context.domain.spacing)};
   }
 };
 
@@ -94,10 +94,10 @@ std::vector<PatchPart> patch_parts(const NormalMap& map, const MovingSurface& su
 }  // namespace
 
 const LossType NormalsLoss::kType{
-    .name = "normals", .read = NormalsSettings::read, .shows_picture = true};
+    .name = "normals", .read = NormalsSettings::read, .target = Target::kPicture};
 
-void NormalsLoss::make_patches(const MovingSurface& surface) {
-  const std::vector<PatchPart> parts = patch_parts(map_, surface, spacing_);
+void NormalsLoss::make_patches(const NormalMap& map, const MovingSurface& surface, double spacing) {
+  const std::vector<PatchPart> parts = patch_parts(map, surface, spacing);
   for (Index first = 0, end = 0; first < parts.size(); first = end) {
     double weight = 0;
     Vec3 normals{};
@@ -115,11 +115,10 @@ void NormalsLoss::make_patches(const MovingSurface& surface) {
   corners_ = group_corners(facets_, surface.moving_points);
 }
 
-NormalsLoss::NormalsLoss(NormalMap map, const MovingSurface& surface, double spacing)
-    : map_(std::move(map)), spacing_(spacing) {
+NormalsLoss::NormalsLoss(const NormalMap& map, const MovingSurface& surface, double spacing) {
   // A flat target still needs a scale, and gets that of slopes of a thousandth.
   constexpr double kLeastVariance = 1e-6;
-  make_patches(surface);
+  make_patches(map, surface, spacing);
   if (facets_.empty()) return;
   double area = 0;
   double squares = 0;
@@ -138,10 +137,7 @@ NormalsLoss::NormalsLoss(NormalMap map, const MovingSurface& surface, double spa
   const double variance = max_of((squares - dot(mean, mean) / area) / area, kLeastVariance);
   for (NormalPatch& patch : patches_) patch.share /= static_cast<float>(area * variance);
   slope_stiffness_ = surface.displacement * surface.displacement / variance;
-  advice.tilt = 1 / area * tilt;
-  advice.keeps_mean = true;
-  advice.has_residual = true;
-  advice.facets = static_cast<double>(facets_.size());
+  tilt_ = 1 / area * tilt;
 }
 
 }  // namespace bumpfit

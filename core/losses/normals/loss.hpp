@@ -1,8 +1,8 @@
 // The normals loss: how far the facets' normals are from measured ones.
 #pragma once
 
-#include "core/losses/corners.hpp"
-#include "core/losses/facet.hpp"
+#include "core/geometry/corners.hpp"
+#include "core/geometry/facet.hpp"
 #include "core/losses/normals/normal_map.hpp"
 
 namespace bumpfit {
@@ -59,18 +59,14 @@ class NormalsLoss final : public Loss {
   static const LossType kType;
 
   /// `spacing` is that of the mesh's vertices.
-  NormalsLoss(NormalMap map, const MovingSurface& surface, double spacing);
+  NormalsLoss(const NormalMap& map, const MovingSurface& surface, double spacing);
 
   /// Returns whether any normal lies over the surface.
   [[nodiscard]] bool sees_surface() const { return !facets_.empty(); }
   [[nodiscard]] Stiffness stiffness(LossForm) const override { return {0, slope_stiffness_}; }
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
-  /// Normals differ by an angle, which this gives in degrees.
-  [[nodiscard]] Raster residual(const Surface&, const LossCheck& check) const override {
-    return check.image;
+  [[nodiscard]] Hints hints() const {
+    return {.tilt = tilt_, .keeps_mean = true, .facets = static_cast<double>(facets_.size())};
   }
-  [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
-                                          const std::vector<double>&) const override;
 
   template <class Exec, class Real>
   class Operator final : public LossOperator<Real> {
@@ -99,14 +95,15 @@ class NormalsLoss final : public Loss {
   };
 
  private:
-  void make_patches(const MovingSurface& surface);
+  void make_patches(const NormalMap& map, const MovingSurface& surface, double spacing);
 
-  NormalMap map_;
-  double spacing_;
+  Point tilt_;
   std::vector<NormalPatch> patches_;
   std::vector<PatchFacet> facets_;
   Groups corners_;
   double slope_stiffness_ = 0;
 };
+
+Inspection inspect_normals(const NormalMap& whole, double spacing);
 
 }  // namespace bumpfit

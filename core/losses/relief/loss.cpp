@@ -6,8 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/geometry/plane_fit.hpp"
-#include "core/losses/subdivider.hpp"
+#include "core/geometry/subdivider.hpp"
 
 namespace bumpfit {
 namespace {
@@ -77,7 +76,7 @@ struct ReliefSettings final : LossSettings {
     return completed;
   }
 
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     const double turn = azimuth * kRadiansPerDegree;
     const double tilt = elevation * kRadiansPerDegree;
     require_faces(context);
@@ -96,38 +95,22 @@ struct ReliefSettings final : LossSettings {
     scene.sway = sway.value_or(is_alone ? kLoneReliefSway : 0) * kRadiansPerDegree;
     check_fineness(context, scene.target.pixel);
     check_seam(context, scene.target);
-    auto loss = std::make_shared<ReliefLoss>(std::move(scene), context.surface);
+    auto loss = std::make_shared<ReliefLoss>(scene, context.surface);
     if (loss->facets.empty())
       context.fail("", R"(the picture lies beside the mesh; check "center" and "size")");
-    return loss;
+    return {loss,
+            {.facets = static_cast<double>(loss->facets.size())},
+            inspect_relief(std::move(scene))};
   }
 };
-
-/// Returns how many times brighter the picture's brightest tone comes out than its darkest. A line
-/// is fitted through all pixels, so that noise and shadows add nothing.
-double contrast_of(const ReliefScene& scene, const std::vector<double>& shown) {
-  // A matte surface reflects some light into its own shadows, so no higher contrast is claimed.
-  constexpr double kMostContrast = 100;
-  const std::vector<double>& target = scene.target.picture.values;
-  PlaneFit fit;
-  for (std::size_t i = 0; i < target.size(); ++i) {
-    if (!std::isnan(shown[i]) && scene.target.weight(i) > 0)
-      fit.add({target[i], 0}, scene.brightness.low + scene.brightness.size() * shown[i]);
-  }
-  const Range tones = range_of(target);
-  const double white = fit.height_at({tones.high, 0}, fit.slope());
-  return white > 0
-             ? white / std::max(fit.height_at({tones.low, 0}, fit.slope()), white / kMostContrast)
-             : 1;
-}
 
 }  // namespace
 
 const LossType ReliefLoss::kType{
-    .name = "relief", .read = ReliefSettings::read, .shows_picture = true, .drifts = true};
+    .name = "relief", .read = ReliefSettings::read, .target = Target::kPicture, .drifts = true};
 
-ReliefLoss::ReliefLoss(ReliefScene given, const MovingSurface& surface)
-    : setup(std::move(given)), displacement_height(surface.displacement) {
+ReliefLoss::ReliefLoss(const ReliefScene& setup, const MovingSurface& surface)
+    : displacement_height(surface.displacement) {
   // A piece this many pixels long, along its diagonal, samples each pixel about twice.
   constexpr double kPieceSize = 1.5;
   const PlacedPicture& target = setup.target;
@@ -156,54 +139,6 @@ ReliefLoss::ReliefLoss(ReliefScene given, const MovingSurface& surface)
   });
   for (ShadedFacet& shaded : facets) shaded.facet.share /= static_cast<float>(covered);
   corners = group_corners(facets, surface.moving_points);
-  advice.has_residual = true;
-  advice.facets = static_cast<double>(facets.size());
-}
-
-LossCheck ReliefLoss::check(const Part& part, Notes&) const {
-  ShadedRelief shaded = shade_relief(part.top, setup);
-  const Raster& target = setup.target.picture;
-  const double contrast = contrast_of(setup, shaded.image_with_shadows);
-  // A relief with less error than this shows its picture, even if a level plate does too.
-  constexpr double kGoodError = 0.02;
-  const bool misses = !(shaded.rmse < std::max(kNoGain * shaded.level_rmse, kGoodError));
-  return {{{"rmse", shaded.rmse},
-           {"rmse_with_shadows", shaded.rmse_with_shadows},
-           {"shadowed", shaded.shadowed},
-           {"contrast", contrast}},
-          {target.columns, target.rows, std::move(shaded.image_with_shadows)},
-          {},
-          {},
-          misses ? "the part shows the picture no better than a level plate; allow more steps, and "
-                   "check the limits"
-                 : ""};
-}
-
-std::vector<Panel> ReliefLoss::panels(const LossCheck& check, const Domain&,
-                                      const std::vector<double>&) const {
-  std::vector<Panel> row = picture_panels(setup.target.picture, check.image, 1);
-  row[1].title = "Shaded from the file";
-  // The light is shown as it is, from black to a facet that faces the lamp, and not stretched.
-  for (double& value : row[1].values.values)
-    value = setup.brightness.low + setup.brightness.size() * value;
-  row[1].remark = fmt::format("true brightness, contrast {:.2g} to 1", check.score("contrast"));
-  blank_unweighted(row[2], setup.target.weights);
-  row[2].units = "of the range";
-  row[2].remark = fmt::format("RMSE {:.4f}", check.score("rmse_with_shadows"));
-  return row;
-}
-
-std::vector<Instruction> ReliefLoss::instructions(double, Axis, const std::string&) const {
-  const Vec3& to_light = setup.light;
-  return {{"Material", "Opaque, pale and of one colour."},
-          {"Finish", "Matte. A gloss spoils the picture."},
-          {"Facing", "The shaped face looks at the light and at the viewer."},
-          {"Light",
-           fmt::format(
-               "Far away, {:.0f} degrees above the plate, and {:.0f} degrees clockwise "
-               "from the picture's top.",
-               std::asin(to_light[2]) / kRadiansPerDegree,
-               std::fmod(std::atan2(to_light[0], to_light[1]) / kRadiansPerDegree + 360, 360))}};
 }
 
 }  // namespace bumpfit

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "core/losses/corners.hpp"
-#include "core/losses/facet.hpp"
+#include "core/geometry/corners.hpp"
+#include "core/geometry/facet.hpp"
 #include "core/losses/relief/shade.hpp"
 
 namespace bumpfit {
@@ -60,22 +60,13 @@ struct ShadeKernel {
 struct ReliefLoss final : Loss {
   static const LossType kType;
 
-  ReliefScene setup;
   std::vector<ShadedFacet> facets;  ///< There are none if the picture lies beside the surface.
   Groups corners;
   ReliefLight<double> light{};
   double displacement_height = 1;  ///< It is in the mesh's units.
 
-  ReliefLoss(ReliefScene given, const MovingSurface& surface);
+  ReliefLoss(const ReliefScene& setup, const MovingSurface& surface);
 
-  [[nodiscard]] std::vector<Instruction> instructions(double, Axis,
-                                                      const std::string&) const override;
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
-  [[nodiscard]] Raster residual(const Surface&, const LossCheck& check) const override {
-    return setup.target.residual(setup.target.picture, check.image);
-  }
-  [[nodiscard]] std::vector<Panel> panels(const LossCheck& check, const Domain&,
-                                          const std::vector<double>&) const override;
   [[nodiscard]] Stiffness stiffness(LossForm) const override {
     // A light from straight above sees slopes only to second order.
     const double sideways = max_of(light.x * light.x + light.y * light.y, 0.05);

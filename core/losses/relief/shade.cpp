@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/geometry/sampling.hpp"
-#include "core/losses/facet_rays.hpp"
+#include "core/losses/trace_facets.hpp"
 
 namespace bumpfit {
 namespace {

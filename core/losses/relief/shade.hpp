@@ -23,4 +23,6 @@ struct ShadedRelief {
 
 ShadedRelief shade_relief(const Surface& surface, const ReliefScene& scene);
 
+Inspection inspect_relief(ReliefScene given);
+
 }  // namespace bumpfit

@@ -1,6 +1,6 @@
 #include "core/losses/slope/loss.hpp"
 
-#include "core/losses/subdivider.hpp"
+#include "core/geometry/subdivider.hpp"
 
 namespace bumpfit {
 namespace {
@@ -24,7 +24,7 @@ std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const MovingSurface
       *slope = {scale * slope->x, scale * slope->y};
     gauges.push_back({piece.facet});
   });
-  return std::make_shared<SlopeLimit>(degrees, std::move(gauges), surface.moving_points,
+  return std::make_shared<SlopeLimit>(std::move(gauges), surface.moving_points,
                                       Stiffness{0, std::pow(scale * surface.displacement, 2)});
 }
 
@@ -33,7 +33,7 @@ std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const LossContext& 
   return make(degrees, context.surface);
 }
 
-LossCheck SlopeLimit::check(const Part& part, Notes&) const {
+LossCheck SlopeLimit::check(double bound, const Part& part) {
   LimitVerdict verdict(bound, kIsUpper);
   verdict.mark_corners(part.top, [&](const Triangle& t, Index) { return part.top.slope(t); });
   return verdict.finish(part.top.steepest_slope());

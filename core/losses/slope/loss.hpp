@@ -1,7 +1,7 @@
 // A limit on the slope of the top, in degrees.
 #pragma once
 
-#include "core/losses/facet.hpp"
+#include "core/geometry/facet.hpp"
 #include "core/losses/gauge_limit.hpp"
 
 namespace bumpfit {
@@ -29,7 +29,7 @@ struct SlopeLimit final : GaugeLimit<SlopeGauge> {
   using GaugeLimit::GaugeLimit;
   static std::shared_ptr<const Loss> make(double degrees, const MovingSurface& surface);
   static std::shared_ptr<const Loss> make(double degrees, const LossContext& context);
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  static LossCheck check(double bound, const Part& part);
 };
 
 }  // namespace bumpfit

@@ -11,7 +11,7 @@ struct SmoothnessSettings final : LossSettings {
     return std::make_shared<SmoothnessSettings>();
   }
 
-  [[nodiscard]] std::shared_ptr<const Loss> prepare(const LossContext& context) const override {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     // Measuring lengths in this share of the mesh's longer side frees the energy of units.
     constexpr double kLengthShare = 0.01;
     if (context.triangles.empty()) {
@@ -22,8 +22,8 @@ struct SmoothnessSettings final : LossSettings {
     std::vector<double> base(model.points.size());
     for (std::size_t i = 0; i < base.size(); ++i)
       base[i] = context.domain.base_at(i) / model.scales.height;
-    return std::make_shared<SmoothnessLoss>(model.points, base, context.triangles,
-                                            kLengthShare * model.scales.length);
+    return {std::make_shared<SmoothnessLoss>(model.points, base, context.triangles,
+                                             kLengthShare * model.scales.length)};
   }
 };
 

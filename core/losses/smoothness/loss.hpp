@@ -1,9 +1,9 @@
 // The smoothness loss: the bending energy of a thin plate, summed over the mesh's triangles.
 #pragma once
 
+#include "core/geometry/corners.hpp"
 #include "core/losses/bending.hpp"
-#include "core/losses/corners.hpp"
-#include "core/losses/loss.hpp"
+#include "core/losses/entry.hpp"
 
 namespace bumpfit {
 

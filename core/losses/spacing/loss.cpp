@@ -12,8 +12,8 @@ const LossType SpacingLimit::kType{.name = "spacing",
                                    .relaxes = true,
                                    .reads_bumps = true};
 
-LossCheck SpacingLimit::check(const Part& part, Notes&) const {
-  LimitVerdict verdict(least, kIsUpper);
+LossCheck SpacingLimit::check(double bound, const Part& part) {
+  LimitVerdict verdict(bound, kIsUpper);
   double nearest = kInfinity;
   if (part.centers.size() < 2) return verdict.finish(nearest);
   const Neighbours neighbours(part.centers);

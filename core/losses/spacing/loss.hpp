@@ -103,7 +103,7 @@ struct SpacingLimit final : Loss {
     return std::make_shared<SpacingLimit>(bound, context.model.scales.origin);
   }
   [[nodiscard]] Stiffness stiffness(LossForm) const override { return {}; }
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
+  static LossCheck check(double bound, const Part& part);
 
   template <class Exec, class Real>
   class Operator final : public LossOperator<Real> {

@@ -41,11 +41,11 @@ std::shared_ptr<const Loss> StockLimit::make(double stock, const LossContext& co
       underside && context.solid_thickness
           ? band_gauges(*underside + (*context.solid_thickness + stock) / 2, room, surface)
           : depth_gauges(room, surface, underside);
-  return std::make_shared<StockLimit>(stock, std::move(gauges), surface.moving_points,
+  return std::make_shared<StockLimit>(std::move(gauges), surface.moving_points,
                                       Stiffness{std::pow(2 * surface.displacement / room, 2)});
 }
 
-LossCheck StockLimit::check(const Part& part, Notes&) const {
+LossCheck StockLimit::check(double bound, const Part& part) {
   LimitVerdict verdict(bound, kIsUpper, 0);
   verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
     return part.top.heights[vertex] - part.underside;
@@ -53,8 +53,8 @@ LossCheck StockLimit::check(const Part& part, Notes&) const {
   return verdict.finish(part.top.height_range().high - part.underside);
 }
 
-std::vector<Instruction> StockLimit::instructions(double, Axis, const std::string& units) const {
-  return {{"Stock", fmt::format("The part is designed for stock {:.4g}{} thick.", bound, units)}};
+Instruction StockLimit::instruction(double bound) {
+  return {"Stock", fmt::format("The part is designed for stock {:.4g}{{0}} thick.", bound)};
 }
 
 }  // namespace bumpfit

@@ -11,9 +11,8 @@ struct StockLimit final : GaugeLimit<DepthGauge> {
 
   using GaugeLimit::GaugeLimit;
   static std::shared_ptr<const Loss> make(double stock, const LossContext& context);
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
-  [[nodiscard]] std::vector<Instruction> instructions(double, Axis,
-                                                      const std::string& units) const override;
+  static LossCheck check(double bound, const Part& part);
+  static Instruction instruction(double bound);
 };
 
 }  // namespace bumpfit

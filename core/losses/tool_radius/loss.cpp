@@ -54,7 +54,7 @@ std::shared_ptr<const Loss> ToolRadiusLimit::make(double radius, const LossConte
   return limit;
 }
 
-LossCheck ToolRadiusLimit::check(const Part& part, Notes&) const {
+LossCheck ToolRadiusLimit::check(double bound, const Part& part) {
   // A hollow that is wider than both the part and this many cutters is none to speak of.
   constexpr double kWidestHollow = 4;
   const BallProbe probe(part.top);
@@ -76,10 +76,10 @@ LossCheck ToolRadiusLimit::check(const Part& part, Notes&) const {
   return check;
 }
 
-std::vector<Instruction> ToolRadiusLimit::instructions(double, Axis,
-                                                       const std::string& units) const {
-  return {{"Cutter", fmt::format("A ball of radius {:.4g}{} (diameter {:.4g}{}), or a smaller one.",
-                                 bound, units, 2 * bound, units)}};
+Instruction ToolRadiusLimit::instruction(double bound) {
+  return {"Cutter",
+          fmt::format("A ball of radius {:.4g}{{0}} (diameter {:.4g}{{0}}), or a smaller one.",
+                      bound, 2 * bound)};
 }
 
 }  // namespace bumpfit

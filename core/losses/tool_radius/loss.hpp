@@ -66,9 +66,8 @@ struct ToolRadiusLimit final : GaugeLimit<HollowGauge> {
   static std::shared_ptr<const ToolRadiusLimit> make(double radius, const MovingSurface& surface,
                                                      bool has_creases);
   static std::shared_ptr<const Loss> make(double radius, const LossContext& context);
-  [[nodiscard]] LossCheck check(const Part& part, Notes&) const override;
-  [[nodiscard]] std::vector<Instruction> instructions(double, Axis,
-                                                      const std::string& units) const override;
+  static LossCheck check(double bound, const Part& part);
+  static Instruction instruction(double bound);
 };
 
 }  // namespace bumpfit

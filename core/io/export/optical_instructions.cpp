@@ -1,0 +1,73 @@
+#include "core/io/export/optical_instructions.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace bumpfit {
+namespace {
+
+std::string material_of(const OpticalBench& bench) {
+  constexpr double kPolycarbonateIor = 1.585;
+  constexpr double kSameMaterial = 0.0101;
+  if (bench.is_mirror)
+    return "A metal that takes a mirror polish, or any material under a mirror coating.";
+  const char* example =
+      std::abs(bench.ior - kAcrylicIor) < kSameMaterial         ? ", such as cast acrylic (PMMA)"
+      : std::abs(bench.ior - kPolycarbonateIor) < kSameMaterial ? ", such as polycarbonate"
+                                                                : "";
+  return fmt::format("Clear, with an index of refraction of {}{}.", bench.ior, example);
+}
+
+std::string triple(const Vec3& v, Axis up) {
+  const Vec3 p = from_upright(v, up);
+  return fmt::format("({:.5g}, {:.5g}, {:.5g})", p[0] + 0, p[1] + 0, p[2] + 0);
+}
+
+}  // namespace
+
+std::vector<Instruction> optical_instructions(const OpticalBench& bench, double underside, Axis up,
+                                              const std::string& units) {
+  const Vec3 foot{bench.middle[0], bench.middle[1], underside};
+  const auto place = [&](const Vec3& point) {
+    const Vec3 way = point - foot;
+    const bool is_on_axis = std::hypot(way[0], way[1]) < 1e-6 * length(way);
+    return fmt::format("{:.4g}{} from the middle of the flat face, {}", length(way), units,
+                       is_on_axis ? "on the part's axis"
+                                  : "at " + triple(point, up) + " in the file's coordinates");
+  };
+  const Light& light = bench.light;
+  std::string source =
+      fmt::format("A parallel beam {}, at most {:.2g} degrees wide.",
+                  light.is_upright() ? "along the part's axis"
+                                     : "that travels along " + triple(light.direction, up),
+                  2 * std::atan(light.radius) / kRadiansPerDegree);
+  if (light.is_upright() && light.radius == 0)
+    source = "A parallel beam along the part's axis, such as that of a small lamp far away.";
+  if (light.position) {
+    source = fmt::format("{}, {}.",
+                         light.radius > 0
+                             ? fmt::format("A lamp at most {:.3g}{} wide", 2 * light.radius, units)
+                             : "A very small lamp",
+                         place(*light.position));
+  }
+  const bool is_square_on = std::abs(bench.screen.normal[2]) > 1 - 1e-9;
+  return {
+      {"Material", material_of(bench)},
+      {"Finish", fmt::format("Polish {}, and take off as little as you can. Do not smooth or "
+                             "simplify the model: the picture lies in its slopes.{}",
+                             bench.is_mirror ? "the shaped face to a mirror" : "both faces clear",
+                             bench.refracts_on_entry() ? " Blacken the walls." : "")},
+      {"Facing", bench.is_mirror
+                     ? "The shaped face looks at the light."
+                     : "The flat face looks at the light, and the shaped face at the screen."},
+      {"Light", source},
+      {"Screen",
+       fmt::format("{}, {}. The picture is {:.4g} × {:.4g}{}, with its top towards {}.",
+                   place(bench.screen.center),
+                   is_square_on ? "parallel to that face"
+                                : "facing along " + triple(bench.screen.normal, up),
+                   bench.film.size().x, bench.film.size().y, units, triple(bench.screen.up, up))}};
+}
+
+}  // namespace bumpfit

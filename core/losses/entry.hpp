@@ -1,0 +1,158 @@
+// An entry of a config's "losses", from its keys to the loss that it prepares for one mesh.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "core/base/errors.hpp"
+#include "core/base/node.hpp"
+#include "core/base/view.hpp"
+#include "core/field/field.hpp"
+#include "core/field/frame.hpp"
+#include "core/field/height_target.hpp"
+#include "core/geometry/domain.hpp"
+#include "core/geometry/picture.hpp"
+#include "core/geometry/raster.hpp"
+#include "core/geometry/surface.hpp"
+#include "core/losses/inspection.hpp"
+#include "core/losses/loss.hpp"
+#include "core/optics/bench.hpp"
+
+namespace bumpfit {
+
+/// A caller's own loss. It takes the height of every vertex of the mesh, in the mesh's order, sets
+/// the gradient by each, and returns the value.
+using LossFunction =
+    std::function<double(std::span<const double> heights, std::span<double> gradient)>;
+
+/// An array that a config refers to. The name is for messages, and is empty if there is no input.
+struct Input {
+  std::string name;
+  std::variant<std::monostate, Raster, Pixels, Mesh> data{};
+};
+
+class LossSettings;
+struct LossContext;
+
+/// What an entry is fitted to. A picture acts on the top's faces, while heights need none. A
+/// function is the caller's, of unknown cost and in unknown units.
+enum class Target { kNone, kHeights, kPicture, kFunction };
+
+struct LossType {
+  std::string_view name;
+  std::shared_ptr<const LossSettings> (*read)(const Node& entry);
+
+  Target target = Target::kNone;
+  bool is_limit = false;     ///< It is 0 once it is met, so it cannot drive a fit alone.
+  bool relaxes = false;      ///< It heeds the relaxation of a LossForm.
+  bool reads_bumps = false;  ///< It acts on the bumps themselves, and not on the heights.
+  bool drifts = false;  ///< Left alone, it bends the whole surface for the sake of a broad tone.
+};
+
+/// What a loss knows that helps to set the job up. Where several offer a value, the first counts.
+struct Hints {
+  std::optional<Scales> scales{};  ///< A loss that sets the scales gives their datum and height.
+  std::optional<double> offset{};  ///< The loss sees the plane's offset, and this suits it best.
+  std::optional<Point> tilt{};     ///< A plane whose tilt is left open starts with it.
+  std::optional<double> focusing_sphere{};  ///< A cap of this radius has its focus on the screen.
+  std::optional<double> fixed_underside{};  ///< An exported solid must have its underside here.
+  std::optional<double> finest_cell{};      ///< Detail with narrower cells would not show.
+  std::optional<MapFrame> frame{};          ///< The mesh lies on this map.
+  /// Returns where on a plane with this tilt the lenslets belong.
+  std::function<std::vector<Point>(Point tilt)> sites{};
+  /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
+  bool is_far_from_quadratic = false;
+  bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
+  double facets = 0;        ///< It evaluates this many in a step.
+  double unit = 1;  ///< A poor start has about this value, by which the loss's weight is divided.
+};
+
+/// What an entry becomes for one mesh. All but the loss may be left out.
+struct PreparedLoss {
+  std::shared_ptr<const Loss> loss;
+  Hints hints{};
+  Inspection inspection{};
+  const HeightTarget* heights = nullptr;         ///< The loss owns these, which an engine can fuse.
+  std::shared_ptr<const OpticalBench> optics{};  ///< The part is to stand in this light.
+};
+
+/// The mesh that a target stands for where a config gives none.
+struct ImpliedMesh {
+  std::optional<Grid> grid;  ///< Without a grid the target itself is the mesh.
+  std::optional<Axis> up{};
+};
+
+class LossSettings {
+ public:
+  virtual ~LossSettings() = default;
+
+  /// Adds its keys to a config's entry, but for "type", "target", "mask" and "weight".
+  virtual void write(Json&) const {}
+  /// Says how to read its target and its mask from files.
+  [[nodiscard]] virtual RasterOptions input_options() const { return {}; }
+  [[nodiscard]] virtual PictureOptions picture_options() const { return {}; }
+  /// Returns the keys with what the target's file states for those left open, or null for no
+  /// change.
+  [[nodiscard]] virtual std::shared_ptr<const LossSettings> completed_by(const Input&,
+                                                                         Notes&) const {
+    return {};
+  }
+  [[nodiscard]] virtual std::optional<ImpliedMesh> implied_mesh(const Input&) const { return {}; }
+  /// Returns a low estimate of the bytes that its "resolution" costs, beyond those of the mesh.
+  [[nodiscard]] virtual double picture_bytes(const Input&) const { return 0; }
+  /// Throws InputError.
+  [[nodiscard]] virtual PreparedLoss prepare(const LossContext& context) const = 0;
+};
+
+/// One entry of a config's "losses".
+struct LossSpec {
+  const LossType* type = nullptr;
+  std::shared_ptr<const LossSettings> settings;
+  double weight = 1;
+  Input target{}, mask{};
+  LossFunction function{};  ///< Only a type that calls back uses it, and no file can hold it.
+};
+
+/// The inputs get their names, but no data. Throws InputError.
+LossSpec read_loss(const Node& entry);
+
+/// What a loss is prepared from.
+struct LossContext {
+  std::string config_name, mesh_name, units;
+  std::span<const LossSpec> entries;
+  const Mesh& mesh;
+  bool is_grid;
+  const Domain& domain;
+  std::span<const Triangle> triangles;  ///< These are the domain's.
+  const FieldModel& model;
+  const MovingSurface& surface;  ///< It is empty unless some loss is a limit or shows a picture.
+  bool exports_solid;
+  std::optional<double> solid_thickness;
+  Notes& notes;
+  bool exports_residual = false;
+  bool fits = true;          ///< The loss will steer a run, and not only score a field.
+  std::size_t index = 0;     ///< The loss is entries[index].
+  bool sets_scales = false;  ///< Its hints choose the model's datum and height.
+  std::optional<double> fixed_underside{};  ///< A limit gets this from the other losses' hints.
+
+  [[nodiscard]] const LossSpec& entry() const { return entries[index]; }
+  /// Returns the entry's place in the config, such as "losses.0".
+  [[nodiscard]] std::string key() const { return "losses." + std::to_string(index); }
+  /// `member` is empty, or a path below the entry such as ".light".
+  [[noreturn]] void fail(const std::string& member, const std::string& problem) const {
+    throw InputError(config_name, key() + member + ": " + problem);
+  }
+  /// Refuses a wrap, for a loss that means something else on a flat chart than on the part.
+  void require_no_wrap() const {
+    if (!domain.is_chart) return;
+    throw InputError(config_name, "mesh.wrap: a " + std::string(entry().type->name) + " loss, as " +
+                                      key() + " is, cannot be wrapped; remove one of them");
+  }
+};
+
+}  // namespace bumpfit

@@ -1,0 +1,74 @@
+#include "core/optics/lattice_renderer.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/optics/lattice_lanes.cpp"
+#include <hwy/foreach_target.h>  // It must come before highway.h.
+#include <hwy/highway.h>
+
+#include "core/optics/grid_lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bumpfit::HWY_NAMESPACE {
+namespace {
+
+double run_lattice_rows(const LatticeKernel& kernel, int columns, std::size_t first,
+                        std::size_t end) {
+  return run_rows(kernel, columns, first, end);
+}
+
+}  // namespace
+}  // namespace bumpfit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bumpfit {
+
+HWY_EXPORT(run_lattice_rows);
+
+double run_in_lanes(const GridShape& shape, const LatticeKernel& kernel) {
+  return HostExecutor::sum_runs<double>(shape.rows, divide_up(kElementsPerTask, shape.columns),
+                                        [&](std::size_t first, std::size_t end) {
+                                          return HWY_DYNAMIC_DISPATCH(run_lattice_rows)(
+                                              kernel, shape.columns, first, end);
+                                        });
+}
+
+using Items = tbb::blocked_range<std::size_t>;
+
+void Splatter<HostExecutor, float>::splat(const GridShape& shape, const SplatKernel<float>& kernel,
+                                          const GridShape& film, View<float> light) {
+  tbb::parallel_for(
+      Items(0, shape.rows, divide_up(kElementsPerTask, shape.columns)), [&](const Items& rows) {
+        SplatKernel<float> own = kernel;
+        own.film = {view_of(films_.local()).first(light.size()), film};
+        HWY_DYNAMIC_DISPATCH(run_lattice_rows)(own, shape.columns, rows.begin(), rows.end());
+      });
+  std::vector<std::int64_t>& sums = *films_.begin();
+  const auto per_unit = static_cast<float>(1 / kernel.unit);
+  tbb::parallel_for(Items(0, light.size(), kElementsPerTask), [&](const Items& items) {
+    const std::size_t end = items.end();
+    for (std::vector<std::int64_t>& other : films_) {
+      if (&other == &sums) continue;
+      for (std::size_t i = items.begin(); i < end; ++i) sums[i] += std::exchange(other[i], 0);
+    }
+    for (std::size_t i = items.begin(); i < end; ++i)
+      light.data()[i] = static_cast<float>(std::exchange(sums[i], 0)) * per_unit;
+  });
+}
+
+void multiply_on_host(const SparseProductKernel<float>& kernel) {
+  tbb::parallel_for(Items(0, kernel.rows.size(), kElementsPerTask), [kernel](const Items& items) {
+    const SparseRows::Entry* entry = kernel.entries.data() + kernel.first.data()[items.begin()];
+    for (std::size_t k = items.begin(); k < items.end(); ++k) {
+      float sum = 0;
+      for (const auto* end = kernel.entries.data() + kernel.first.data()[k + 1]; entry < end;
+           ++entry)
+        sum += entry->weight * kernel.input.data()[entry->column];
+      float& output = kernel.output.data()[kernel.rows.data()[k]];
+      output = kernel.adds ? output + sum : sum;
+    }
+  });
+}
+
+}  // namespace bumpfit
+#endif
