@@ -31,6 +31,8 @@ std::optional<std::string> difference(const Options& options, const Spec& meant,
                                       const Field& field) {
   // Another order of operations changes a value by less than this share.
   constexpr double kRounding = 1e-7;
+  // A colour profile that only restates sRGB changes a loss by less than this share.
+  constexpr double kSameLoss = 1e-3;
   try {
     Notes ignored;
     const Design now = Setup(options, Purpose::kFit).design;
@@ -44,7 +46,7 @@ std::optional<std::string> difference(const Options& options, const Spec& meant,
         now.start.bumps.size() != then.start.bumps.size())
       return "the mesh, or the part of it that moves, now reads otherwise";
     const auto is_same = [](double a, double b) {
-      return std::abs(a - b) <= kRounding * std::abs(a);
+      return std::abs(a - b) <= kSameLoss * std::abs(a);
     };
     if (!std::ranges::equal(exact_values(then.problem, field).losses,
                             exact_values(now.problem, field).losses, is_same))
@@ -53,6 +55,35 @@ std::optional<std::string> difference(const Options& options, const Spec& meant,
   } catch (const InputError& error) {
     return fmt::format("its job is now refused ({})", error.what());
   }
+}
+
+std::optional<StrandedRun> stranded_run(const fs::path& file, const Options& options) {
+  std::optional<OldJob> job;
+  Checkpoint checkpoint;
+  try {
+    if (std::error_code ignored; !fs::exists(file, ignored)) return std::nullopt;
+    checkpoint = read_checkpoint(file, [&](int version) {
+      if (version == kCheckpointVersion) throw CheckpointError(file, "is of this release");
+      return fingerprint(job.emplace(read_old_job(options.config, options.overrides)).hashed,
+                         version);
+    });
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  StrandedRun run;
+  run.design = prepared(job.value().meant, Purpose::kApply, run.notes);
+  const Progress& progress = checkpoint.state.progress;
+  run.solution = {is_finite(progress.best_objective) ? checkpoint.state.best(run.design.problem)
+                                                     : checkpoint.state.present(run.design.problem),
+                  progress.step, progress.best_step, StopReason::kInterrupted};
+  const std::optional<std::string> reason = difference(options, job->meant, run.solution.field);
+  if (!reason) return std::nullopt;
+  run.notes.failures.push_back(fmt::format(
+      "{}: an earlier release began this run, and it cannot go on because {}. Its best state is "
+      "written as result.json, which keeps the old reading. To start afresh, choose another folder "
+      "with -o",
+      file.string(), *reason));
+  return run;
 }
 
 }  // namespace
@@ -77,7 +108,9 @@ std::optional<Checkpoint> CheckpointKeeper::find_start() {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (found || !entry.path().filename().string().starts_with(kPrevious)) continue;
     try {
-      found = read_checkpoint(entry, [&](int) { return fingerprint_; });
+      Checkpoint checkpoint = read_own(entry, options_, fingerprint_);
+      if (checkpoint.has_other_losses && stranded_run(entry, options_)) continue;
+      found = std::move(checkpoint);
       source = entry;
     } catch (const InputError&) {
       continue;
@@ -125,32 +158,7 @@ void CheckpointKeeper::remove() {
 }
 
 std::optional<StrandedRun> find_stranded_run(const Options& options) {
-  const fs::path file = output_folder(options) / kCheckpoint;
-  std::optional<OldJob> job;
-  Checkpoint checkpoint;
-  try {
-    if (std::error_code ignored; !fs::exists(file, ignored)) return std::nullopt;
-    checkpoint = read_checkpoint(file, [&](int version) {
-      if (version == kCheckpointVersion) throw CheckpointError(file, "is of this release");
-      return fingerprint(job.emplace(read_old_job(options.config, options.overrides)).hashed,
-                         version);
-    });
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-  StrandedRun run;
-  run.design = prepared(job.value().meant, Purpose::kApply, run.notes);
-  const Progress& progress = checkpoint.state.progress;
-  run.solution = {is_finite(progress.best_objective) ? checkpoint.state.best(run.design.problem)
-                                                     : checkpoint.state.present(run.design.problem),
-                  progress.step, progress.best_step, StopReason::kInterrupted};
-  const std::optional<std::string> reason = difference(options, job->meant, run.solution.field);
-  if (!reason) return std::nullopt;
-  run.notes.failures.push_back(fmt::format(
-      "{}: an earlier release began this run, and it cannot go on because {}. Its best state is "
-      "written as result.json, which keeps the old reading. Repeat the command to start afresh",
-      file.string(), *reason));
-  return run;
+  return stranded_run(output_folder(options) / kCheckpoint, options);
 }
 
 void set_checkpoint_aside(const fs::path& folder) {

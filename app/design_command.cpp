@@ -7,6 +7,7 @@
 #include "app/checkpoints.hpp"
 #include "app/commands.hpp"
 #include "core/base/text.hpp"
+#include "core/io/export/earlier_run.hpp"
 #include "core/io/export/output_folder.hpp"
 #include "core/io/files/folder_lock.hpp"
 
@@ -113,6 +114,11 @@ ExitStatus run_design(const Options& options) {
   // A device that is missing fails here, before anything is written.
   std::ignore = describe(options.device);
   const fs::path folder = output_folder(options);
+  if (!fits && !options.output && holds_a_fit(folder)) {
+    throw FolderError(
+        folder, fmt::format("holds a fit, which this would replace; apply {} to export that one",
+                            (folder / "result.json").string()));
+  }
   prepare_output_folder(folder, setup.design);
   const FolderLock lock(folder);
   catch_interrupts();

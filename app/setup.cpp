@@ -38,10 +38,16 @@ std::filesystem::path output_folder(const Options& options) {
   namespace fs = std::filesystem;
   if (options.output) return *options.output;
   std::string stem = fs::path(options.config).stem().string();
-  // Every run's result has the same name, so its folder tells it from the others.
-  if (stem == "result" || stem == "result-interrupted")
-    stem = fs::weakly_canonical(fs::absolute(options.config)).parent_path().filename().string() +
-           "-" + stem;
+  // Every run's result has the same name, so the folders above it tell it from the others.
+  if (stem == "result" || stem == "result-interrupted") {
+    const fs::path folder = fs::weakly_canonical(fs::absolute(options.config)).parent_path();
+    std::string names;
+    for (const fs::path& name : folder.lexically_relative(fs::current_path())) {
+      if (name != "." && name != ".." && (name != "out" || !names.empty()))
+        names += name.string() + "-";
+    }
+    stem = (names.empty() ? folder.filename().string() + "-" : names) + stem;
+  }
   return fs::path("out") / (stem + (options.overrides.draft ? "-draft" : ""));
 }
 

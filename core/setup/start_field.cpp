@@ -236,11 +236,13 @@ class StartBuilder {
       }
     }
     if (moved > 0) {
-      notes_.warnings.push_back(
-          fmt::format("bumps that started outside field.bounds and were moved inside: {}", moved));
+      // A fit only starts from them, but otherwise they are the part that was asked for.
+      (design_.purpose == Purpose::kApply ? notes_.failures : notes_.warnings)
+          .push_back(fmt::format(
+              "bumps that started outside field.bounds and were moved inside: {}", moved));
     }
     if (left_outside > 0) {
-      notes_.warnings.push_back(fmt::format(
+      notes_.remarks.push_back(fmt::format(
           "bumps that are fixed outside field.bounds and stay there: {}", left_outside));
     }
   }

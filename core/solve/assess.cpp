@@ -14,6 +14,7 @@ void review_small_bumps(const Design& design, const Field& field, std::span<cons
                         Notes& notes) {
   const double spacing = design.domain.spacing;
   std::size_t small = 0;
+  std::size_t tiny = 0;
   double volume = 0;
   double lost = 0;
   double tallest = 0;
@@ -23,12 +24,14 @@ void review_small_bumps(const Design& design, const Field& field, std::span<cons
     small += radius < spacing * (1 - 1e-9) ? 1 : 0;
     volume += own;
     tallest = std::max(tallest, std::abs(bump.amplitude * design.problem.shape.peak()));
+    tiny += radius < spacing / 2 ? 1 : 0;
     lost += radius < spacing / 2 ? own : 0;
   }
   if (small == 0) return;
   // Where there are losses, they score the mesh itself, whatever lies between its vertices.
   const bool is_lost =
-      design.spec.losses.empty() && lost > volume / 2 && range_of(heights).size() < tallest / 2;
+      design.spec.losses.empty() &&
+      (lost > volume / 2 ? range_of(heights).size() < tallest / 2 : 2 * tiny > field.bumps.size());
   (is_lost ? notes.failures : notes.warnings)
       .push_back(fmt::format("{} of {} bumps have a radius below the vertex spacing, {:.3g}, so "
                              "the mesh {}; use a finer mesh (\"refine\") or wider bumps",

@@ -72,7 +72,7 @@ TEST_CASE("the field's values fill in for a bump's, and fixed lists unite") {
     "bumps": [[1, 2], {"center": [3, 4], "amplitude": -2, "radius": [9, 4], "angle": 30, "fixed": ["center"]}]})");
   CHECK(design.start.bumps[0] == Bump{{1, 2}, 0.5, 3, 3, 0, kTilt | kRadius, false});
   CHECK(design.start.bumps[1] == Bump{{3, 4}, -1, 9, 4, 30, kTilt | kRadius | kCenter, true});
-  CHECK_CONTAINS(box.notes.warnings.at(0), "moved inside: 1");
+  CHECK_CONTAINS(box.notes.failures.at(0), "moved inside: 1");
   CHECK_FALSE(design.start.plane.moves(kOffset));  // there is no height loss
 }
 

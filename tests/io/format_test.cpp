@@ -162,6 +162,11 @@ TEST_CASE("a checkpoint whose target now reads otherwise is written out, with th
   CHECK(std::abs(number_at(box.read_json("then/report.json"), "losses/0/rmse") / then - 1) < 1e-9);
   // The stored result is one step past the checkpoint.
   CHECK(std::abs(number_at(box.read_json("now/report.json"), "losses/0/rmse") / then - 1) < 0.05);
+
+  const ProgramRun again = box.shell("bumpfit optimize old/config.json -o o");
+  CHECK(again.status == 0);
+  CHECK(again.err.find("going on") == std::string::npos);
+  CHECK(box.read("o/checkpoint-previous.bin") == box.read("old/checkpoint.bin"));
 }
 
 }  // namespace bumpfit::test

@@ -56,4 +56,19 @@ TEST_CASE_FIXTURE(Folders, "each result has a default folder of its own") {
           .out == "out/a out/a-result out/result out/result-result\n");
 }
 
+TEST_CASE_FIXTURE(Folders, "results in folders of one name do not meet") {
+  CHECK(shell("for d in x y; do bumpfit apply c.json -o $d/run; bumpfit apply $d/run/result.json; "
+              "done >&2; echo out/*")
+            .out == "out/x-run-result out/y-run-result\n");
+}
+
+TEST_CASE_FIXTURE(Folders, "apply does not replace a fit unless it is sent there") {
+  write_heights("t.csv", 9, 9, [](double x, double y) { return x * y; });
+  const ProgramRun run =
+      shell("bumpfit optimize c.json --target t.csv --steps 20 && bumpfit apply c.json");
+  CHECK(run.status == 2);
+  CHECK_CONTAINS(run.err, "holds a fit");
+  CHECK(shell("bumpfit apply c.json -o out/c").status == 0);
+}
+
 }  // namespace bumpfit::test

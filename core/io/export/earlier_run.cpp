@@ -19,16 +19,32 @@ std::string hash_text(const fs::path& file) {
 bool was_exported_with(const fs::path& report, double run_seconds, const fs::path& file) {
   // File systems round a time by up to this many seconds.
   constexpr double kSlack = 2;
+  const std::chrono::duration<double> age = fs::last_write_time(report) - fs::last_write_time(file);
+  return age.count() > -kSlack && age.count() < run_seconds + kSlack &&
+         is_export_name(file.filename().string());
+}
+
+/// Returns null if the folder has none.
+Json report_in(const fs::path& folder) {
+  if (std::error_code ignored; !fs::is_regular_file(folder / kReport, ignored)) return {};
+  const Json report = Json::parse(std::ifstream(folder / kReport), nullptr, false);
+  return report.contains("bumpfit") ? report : Json();
+}
+
+}  // namespace
+
+bool holds_a_fit(const fs::path& folder) {
+  const Json report = report_in(folder);
+  return report.contains("steps") && report["steps"] != 0;
+}
+
+bool is_export_name(const std::string& name) {
   constexpr std::array kNames = {
       "solid.stl",     "solid.obj",      "solid.step",     "part.md",       "surface.ply",
       "heightmap.png", "heightmap.npy",  "heightmap.tiff", "residual.tiff", "residual.npy",
       "scene.xml",     "scene-stop.png", "detail.npy"};
-  const std::chrono::duration<double> age = fs::last_write_time(report) - fs::last_write_time(file);
-  return age.count() > -kSlack && age.count() < run_seconds + kSlack &&
-         std::ranges::count(kNames, file.filename().string()) > 0;
+  return std::ranges::count(kNames, name) > 0;
 }
-
-}  // namespace
 
 Json manifest_of(const OutputFiles& files) {
   Json manifest = Json::object();
@@ -40,11 +56,9 @@ Json manifest_of(const OutputFiles& files) {
 
 std::vector<fs::path> files_of_earlier_run(const fs::path& folder) {
   std::vector<fs::path> found;
-  if (!fs::is_regular_file(folder / kReport)) return found;
-  const Json report = Json::parse(std::ifstream(folder / kReport), nullptr, false);
+  const Json report = report_in(folder);
   const Json::json_pointer seconds("/seconds/total");
-  if (!report.contains("bumpfit") || !report.contains(seconds) || !report[seconds].is_number())
-    return found;
+  if (!report.contains(seconds) || !report[seconds].is_number()) return found;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (!entry.is_regular_file() || entry.is_symlink()) continue;
     const std::string name = entry.path().filename().string();

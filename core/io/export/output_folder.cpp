@@ -49,18 +49,29 @@ bool is_in_place(const fs::path& folder, const Design& design) {
   return fs::equivalent(design.spec.name, folder / kResult, ignored);
 }
 
-/// Whatever this run reads or is about to replace stays.
-void remove_earlier_run(const fs::path& folder, const Design& design, const Json& replaced) {
+/// Returns the files of the earlier run that this one neither reads nor replaces. Warns of any
+/// other that could pass for one of its exports.
+std::vector<fs::path> stale_files(const fs::path& folder, const Design& design,
+                                  const Json& replaced, Notes& notes) {
   std::vector<fs::path> inputs = input_files(design.spec);
   inputs.emplace_back(design.spec.name);
-  for (const fs::path& file : files_of_earlier_run(folder)) {
+  const std::vector<fs::path> earlier = files_of_earlier_run(folder);
+  std::vector<fs::path> stale;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
     std::error_code ignored;
     const auto is_file = [&](const fs::path& input) {
       return fs::equivalent(input, file, ignored);
     };
-    if (!replaced.contains(file.filename().string()) && std::ranges::none_of(inputs, is_file))
-      fs::remove(file);
+    const std::string name = file.filename().string();
+    if (replaced.contains(name) || std::ranges::any_of(inputs, is_file)) continue;
+    if (std::ranges::count(earlier, file) > 0) {
+      stale.push_back(file);
+    } else if (is_export_name(name)) {
+      notes.warnings.push_back(file.string() +
+                               " is not this run's, and is left alone as it may be yours");
+    }
   }
+  return stale;
 }
 
 }  // namespace
@@ -162,12 +173,13 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
     if (name != kReport) file.finish();
   }
   figures.files = manifest_of(files);
+  const std::vector<fs::path> stale = stale_files(folder, design, figures.files, notes);
   written.report =
       report_json(design, result, written.verification, figures, notes, since_start.seconds());
   files.at(kReport).write(written.report);
   files.at(kReport).finish();
 
-  remove_earlier_run(folder, design, figures.files);
+  for (const fs::path& file : stale) fs::remove(file);
   for (auto& [name, file] : files) file.publish();
   return written;
 }

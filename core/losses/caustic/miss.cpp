@@ -47,14 +47,18 @@ double error_on(std::size_t pixels, const PlacedPicture& target, Raster light) {
 
 /// A young design gains first in the broad tones and a picture of even tone only in the fine ones,
 /// so a gain at any scale counts.
-bool beats_level_plate(Surface top, const CausticScene& scene, const Raster& light) {
+bool beats_level_plate(const Part& part, const CausticScene& scene, const Raster& light) {
+  // A finished design that leaves this share of the error at every scale shows nothing.
+  constexpr double kNoVisibleGain = 0.9;
+  const double no_gain = part.is_rough ? kNoGain : kNoVisibleGain;
+  Surface top = part.top;
   constexpr std::size_t kFewestPixels = 4;
   std::ranges::fill(top.heights, scene.middle[2]);
   // This many rays leave under 1% of noise on the coarser pixels, where a gain shows first.
   constexpr double kRays = 0x1p21;
   const Raster level = trace_light(top, scene, kRays).image;
   for (std::size_t pixels = longer_side(light); pixels >= kFewestPixels; pixels /= 2) {
-    if (error_on(pixels, scene.target, light) < kNoGain * error_on(pixels, scene.target, level))
+    if (error_on(pixels, scene.target, light) < no_gain * error_on(pixels, scene.target, level))
       return true;
   }
   return false;
@@ -84,7 +88,7 @@ std::string miss_of_light(const Part& part, const CausticScene& scene, const Los
         "the plate can aim",
         100 * check.score("weakest_spot"));
   }
-  if (check.score("relative_error") < kGoodError || beats_level_plate(part.top, scene, check.image))
+  if (check.score("relative_error") < kGoodError || beats_level_plate(part, scene, check.image))
     return {};
   return "the part shows the picture no better than a level plate; allow more steps, and check "
          "the limits, field.fixed and field.bounds";
