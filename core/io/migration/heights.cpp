@@ -312,7 +312,10 @@ class OldHeights {
     if (const auto& grid = spec.mesh.grid; grid && !spec.mesh.wrap)
       return {grid->origin, grid->origin + grid->size};
     read_inputs(spec, notes_);
-    return *(mesh_box_ = lay_out_mesh(spec, Purpose::kVerify, notes_).domain.box);
+    ChosenMesh chosen = choose_mesh(spec, std::exchange(spec.mesh.file.data, {}), notes_);
+    spec.mesh = chosen.keys;
+    return *(mesh_box_ =
+                 lay_out_mesh(spec, std::move(chosen.mesh), Purpose::kVerify, notes_).domain.box);
   }
 
   const OldConfig& config_;

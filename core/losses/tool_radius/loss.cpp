@@ -42,7 +42,7 @@ std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
     }
   }
   return std::make_shared<ToolRadiusLimit>(
-      radius, std::move(gauges), surface.moving_points,
+      std::move(gauges), surface.moving_points,
       Stiffness{0, 0, std::pow(radius * surface.displacement, 2)});
 }
 
