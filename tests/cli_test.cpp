@@ -159,7 +159,8 @@ TEST_CASE("a result runs again from any folder, and gives the same files") {
     std::string flags = options;
     std::erase(flags, '\n');
     const ProgramRun run =
-        box.shell(fmt::format("bumpfit optimize job/hill.json --steps 20 -o out/a {} && cd job && "
+        box.shell(fmt::format("bumpfit optimize job/hill.json --steps 20 -o out/a {} "
+                              "--set 'losses.0.stretch=[\"target\"]' && cd job && "
                               "bumpfit apply ../out/a/result.json -o ../out/b",
                               flags));
     REQUIRE_MESSAGE(run.status == 0, run.err);
@@ -176,7 +177,8 @@ TEST_CASE("what auto chose for one mesh is chosen again for another") {
   HillJob box;
   box.write("sheet.obj", "v 0 0 0\nv 0 0 -20\nv 20 0 -20\nv 20 0 0\nf 4 3 2 1\n");
   const ProgramRun run =
-      box.shell(fmt::format("bumpfit apply job/hill.json --mesh sheet.obj -o a && bumpfit apply "
+      box.shell(fmt::format("bumpfit apply job/hill.json --mesh sheet.obj -o a "
+                            "--set 'losses.0.stretch=[\"target\"]' && bumpfit apply "
                             "a/result.json --mesh '{}' -o b",
                             (examples_folder() / "assets/slab.obj").string()));
   REQUIRE_MESSAGE(run.status == 0, run.err);

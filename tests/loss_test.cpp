@@ -90,8 +90,7 @@ TEST_CASE("a raster has row 0 at the top, and is placed, scaled and interpolated
                         "losses": [{"type": "height", "target": "t.csv")" +
                     options + "}]}");
   };
-  const Design fitted = load("");
-  CHECK_CONTAINS(box.notes.warnings.at(0), "stretched 2 to 1");
+  const Design fitted = load(R"(, "stretch": ["target"])");
   CHECK(near(goal_at(fitted, {100, 8}), 10));
   CHECK(near(goal_at(fitted, {102, 4}), 8.5));
   CHECK(near(goal_at(fitted, {104, 0}), 4));

@@ -115,8 +115,9 @@ TEST_CASE("what is written reads back") {
                          length(back.positions[back.corners[k]] - mesh.positions[mesh.corners[k]]));
       CHECK(gap <= scale * (name == "m.stl" ? 1e-6 : 1e-14));
     }
-    CHECK(read_raster(box.write("r.npy", encode_npy(raster)), {}, box.notes).values ==
-          raster.values);
+    CHECK(read_raster(box.write("r.npy", encode_npy(raster)),
+                      {{}, {}, {}, {}, TableLayout::kMatrix}, box.notes)
+              .values == raster.values);
     if (!kHasGdal) continue;
     const Raster tiff = read_raster(box.write("r.tif", encode_tiff(raster)), {}, box.notes);
     CHECK(tiff.values == raster.values);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <set>
 
 #include "core/base/point.hpp"
 
@@ -65,11 +66,16 @@ GapMarkers find_gap_markers(std::span<const double> values) {
   });
   // A stencil has a few levels, which all repeat. Among them, only a huge value is a marker.
   constexpr double kHugeRatio = 100;
+  constexpr std::size_t kMostLevels = 5;
+  std::set<double> levels;
+  for (auto at = values.begin(); at != values.end() && levels.size() <= kMostLevels; ++at) {
+    if (!std::isnan(*at)) levels.insert(*at);
+  }
   for (const double end : {all.low, all.high}) {
     const double other = end == all.low ? all.high : all.low;
     const double least_gap = (is_usual_marker(end) ? kNoGap : 1) * rest.size();
-    if (rest.size() > 0 ? gap(end, rest) > least_gap
-                        : other != 0 && std::abs(end) > kHugeRatio * std::abs(other))
+    if (levels.size() > kMostLevels ? gap(end, rest) > least_gap
+                                    : other != 0 && std::abs(end) > kHugeRatio * std::abs(other))
       found.doubtful.push_back(end);
   }
   return found;
