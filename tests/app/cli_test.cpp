@@ -160,7 +160,8 @@ TEST_CASE("a result runs again from any folder, and gives the same files") {
     std::string flags = options;
     std::erase(flags, '\n');
     const ProgramRun run =
-        box.shell(fmt::format("bumpfit optimize job/hill.json --steps 20 -o out/a {} && cd job && "
+        box.shell(fmt::format("bumpfit optimize job/hill.json --steps 20 -o out/a {} "
+                              "--set 'losses.0.stretch=[\"target\"]' && cd job && "
                               "bumpfit apply ../out/a/result.json -o ../out/b",
                               flags));
     REQUIRE_MESSAGE(run.status == 0, run.err);
