@@ -14,7 +14,6 @@
 #include "core/io/migration/migration.hpp"
 #include "core/io/raster/colour_profile.hpp"
 #include "core/io/raster/formats.hpp"
-#include "core/losses/relief/loss.hpp"
 #include "core/losses/transparency.hpp"
 #include "tests/support/workshop.hpp"
 
@@ -182,8 +181,9 @@ struct Gallery : Workshop {
     bumpfit::Json entry;
     design.spec.losses[0].settings->write(entry);
     stated_alpha = entry.value("alpha", "");
-    return dynamic_cast<const ReliefLoss&>(*design.problem.losses[0].loss)
-        .setup.target.picture.values;
+    // Under no light at all, the residual is the target itself.
+    const Raster dark{12, 12, std::vector<double>(144)};
+    return design.problem.losses[0].inspection.residual({}, {{}, dark}).values;
   }
 
   std::string stated_alpha;
