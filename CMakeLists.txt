@@ -7,7 +7,7 @@ option(BUMPFIT_ALL_TARGETS "Compile for every GPU and instruction set, not only 
 option(BUMPFIT_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(BUMPFIT_GDAL "Read and write GIS formats through GDAL if it is found" ON)
 option(BUMPFIT_PYTHON "Build the Python module; needs nanobind" OFF)
-option(BUMPFIT_UNITY "Compile the sources of a folder as one, which makes a clean build faster" ON)
+option(BUMPFIT_UNITY "Compile the sources of a layer as one, which makes a clean build faster" ON)
 option(BUMPFIT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(BUMPFIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(BUMPFIT_FUZZ "Build the readers for libFuzzer; needs Clang" OFF)

@@ -12,7 +12,7 @@ add_executable(bumpfit
   setup.cpp
   verify_command.cpp)
 target_link_libraries(bumpfit PRIVATE bumpfit_check bumpfit_io CLI11::CLI11)
-bumpfit_compile_by_folder(bumpfit options.cpp)
+bumpfit_compile_as_one(bumpfit options.cpp)
 bumpfit_compile_lightly(TARGET bumpfit)
 # CLI11 takes three times as long to compile if it is optimized.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

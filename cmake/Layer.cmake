@@ -14,7 +14,7 @@ function(bumpfit_layer name)
   list(REMOVE_ITEM files "" ${arg_WITHOUT})
   add_library(bumpfit_${name} STATIC ${files})
   set_target_properties(bumpfit_${name} PROPERTIES LINKER_LANGUAGE CXX)
-  bumpfit_compile_by_folder(bumpfit_${name} ${arg_APART})
+  bumpfit_compile_as_one(bumpfit_${name} ${arg_APART})
   bumpfit_precompile_headers(bumpfit_${name})
   set_property(GLOBAL APPEND PROPERTY BUMPFIT_LAYERS bumpfit_${name})
 

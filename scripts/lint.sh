@@ -16,7 +16,7 @@ $tools/bin/ruff check
 $tools/bin/ruff format --check
 files '*.py' '*.pyi' ':!tests/python' | xargs -0 $tools/bin/mypy
 
-# Parsing the headers takes most of clang-tidy's time, so it gets each folder's sources as one unit.
+# Parsing the headers takes most of clang-tidy's time, so it gets each layer's sources as one unit.
 # Its analyzer follows such a unit into its sources only if the path has the word UnifiedSource.
 lint=build/lint-UnifiedSource
 cmake --preset release -B $lint -DBUMPFIT_UNITY=ON -DBUMPFIT_PYTHON=ON \

@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/build.sh
+scripts/build.sh bumpfit
 build/release/bin/bumpfit optimize configs/island.json

@@ -11,9 +11,7 @@ target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
   BUMPFIT_HAS_GDAL=$<BOOL:${GDAL_FOUND}>
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")
-# A unit for each folder would parse the same headers a dozen times.
-set_target_properties(bumpfit_tests PROPERTIES UNITY_BUILD ${BUMPFIT_UNITY} UNITY_BUILD_BATCH_SIZE 28)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+bumpfit_compile_as_one(bumpfit_tests support/main.cpp)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_dependencies(bumpfit_tests bumpfit)

@@ -10,7 +10,7 @@ target_include_directories(bumpfit_library INTERFACE
 target_compile_features(bumpfit_library INTERFACE cxx_std_17)
 target_link_libraries(bumpfit_library PRIVATE bumpfit_kernels)
 target_link_options(bumpfit_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-bumpfit_compile_by_folder(bumpfit_library)
+bumpfit_compile_as_one(bumpfit_library)
 
 # Built here too, so that it meets the project's warnings.
 add_executable(bumpfit_example EXCLUDE_FROM_ALL example/fit_slopes.cpp)

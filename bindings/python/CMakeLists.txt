@@ -10,7 +10,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_DOMAIN bumpfit NB_SUPPRESS_WARNINGS field.cpp job.cpp module.cpp)
 target_link_libraries(_core PRIVATE bumpfit_io)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-bumpfit_compile_by_folder(_core)
+bumpfit_compile_as_one(_core)
 
 if(SKBUILD)
   add_dependencies(_core bumpfit)

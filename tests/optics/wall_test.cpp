@@ -111,7 +111,7 @@ TEST_CASE("an oblique beam fills the picture, although the top's height moves th
 
 TEST_CASE("no detail is designed finer than diffraction and the source allow") {
   Workshop shop;
-  shop.write_picture("p.png", 32, 32, [](double x, double) { return x; });
+  shop.write_picture("p.png", 32, 32, [](double, double) { return 1; });
   const auto finest = [&](const std::string& units, const std::string& optics) {
     return shop.load(lens_config(65, kDetailOnly + units, optics), Purpose::kFit)
         .plan.finest_detail;
