@@ -24,7 +24,7 @@ void review_small_bumps(const Design& design, const Field& field, std::span<cons
     small += radius < spacing * (1 - 1e-9) ? 1 : 0;
     volume += own;
     tallest = std::max(tallest, std::abs(bump.amplitude * design.problem.shape.peak()));
-    tiny += radius < spacing / 2 ? 1 : 0;
+    tiny += radius < spacing / 2 && own > 0 ? 1 : 0;
     lost += radius < spacing / 2 ? own : 0;
   }
   if (small == 0) return;

@@ -45,7 +45,9 @@ Field plant(Trial& trial, const TrialSpec& spec) {
     const double height = plain_height(problem.shape, planted, middle, problem.points[i] + middle);
     target.target[i] = (height - problem.scales.datum) / problem.scales.height;
   }
-  problem.losses[0].loss = std::make_shared<HeightLoss>(target);
+  const auto loss = std::make_shared<HeightLoss>(target);
+  problem.losses[0].loss = loss;
+  problem.losses[0].heights = &loss->target();
   trial.field = planted;
   trial.field.plane.offset += 0.05;
   for (Bump& bump : trial.field.bumps) {
