@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "core/geometry/disjoint_sets.hpp"
 #include "core/geometry/edge_set.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/neighbours.hpp"
+#include "core/geometry/selection.hpp"
 #include "core/geometry/weld.hpp"
 
 namespace bumpfit {
@@ -55,6 +57,56 @@ struct Facing {
   bool behind = false;
   bool edge_on = false;
 };
+
+/// Calls visit(f, g, agree) for each edge that only the faces f and g have. They agree if they run
+/// along it in opposite ways.
+template <class Visit>
+void for_each_joint(const Mesh& mesh, std::span<const Index> welded, const Visit& visit) {
+  std::vector<Edge> edges;
+  std::vector<Index> owners;
+  for (Index f = 0; f < mesh.face_count(); ++f) {
+    const std::span<const Index> face = mesh.face(f);
+    for (std::size_t k = 0; k < face.size(); ++k)
+      edges.emplace_back(welded[face[k]], welded[face[(k + 1) % face.size()]]);
+    owners.resize(edges.size(), f);
+  }
+  const std::vector<Index> first = first_at_same_place(edges.size(), [&](Index k) {
+    const auto [low, high] = std::minmax(edges[k].first, edges[k].second);
+    return Vec3{static_cast<double>(low), static_cast<double>(high), 0};
+  });
+  std::vector<Index> counts(edges.size());
+  for (const Index k : first) ++counts[k];
+  for (Index k = 0; k < edges.size(); ++k) {
+    if (first[k] != k && counts[first[k]] == 2 && edges[k].first != edges[k].second)
+      visit(owners[k], owners[first[k]], edges[k] != edges[first[k]]);
+  }
+}
+
+/// Returns a copy in which each body's faces are wound as most of its area is.
+Mesh wound_alike(const Mesh& mesh) {
+  // The item 2f is the face f as it is wound, and 2f + 1 is that face reversed.
+  DisjointSets sides(2 * mesh.face_count());
+  for_each_joint(mesh, welded_vertices(mesh), [&](Index f, Index g, bool agree) {
+    sides.join(2 * f, 2 * g + (agree ? 0 : 1));
+    sides.join(2 * f + 1, 2 * g + (agree ? 1 : 0));
+  });
+  std::vector<double> areas(2 * mesh.face_count());
+  for (Index f = 0; f < mesh.face_count(); ++f)
+    areas[sides.root(2 * f)] += length(area_normal(mesh, f));
+  const auto rank = [&](Index item) {
+    return std::pair{areas[sides.root(item)], sides.root(item)};
+  };
+  Mesh alike;
+  alike.positions = mesh.positions;
+  alike.face_starts = mesh.face_starts;
+  alike.corners = mesh.corners;
+  for (Index f = 0; f < mesh.face_count(); ++f) {
+    if (rank(2 * f + 1) > rank(2 * f))
+      std::ranges::reverse(
+          std::span(alike.corners).subspan(mesh.face_starts[f], mesh.face(f).size()));
+  }
+  return alike;
+}
 
 }  // namespace
 
@@ -126,9 +178,13 @@ bool is_watertight(const Mesh& mesh) {
          signed_volume(mesh) > 0;
 }
 
+std::vector<bool> top_faces(const Mesh& mesh, Axis up) {
+  return upward_faces(wound_alike(mesh), up, true);
+}
+
 std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
   std::vector<Triangle> triangles = triangles_of(
-      mesh, is_closed(mesh) ? upward_faces(mesh, up, true) : std::vector(mesh.face_count(), true));
+      mesh, is_closed(mesh) ? top_faces(mesh, up) : std::vector(mesh.face_count(), true));
   const auto turn = [&](const Triangle& t) {
     const auto at = [&](int k) { return plane_point(mesh.positions[t[k]], up); };
     return cross(at(1) - at(0), at(2) - at(0));
@@ -138,6 +194,42 @@ std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
     if (turn(t) < 0) std::swap(t[1], t[2]);
   }
   return triangles;
+}
+
+std::vector<Triangle> exposed_triangles(const Mesh& mesh, Axis up) {
+  // Slivers along the outline of a hidden patch may show this share of its area.
+  constexpr double kGlimpse = 1e-3;
+  const std::vector<Index> welded = welded_vertices(mesh);
+  std::vector<Triangle> triangles = top_triangles(mesh, up);
+  for (Triangle& t : triangles) t = {welded[t[0]], welded[t[1]], welded[t[2]]};
+  const std::vector<Index> first = first_at_same_place(triangles.size(), [&](Index k) {
+    Vec3 key{};
+    std::ranges::copy(triangles[k], key.begin());
+    std::ranges::sort(key);
+    return key;
+  });
+  Mesh top;
+  top.positions = mesh.positions;
+  for (Index k = 0; k < triangles.size(); ++k) {
+    if (first[k] != k) continue;
+    top.corners.insert(top.corners.end(), triangles[k].begin(), triangles[k].end());
+    top.end_face();
+  }
+  const std::size_t count = top.face_count();
+  DisjointSets patches(count);
+  for_each_joint(top, welded, [&](Index f, Index g, bool agree) {
+    if (agree) patches.join(g, f);
+  });
+  std::vector<bool> shows(count, true);
+  if (std::ranges::any_of(all_indices(count),
+                          [&](Index f) { return patches.root(f) != patches.root(0); }))
+    drop_covered(top, up, Cover::kWholly, shows);
+  std::vector<double> exposure(count);
+  for (Index f = 0; f < count; ++f)
+    exposure[patches.root(f)] +=
+        (shows[f] ? 1 : -kGlimpse) * std::abs(area_normal(top, f)[component(up)]);
+  for (Index f = 0; f < count; ++f) shows[f] = exposure[patches.root(f)] >= 0;
+  return triangles_of(top, shows);
 }
 
 Axis choose_up(const Mesh& mesh, bool closed) {

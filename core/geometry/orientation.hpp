@@ -30,9 +30,17 @@ double winding_sign(const Mesh& mesh);
 /// Returns a flag for each face. A closed mesh may be wound inside out.
 std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed);
 
+/// Does the same for a closed mesh, where a face that is wound against its neighbours counts as
+/// they do.
+std::vector<bool> top_faces(const Mesh& mesh, Axis up);
+
 /// Returns the side seen from above: all of a sheet, or the upward faces of a closed mesh. Each
 /// triangle runs counter-clockwise from there, and none is edge-on.
 std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up);
+
+/// Returns top_triangles() between welded vertices, each once, and without the patches that lie
+/// wholly under others, as the floor of a cavity does.
+std::vector<Triangle> exposed_triangles(const Mesh& mesh, Axis up);
 
 /// Returns the share of a closed mesh's area, seen from below, that lies above its lowest plane.
 double raised_share_of_underside(const Mesh& mesh, Axis up);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "core/geometry/edge_set.hpp"
@@ -21,6 +22,79 @@ std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& 
   return box.middle();
 }
 
+/// Moves vertices of the rims onto those that lie within `rounding` of them, as seen from above.
+void align_rims(Mesh& solid, Axis up, std::span<const Triangle> top, double rounding) {
+  Mesh plan;
+  for (const Vec3& p : solid.positions)
+    plan.positions.push_back(space_point(plane_point(p, up), 0, up));
+  for (const Triangle& t : top) {
+    plan.corners.insert(plan.corners.end(), t.begin(), t.end());
+    plan.end_face();
+  }
+  weld_cracks(plan, rounding);
+  for (std::size_t v = 0; v < plan.positions.size(); ++v)
+    solid.positions[v] =
+        space_point(plane_point(plan.positions[v], up), solid.positions[v][component(up)], up);
+}
+
+/// Cuts each edge of a rim wherever another rim has a vertex above or below it, so that the two
+/// sides of a step have the same edges.
+void cut_rims(Mesh& solid, Axis up, std::vector<Triangle>& top, double rounding) {
+  const auto at = [&](Index vertex) { return plane_point(solid.positions[vertex], up); };
+  const std::vector<Edge> rim = rim_of(top);
+  std::vector<Point> places = mapped(rim, [&](const Edge& edge) { return at(edge.first); });
+  std::ranges::sort(places, {}, [](Point p) { return std::pair{p.x, p.y}; });
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+  for (std::size_t i = 0; i < top.size(); ++i) {
+    for (std::size_t k = 0; k < 3; ++k) {
+      const Index from = top[i][k];
+      const Index to = top[i][(k + 1) % 3];
+      const Index apex = top[i][(k + 2) % 3];
+      if (!std::ranges::binary_search(rim, Edge{from, to})) continue;
+      const Point way = at(to) - at(from);
+      const double size = length(way);
+      std::map<double, Point> cuts;
+      for (auto p = std::ranges::lower_bound(places, std::min(at(from).x, at(to).x) - rounding, {},
+                                             &Point::x);
+           p != places.end() && p->x <= std::max(at(from).x, at(to).x) + rounding; ++p) {
+        const double along = dot(way, *p - at(from)) / size;
+        if (along > rounding && along < size - rounding && *p != at(apex) &&
+            std::abs(cross(way, *p - at(from))) <= rounding * size)
+          cuts.emplace(along / size, *p);
+      }
+      const Range heights{solid.positions[from][component(up)], solid.positions[to][component(up)]};
+      // The last piece stays in the triangle's place, and the others are looked at later.
+      for (const auto& [share, place] : cuts) {
+        const auto cut = static_cast<Index>(solid.positions.size());
+        solid.positions.push_back(space_point(place, heights.low + share * heights.size(), up));
+        top.push_back({std::exchange(top[i][k], cut), cut, apex});
+      }
+    }
+  }
+}
+
+/// Numbers the vertices so that those over one place follow each other upward, and joins the ones
+/// that are level to within `rounding`. Returns the lowest vertex over each vertex's place.
+std::vector<Index> stack_vertices(Mesh& solid, Axis up, std::vector<Triangle>& top,
+                                  double rounding) {
+  const std::vector<Vec3> given = std::exchange(solid.positions, {});
+  std::vector<Index> order = all_indices(given.size());
+  std::ranges::stable_sort(order, {}, [&](Index v) { return upright(given[v], up); });
+  std::vector<Index> lowest;
+  std::vector<Index> renamed(given.size());
+  for (const Index v : order) {
+    const bool is_over =
+        !lowest.empty() && plane_point(given[v], up) == plane_point(solid.positions.back(), up);
+    if (!is_over || length(given[v] - solid.positions.back()) > rounding) {
+      lowest.push_back(is_over ? lowest.back() : static_cast<Index>(lowest.size()));
+      solid.positions.push_back(given[v]);
+    }
+    renamed[v] = static_cast<Index>(lowest.size() - 1);
+  }
+  for (Triangle& t : top) t = {renamed[t[0]], renamed[t[1]], renamed[t[2]]};
+  return lowest;
+}
+
 }  // namespace
 
 std::vector<Edge> rim_of(std::span<const Triangle> triangles) {
@@ -35,11 +109,12 @@ std::vector<Edge> rim_of(std::span<const Triangle> triangles) {
 }
 
 Mesh make_solid(const Mesh& given, Axis up, double floor) {
+  // A file's six digits leave the top of a wall within this share of the diagonal of its foot.
+  constexpr double kPlumb = 1e-5;
   const std::optional<Mesh> sound = mended(given);
   const Mesh& mesh = sound ? *sound : given;
   Mesh solid;
-  std::vector<Triangle> top = top_triangles(mesh, up);
-  const std::vector<Index> welded = welded_vertices(mesh);
+  std::vector<Triangle> top = exposed_triangles(mesh, up);
   std::vector<Index> place(mesh.positions.size(), kNoIndex);
   const auto add_vertex = [&](const Vec3& position) {
     solid.positions.push_back(position);
@@ -52,28 +127,54 @@ Mesh make_solid(const Mesh& given, Axis up, double floor) {
 
   for (Triangle& t : top) {
     for (Index& corner : t) {
-      Index& own = place[welded[corner]];
-      if (own == kNoIndex) own = add_vertex(mesh.positions[corner]);
-      corner = own;
+      if (place[corner] == kNoIndex) place[corner] = add_vertex(mesh.positions[corner]);
+      corner = place[corner];
     }
-    add_face(t[0], t[1], t[2]);
   }
+  std::vector<Edge> rim = rim_of(top);
+  std::vector<Index> lowest = all_indices(solid.positions.size());
+  // One side of a step would be out of a hub's sight.
+  const std::optional<Point> hub = hub_of(solid, up, rim);
+  if (!hub) {
+    const double rounding = kPlumb * diagonal_of(solid);
+    align_rims(solid, up, top, rounding);
+    cut_rims(solid, up, top, rounding);
+    lowest = stack_vertices(solid, up, top, rounding);
+    rim = rim_of(top);
+  }
+  for (const Triangle& t : top) add_face(t[0], t[1], t[2]);
 
   std::vector<Index> below(solid.positions.size(), kNoIndex);
   const auto under = [&](Index vertex) {
-    if (below[vertex] == kNoIndex)
-      below[vertex] = add_vertex(space_point(plane_point(solid.positions[vertex], up), floor, up));
-    return below[vertex];
+    Index& own = below[lowest[vertex]];
+    if (own == kNoIndex)
+      own = add_vertex(space_point(plane_point(solid.positions[vertex], up), floor, up));
+    return own;
   };
-  const std::vector<Edge> rim = rim_of(top);
+  // A wall takes in every vertex along its upright sides, where other walls meet it.
+  const auto add_fan = [&](Index apex, Index from, Index to) {
+    for (; from != to; from = from < to ? from + 1 : from - 1)
+      add_face(apex, from, from < to ? from + 1 : from - 1);
+  };
+  std::map<Edge, Edge> in_plan;
+  for (const auto& [from, to] : rim) in_plan[{lowest[from], lowest[to]}] = {from, to};
   for (const auto& [from, to] : rim) {
-    const Index low_from = under(from);
-    const Index low_to = under(to);
-    add_face(to, from, low_from);
-    add_face(to, low_from, low_to);
+    const auto step = in_plan.find({lowest[to], lowest[from]});
+    if (step == in_plan.end()) {
+      const Index low_from = under(from);
+      const Index low_to = under(to);
+      add_fan(to, from, lowest[from]);
+      add_face(to, lowest[from], low_from);
+      add_face(lowest[to], low_from, low_to);
+      add_fan(low_from, lowest[to], to);
+    } else if (lowest[from] < lowest[to]) {
+      const auto [other_to, other_from] = step->second;
+      add_fan(to, from, other_from);
+      add_fan(other_from, other_to, to);
+    }
   }
   // A fan is far smaller, but only the top's own triangles can follow every outline.
-  if (const std::optional<Point> hub = hub_of(solid, up, rim)) {
+  if (hub) {
     const Index middle = add_vertex(space_point(*hub, floor, up));
     for (const auto& [from, to] : rim) add_face(middle, below[to], below[from]);
   } else {

@@ -6,6 +6,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
+#include "core/field/frame.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/geometry/sampling.hpp"
 #include "core/inspect/triangle_weights.hpp"
@@ -21,14 +22,18 @@ struct DesignPiece {
   double weight;
 };
 
-/// Returns the share of the pieces' weight that reaches no moving part of the mesh.
-double share_beside(const Design& design, std::span<const DesignPiece> pieces) {
+struct Overhang {
+  double share = 0;        ///< This much of the weight reaches no moving part of the mesh.
+  bool fills_mesh = true;  ///< The rest spreads over as much of the mesh as the design could.
+};
+
+Overhang overhang_of(const Design& design, std::span<const DesignPiece> pieces) {
   const std::vector<Point>& points = design.problem.points;
   const std::vector<Point> centers = mapped(pieces, [&](const DesignPiece& piece) {
     return Point{wrapped_around(piece.center.x, design.domain.period), piece.center.y} -
            design.problem.scales.origin;
   });
-  if (centers.empty()) return 0;
+  if (centers.empty()) return {};
   const std::vector<Triangle> triangles = design.domain.triangles(design.mesh);
   const Box box = bounding_box(points);
   const std::vector<double> under =
@@ -45,14 +50,29 @@ double share_beside(const Design& design, std::span<const DesignPiece> pieces) {
   std::optional<Neighbours> vertices;
   double all = 0;
   double beside = 0;
+  Box whole;
+  Box kept;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     all += pieces[i].weight;
-    if (!std::isnan(under[i]) || pieces[i].weight == 0) continue;
-    if (!vertices) vertices.emplace(points);
-    const std::vector<Neighbour> nearest = vertices->nearest(centers[i], 1);
-    if (nearest.empty() || nearest[0].distance > pieces[i].reach) beside += pieces[i].weight;
+    if (pieces[i].weight == 0) continue;
+    whole.include(centers[i]);
+    if (std::isnan(under[i])) {
+      if (!vertices) vertices.emplace(points);
+      const std::vector<Neighbour> nearest = vertices->nearest(centers[i], 1);
+      if (nearest.empty() || nearest[0].distance > pieces[i].reach) {
+        beside += pieces[i].weight;
+        continue;
+      }
+    }
+    kept.include(centers[i]);
   }
-  return all > 0 ? beside / all : 0;
+  if (all == 0) return {};
+  // The outer centers of a pattern with four or five rows on the mesh span this share of it.
+  constexpr double kFilled = 0.6;
+  const auto fills = [&](double Point::*axis) {
+    return kept.size().*axis >= kFilled * std::min(whole.size().*axis, box.size().*axis);
+  };
+  return {beside / all, fills(&Point::x) && fills(&Point::y)};
 }
 
 std::vector<DesignPiece> pieces_of(const DetailLattice& lattice, std::span<const double> detail) {
@@ -86,6 +106,39 @@ void review_turn(const Design& design, const Field& field, Notes& notes) {
       period));
 }
 
+bool has_goal(const Spec& spec) {
+  return std::ranges::any_of(spec.losses,
+                             [](const LossSpec& loss) { return !loss.type->is_limit; });
+}
+
+/// A bump that reaches round a cylinder adds to itself. A fit has seen that, and allowed for it.
+void review_wide_bumps(const Design& design, const Field& field, Notes& notes) {
+  const Spec& spec = design.spec;
+  const FieldShape& shape = design.problem.shape;
+  // A result keeps its number of steps when `place` takes its losses.
+  const bool is_fitted = has_goal(spec) || spec.optimizer.steps;
+  const bool has_changed = spec.mesh.is_replaced || (spec.place && spec.place->scale > 1);
+  if (shape.period == 0 || shape.reduce != Reduce::kSum || field != design.start ||
+      (is_fitted && !has_changed))
+    return;
+  double tallest = 0;
+  for (const Bump& bump : field.bumps) tallest = std::max(tallest, std::abs(bump.amplitude));
+  const Box& box = design.domain.box;
+  for (std::size_t i = 0; i < field.bumps.size(); ++i) {
+    const Bump& bump = field.bumps[i];
+    // The bump's next turn comes this near to the wall, which on a panel is far.
+    const double off = std::abs(wrapped_around(bump.center.x - box.middle().x, shape.period));
+    const double gap = std::max(shape.period / 2, shape.period - off - box.size().x / 2);
+    const Point along = direction_of(bump);
+    const double rho = gap * std::hypot(along.x / bump.radius_u, along.y / bump.radius_v);
+    if (std::abs(bump.amplitude * shape.value_at(rho)) <= kNoticeableShare * tallest) continue;
+    notes.failures.push_back(fmt::format(
+        R"(bumps.{}: it is wider than the {:.4g} round the cylinder, and adds to itself; shorten its radius, or set field.reduce to "max" for hills or "min" for dents)",
+        i, shape.period));
+    return;
+  }
+}
+
 /// Returns whether any point leaves the field's plane by more than the far tail of a bump.
 bool shows_shape(const Design& design, const Field& field, std::span<const double> heights) {
   constexpr double kTail = 1e-3;
@@ -104,32 +157,38 @@ void review_place(const Design& design, const Field& field, std::span<const doub
   constexpr double kMostAfterAFit = 1.0 / 3;
   // `place` is asked to put all of a design on the part.
   constexpr double kMostWhenPlaced = 0.1;
-  // A pattern that a person wrote may be meant to run far over the edge.
+  // A design that a person wrote may run over the edge, and far over it if it fills the mesh.
+  constexpr double kMostWhenWritten = 0.5;
   constexpr double kMostOfAPattern = 0.9;
   const Spec& spec = design.spec;
   const bool has_moved =
       spec.place || spec.mesh.is_replaced || (spec.mesh.axis && !spec.mesh.chose_axis);
   // A fit puts the field where its losses want it, and their scores say how well.
-  if (field != design.start || (!has_moved && !spec.losses.empty())) return;
+  if (field != design.start || (!has_moved && has_goal(spec))) return;
   const double half_width = design.problem.shape.half_width();
   const std::vector<DesignPiece> bumps = mapped(field.bumps, [&](const Bump& bump) {
     return DesignPiece{bump.center, half_width * std::max(bump.radius_u, bump.radius_v),
                        bump.amplitude != 0 ? 1.0 : 0.0};
   });
-  const double of_bumps = share_beside(design, bumps);
-  const double of_detail =
-      share_beside(design, pieces_of(design.problem.shape.detail, field.detail));
-  const double most = has_moved ? kMostAfterAFit : kMostOfAPattern;
+  const Overhang of_bumps = overhang_of(design, bumps);
+  const Overhang of_detail =
+      overhang_of(design, pieces_of(design.problem.shape.detail, field.detail));
+  const double share = std::max(of_bumps.share, of_detail.share);
+  const auto most = [&](const Overhang& overhang) {
+    if (has_moved) return kMostAfterAFit;
+    return overhang.fills_mesh ? kMostOfAPattern : kMostWhenWritten;
+  };
   const std::string message = fmt::format(
       R"({:.0f}% of the design lies beside the mesh, or on faces that stay; "place": {{}} puts it in the middle, and can also turn and scale it)",
-      100 * std::max(of_bumps, of_detail));
+      100 * share);
   // The corners of a round part's detail lie beside it wherever it is placed.
-  if (!(of_bumps <= (spec.place ? kMostWhenPlaced : most) && of_detail <= most)) {
+  if (!(of_bumps.share <= (spec.place ? kMostWhenPlaced : most(of_bumps)) &&
+        of_detail.share <= most(of_detail))) {
     notes.failures.push_back(message);
   } else if (has_moved && !shows_shape(design, field, heights)) {
     notes.failures.emplace_back(
         R"(no vertex of the mesh feels the design; add "refine": {"edge": LENGTH} to mesh, or check "place")");
-  } else if (std::max(of_bumps, of_detail) > kMostAfterAFit) {
+  } else if (share > kMostAfterAFit) {
     notes.remarks.push_back(message);
   }
 }
@@ -161,6 +220,7 @@ void review_part(const Design& design, const Field& field, std::span<const doubl
   review_place(design, field, heights, notes);
   if (design.wrap) {
     review_turn(design, field, notes);
+    review_wide_bumps(design, field, notes);
     review_wrap(design, heights, notes);
   } else {
     advise_wrap(design, heights, notes);

@@ -12,11 +12,39 @@
 namespace bumpfit {
 namespace {
 
+/// No chart of a doubly curved part keeps all lengths. But a design is lost once this share of it
+/// is stretched by this factor, as on a face that leans 60 degrees from the chart.
+constexpr double kRuinedShare = 0.25;
+constexpr double kRuinousDistortion = 2;
+
+/// Returns the mean of the distortion's logarithm over a chart.
+double mean_distortion(const Chart& chart, const Mesh& part) {
+  double sum = 0;
+  double area = 0;
+  for (std::size_t t = 0; t < chart.flat.face_count(); ++t) {
+    const double own = area_normal(chart.flat, t)[2];
+    sum += own * std::log(std::fmin(distortion_of(chart, part, t), kRuinousDistortion));
+    area += own;
+  }
+  return sum / area;
+}
+
+/// Returns the axis that fits a cylinder's wall, if its chart keeps lengths clearly better.
+std::optional<AxisLine> better_axis(const Wrap& wrap) {
+  // An axis that is off by a twentieth of the radius adds this much to the mean distortion.
+  constexpr double kClearGain = 0.03;
+  Mesh wall;
+  wall.positions = wrap.part.positions;
+  wall.face_starts = wrap.chart.flat.face_starts;
+  wall.corners = mapped(wrap.chart.flat.corners, [&](Index v) { return wrap.chart.sources[v]; });
+  const std::vector<bool> all(wall.face_count(), true);
+  const AxisLine axis = fit_axis(wall, all, std::nullopt);
+  const Chart chart = cylinder_chart(wall, all, wrap.welded, {axis, nearest_axis(axis.direction)});
+  if (mean_distortion(chart, wall) + kClearGain < mean_distortion(wrap.chart, wall)) return axis;
+  return std::nullopt;
+}
+
 void review_distortion(const Wrap& wrap, std::span<const double> shares, Notes& notes) {
-  // No chart of a doubly curved part keeps all lengths. But a design is lost once this share of it
-  // is stretched by this factor, as on a face that leans 60 degrees from the chart.
-  constexpr double kRuinedShare = 0.25;
-  constexpr double kRuinousDistortion = 2;
   double ruined = 0;
   double distorted = 0;
   double sum = 0;
@@ -28,14 +56,20 @@ void review_distortion(const Wrap& wrap, std::span<const double> shares, Notes& 
     sum += shares[t] * std::log(distortion);
   }
   if (distorted <= kNoticeableShare) return;
-  (ruined > kRuinedShare ? notes.failures : notes.warnings)
-      .push_back(fmt::format(
-          "mesh.wrap: the chart distorts lengths by a factor of about {:.2g} under {:.0f}% of the "
-          "field; {}",
-          std::exp(sum / distorted), 100 * distorted,
-          wrap.chart.period > 0
-              ? R"(if the radius varies, select a group or use "uv"; if mesh.axis is given, remove it to have it fitted)"
-              : "move the design, or use another chart"));
+  const bool is_round = wrap.chart.period > 0;
+  const std::optional<AxisLine> axis = is_round ? better_axis(wrap) : std::nullopt;
+  std::string advice = is_round ? R"(if the radius varies, select a group or use "uv")"
+                                : "move the design, or use another chart";
+  if (axis) {
+    advice = fmt::format(
+        "mesh.axis is not the wall's, which runs through ({:.5g}) along ({:.5g}); give that axis, "
+        "or leave mesh.axis out to have it fitted",
+        fmt::join(axis->point, ", "), fmt::join(axis->direction, ", "));
+  }
+  (axis || ruined > kRuinedShare ? notes.failures : notes.warnings)
+      .push_back(fmt::format("mesh.wrap: the chart distorts lengths by a factor of about {:.2g} "
+                             "under {:.0f}% of the field; {}",
+                             std::exp(sum / distorted), 100 * distorted, advice));
 }
 
 void review_overlap(const Wrap& wrap, std::span<const double> shares, Notes& notes) {

@@ -52,6 +52,24 @@ Box box_of(const Raster& raster, const Placement& placement) {
                                                      placement.spacing.y * cells_of(raster).y}};
 }
 
+void require_on_mesh(const Box& target, const LossContext& context, std::string_view keys) {
+  const Box& mesh = context.domain.box;
+  const double period = context.domain.period;
+  const Point apart = target.middle() - mesh.middle();
+  const auto covered = [&](double Point::*axis, double distance) {
+    const double own = target.size().*axis;
+    const double room = mesh.size().*axis;
+    return clamped(((own + room) / 2 - std::abs(distance)) / std::min(own, room), 0.0, 1.0);
+  };
+  const double near = std::abs(wrapped_around(apart.x, period));
+  const double along_x =
+      covered(&Point::x, near) + (period > 0 ? covered(&Point::x, period - near) : 0);
+  if (!context.fits || std::min(along_x, 1.0) * covered(&Point::y, apart.y) >= 0.5) return;
+  context.fail("", fmt::format("most of the picture lies beside the mesh, which runs from ({:.5g}, "
+                               "{:.5g}) to ({:.5g}, {:.5g}); check {}, or crop the picture",
+                               mesh.low.x, mesh.low.y, mesh.high.x, mesh.high.y, keys));
+}
+
 bool has_proportions(const Raster& raster, Point size) {
   constexpr double kVisibleDistortion = 0.02;
   // A raster's size may be reckoned between its outer samples, or over all of its pixels.

@@ -27,6 +27,10 @@ struct PlacementKeys {
 /// Returns the box of a raster's samples.
 Box box_of(const Raster& raster, const Placement& placement);
 
+/// Refuses to fit a target that misses most of what it could cover, wherever it lay. One that is
+/// larger than the mesh and covers it is meant as a window. `keys` names those that move it.
+void require_on_mesh(const Box& target, const LossContext& context, std::string_view keys);
+
 /// Tells whether the raster covers a box of this size without visible distortion.
 bool has_proportions(const Raster& raster, Point size);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/field/exact_heights.hpp"
+#include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/setup/detail.hpp"
 #include "core/setup/mesh_layout.hpp"
@@ -134,6 +135,12 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
   if (exports.solid && !exports.solid->thickness && design.wrap &&
       design.purpose != Purpose::kApply && !is_closed(design.wrap->part))
     fail(R"(export.solid: the part is open; give "thickness" to make it a shell)");
+  if (exports.solid && !design.wrap && !design.spec.mesh.grid &&
+      design.purpose != Purpose::kApply) {
+    const Axis up = design.domain.up;
+    const double floor = design.mesh.positions[0][component(up)] - 2 * diagonal_of(design.mesh);
+    if (!is_watertight(make_solid(design.mesh, up, floor))) fail(kTopIsNoHeightField);
+  }
   return exports;
 }
 

@@ -124,8 +124,11 @@ void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
 std::vector<bool> moving_faces(const Spec& spec, const Mesh& mesh) {
   std::vector<bool> faces = selected_faces(spec, mesh);
   if (needs_sight(spec.mesh)) {
-    const std::vector<bool> upward = upward_faces(mesh, *spec.mesh.up, is_closed(mesh));
+    const bool closed = is_closed(mesh);
+    const std::vector<bool> upward = upward_faces(mesh, *spec.mesh.up, closed);
     for (std::size_t f = 0; f < faces.size(); ++f) faces[f] = faces[f] && upward[f];
+    // A selection that the config names goes by the winding in the file.
+    if (closed && spec.mesh.chose_select && !spec.mesh.wrap) faces = top_faces(mesh, *spec.mesh.up);
     drop_covered(mesh, *spec.mesh.up, Cover::kWholly, faces);
   }
   require_a_face(spec, faces);

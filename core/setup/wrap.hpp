@@ -6,6 +6,10 @@
 
 namespace bumpfit {
 
+/// This says why a mesh's top, with walls down to a base, is not watertight.
+inline constexpr const char* kTopIsNoHeightField =
+    R"(export.solid: the mesh's top folds over or touches itself, as seen along mesh.up, so a part with a flat base would not be watertight; check "up", or set mesh.wrap to keep the mesh's own shape)";
+
 /// Throws InputError if the spec asks for something that a wrap cannot do.
 void check_wrap_keys(const Spec& spec);
 

@@ -89,6 +89,12 @@ TEST_CASE_FIXTURE(PartBench, "only the top of a flawed slab moves, and its solid
       [](Facets& f) { f.push_back(f.back()); },
       [](Facets& f) { f.erase(f.begin() + 70); },
       [](Facets& f) { f.pop_back(); },
+      [](Facets& f) { std::ranges::copy(Facets(f), std::back_inserter(f)); },
+      [](Facets& f) {
+        for (std::size_t k = 0; k < f.size(); ++k) {
+          if (k % 7 == 0 || (k > 40 && k < 90)) std::swap(f[k][0], f[k][1]);
+        }
+      },
       [](Facets& f) {
         std::erase_if(f, [](const auto& t) { return t[0][2] + t[1][2] + t[2][2] == 0; });
       }};
@@ -111,6 +117,40 @@ TEST_CASE_FIXTURE(PartBench, "only the top of a flawed slab moves, and its solid
   write_facets(cracked);
   CHECK(load(old_job(R"(, "select": "top")")).mesh.positions[210] == cracked[70][0]);
   CHECK(load(old_job("")).domain.vertices.size() == 3 * cracked.size());
+}
+
+TEST_CASE_FIXTURE(PartBench,
+                  "a top with steps and pockets gives one solid, unless it touches itself") {
+  // Each digit is the height of a block of 10 by 10. Neighbours cut their common edge differently.
+  const auto blocks = [&](std::string_view heights) {
+    Facets facets;
+    for (std::size_t k = 0; k < heights.size(); ++k) {
+      const auto [row, column] = std::div(static_cast<int>(k), 3);
+      for (auto facet : slab_facets(2 + k % 4)) {
+        for (Vec3& p : facet)
+          p = {p[0] / 4 + 10 * column, p[1] / 4 + 10 * row, p[2] / 5 * (heights[k] - '0')};
+        if (facet[0][2] * facet[1][2] * facet[2][2] > 0) facets.push_back(facet);
+      }
+    }
+    // The floor of a cavity is no part of the top.
+    facets.push_back({Vec3{2, 2, 0.5}, {8, 2, 0.5}, {2, 8, 0.5}});
+    write_facets(facets);
+    return make_solid(read_obj(path("m.obj")), Axis::kZ, 0);
+  };
+  for (const std::string_view heights : {"555525555", "123456789", "222272222"}) {
+    INFO(heights);
+    const Mesh solid = blocks(heights);
+    CHECK(is_watertight(solid));
+    CHECK(solid.positions.size() == solid.face_count() / 2 + 2);
+    double volume = 0;
+    for (const char height : heights) volume += 100 * (height - '0');
+    CHECK(signed_volume(solid) == doctest::Approx(volume));
+  }
+  CHECK_FALSE(is_watertight(blocks("522252222")));
+  write_heights("t.csv", 5, 5, [](double x, double y) { return x * y; });
+  const std::string fit = job("", R"("grow": {"count": 1}, "export": {"solid": {"thickness": 1}},
+      "losses": [{"type": "height", "target": "t.csv"}])");
+  CHECK_CONTAINS(error_of([&] { load(fit, Purpose::kFit); }), "touches itself");
 }
 
 TEST_CASE_FIXTURE(PartBench, "a sheet stays a sheet, however it is wound, and a tube is open") {
@@ -222,6 +262,14 @@ TEST_CASE_FIXTURE(PartBench, "a design that is put beside its part fails") {
   CHECK_CONTAINS(placed(R"({"center": [38, 20]})"), "33% of the design lies beside");
   CHECK_CONTAINS(placed(R"({"center": [22.5, 22.5], "scale": 0.01})"), "no vertex");
   CHECK_CONTAINS(failures_of(load(job("", bump({200, 0}, 1)))), "100% of the design");
+  const auto row_from = [&](int first) {
+    std::string bumps;
+    for (int k = 0; k < 20; ++k) bumps += fmt::format("[{}, 20],", first + 5 * k);
+    return failures_of(
+        load(job("", R"("field": {"radius": 3, "amplitude": 1}, "bumps": [)" + bumps + "]")));
+  };
+  CHECK(row_from(-30) == "");
+  CHECK_CONTAINS(row_from(30), "85% of the design");
 }
 
 TEST_CASE_FIXTURE(PartBench, "a tall cloud has z up, and a cloud that lies flat in y has y") {

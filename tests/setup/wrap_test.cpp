@@ -396,6 +396,63 @@ TEST_CASE_FIXTURE(Pottery, "a handle stays and does not pull the axis, and a wro
   CHECK(std::ranges::count_if(exported().positions, [](const Vec3& p) { return p[0] == 40; }) == 4);
 }
 
+TEST_CASE_FIXTURE(Pottery, "an axis that distorts the chart fails, and a cone's own does not") {
+  for (const double taper : {0.0, 16.0}) {
+    write_sheet("cup.obj", 61, 21, [&](double u, double v) {
+      const double radius = kRadius + taper * (v - 0.5);
+      const double angle = u < 1 ? 2 * kPi * u : 0;
+      return Vec3{radius * std::cos(angle), radius * std::sin(angle), 40 * v};
+    });
+    const auto about = [&](int x) {
+      return failures(
+          on_cup(fmt::format(R"("wrap": "cylinder", "axis": [{}, 0])", x), dent(0, 10, 1)));
+    };
+    CHECK(about(0) == "");
+    CHECK_CONTAINS(about(5), "mesh.axis is not the wall's");
+  }
+}
+
+TEST_CASE_FIXTURE(Pottery, "a written bump that adds to itself round a cylinder fails") {
+  const auto band = [&](double arc, int radius, const std::string& more = "") {
+    write_sheet("cup.obj", 41, 11, [&](double u, double v) {
+      return Vec3{kRadius * std::cos(arc * (u - 0.5)), kRadius * std::sin(arc * (u - 0.5)), 40 * v};
+    });
+    return failures(on_cup(
+        R"("wrap": "cylinder")",
+        fmt::format(
+            R"({}"field": {{"profile": "cosine"}}, "bumps": [{{"center": [0, 20], "amplitude": 1, "radius": [{}, 9]}}])",
+            more, radius)));
+  };
+  CHECK(band(2 * kPi, 60) == "");
+  CHECK_CONTAINS(band(2 * kPi, 100), "adds to itself");
+  CHECK(band(2 * kPi, 100, R"("optimizer": {"steps": 9}, )") == "");
+  CHECK(band(1, 100) == "");
+  CHECK_CONTAINS(band(1, 1000), "adds to itself");
+}
+
+TEST_CASE_FIXTURE(Pottery, "a picture that mostly misses the wall is refused, but not a window") {
+  write_cup(45);
+  write_picture("p.png", 16, 16, letter_f);
+  const auto fitted = [&](const std::string& keys) {
+    return error_of([&] {
+      load(on_cup(R"("wrap": "cylinder", "refine": {"edge": 4})",
+                  R"("field": {"detail": {"cells": 8}}, "losses": [{"target": "p.png", )" + keys +
+                      "}]"),
+           Purpose::kFit);
+    });
+  };
+  const std::string relief = R"("type": "relief", "resolution": 16, )";
+  const std::string height = R"("type": "height", "scale": 0.01, )";
+  for (const std::string& keys :
+       {relief + R"("size": 40, "center": [0, 52])", height + R"("spacing": 2, "origin": [0, 35])"})
+    CHECK_CONTAINS(fitted(keys), "most of the picture lies beside");
+  for (const std::string& keys :
+       {relief + R"("size": 120, "center": [0, 52])", relief + R"("size": 40, "center": [0, 30])",
+        height + R"("spacing": 8, "origin": [0, -70])",
+        height + R"("spacing": 2, "origin": [300, 5])"})
+    CHECK(fitted(keys) == "no error");
+}
+
 TEST_CASE_FIXTURE(Pottery, "a wrap that spoils the part fails, and what it cannot do is refused") {
   write_cup(90);
   CHECK_CONTAINS(failures(on_cup(kCylinder, dent(0, 20, 5))), "passes through the wall");

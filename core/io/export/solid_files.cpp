@@ -14,6 +14,7 @@
 #include "core/io/mesh/step.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/setup/smooth_top.hpp"
+#include "core/setup/wrap.hpp"
 
 namespace bumpfit {
 namespace {
@@ -90,7 +91,9 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
   notes.failures.emplace_back(
       spec.has_stl && is_watertight(solid)
           ? R"(export.solid: the mesh is too fine for an STL's floats; leave "stl" out of "formats")"
-          : "export.solid: it is not watertight, since the mesh is open, folds or touches itself");
+      : design.wrap
+          ? "export.solid: it is not watertight, since the mesh is open, folds or touches itself"
+          : kTopIsNoHeightField);
 }
 
 }  // namespace
@@ -107,7 +110,9 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
                          OutputFiles& files, Notes& notes) {
   const SolidSpec& spec = design.spec.exports.solid.value();
   const Axis up = design.domain.up;
-  const Surface top = surface_of(mesh, up);
+  Surface top = surface_of(mesh, up);
+  // A grid hides nothing.
+  if (!design.spec.mesh.grid) top.triangles = exposed_triangles(mesh, up);
   SolidFigures figures;
   figures.underside = exported_underside(design, top);
   figures.thinnest = top.height_range().low - figures.underside;

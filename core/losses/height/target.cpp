@@ -140,6 +140,9 @@ class HeightSource {
     placement_ = keys_.placement.place(raster, context_);
     frame_ = frame_at(raster, placement_);
     mask_box_ = box_of(raster, placement_);
+    // A plate reports the vertices that have no target, but a wall holds them at 0.
+    if (context_.domain.is_chart && !mask_)
+      require_on_mesh(mask_box_, context_, R"("origin" and "spacing")");
     find_suspects(raster.values);
     if (keys_.raster.nodata && !keys_.has_given_nodata) {
       raster_ = &(masked_ = raster);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/geometry/subdivider.hpp"
+#include "core/losses/placement.hpp"
 
 namespace bumpfit {
 namespace {
@@ -95,6 +96,9 @@ struct ReliefSettings final : LossSettings {
     scene.sway = sway.value_or(is_alone ? kLoneReliefSway : 0) * kRadiansPerDegree;
     check_fineness(context, scene.target.pixel);
     check_seam(context, scene.target);
+    const Point half = 0.5 * scene.target.size();
+    require_on_mesh({scene.target.middle - half, scene.target.middle + half}, context,
+                    R"("center" and "size")");
     auto loss = std::make_shared<ReliefLoss>(scene, context.surface);
     if (loss->facets.empty())
       context.fail("", R"(the picture lies beside the mesh; check "center" and "size")");
