@@ -142,7 +142,8 @@ TEST_CASE("a normal map's curve is the one that gives unit vectors") {
   const std::vector<std::pair<NormalEncoding, std::function<double(double)>>> curves = {
       {NormalEncoding::kSrgb, to_srgb},
       {NormalEncoding::kInverseSrgb, from_srgb},
-      {NormalEncoding::kGamma22, [](double v) { return std::pow(v, 1 / 2.2); }}};
+      {NormalEncoding::kGamma22, [](double v) { return std::pow(v, 1 / 2.2); }},
+      {NormalEncoding::kGamma18, [](double v) { return std::pow(v, 1 / 1.8); }}};
   for (const auto& curve : curves) {
     for (const double height : {0.0, 0.05, 1.0}) {
       INFO(name_in(kNormalEncodingNames, curve.first), " ", height);
@@ -152,6 +153,14 @@ TEST_CASE("a normal map's curve is the one that gives unit vectors") {
       CHECK(encoding_of(pixels) == curve.first);
       CHECK(encoding_of(on_ground(pixels, {255, 255, 255})) == curve.first);
     }
+  }
+}
+
+TEST_CASE("a normal map with an unusual gamma gets no encoding") {
+  for (const double gamma : {0.7, 1.4, 1.6, 2.0, 2.6}) {
+    INFO(gamma);
+    CHECK(!encoding_of(coded_map(normals_of_relief(two_hills), kUsualAxes,
+                                 [&](double v) { return std::pow(v, 1 / gamma); })));
   }
 }
 

@@ -16,6 +16,8 @@ constexpr double kLengthTolerance = 0.25;
 constexpr double kColourScatter = 0.03;
 /// Rounding to 8 bits leaves a smaller misfit than this.
 constexpr double kExact = 0.01;
+/// A curve is believed only if it shrinks the misfit or the mean tilt this many times.
+constexpr double kClearGain = 3;
 
 Vec3 colour_at(const Pixels& pixels, std::size_t i) {
   return {pixels.value(i, 0), pixels.value(i, 1), pixels.value(i, 2)};
@@ -112,18 +114,58 @@ struct EncodingFit {
   }
 };
 
-/// Tells two curves apart that differ by a degree on a level plate.
+/// Returns the power of the colours that gives unit vectors, if it clearly beats the encoding.
+std::optional<double> better_power(const Pixels& pixels, const std::vector<std::size_t>& some,
+                                   NormalEncoding encoding) {
+  // The powers from 1/3 to 3 are tried in steps of 1%, on about this many pixels.
+  constexpr int kSteps = 110;
+  constexpr std::size_t kEnough = 200;
+  // Rounding alone leaves this misfit, which a power may then shrink by chance.
+  constexpr double kRounding = 0.002;
+  // Some power suits any one colour, so each counts once, and it takes this many.
+  constexpr std::size_t kFewestColours = 16;
+  std::map<Vec3, std::size_t> colours;
+  for (const std::size_t i : some) colours.emplace(colour_at(pixels, i), i);
+  if (colours.size() < kFewestColours) return std::nullopt;
+  std::vector<std::size_t> few;
+  for (std::size_t k = 0; const auto& [colour, i] : colours) {
+    if (k++ % (colours.size() / kEnough + 1) == 0) few.push_back(i);
+  }
+  const EncodingFit known(pixels, few, encoding);
+  if (!(known.mean > kRounding)) return std::nullopt;
+  std::vector<std::size_t> all(few.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::optional<double> best;
+  double least = std::min(known.mean / kClearGain, kExact);
+  for (int step = -kSteps; step <= kSteps; ++step) {
+    const double power = std::exp(step / 100.0);
+    Pixels raised{.columns = few.size(), .rows = 1, .channels = 3, .samples = {}};
+    for (const std::size_t i : few) {
+      for (const double part : colour_at(pixels, i))
+        raised.floats.push_back(static_cast<float>(std::pow(part, power)));
+    }
+    const EncodingFit fit(raised, all, NormalEncoding::kLinear);
+    if (!(fit.mean < least && fit.tilt < known.tilt)) continue;
+    least = fit.mean;
+    best = power;
+  }
+  return best;
+}
+
+/// Tells sRGB from the usual powers, one of which differs by only a degree on a level plate.
 NormalEncoding srgb_or_power(const Pixels& pixels, std::optional<std::size_t> border) {
   using enum NormalEncoding;
   // The rarer curve must leave less than this share of the other's misfit.
   constexpr double kClearlyLess = 0.8;
   // A border that holds normals is often level, and then it is the best witness.
-  if (border && misfit_at(pixels, *border, kSrgb) < kExact) border.reset();
+  if (border &&
+      std::min(misfit_at(pixels, *border, kSrgb), misfit_at(pixels, *border, kGamma18)) < kExact)
+    border.reset();
   const std::vector<std::size_t> some = witnesses(pixels, border);
-  return EncodingFit(pixels, some, kGamma22).mean <
-                 kClearlyLess * EncodingFit(pixels, some, kSrgb).mean
-             ? kGamma22
-             : kSrgb;
+  const EncodingFit power =
+      std::ranges::min({EncodingFit(pixels, some, kGamma22), EncodingFit(pixels, some, kGamma18)},
+                       {}, &EncodingFit::mean);
+  return power.mean < kClearlyLess * EncodingFit(pixels, some, kSrgb).mean ? power.encoding : kSrgb;
 }
 
 /// Returns whether the vectors jump at the outline of a ground, as at an object's silhouette.
@@ -154,6 +196,7 @@ Vec3 stored_vector(const Pixels& pixels, std::size_t i, NormalEncoding encoding)
   for (double& part : vector) {
     if (encoding == NormalEncoding::kSrgb) part = from_srgb(part);
     if (encoding == NormalEncoding::kGamma22) part = std::pow(std::max(part, 0.0), 2.2);
+    if (encoding == NormalEncoding::kGamma18) part = std::pow(std::max(part, 0.0), 1.8);
     if (encoding == NormalEncoding::kInverseSrgb) part = to_srgb(part);
     part = 2 * part - 1;
   }
@@ -162,8 +205,8 @@ Vec3 stored_vector(const Pixels& pixels, std::size_t i, NormalEncoding encoding)
 
 std::optional<NormalEncoding> encoding_of(const Pixels& pixels) {
   using enum NormalEncoding;
-  // A curve is believed only if it shrinks the misfit or the mean tilt this many times.
-  constexpr double kClearGain = 3;
+  // Powers that differ by less than this share are one.
+  constexpr double kSamePower = 0.04;
   if (std::ranges::any_of(pixels.floats, [](float v) { return v < 0; })) return kVectors;
   // The border's colour may be a ground. If nothing else is there, it is the map.
   const std::optional<std::size_t> border = border_colour(pixels);
@@ -183,7 +226,12 @@ std::optional<NormalEncoding> encoding_of(const Pixels& pixels) {
   const bool mends_tilt = curved.mean < plain.mean && kClearGain * curved.tilt < plain.tilt;
   const EncodingFit& best = plain.mean > kExact && (mends_lengths || mends_tilt) ? curved : plain;
   if (!(best.median <= kLengthTolerance)) return std::nullopt;
-  return best.encoding == kSrgb ? srgb_or_power(pixels, border) : best.encoding;
+  const NormalEncoding found =
+      best.encoding == kSrgb ? srgb_or_power(pixels, border) : best.encoding;
+  const std::optional<double> power = better_power(pixels, some, found);
+  const auto is_near = [&](double known) { return std::abs(*power / known - 1) < kSamePower; };
+  if (!power || is_near(1) || is_near(2.2) || is_near(1 / 2.2)) return found;
+  return is_near(1.8) ? std::optional(kGamma18) : std::nullopt;
 }
 
 std::vector<bool> plain_ground(const Pixels& pixels, NormalEncoding encoding) {

@@ -7,11 +7,12 @@
 namespace bumpfit {
 
 /// All but kVectors hold (n + 1) / 2, and name the curve that was then applied to it.
-enum class NormalEncoding { kLinear, kSrgb, kGamma22, kInverseSrgb, kVectors };
-inline constexpr Names<NormalEncoding, 5> kNormalEncodingNames = {
+enum class NormalEncoding { kLinear, kSrgb, kGamma22, kGamma18, kInverseSrgb, kVectors };
+inline constexpr Names<NormalEncoding, 6> kNormalEncodingNames = {
     {{"linear", NormalEncoding::kLinear},
      {"srgb", NormalEncoding::kSrgb},
      {"gamma_2.2", NormalEncoding::kGamma22},
+     {"gamma_1.8", NormalEncoding::kGamma18},
      {"inverse_srgb", NormalEncoding::kInverseSrgb},
      {"vectors", NormalEncoding::kVectors}}};
 

@@ -35,7 +35,8 @@ NormalEncoding checked_encoding(const Pixels& pixels, const NormalKeys& keys,
   if (const auto encoding = keys.encoding ? keys.encoding : encoding_of(pixels)) return *encoding;
   throw InputError(name,
                    "is not a normal map: its colours do not stand for vectors of length 1, as "
-                   R"((r, g, b) = (n + 1) / 2 would; if it is one, set "encoding")");
+                   R"((r, g, b) = (n + 1) / 2 would under a usual gamma; if it is one, save it )"
+                   R"(without a gamma, or set "encoding")");
 }
 
 }  // namespace
