@@ -1,6 +1,9 @@
 #include "core/geometry/gap_markers.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <set>
@@ -21,6 +24,43 @@ bool is_usual_marker(double value) {
     // A height of 999 is common, and so is one a little below any round number.
     if (value == 1 - power || (power > 1e3 && value == power - 1)) return true;
     if (value >= -power && value < 0.11 - power) return value > -power;
+  }
+  return false;
+}
+
+/// Somebody chose a number such as 0, -1, -8888, 99.9, 1e10 or 65535, and no gauge measured it.
+bool looks_typed(double value) {
+  std::string digits = fmt::format("{:.3f}", value);
+  std::erase_if(digits, [](char c) { return c < '1' || c > '9'; });
+  if (digits == "1") return value <= -1 || value >= 1e4;
+  return value == 0 || value == INT16_MAX || value == UINT16_MAX ||
+         (digits.size() > 1 && std::abs(value) > 9 &&
+          digits.find_first_not_of(digits[0]) == std::string::npos);
+}
+
+/// Tells whether the samples of this value cover a wide area in one piece.
+bool is_ground(const Raster& raster, double value) {
+  // An object may cut its ground in pieces, but the dropouts of a scan are smaller than this share.
+  constexpr double kLeastShare = 0.05;
+  const std::size_t count = raster.values.size();
+  std::vector<bool> seen(count);
+  std::vector<std::size_t> piece;
+  const auto add = [&](std::size_t i) {
+    if (i >= count || seen[i] || raster.values[i] != value) return;
+    seen[i] = true;
+    piece.push_back(i);
+  };
+  for (std::size_t seed = 0; seed < count; ++seed) {
+    piece.clear();
+    add(seed);
+    for (std::size_t k = 0; k < piece.size(); ++k) {  // NOLINT(*-loop-convert): the piece grows
+      if (static_cast<double>(k) > kLeastShare * static_cast<double>(count)) return true;
+      const std::size_t i = piece[k];
+      if (i % raster.columns > 0) add(i - 1);
+      if ((i + 1) % raster.columns > 0) add(i + 1);
+      if (i >= raster.columns) add(i - raster.columns);
+      add(i + raster.columns);
+    }
   }
   return false;
 }
@@ -59,18 +99,33 @@ GapMarkers find_gap_markers(std::span<const double> values) {
   }
   if (!(all.size() > 0)) return found;
 
+  // A stencil has a few levels, which all repeat. Among them, only a huge value is a marker.
+  constexpr double kHugeRatio = 100;
+  constexpr std::size_t kMostLevels = 5;
+  // It takes more levels than these to tell that a single sample does not belong.
+  constexpr std::size_t kFewLevels = 12;
+  std::set<double> levels;
+  for (auto at = values.begin(); at != values.end() && levels.size() <= kFewLevels; ++at) {
+    if (!std::isnan(*at)) levels.insert(*at);
+  }
+  const auto is_dropout = [&](double end) {
+    if (!looks_typed(end) || std::ranges::count(values, end) > 1) return false;
+    const Range others = range_without([&](double value) { return value == end; });
+    return gap(end, others) > others.size();
+  };
+  while (levels.size() > kFewLevels && found.certain.size() < kMostMarkers) {
+    const std::array ends = {all.low, all.high};
+    const auto dropout = std::ranges::find_if(ends, is_dropout);
+    if (dropout == ends.end()) break;
+    found.certain.push_back(*dropout);
+    all = whole();
+  }
+
   const bool low_repeats = std::ranges::count(values, all.low) > 1;
   const bool high_repeats = std::ranges::count(values, all.high) > 1;
   const Range rest = range_without([&](double value) {
     return (low_repeats && value == all.low) || (high_repeats && value == all.high);
   });
-  // A stencil has a few levels, which all repeat. Among them, only a huge value is a marker.
-  constexpr double kHugeRatio = 100;
-  constexpr std::size_t kMostLevels = 5;
-  std::set<double> levels;
-  for (auto at = values.begin(); at != values.end() && levels.size() <= kMostLevels; ++at) {
-    if (!std::isnan(*at)) levels.insert(*at);
-  }
   for (const double end : {all.low, all.high}) {
     const double other = end == all.low ? all.high : all.low;
     const double least_gap = (is_usual_marker(end) ? kNoGap : 1) * rest.size();
@@ -78,6 +133,16 @@ GapMarkers find_gap_markers(std::span<const double> values) {
                                     : other != 0 && std::abs(end) > kHugeRatio * std::abs(other))
       found.doubtful.push_back(end);
   }
+  return found;
+}
+
+GapMarkers find_gap_markers(const Raster& raster) {
+  const int bits = raster.metadata.picture_bits;
+  if (bits > 0 && bits <= 8) return {};
+  GapMarkers found = find_gap_markers(raster.values);
+  std::erase_if(found.doubtful, [&](double value) {
+    return bits > 0 && (value == 0 || value == (1 << bits) - 1) && is_ground(raster, value);
+  });
   return found;
 }
 

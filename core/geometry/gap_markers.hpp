@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/geometry/raster.hpp"
+
 namespace bumpfit {
 
 struct GapMarkers {
@@ -13,5 +15,7 @@ struct GapMarkers {
 
 /// It passes over NaN.
 GapMarkers find_gap_markers(std::span<const double> values);
+/// A picture of 8 bits has none, and in a deeper one a wide ground of black or white is a level.
+GapMarkers find_gap_markers(const Raster& raster);
 
 }  // namespace bumpfit

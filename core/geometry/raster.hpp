@@ -43,6 +43,7 @@ struct RasterMetadata {
   std::optional<Point> ground{};
   bool is_placed_by_sidecar = false;
   bool lacks_origin = false;  ///< The file states how large the raster is, but not where it lies.
+  int picture_bits = 0;       ///< A picture has this many for each sample. A map or a matrix has 0.
 };
 
 /// Holds stored values, row by row. Row 0 lies at the largest y. NaN marks a missing sample.

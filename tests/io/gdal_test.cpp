@@ -312,8 +312,30 @@ TEST_CASE_FIXTURE(MapShop, "a microscope's TIFF gives its pixel size" * doctest:
   CHECK(target("t.tif", "", kOldResult).domain.box.size() == Point{39, 29});
   save("Any other words");
   CHECK(target("t.tif").domain.box.size() == Point{39, 29});
+  const double stored = target("t.tif").problem.scales.datum;
+  save("ImageJ=1.54f\ncf=0\nc0=500\nc1=2\nvunit=nm\nunit=um\n");
+  CHECK(target("t.tif").problem.scales.datum == doctest::Approx(0.5 + 0.002 * stored));
+  CHECK(target("t.tif", "", kOldResult).problem.scales.datum == stored);
+  save("ImageJ=1.54f\nvunit=Gray Value\nunit=um\n");
+  CHECK(target("t.tif").problem.scales.datum == doctest::Approx(stored));
   save("ImageJ=1.54f\nunit=cubit\n");
   CHECK_CONTAINS(complaint("t.tif"), R"(the unit "cubit")");
+}
+
+TEST_CASE_FIXTURE(MapShop, "a TIFF's resolution gives its size, unless it is one for print" *
+                               doctest::skip(!kHasGdal)) {
+  const auto width = [&](int resolution, int unit, const char* rest = "") {
+    translate(
+        fmt::format("--config GDAL_PAM_ENABLED NO -co PROFILE=BASELINE -mo TIFFTAG_XRESOLUTION={0} "
+                    "-mo TIFFTAG_YRESOLUTION={0} -mo TIFFTAG_RESOLUTIONUNIT={1} full.asc t.tif",
+                    resolution, unit));
+    return target("t.tif", "", rest).domain.box.size().x;
+  };
+  CHECK(width(20000, 3) == 19.5);
+  CHECK(width(20000, 3, kOldResult) == 39);
+  CHECK(width(12700, 2) == 78);
+  CHECK(width(4800, 2) == 39);
+  CHECK(width(9600, 2) == 39);
 }
 
 TEST_CASE_FIXTURE(MapShop, "bands that differ are named, and a false size at once" *
@@ -327,6 +349,12 @@ TEST_CASE_FIXTURE(MapShop, "bands that differ are named, and a false size at onc
       "gdal_create -q -outsize 16000 16000 -co SPARSE_OK=YES -co TILED=YES -co BLOCKXSIZE=8000 -co "
       "BLOCKYSIZE=8000 big.tif");
   CHECK_CONTAINS(complaint("big.tif"), "claims 16000 x 16000 samples, but has only");
+  // The file is long enough for its samples, but not for a block of this many bytes.
+  must(
+      "gdal_create -q -outsize 16000 16000 -ot Float32 -co SPARSE_OK=YES -co COMPRESS=DEFLATE "
+      "-co BLOCKYSIZE=16000 long.tif");
+  write("long.tif", read("long.tif") + std::string(20000, '\0'));
+  CHECK_CONTAINS(complaint("long.tif"), "claims 16000 x 16000 samples, but has only");
 }
 
 TEST_CASE_FIXTURE(MapShop, "an SRTM tile is placed by its name" * doctest::skip(!kHasGdal)) {

@@ -76,6 +76,90 @@ TEST_CASE_FIXTURE(HeightShop,
   CHECK(measure("", kOld) == "7 x 4, 100 to 128 ");
 }
 
+TEST_CASE_FIXTURE(HeightShop, "a scale does not cancel a conversion, and is named if it may") {
+  write_points("x (mm),y (mm),z (um)\n");
+  CHECK(measure(R"(, "scale": -1)") == "7 x 4, -0.128 to -0.1 mm");
+  CHECK(measure(R"(, "scale": 2)") == "7 x 4, 0.2 to 0.256 mm");
+  CHECK(measure(R"(, "scale": 2)", kOld) == "7 x 4, 200 to 256 ");
+  CHECK_CONTAINS(measure(R"(, "scale": 0.01)"), R"(set "units" to a pair)");
+  CHECK(measure(R"(, "scale": 0.01, "units": ["mm", "mm"])") == "7 x 4, 1 to 1.28 mm");
+  CHECK(measure(R"(, "scale": 0.01, "units": ["mm", "um"])") == "7 x 4, 0.001 to 0.00128 mm");
+  const nlohmann::json first = run("apply", config(R"(, "scale": 2)"));
+  REQUIRE(shell("bumpfit apply o/result.json -o p").status == 0);
+  CHECK(read_json("p/report.json")["losses"] == first["losses"]);
+  // A model of a map has its own width and its own heights.
+  write("t.csv", "# Width: 30 m\n# Height: 20 m\n100,200,300\n300,200,100\n");
+  CHECK(measure(R"(, "spacing": 0.5, "scale": 0.1)", R"(, "units": "mm")") ==
+        "1 x 0.5, 10 to 30 mm");
+}
+
+TEST_CASE_FIXTURE(HeightShop, "units in the words above a table are used, or named") {
+  for (const std::string words : {"# units: x,y in mm; z in um\n", "# XY unit: mm\n# Z-unit: um\n",
+                                  "# Coordinates in mm\n# Step in x: 1 cm\nx,y,z (um)\n"}) {
+    INFO(words);
+    write_points(words + (words.ends_with(")\n") ? "" : "x,y,z\n"));
+    CHECK(measure() == "7 x 4, 0.1 to 0.128 mm");
+    CHECK(measure("", kOld) == "7 x 4, 100 to 128 ");
+  }
+  write_points("# Units: mm\n# Wavelength unit: nm\nx,y,z\n");
+  CHECK(measure() == "7 x 4, 100 to 128 mm");
+  write_points("# Units: mm (x, y), um (z)\nx,y,z\n");
+  CHECK_CONTAINS(measure(), "which column has which unit");
+
+  const std::string rows = "100 200 700 300\n300 500 400 200\n";
+  write("t.csv", "# x-length = 2000\n# z-unit = nm\n" + rows);
+  CHECK_CONTAINS(measure(), R"(as "spacing")");
+  CHECK(measure(R"(, "spacing": 500)") == "1500 x 500, 100 to 700 nm");
+  for (const std::string size : {"# Pixel size: 0.5 um\n", "# Scan size: 2 um\n"}) {
+    write("t.csv", size + "# Z unit: nm\n" + rows);
+    CHECK(measure(R"(, "spacing": 0.5)") == "1.5 x 0.5, 0.1 to 0.7 um");
+    CHECK(measure(R"(, "spacing": 500)") == "1500 x 500, 100 to 700 nm");
+    CHECK(measure(R"(, "spacing": 0.5)", kOld) == "1.5 x 0.5, 100 to 700 ");
+  }
+}
+
+TEST_CASE_FIXTURE(HeightShop, "a grid in bare degrees is named") {
+  write("t.csv",
+        ",8.001,8.002,8.003\n60.003,400,410,430\n60.002,420,450,440\n60.001,405,425,415\n");
+  CHECK_CONTAINS(measure(), "look like degrees");
+  CHECK(measure("", kOld) == "0.002 x 0.002, 400 to 450 ");
+}
+
+TEST_CASE_FIXTURE(HeightShop, "a picture's ground is a level, and a tint gives its luminance") {
+  constexpr std::size_t kSide = 24;
+  std::vector<std::uint8_t> grey;
+  std::vector<std::uint8_t> sepia;
+  std::vector<std::uint16_t> relief;
+  std::vector<std::uint16_t> scan;
+  for (std::size_t i = 0; i < kSide * kSide; ++i) {
+    const bool is_ground = i % kSide < 6;
+    grey.insert(grey.end(), 3, static_cast<std::uint8_t>(is_ground ? 0 : 200 + i % 56));
+    for (const std::size_t tint : {100, 85, 60})
+      sepia.push_back(static_cast<std::uint8_t>(i % 256 * tint / 100));
+    relief.push_back(static_cast<std::uint16_t>(is_ground ? 0 : 50000 + i));
+    scan.push_back(static_cast<std::uint16_t>(i % 7 == 0 ? 0 : 50000 + i));
+  }
+  write("t.csv", encode_rgb_png(kSide, kSide, grey.data()));
+  CHECK(measure() == "23 x 23, 0 to 255 ");
+  write("t.csv", encode_rgb_png(kSide, kSide, sepia.data()));
+  CHECK_CONTAINS(measure(), " to 219.7");
+  write("t.csv", encode_grey_png(kSide, kSide, false, relief.data()));
+  CHECK(measure() == "23 x 23, 0 to 5.058e+04 ");
+  write("t.csv", encode_grey_png(kSide, kSide, false, scan.data()));
+  CHECK_CONTAINS(measure(), R"("nodata": [0])");
+}
+
+TEST_CASE_FIXTURE(HeightShop, "a single dropout is missing, and a spike is a height") {
+  for (const char* value : {"0", "-1", "-8888", "-99.9", "65535", "1e10"}) {
+    INFO(value);
+    write_points("x,y,z\n", {1, 1}, {}, fmt::format("2.5,2.5,{}\n", value));
+    CHECK(measure().starts_with("7 x 4, 100 to 128"));
+    CHECK(measure("", kOld) != "7 x 4, 100 to 128 ");
+  }
+  write_points("x,y,z\n", {1, 1}, {}, "2.5,2.5,731.4\n");
+  CHECK(measure() == "7 x 4, 100 to 731.4 ");
+}
+
 TEST_CASE_FIXTURE(HeightShop, "a result converts once, and gives its surface again") {
   write_points("longitude,latitude,z (ft)\n", {0.001, 0.001}, {11, 59.998},
                "0,0,0\n11.002,60.0005,-9999\n");
@@ -190,6 +274,9 @@ TEST_CASE_FIXTURE(HeightShop, "a stray point is left out, and a line profile is 
     CHECK(measure() == "7 x 4, 100 to 128 ");
   }
   CHECK(measure("", kOld).starts_with("47 x 34,"));
+  write_points("x,y,z\n", {1, 1}, {500000, 5000000}, "0,0,0\n");
+  CHECK_NOTHROW(
+      load(config(R"(, "keep_strays": true)", R"(, "grow": {"count": 1})"), Purpose::kFit));
   write_points("x,y,z\n", {1, 1}, {900, 900}, "0,0,110\n1,0,111\n0,1,112\n");
   CHECK_CONTAINS(measure(), "keep_strays");
   std::string profile;

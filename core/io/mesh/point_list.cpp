@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/groups.hpp"
-#include "core/base/statistics.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/cloud.hpp"
 #include "core/io/files/input_file.hpp"
@@ -17,27 +17,75 @@
 namespace bumpfit {
 namespace {
 
-/// Tells whether the numbers could well be a longitude, a latitude and a height in metres.
-bool look_like_degrees(const Mesh& mesh) {
-  // A survey spans less than this many degrees, lies farther than its size from (0, 0), and would
-  // be this many times as tall as it is wide if degrees were lengths.
-  constexpr double kWidest = 2;
-  constexpr double kSteepest = 20;
-  const Box bulk = bulk_of(mapped(mesh.positions, [](const Vec3& p) { return Point{p[0], p[1]}; }));
-  const auto heights = mapped(mesh.positions, [](const Vec3& p) { return p[2]; });
-  const double x = std::abs(bulk.middle().x);
-  const double y = std::abs(bulk.middle().y);
-  return bulk.longer_side() < kWidest && std::max(x, y) > kWidest && std::max(x, y) <= 360 &&
-         std::min(x, y) <= 90 &&
-         quantile(heights, 0.75) - quantile(heights, 0.25) > kSteepest * bulk.longer_side();
+/// Returns the axes that a word names, as the bits 1, 2 and 4.
+unsigned axes_named(std::string_view word) {
+  constexpr auto kWords =
+      std::to_array<std::pair<std::string_view, unsigned>>({{"x", 1},
+                                                            {"y", 2},
+                                                            {"z", 4},
+                                                            {"xy", 3},
+                                                            {"lateral", 3},
+                                                            {"horizontal", 3},
+                                                            {"height", 4},
+                                                            {"heights", 4},
+                                                            {"elevation", 4},
+                                                            {"vertical", 4},
+                                                            {"xyz", 7},
+                                                            {"coordinates", 7}});
+  for (const auto& [name, axes] : kWords) {
+    if (word == name) return axes;
+  }
+  return 0;
+}
+
+/// Returns the units of x, y and z in lines such as "Units: mm" or "x, y in mm; z in um".
+std::array<std::optional<double>, 3> units_in_prose(std::string_view lines,
+                                                    const std::filesystem::path& file) {
+  std::array<std::optional<double>, 3> units;
+  for (std::size_t number = 1; !lines.empty(); ++number) {
+    std::string line = lowered(take_line(lines));
+    // A line with a number gives some length, such as a step, in a unit of its own.
+    if (line.find_first_of("0123456789") != std::string::npos) continue;
+    std::ranges::replace_if(
+        line,
+        [](char c) {
+          return std::string_view("#%:=,;|()[]\"/_-.\t").find(c) != std::string_view::npos;
+        },
+        ' ');
+    const Cells words = split_cells(line, ' ');
+    unsigned axes = 0;
+    bool speaks_of_units = false;
+    for (std::size_t k = 0, listed = 0; k < words.size(); ++k) {
+      if (words[k] == "unit" || words[k] == "units" || (words[k] == "in" && k + 1 < words.size())) {
+        speaks_of_units = true;
+        if (k == 0) axes = axes_named("xyz");
+      } else if (const unsigned named = axes_named(words[k])) {
+        axes = named | (listed++ > 0 ? axes : 0);
+      } else if (const auto metres = metres_in(words[k]); metres && speaks_of_units) {
+        listed = 0;
+        for (std::size_t axis = 0; axis < units.size(); ++axis) {
+          if ((axes >> axis & 1) == 0 ||
+              std::exchange(units[axis], metres).value_or(*metres) == *metres)
+            continue;
+          throw UnsettledError(Setting::kUnits, file, number,
+                               R"(does not show which column has which unit; set "units" beside )"
+                               R"(the file's name, such as ["mm", "um"] or "")");
+        }
+      }
+    }
+  }
+  return units;
 }
 
 /// Gives the mesh the header's units, with y in that of x.
-void take_units(const TextTable& table, const std::array<std::size_t, 3>& columns,
-                const std::filesystem::path& file, Mesh& mesh) {
+void take_units(std::string_view text, const TextTable& table,
+                const std::array<std::size_t, 3>& columns, const std::filesystem::path& file,
+                Mesh& mesh) {
+  const std::string_view above(text.data(), table.rows().front().text.data());
   const auto metres = [&](std::size_t axis) {
     const std::string unit = table.unit(columns[axis]);
-    return unit.empty() ? std::nullopt : std::optional(stated_metres(unit, file));
+    return unit.empty() ? units_in_prose(above, file)[axis]
+                        : std::optional(stated_metres(unit, file));
   };
   mesh.units.height = metres(2);
   const std::string x_unit = table.unit(columns[0]);
@@ -56,7 +104,13 @@ void take_units(const TextTable& table, const std::array<std::size_t, 3>& column
   const std::optional<double> y = metres(1);
   mesh.units.plane = x ? x : y;
   for (Vec3& p : mesh.positions) p[1] *= x && y ? unit_factor(*y, *x) : 1;
-  if (mesh.units.plane || !look_like_degrees(mesh)) return;
+  if (mesh.units.plane ||
+      !look_like_degrees(bulk_of(mapped(mesh.positions,
+                                        [](const Vec3& p) {
+                                          return Point{p[0], p[1]};
+                                        })),
+                         mapped(mesh.positions, [](const Vec3& p) { return p[2]; })))
+    return;
   throw UnsettledError(
       Setting::kUnits, file,
       R"(its x and y look like degrees; if they are, head the columns longitude and latitude, )"
@@ -120,7 +174,7 @@ Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
   if (units) {
     mesh.units = *units;
   } else {
-    take_units(table, columns, file, mesh);
+    take_units(text, table, columns, file, mesh);
   }
   return mesh;
 }

@@ -48,7 +48,7 @@ bool boxes_agree(const Box& a, const Box& b) {
   return length(a.low - b.low) + length(a.high - b.high) <= kRounding * a.longer_side();
 }
 
-bool has_gap_markers(std::span<const double> values) {
+bool has_gap_markers(const auto& values) {
   const GapMarkers markers = find_gap_markers(values);
   return !markers.certain.empty() || !markers.doubtful.empty();
 }
@@ -214,8 +214,11 @@ class OldHeights {
     }
     const StatedUnits& units = raster.metadata.units;
     if (changes_job(units) || (raster.metadata.ground && !units.is_in_degrees)) set("units", "");
-    if (has_gap_markers(raster.values)) set("nodata", nlohmann::json::array());
+    if (has_gap_markers(raster)) set("nodata", nlohmann::json::array());
     if (raster.metadata.lacks_origin) {
+      // ImageJ's calibration of the values was not read.
+      if (raster.metadata.scale) set("scale", 1);
+      if (raster.metadata.offset) set("offset", 0);
       stretch("target");
       raster.placement = std::nullopt;
     }

@@ -114,6 +114,8 @@ Raster raster_of(GdalImage image, const GdalFormat& format, const std::filesyste
                 array.type.kind == 'f' && array.type.size == 4,
                 {},
                 image.metadata};
+  if (array.type.kind == 'u' && array.type.size <= 2 && raster.metadata.frame.system.empty())
+    raster.metadata.picture_bits = std::min(image.bits.value_or(16), array.type.size == 1 ? 8 : 16);
   if (image.transform) place_on_map(raster, image, file);
   if (image.pixel_size) {
     raster.placement = {{}, *image.pixel_size};

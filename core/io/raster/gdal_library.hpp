@@ -17,7 +17,7 @@ namespace bumpfit {
 
 // clang-format off
 #define BUMPFIT_GDAL_FUNCTIONS(X) \
-  X(CPLBase64DecodeInPlace) \
+  X(CPLBase64DecodeInPlace) X(GDALGetBlockSize) \
   X(CPLGetErrorHandlerUserData) X(CPLPopErrorHandler) X(CPLPushErrorHandlerEx) \
   X(CPLSetThreadLocalConfigOption) X(GDALClose) X(GDALCreate) X(GDALGetColorEntry) \
   X(GDALGetColorEntryCount) X(GDALGetDataTypeSizeBytes) X(GDALGetDriverByName) X(GDALGetGCPCount) \

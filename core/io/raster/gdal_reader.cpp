@@ -5,6 +5,7 @@
 
 #include "core/base/memory.hpp"
 #include "core/base/text.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/gdal_library.hpp"
@@ -133,19 +134,37 @@ class GdalReader {
     return values;
   }
 
-  void read_bands(GDALDatasetH dataset, std::size_t file_size) {
+  /// GDAL clears a whole block before it finds that the data for it are not there.
+  void check_size(GDALDatasetH dataset, std::size_t file_size) const {
     // Only a raster that is all one value packs more samples than this into a byte.
-    constexpr std::size_t kMostSamplesPerByte = 1 << 14;
+    constexpr double kMostSamplesPerByte = 1 << 14;
+    // A block of more bytes than these may swell at most this many times, which LZW never does.
+    constexpr double kSmallBlock = 1 << 25;
+    constexpr double kMostSwelling = 1 << 12;
+    check_raster_size(columns_, rows_, file_);
+    GDALRasterBandH band = gdal_.GDALGetRasterBand(dataset, 1);
+    int width = 0;
+    int height = 0;
+    gdal_.GDALGetBlockSize(band, &width, &height);
+    const double block = 1.0 * width * height * gdal_.GDALGetRasterCount(dataset) *
+                         gdal_.GDALGetDataTypeSizeBytes(gdal_.GDALGetRasterDataType(band));
+    const auto size = static_cast<double>(file_size);
+    const double stored =
+        std::min(size, parse_number(item(band, "BLOCK_SIZE_0_0", "TIFF")).value_or(size));
+    if (1.0 * columns_ * rows_ <= kMostSamplesPerByte * size &&
+        block <= std::max(kSmallBlock, kMostSwelling * stored))
+      return;
+    throw InputError(
+        file_, fmt::format("claims {} x {} samples, but has only {} bytes; save it again", columns_,
+                           rows_, file_size));
+  }
+
+  void read_bands(GDALDatasetH dataset, std::size_t file_size) {
     // More bands than these are of no use, either as heights or as a picture.
     constexpr int kMostBands = 5;
     columns_ = gdal_.GDALGetRasterXSize(dataset);
     rows_ = gdal_.GDALGetRasterYSize(dataset);
-    check_raster_size(columns_, rows_, file_);
-    if (static_cast<std::size_t>(columns_) * rows_ > kMostSamplesPerByte * file_size) {
-      throw InputError(file_,
-                       fmt::format("claims {} x {} samples, but has only {} bytes; save it again",
-                                   columns_, rows_, file_size));
-    }
+    check_size(dataset, file_size);
     std::vector<GDALRasterBandH> bands;
     for (int k = 1; k <= gdal_.GDALGetRasterCount(dataset) && !image_.has_alpha; ++k) {
       GDALRasterBandH band = gdal_.GDALGetRasterBand(dataset, k);
@@ -206,6 +225,21 @@ class GdalReader {
     }
   }
 
+  /// Returns the micrometres of a pixel by a TIFF's resolution, unless that is one for print.
+  [[nodiscard]] double micrometres_of(GDALDatasetH dataset, const char* tag) const {
+    // Printers stop at the first number of dots per inch, and scanners go on in steps to the
+    // second.
+    constexpr double kFinestPrint = 5080;
+    constexpr double kFinestScan = 19200;
+    constexpr double kScanStep = 800;
+    const std::string_view unit = item(dataset, "TIFFTAG_RESOLUTIONUNIT", "");
+    const double length = unit.starts_with('3') ? 10000 : unit.starts_with('2') ? 25400 : NAN;
+    const double size = length / parse_number(item(dataset, tag, "")).value_or(NAN);
+    const double dpi = std::round(25400 / size);
+    return dpi < kFinestPrint || (dpi <= kFinestScan && std::fmod(dpi, kScanStep) == 0) ? NAN
+                                                                                        : size;
+  }
+
   /// ImageJ names a unit in the description, and gives the pixels in it as the TIFF's resolution.
   /// OME states their size in the description, in micrometres unless it names another unit.
   void read_pixel_size(GDALDatasetH dataset) {
@@ -217,21 +251,36 @@ class GdalReader {
       return description.substr(at + key.size(),
                                 description.find(end, at + key.size()) - at - key.size());
     };
+    // The tag holds only ASCII, so the sign for micro is escaped.
+    const auto unescaped = [](std::string_view unit) {
+      return std::string(
+          lowered(unit) == "\\u00b5m" || unit == "&#181;m" || unit == "\xB5m" ? "um" : unit);
+    };
     const auto number = [](std::string_view text) { return parse_number(text).value_or(NAN); };
     Point size{number(after(" PhysicalSizeX=\"", '"')), number(after(" PhysicalSizeY=\"", '"'))};
     std::string unit = after(" PhysicalSizeXUnit=\"", '"');
     if (description.starts_with("ImageJ=")) {
+      // The values' unit is often no length, as "Gray Value". Function 0 is a straight line.
+      if (const std::string values = unescaped(trimmed(after("\nvunit=", '\n')));
+          metres_in(values)) {
+        const std::string function = after("\ncf=", '\n');
+        image_.height_unit = number(function) > 0 ? "nonlinear " + values : values;
+        if (function == "0") {
+          image_.metadata.offset = parse_number(after("\nc0=", '\n'));
+          image_.metadata.scale = parse_number(after("\nc1=", '\n'));
+        }
+      }
       size = {1 / number(item(dataset, "TIFFTAG_XRESOLUTION", "")),
               1 / number(item(dataset, "TIFFTAG_YRESOLUTION", ""))};
       unit = trimmed(after("\nunit=", '\n'));
       if (unit.empty() || unit.starts_with("pixel")) return;
+    } else if (std::isnan(size.x)) {
+      size = {micrometres_of(dataset, "TIFFTAG_XRESOLUTION"),
+              micrometres_of(dataset, "TIFFTAG_YRESOLUTION")};
     }
     if (!(size.x > 0 && size.y > 0 && is_finite(size.x + size.y))) return;
-    // The tag holds only ASCII, so the sign for micro is escaped.
-    const bool is_micro =
-        unit.empty() || lowered(unit) == "\\u00b5m" || unit == "&#181;m" || unit == "\xB5m";
     image_.pixel_size = size;
-    image_.pixel_unit = is_micro ? "um" : unit;
+    image_.pixel_unit = unit.empty() ? "um" : unescaped(unit);
   }
 
   void read_place(GDALDatasetH dataset) {

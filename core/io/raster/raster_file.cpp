@@ -39,13 +39,16 @@ Raster png_heights(const std::filesystem::path& file, const RasterOptions& optio
   Raster raster{pixels.columns, pixels.rows,
                 heights_of_bands(pixels.samples, pixels.channels, pixels.channels % 2 == 0, band,
                                  kGreyBand, file)};
+  const int bits = raster.metadata.picture_bits = pixels.brightest > UINT8_MAX ? 16 : 8;
   if (std::ranges::none_of(sidecars_of(file), [](const Sidecar& sidecar) {
         return sidecar.kind != SidecarKind::kHeader;
       }))
     return raster;
   // GDAL adds the place, the scale and any further gaps.
   const GdalFormat& format = gdal_format("PNG");
-  return placed_as(std::move(raster), read_with_gdal(format, bytes, file), format, file, options);
+  raster = placed_as(std::move(raster), read_with_gdal(format, bytes, file), format, file, options);
+  if (raster.metadata.frame.system.empty()) raster.metadata.picture_bits = bits;
+  return raster;
 }
 
 Raster coded_heights(const std::filesystem::path& file, const RasterOptions& options) {
@@ -90,6 +93,20 @@ Raster array_heights(Raster raster, const std::filesystem::path& file,
                      const RasterOptions& options) {
   if (!options.layout) refuse_strip(raster.columns, raster.rows, file);
   return raster;
+}
+
+/// A grid that has lost its coordinate system may be in degrees all the same.
+void refuse_bare_degrees(const Raster& raster, const std::filesystem::path& file) {
+  if (!raster.placement || raster.metadata.units.plane) return;
+  const auto [corner, step] = *raster.placement;
+  const Point size{step.x * static_cast<double>(raster.columns),
+                   step.y * static_cast<double>(raster.rows)};
+  if (!look_like_degrees({corner, corner + size}, raster.values)) return;
+  throw UnsettledError(
+      Setting::kUnits, file,
+      R"(its x and y look like degrees; if they are, give it a coordinate system, )"
+      R"(as with a .prj, and if not, set "units" beside the file's name, such as )"
+      R"(["mm", "um"] or "")");
 }
 
 Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
@@ -178,7 +195,7 @@ Raster checked_raster(Raster raster, const std::filesystem::path& file,
     throw InputError(file, fmt::format("row {}, column {} is infinite; mark missing data with NaN",
                                        at / raster.columns + 1, at % raster.columns + 1));
   }
-
+  if (options.needs_size && !options.units) refuse_bare_degrees(raster, file);
   return raster;
 }
 

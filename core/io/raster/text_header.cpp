@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/unit_names.hpp"
 #include "core/io/files/text_cells.hpp"
@@ -47,6 +48,8 @@ Statement statement_of(std::string_view line) {
       statement.words += (statement.words.empty() ? "" : " ") + lowered(word);
     }
   }
+  std::ranges::replace_if(
+      statement.words, [](char c) { return c == '-' || c == '_'; }, ' ');
   return statement;
 }
 
@@ -68,8 +71,9 @@ void read_text_header(std::string_view lines, const std::filesystem::path& file,
     const std::string_view line = trimmed(take_line(lines));
     const Statement statement = statement_of(line);
     if (statement.numbers.empty()) {
-      const bool names_unit =
-          statement.words.starts_with("value unit") || statement.words.starts_with("z unit");
+      const bool names_unit = std::ranges::any_of(
+          std::array{"value unit", "z unit", "zunit", "height unit"},
+          [&](const char* words) { return statement.words.starts_with(words); });
       const std::size_t mark = line.find_first_of(":=");
       if (!names_unit || options.units) continue;
       std::string_view unit = mark == std::string_view::npos ? "" : line.substr(mark + 1);
@@ -84,7 +88,8 @@ void read_text_header(std::string_view lines, const std::filesystem::path& file,
     }
     if (statement.metres) lengths += statement.numbers.size();
     const bool states_size =
-        mentions(statement, {"spacing", "pitch", "pixel size", "cell size", "cellsize"}) ||
+        mentions(statement, {"spacing", "pitch", "pixel size", "cell size", "cellsize", "scan size",
+                             "x length", "xlength", "x range", "xrange"}) ||
         (statement.metres && (lengths > 1 || mentions(statement, {"width", "size", "resolution",
                                                                   "pixel", "step", "dx"})));
     if (states_size && !doubt) doubt = {number, line};
@@ -107,6 +112,16 @@ void read_text_header(std::string_view lines, const std::filesystem::path& file,
             R"({} seems to state a size, in words that are not known; give the distance )"
             R"(between samples as "spacing", and with "scale" put the heights in that unit)",
             in_quotes(doubt->text)));
+  } else if (doubt && options.spacing && raster.metadata.units.height) {
+    // The config's spacing replaces this guess, which only shows what unit that spacing is in.
+    const Statement size = statement_of(doubt->text);
+    if (!size.metres || !(size.numbers[0] > 0)) return;
+    const bool is_step =
+        mentions(size, {"spacing", "pitch", "pixel", "cell", "step", "dx", "resolution"});
+    const double step = size.numbers[0] / (is_step ? 1 : static_cast<double>(raster.columns));
+    raster.placement = {{}, {step, step}};
+    raster.metadata.units.plane = size.metres;
+    raster.metadata.lacks_origin = true;
   }
 }
 

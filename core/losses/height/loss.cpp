@@ -31,21 +31,52 @@ std::vector<double> read_nodata(const Node& node) {
   return mapped(node.items(), [](const Node& item) { return item.any_number(); });
 }
 
-/// Returns what a target states of its stored heights, with their unit's ratio in the scale.
-RasterMetadata meaning_of(const Input& target) {
+RasterMetadata stated_by(const Input& target) {
   RasterMetadata stated;
   if (const auto* raster = std::get_if<Raster>(&target.data)) stated = raster->metadata;
   if (const auto* mesh = std::get_if<Mesh>(&target.data)) stated.units = mesh->units;
-  if (!stated.units.height || !stated.units.plane) return stated;
-  const double factor = unit_factor(*stated.units.height, *stated.units.plane);
-  if (factor != 1) stated.scale = factor * stated.scale.value_or(1);
-  if (stated.offset) *stated.offset *= factor;
   return stated;
+}
+
+/// Returns the factor that brings the scaled heights into the job's unit. A config's scale may
+/// hold that conversion already, which shows in how tall each reading makes the target.
+double conversion_of(const Input& target, const HeightKeys& keys) {
+  // A conversion by hand is rounded by less than this ratio.
+  constexpr double kRounding = 1.01;
+  // Heights are seldom exaggerated or flattened by more than this ratio.
+  constexpr double kExaggeration = 20;
+  const auto is_within = [](double ratio, double most) {
+    return ratio <= most && ratio >= 1 / most;
+  };
+  const RasterMetadata stated = stated_by(target);
+  const StatedUnits& units = stated.units;
+  const double factor = units.height && units.plane ? unit_factor(*units.height, *units.plane) : 1;
+  if (factor == 1 || !keys.scale) return factor;
+  const double scale = std::abs(*keys.scale / stated.scale.value_or(1));
+  if (is_within(scale / factor, kRounding)) return 1;
+  if (keys.raster.units || scale == 1 || scale == 0) return factor;
+  const auto* raster = std::get_if<Raster>(&target.data);
+  const double resize = raster != nullptr && raster->placement && keys.placement.spacing
+                            ? keys.placement.spacing->x / raster->placement->spacing.x
+                            : 1;
+  const bool suits_alone = is_within(scale / (factor * resize), kExaggeration);
+  if (!keys.placement.stretches_target && suits_alone != is_within(scale / resize, kExaggeration)) {
+    if (!suits_alone) return factor;
+    // A config that gives a model its own width gives it its own heights too.
+    if (!is_within(resize, kRounding)) return 1;
+  }
+  throw InputError(
+      target.name,
+      fmt::format(
+          R"(its heights are in {0} and the job is in {1}, so "scale": {2} may give either; )"
+          R"(beside the file's name, set "units" to a pair: the unit of its x and y, and )"
+          R"("{0}" or "{1}" for its heights once they are scaled)",
+          nearest_symbol(*units.height), nearest_symbol(*units.plane), *keys.scale));
 }
 
 std::vector<double> certain_markers(const Input& target) {
   if (const auto* raster = std::get_if<Raster>(&target.data))
-    return find_gap_markers(raster->values).certain;
+    return find_gap_markers(*raster).certain;
   const auto* mesh = std::get_if<Mesh>(&target.data);
   if (mesh == nullptr || !mesh->is_point_list) return {};
   return find_gap_markers(mapped(mesh->positions, [](const Vec3& p) { return p[2]; })).certain;
@@ -119,7 +150,9 @@ struct HeightSettings final : LossSettings {
       }
       if (!value) value = stated;
     };
-    const RasterMetadata stated = meaning_of(target);
+    RasterMetadata stated = stated_by(target);
+    if (stated.offset) *stated.offset *= conversion_of(target, {});
+    completed->loss.conversion = conversion_of(target, loss);
     complete("scale", completed->loss.scale, stated.scale);
     complete("offset", completed->loss.offset, stated.offset);
     if (loss.raster.nodata) return completed;

@@ -17,9 +17,8 @@
 namespace bumpfit {
 namespace {
 
-void refuse_far_points(const Mesh& mesh, const Cloud& cloud, const LossContext& context) {
-  const std::vector<Index> far = far_points(cloud.points);
-  if (far.empty()) return;
+void refuse_far_points(const std::vector<Index>& far, const Mesh& mesh, const Cloud& cloud,
+                       const LossContext& context) {
   const Vec3& first = mesh.positions[far[0]];
   context.fail(
       ".target",
@@ -54,7 +53,7 @@ class HeightSource {
             : sample_surface(cloud_.points, cloud_.heights, triangles_, points);
     if (raster_ == nullptr && triangles_.empty()) bridge_lines(points, result);
     for (double& height : result)
-      height = height * keys_.scale.value_or(1) + keys_.offset.value_or(0);
+      height = height * (keys_.scale.value_or(1) * keys_.conversion) + keys_.offset.value_or(0);
     return result;
   }
 
@@ -104,7 +103,7 @@ class HeightSource {
                             : sample(*mask_, stretched_over(*mask_, mask_box_), p);
   }
 
-  void find_suspects(std::span<const double> stored) {
+  void find_suspects(const auto& stored) {
     if (keys_.has_given_nodata) return;
     GapMarkers markers = find_gap_markers(stored);
     suspects_ = std::move(markers.doubtful);
@@ -140,7 +139,7 @@ class HeightSource {
     placement_ = keys_.placement.place(raster, context_);
     frame_ = frame_at(raster, placement_);
     mask_box_ = box_of(raster, placement_);
-    find_suspects(raster.values);
+    find_suspects(raster);
     if (keys_.raster.nodata && !keys_.has_given_nodata) {
       raster_ = &(masked_ = raster);
       for (const double marker : *keys_.raster.nodata) masked_.mark_missing(marker);
@@ -175,8 +174,10 @@ class HeightSource {
     }
     triangles_ = triangles_of(mesh, std::vector(mesh.face_count(), true));
     if (!triangles_.empty() || cloud_.points.empty()) return;
-    if (!keys_.raster.keeps_strays) refuse_far_points(mesh, cloud_, context_);
-    if (context_.fits && lie_on_a_line(cloud_.points)) {
+    const std::vector<Index> far = far_points(cloud_.points);
+    if (!far.empty() && !keys_.raster.keeps_strays) refuse_far_points(far, mesh, cloud_, context_);
+    // Seen from a stray point, any patch lies on a line.
+    if (context_.fits && far.empty() && lie_on_a_line(cloud_.points)) {
       context_.fail(
           ".target",
           context_.entry().target.name +

@@ -9,6 +9,7 @@ namespace bumpfit {
 struct HeightKeys {
   PlacementKeys placement;
   std::optional<double> scale, offset;
+  double conversion = 1;  ///< This brings the scaled heights into the job's unit.
   RasterOptions raster;
   bool has_given_nodata = false;  ///< The config has settled which values mark gaps.
   Norm norm = Norm::kL2;
