@@ -45,7 +45,7 @@ void find_crossings(const Mesh& mesh, double rounding,
     for (std::size_t k = 0; k < 3; ++k) edges.emplace_back(std::minmax(t[k], t[(k + 1) % 3]));
   }
   tbb::parallel_sort(edges);
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  edges.erase(std::ranges::unique(edges).begin(), edges.end());
   const std::vector<Vec3>& p = mesh.positions;
   const RayCaster caster(p, std::move(triangles));
   for (std::size_t first = 0; first < edges.size(); first += kBatch) {

@@ -25,7 +25,7 @@ std::vector<Edge> open_edges(const Mesh& mesh) {
     return (along + against) % 2 == 0 || along < against;
   });
   std::ranges::sort(edges);
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  edges.erase(std::ranges::unique(edges).begin(), edges.end());
   return edges;
 }
 

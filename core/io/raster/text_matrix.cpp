@@ -28,7 +28,7 @@ class MatrixReader {
     delimiter_ = guess_delimiter(typical.text);
     width_ = cells(typical).size();
     skip_headers();
-    const std::string_view above(text_.data(), lines_.front().text.data());
+    const auto above = std::string_view(text_).substr(0, lines_.front().text.data() - text_.data());
     if (!options_.layout && !axes_) drop_empty_ends();
     find_columns();
     refuse_totals();
