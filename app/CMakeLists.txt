@@ -24,5 +24,8 @@ foreach(example IN LISTS examples)
   configure_file(${PROJECT_SOURCE_DIR}/${example}
     ${PROJECT_BINARY_DIR}/share/bumpfit/${example} COPYONLY)
 endforeach()
-configure_file(${PROJECT_SOURCE_DIR}/packaging/config.schema.json
-  ${PROJECT_BINARY_DIR}/share/bumpfit/config.schema.json COPYONLY)
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(schema ${PROJECT_BINARY_DIR}/share/bumpfit/config.schema.json)
+  add_custom_command(TARGET bumpfit POST_BUILD COMMAND bumpfit --schema > ${schema}
+    BYPRODUCTS ${schema} VERBATIM)
+endif()

@@ -8,6 +8,7 @@
 
 #include "app/console.hpp"
 #include "core/base/text.hpp"
+#include "core/io/config/write_config.hpp"
 
 namespace bumpfit {
 namespace {
@@ -197,6 +198,7 @@ std::optional<std::string> misspelling(const CLI::App& app) {
     for (const CommandHelp& help : kCommands) names.emplace_back(help.name);
   } else if (word.starts_with('-')) {
     for (const CLI::Option* option : scope->get_options()) {
+      if (option->get_group().empty()) continue;
       for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
     }
   } else {
@@ -212,6 +214,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   Options options;
   CLI::App app("Fits a height field of radial bumps to a target, and exports the mesh.", "bumpfit");
   app.set_version_flag("--version", "bumpfit " BUMPFIT_VERSION);
+  // The build makes config.schema.json with this hidden option.
+  app.add_flag_callback("--schema", [] { throw CLI::CallForVersion(schema_text(), 0); })->group("");
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   app.footer("Example:\n  bumpfit init height scan.png > fit.json && bumpfit optimize fit.json");

@@ -12,8 +12,8 @@ using Names = std::array<std::pair<std::string_view, Value>, kCount>;
 
 inline constexpr Names<char, 2> kDecimalNames = {{{".", '.'}, {",", ','}}};
 
-template <class Value, std::size_t kCount, class Wanted>
-constexpr std::string_view name_in(const Names<Value, kCount>& names, const Wanted& wanted) {
+template <class Pairs, class Wanted>
+constexpr std::string_view name_in(const Pairs& names, const Wanted& wanted) {
   for (const auto& [name, value] : names) {
     if (value == wanted) return name;
   }

@@ -26,7 +26,7 @@ Node Node::child(const nlohmann::json& value, const std::string& name) const {
   return {*source_, value, key_.empty() ? name : key_ + "." + name};
 }
 
-void Node::allow_keys(std::initializer_list<std::string_view> keys) const {
+void Node::allow_keys(std::span<const std::string_view> keys) const {
   if (!is_object()) fail_kind("an object in { }");
   for (const auto& item : value_->items()) {
     if (std::ranges::find(keys, item.key()) != keys.end()) continue;

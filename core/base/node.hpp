@@ -1,10 +1,9 @@
 // Typed reading of JSON, with errors that name the key.
 #pragma once
 
-#include <functional>
-#include <initializer_list>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -53,22 +52,9 @@ class Node {
   [[nodiscard]] bool is_list() const { return value_->is_array(); }
 
   /// Requires an object that has no other keys.
-  void allow_keys(std::initializer_list<std::string_view> keys) const;
+  void allow_keys(std::span<const std::string_view> keys) const;
   [[nodiscard]] std::optional<Node> find(const std::string& key) const;
   [[nodiscard]] Node required(const std::string& key, std::string_view example) const;
-  void require(const std::string& key, std::string_view example) const {
-    std::ignore = required(key, example);
-  }
-
-  /// If the key is there, stores reader(its node).
-  template <class Target, class Reader>
-  void read(const std::string& key, Target& target, const Reader& reader) const {
-    if (const std::optional<Node> child = find(key)) target = std::invoke(reader, *child);
-  }
-  template <class Target, class Value, std::size_t kCount>
-  void read(const std::string& key, Target& target, const Names<Value, kCount>& names) const {
-    if (const std::optional<Node> child = find(key)) target = child->choice(names);
-  }
 
   [[nodiscard]] std::vector<Node> items() const;
   [[nodiscard]] std::array<Node, 2> pair(std::string_view expected) const;
@@ -111,6 +97,7 @@ class Node {
 using Json = nlohmann::ordered_json;
 
 inline void to_json(Json& json, Point p) { json = {p.x, p.y}; }
+inline void to_json(Json& json, Range range) { json = {range.low, range.high}; }
 
 template <class Value>
 void put(Json& object, const char* key, const std::optional<Value>& value) {

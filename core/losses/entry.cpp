@@ -1,19 +1,46 @@
 #include "core/losses/entry.hpp"
 
+#include "core/base/keys.hpp"
+#include "core/losses/limit.hpp"
 #include "core/losses/operators.hpp"
 
 namespace bumpfit {
+namespace {
 
-LossSpec read_loss(const Node& entry) {
+std::vector<std::pair<std::string_view, const LossType*>> named_loss_types() {
   std::vector<std::pair<std::string_view, const LossType*>> types;
   for_each_loss(
       [&]<class Kind>(const Kind*) { types.emplace_back(Kind::kType.name, &Kind::kType); });
-  const LossType* type = entry.required("type", "\"height\"").choice(types);
-  LossSpec spec{type, type->read(entry)};
-  entry.read("target", spec.target.name, &Node::input);
-  entry.read("mask", spec.mask.name, &Node::input);
-  entry.read("weight", spec.weight, &Node::not_negative);
-  return spec;
+  return types;
+}
+
+}  // namespace
+
+void loss_keys(Keys& keys, LossSpec& loss) {
+  keys.constant("type", loss.type->name);
+  // Only reading changes the settings, and read_loss() has just made those.
+  const_cast<LossSettings&>(*loss.settings).declare(keys, loss);
+  keys("weight", loss.weight, as::kNotNegative, "This entry's factor in the objective.");
+}
+
+LossSpec read_loss(const Node& entry) {
+  const LossType* type = entry.required("type", "\"height\"").choice(named_loss_types());
+  LossSpec loss{type, type->settings()};
+  Keys::read(entry, loss, loss_keys);
+  return loss;
+}
+
+Json loss_schema() {
+  Json forms;
+  for (const auto& [name, type] : named_loss_types()) {
+    forms.push_back(Keys::schema(LossSpec{type, type->settings()}, loss_keys));
+    forms.back()["description"] = type->about;
+  }
+  return {{"anyOf", forms}};
+}
+
+void limit_key(Keys& keys, double& bound, bool is_upper) {
+  keys(is_upper ? "max" : "min", bound, as::kPositive, "In the mesh's units.", required("3"));
 }
 
 }  // namespace bumpfit

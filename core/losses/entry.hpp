@@ -36,8 +36,10 @@ struct Input {
   std::variant<std::monostate, Raster, Pixels, Mesh> data{};
 };
 
+class Keys;
 class LossSettings;
 struct LossContext;
+struct LossSpec;
 
 /// What an entry is fitted to. A picture acts on the top's faces, while heights need none. A
 /// function is the caller's, of unknown cost and in unknown units.
@@ -45,7 +47,8 @@ enum class Target { kNone, kHeights, kPicture, kFunction };
 
 struct LossType {
   std::string_view name;
-  std::shared_ptr<const LossSettings> (*read)(const Node& entry);
+  const char* about;  ///< An editor shows this.
+  std::shared_ptr<LossSettings> (*settings)();
 
   Target target = Target::kNone;
   bool is_limit = false;     ///< It is 0 once it is met, so it cannot drive a fit alone.
@@ -91,8 +94,8 @@ class LossSettings {
  public:
   virtual ~LossSettings() = default;
 
-  /// Adds its keys to a config's entry, but for "type", "target", "mask" and "weight".
-  virtual void write(Json&) const {}
+  /// Declares its keys, but for "type" and "weight". The entry holds the target and the mask.
+  virtual void declare(Keys&, LossSpec& /*entry*/) {}
   /// Says how to read its target and its mask from files.
   [[nodiscard]] virtual RasterOptions input_options() const { return {}; }
   [[nodiscard]] virtual PictureOptions picture_options() const { return {}; }
@@ -109,6 +112,11 @@ class LossSettings {
   [[nodiscard]] virtual PreparedLoss prepare(const LossContext& context) const = 0;
 };
 
+template <class Settings>
+std::shared_ptr<LossSettings> new_settings() {
+  return std::make_shared<Settings>();
+}
+
 /// One entry of a config's "losses".
 struct LossSpec {
   const LossType* type = nullptr;
@@ -120,6 +128,9 @@ struct LossSpec {
 
 /// The inputs get their names, but no data. Throws InputError.
 LossSpec read_loss(const Node& entry);
+/// Declares the keys of an entry that has its type and its settings.
+void loss_keys(Keys& keys, LossSpec& loss);
+Json loss_schema();
 
 /// What a loss is prepared from.
 struct LossContext {

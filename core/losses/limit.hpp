@@ -5,21 +5,15 @@
 
 namespace bumpfit {
 
+void limit_key(Keys& keys, double& bound, bool is_upper);
+
 /// A limit has a `static constexpr bool kIsUpper`, and the static functions make(bound, context)
 /// and check(bound, part). It may have instruction(bound) too.
 template <class Limit>
-struct LimitSettings final : LossSettings {
-  static constexpr const char* kKey = Limit::kIsUpper ? "max" : "min";
-
+struct LimitSettings : LossSettings {
   double bound = 0;
 
-  static std::shared_ptr<const LossSettings> read(const Node& entry) {
-    entry.allow_keys({"type", "weight", kKey});
-    auto settings = std::make_shared<LimitSettings>();
-    settings->bound = entry.required(kKey, "3").positive();
-    return settings;
-  }
-  void write(Json& entry) const override { entry[kKey] = bound; }
+  void declare(Keys& keys, LossSpec&) override { limit_key(keys, bound, Limit::kIsUpper); }
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     PreparedLoss prepared{Limit::make(bound, context)};
     prepared.inspection.check = [limit = bound](const Part& part, Notes&) {

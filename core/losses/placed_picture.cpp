@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/keys.hpp"
 #include "core/losses/placement.hpp"
 #include "core/losses/transparency.hpp"
 
@@ -36,45 +37,44 @@ std::vector<double> weights_of_pixels(const Raster& mask, const Raster& picture,
 
 }  // namespace
 
-std::vector<PictureTag> read_ignored(const Node& entry) {
-  std::vector<PictureTag> ignored;
-  if (const auto list = entry.find("ignore")) {
-    for (const Node& item : list->items()) ignored.push_back(item.choice(kPictureTagNames));
-  }
-  return ignored;
+void ignore_key(Keys& keys, std::vector<PictureTag>& ignored) {
+  constexpr as::Form<std::vector<PictureTag>> kTags = {
+      [](const Node& node, std::vector<PictureTag>& tags) {
+        for (const Node& item : node.items()) tags.push_back(item.choice(kPictureTagNames));
+      },
+      [] { return as::list(as::Choice(kPictureTagNames).schema()); },
+      [](const std::vector<PictureTag>& tags) {
+        Json list;
+        for (const PictureTag tag : tags) list.push_back(name_in(kPictureTagNames, tag));
+        return list;
+      }};
+  keys("ignore", ignored, kTags, "What the file states about its picture, and is not to count.",
+       written_if(!ignored.empty()));
 }
 
-void write_ignored(Json& entry, const std::vector<PictureTag>& ignored) {
-  for (const PictureTag tag : ignored) entry["ignore"].push_back(name_in(kPictureTagNames, tag));
-}
-
-void PictureKeys::read(const Node& entry) {
+void PictureKeys::declare(Keys& keys, LossSpec& entry, const char* unless) {
   constexpr long long kMostPictureSide = 4096;
   // A field with detail shows a pixel for each of its cells, unless the entry says otherwise.
-  const std::optional<Node> field = entry.root().find("field");
+  const auto field = keys.is_reading() ? keys.node().root().find("field") : std::nullopt;
   if (const auto detail = field ? field->find("detail") : std::nullopt) {
     const Point cells = detail->required("cells", "512").positive_pair();
     resolution = std::max<std::size_t>(
         resolution, std::min(std::llround(std::max(cells.x, cells.y)), kMostPictureSide));
   }
-  entry.read("resolution", resolution,
-             [](const Node& n) { return n.integer(2, kMostPictureSide); });
-  entry.read("invert", invert, &Node::boolean);
-  entry.read("encoding", encoding, kEncodingNames);
-  entry.read("alpha", alpha, kAlphaNames);
-  ignored = read_ignored(entry);
-  entry.read("size", size, &Node::positive);
-  entry.read("center", center, &Node::point);
-}
-
-void PictureKeys::write(Json& entry, bool has_target) const {
-  entry["resolution"] = resolution;
-  if (has_target) entry["invert"] = invert;
-  if (encoding) entry["encoding"] = name_in(kEncodingNames, *encoding);
-  if (alpha) entry["alpha"] = name_in(kAlphaNames, *alpha);
-  write_ignored(entry, ignored);
-  put(entry, "size", size);
-  put(entry, "center", center);
+  keys.file("target", entry.target.name, "A picture.", required("\"picture.png\"", unless));
+  keys.file("mask", entry.mask.name, "A weight for each pixel.");
+  keys("resolution", resolution, as::Whole{2, kMostPictureSide},
+       "Pixels on the picture's longer side.");
+  keys("invert", invert, as::kBoolean, "Flips the stored values.");
+  keys("encoding", encoding, as::Choice(kEncodingNames),
+       "How the stored values stand for light. By default as the file's profile or gamma says, "
+       "else sRGB for whole numbers and linear for floats.");
+  keys("alpha", alpha, as::Choice(kAlphaNames),
+       "The ground behind what is transparent, or shapes to make all that is opaque shine. By "
+       "default black, unless shapes would vanish on it.");
+  ignore_key(keys, ignored);
+  keys("size", size, as::kPositive, "The picture's width.");
+  keys("center", center, as::kPoint, "The picture's middle, in the plane.");
 }
 
 void PictureKeys::complete(const Input& target, Notes& notes) {

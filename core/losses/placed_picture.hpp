@@ -5,9 +5,7 @@
 
 namespace bumpfit {
 
-/// These read and write an entry's "ignore".
-std::vector<PictureTag> read_ignored(const Node& entry);
-void write_ignored(Json& entry, const std::vector<PictureTag>& ignored);
+void ignore_key(Keys& keys, std::vector<PictureTag>& ignored);
 
 struct PictureKeys {
   std::size_t resolution = 128;
@@ -18,8 +16,8 @@ struct PictureKeys {
   std::optional<double> size;
   std::optional<Point> center;
 
-  void read(const Node& entry);
-  void write(Json& entry, bool has_target) const;
+  /// The key `unless` can take the target's place.
+  void declare(Keys& keys, LossSpec& entry, const char* unless = nullptr);
   [[nodiscard]] PictureOptions options() const { return {ignored, !encoding}; }
   /// Settles "alpha" where shapes would vanish on black. Throws InputError if that is in doubt.
   void complete(const Input& target, Notes& notes);

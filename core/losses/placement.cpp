@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/keys.hpp"
 
 namespace bumpfit {
 namespace {
@@ -71,20 +72,11 @@ double weight_at(const Raster& mask, Point p) {
   return is_covered ? sample(mask, placement, inside) : 0;
 }
 
-void PlacementKeys::read(const Node& entry) {
-  entry.read("spacing", spacing, &Node::positive_pair);
-  entry.read("origin", origin, &Node::point);
-  if (const auto stretch = entry.find("stretch")) {
-    const Names<bool*, 2> flags = {{{"target", &stretches_target}, {"mask", &stretches_mask}}};
-    for (const Node& item : stretch->items()) *item.choice(flags) = true;
-  }
-}
-
-void PlacementKeys::write(Json& entry) const {
-  put(entry, "spacing", spacing);
-  put(entry, "origin", origin);
-  if (stretches_target) entry["stretch"].push_back("target");
-  if (stretches_mask) entry["stretch"].push_back("mask");
+void PlacementKeys::declare(Keys& keys) {
+  keys("spacing", spacing, as::kPositivePair, "The distance between a raster's samples.");
+  keys("origin", origin, as::kPoint, "The first sample of its last row.");
+  keys.flags("stretch", {{"target", &stretches_target}, {"mask", &stretches_mask}},
+             "Makes the target cover the mesh, or the mask the target.");
 }
 
 Grid PlacementKeys::implied_grid(const Raster& target) const {

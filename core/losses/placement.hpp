@@ -11,8 +11,7 @@ struct PlacementKeys {
   bool stretches_target = false;
   bool stretches_mask = false;
 
-  void read(const Node& entry);
-  void write(Json& entry) const;
+  void declare(Keys& keys);
 
   /// Returns a grid with one vertex for each sample.
   [[nodiscard]] Grid implied_grid(const Raster& target) const;

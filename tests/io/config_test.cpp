@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "core/io/config/read_config.hpp"
+#include "core/io/config/write_config.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
@@ -62,6 +63,11 @@ TEST_CASE("a bad config names the file, the line or key, and the cure") {
   CHECK_CONTAINS(
       error_of([&] { box.load(grid + R"("losses": [{"type": "smoothness"}]})", Purpose::kFit); }),
       "bumps: ");
+}
+
+TEST_CASE("keys are written as before, since checkpoints hold a hash of their text") {
+  const std::string text = Sandbox().read(BUMPFIT_FIXTURES "/every-key.json");
+  CHECK(config_text(parse_config(Document(nlohmann::json::parse(text))), ".") == text);
 }
 
 TEST_CASE("the field's values fill in for a bump's, and fixed lists unite") {

@@ -11,6 +11,7 @@
 // This needs <cstdio> and does not include it.
 #include <jpeglib.h>
 
+#include "core/base/keys.hpp"
 #include "core/io/migration/migration.hpp"
 #include "core/io/raster/colour_profile.hpp"
 #include "core/io/raster/formats.hpp"
@@ -179,9 +180,7 @@ struct Gallery : Workshop {
     const Design design = load(fmt::format(
         R"({{"mesh": {{"grid": {{"size": 12, "vertices": [13, 13]}}}}, "losses": [{{"type": "relief", "target": "p", "resolution": 12{}}}]}})",
         keys));
-    bumpfit::Json entry;
-    design.spec.losses[0].settings->write(entry);
-    stated_alpha = entry.value("alpha", "");
+    stated_alpha = Keys::write(design.spec.losses[0], loss_keys).value("alpha", "");
     return dynamic_cast<const ReliefLoss&>(*design.problem.losses[0].loss)
         .setup.target.picture.values;
   }

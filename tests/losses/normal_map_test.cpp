@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/keys.hpp"
 #include "core/base/random.hpp"
 #include "core/io/migration/migration.hpp"
 #include "core/io/raster/formats.hpp"
@@ -80,9 +81,7 @@ struct MapBench : Workshop {
             R"({{"field": {{"detail": {{"cells": 8}}}}, "losses": [{{"type": "normals", "target": "n.png"{}}}]}})",
             keys),
         purpose);
-    bumpfit::Json entry;
-    design.spec.losses[0].settings->write(entry);
-    return entry;
+    return Keys::write(design.spec.losses[0], loss_keys);
   }
   /// Returns the keys that the migration adds, in the form that stated() takes.
   std::string old_keys(const Pixels& pixels) {

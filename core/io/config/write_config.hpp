@@ -14,4 +14,7 @@ std::string config_text(const Spec& spec, const std::filesystem::path& folder);
 /// a new key must leave it as it is unless that key is set.
 std::string settings_text(const Spec& spec);
 
+/// Returns the JSON Schema of a config, for editors.
+std::string schema_text();
+
 }  // namespace bumpfit

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/keys.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/cloud.hpp"
 #include "core/geometry/gap_markers.hpp"
@@ -81,9 +82,8 @@ class OldHeights {
   }
 
   [[nodiscard]] std::optional<char> decimal_mark(const char* holder) const {
-    std::optional<char> mark;
-    Node(config_.document).required(holder, "").read("decimal", mark, kDecimalNames);
-    return mark;
+    const auto mark = Node(config_.document).required(holder, "").find("decimal");
+    return mark ? std::optional(mark->choice(kDecimalNames)) : std::nullopt;
   }
 
   /// Tells whether these units convert a length, or give one to a result that had none. A config
@@ -244,7 +244,7 @@ class OldHeights {
         stretch("mask");
     }
     PlacementKeys keys;
-    keys.read(node());
+    Keys::read_part(node(), keys);
     const std::optional<Placement> on_map = raster.placement;
     const bool is_in_degrees = raster.metadata.units.is_in_degrees;
     if (is_in_degrees) {

@@ -1,19 +1,16 @@
 #include "core/losses/anchor/loss.hpp"
 
+#include "core/base/keys.hpp"
+
 namespace bumpfit {
 namespace {
 
 struct AnchorSettings final : LossSettings {
   std::optional<double> length;
 
-  static std::shared_ptr<const LossSettings> read(const Node& entry) {
-    entry.allow_keys({"type", "weight", "length"});
-    auto settings = std::make_shared<AnchorSettings>();
-    entry.read("length", settings->length, &Node::positive);
-    return settings;
+  void declare(Keys& keys, LossSpec&) override {
+    keys("length", length, as::kPositive, "A field of this height everywhere costs 1.");
   }
-
-  void write(Json& json) const override { put(json, "length", length); }
 
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     // Under a relief this share of the surface's size leaves it about as deep as a coin's.
@@ -25,6 +22,7 @@ struct AnchorSettings final : LossSettings {
 
 }  // namespace
 
-const LossType AnchorLoss::kType{.name = "anchor", .read = AnchorSettings::read};
+const LossType AnchorLoss::kType{
+    .name = "anchor", .about = "Stay near the base.", .settings = new_settings<AnchorSettings>};
 
 }  // namespace bumpfit

@@ -28,8 +28,7 @@ struct CausticSettings final : LossSettings {
   bool is_seen_from_front = true;
   bool is_measured = false;
 
-  static std::shared_ptr<const LossSettings> read(const Node& node);
-  void write(Json& json) const override;
+  void declare(Keys& keys, LossSpec& entry) override;
   [[nodiscard]] PictureOptions picture_options() const override { return picture.options(); }
   [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
                                                                  Notes& notes) const override;

@@ -129,8 +129,11 @@ Hints hints_of(const LossContext& context, const std::shared_ptr<const CausticSc
 
 }  // namespace
 
-const LossType CausticLoss::kType{
-    .name = "caustic", .read = CausticSettings::read, .target = Target::kPicture, .relaxes = true};
+const LossType CausticLoss::kType{.name = "caustic",
+                                  .about = "Throw a picture on a screen.",
+                                  .settings = new_settings<CausticSettings>,
+                                  .target = Target::kPicture,
+                                  .relaxes = true};
 
 double CausticSettings::picture_bytes(const Input& target) const {
   // The pictures, their films and their rays were measured to take at least this much.

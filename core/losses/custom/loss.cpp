@@ -10,11 +10,6 @@ namespace bumpfit {
 namespace {
 
 struct CustomSettings final : LossSettings {
-  static std::shared_ptr<const LossSettings> read(const Node& entry) {
-    entry.allow_keys({"type", "weight"});
-    return std::make_shared<CustomSettings>();
-  }
-
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     context.require_no_wrap();
     if (!context.entry().function && context.fits) {
@@ -32,8 +27,10 @@ struct CustomSettings final : LossSettings {
 
 }  // namespace
 
-const LossType CustomLoss::kType{
-    .name = "custom", .read = CustomSettings::read, .target = Target::kFunction};
+const LossType CustomLoss::kType{.name = "custom",
+                                 .about = "A function of your own, which only Python can give.",
+                                 .settings = new_settings<CustomSettings>,
+                                 .target = Target::kFunction};
 
 MeshFunction::MeshFunction(const LossContext& context)
     : function_(context.entry().function),

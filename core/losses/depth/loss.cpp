@@ -4,8 +4,11 @@
 
 namespace bumpfit {
 
-const LossType DepthLimit::kType{
-    .name = "depth", .read = LimitSettings<DepthLimit>::read, .is_limit = true, .relaxes = true};
+const LossType DepthLimit::kType{.name = "depth",
+                                 .about = "A limit on the top's peak to valley.",
+                                 .settings = new_settings<LimitSettings<DepthLimit>>,
+                                 .is_limit = true,
+                                 .relaxes = true};
 
 std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
                                      std::optional<double> underside) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/keys.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/gap_markers.hpp"
 #include "core/losses/height/target.hpp"
@@ -17,19 +18,29 @@ constexpr Names<HeightCoding, 2> kCodingNames = {
 constexpr Names<TableLayout, 2> kTableLayoutNames = {
     {{"matrix", TableLayout::kMatrix}, {"points", TableLayout::kPoints}}};
 
-int read_band(const Node& node) {
-  constexpr int kMostBands = 5;
-  try {
-    return node.choice(Names<int, 1>{{{"grey", kGreyBand}}});
-  } catch (const InputError&) {
-    return static_cast<int>(node.integer(1, kMostBands));
-  }
-}
+constexpr as::Whole kBandNumber{1, 5};
+constexpr as::Form<int> kBand = {
+    [](const Node& node, int& band) {
+      try {
+        band = node.choice(Names<int, 1>{{{"grey", kGreyBand}}});
+      } catch (const InputError&) {
+        kBandNumber.read(node, band);
+      }
+    },
+    [] {
+      return as::either(kBandNumber.schema(), {{"const", "grey"}});
+    },
+    [](const int& band) { return band == kGreyBand ? Json("grey") : Json(band); }};
 
-std::vector<double> read_nodata(const Node& node) {
-  if (!node.is_list()) return {node.any_number()};
-  return mapped(node.items(), [](const Node& item) { return item.any_number(); });
-}
+constexpr as::Form<std::vector<double>> kMarkers = {
+    [](const Node& node, std::vector<double>& markers) {
+      for (const Node& item : node.is_list() ? node.items() : std::vector{node})
+        markers.push_back(item.any_number());
+    },
+    [] {
+      return as::either(as::kNumber.schema(), as::list(as::kNumber.schema(), 0, 0, "[-9999, 0]"));
+    },
+    [](const std::vector<double>& all) { return all.size() == 1 ? Json(all[0]) : Json(all); }};
 
 /// Returns what a target states of its stored heights, with their unit's ratio in the scale.
 RasterMetadata meaning_of(const Input& target) {
@@ -54,55 +65,35 @@ std::vector<double> certain_markers(const Input& target) {
 struct HeightSettings final : LossSettings {
   HeightKeys loss;
 
-  static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "spacing", "origin", "scale", "offset", "nodata",
-                     "decimal", "array", "encoding", "layout", "mask", "norm", "delta", "units",
-                     "band", "stretch", "keep_strays"});
-    node.require("target", "\"scan.png\"");
-    auto settings = std::make_shared<HeightSettings>();
-    HeightKeys& loss = settings->loss;
-    loss.placement.read(node);
-    node.read("scale", loss.scale, &Node::number);
-    node.read("offset", loss.offset, &Node::number);
-    node.read("nodata", loss.raster.nodata, read_nodata);
-    loss.has_given_nodata = loss.raster.nodata.has_value();
-    node.read("decimal", loss.raster.decimal_mark, kDecimalNames);
-    node.read("array", loss.raster.array, &Node::text);
-    node.read("encoding", loss.raster.coding, kCodingNames);
-    node.read("layout", loss.raster.layout, kTableLayoutNames);
-    node.read("band", loss.raster.band, read_band);
-    node.read("units", loss.raster.units, read_stated_units);
-    node.read("keep_strays", loss.raster.keeps_strays, &Node::boolean);
-    loss.raster.spacing = loss.placement.spacing;
-    loss.raster.needs_size = !loss.placement.spacing && !loss.placement.stretches_target;
-    loss.raster.needs_place = !loss.placement.origin && !loss.placement.stretches_target;
-    loss.raster.stretches_mask = loss.placement.stretches_mask;
-
-    node.read("norm", loss.norm, kNormNames);
-    node.read("delta", loss.delta, &Node::positive);
-    if (loss.delta && loss.norm != Norm::kHuber)
-      node.find("delta")->fail(R"(needs "norm": "huber")");
-    return settings;
-  }
-
-  void write(Json& json) const override {
-    loss.placement.write(json);
-    json["scale"] = loss.scale.value_or(1);
-    json["offset"] = loss.offset.value_or(0);
-    if (const auto& nodata = loss.raster.nodata)
-      json["nodata"] = nodata->size() == 1 ? Json(nodata->front()) : Json(*nodata);
-    if (loss.raster.decimal_mark)
-      json["decimal"] = name_in(kDecimalNames, *loss.raster.decimal_mark);
-    if (loss.raster.array) json["array"] = *loss.raster.array;
-    if (loss.raster.coding) json["encoding"] = name_in(kCodingNames, *loss.raster.coding);
-    if (loss.raster.layout) json["layout"] = name_in(kTableLayoutNames, *loss.raster.layout);
-    if (const auto band = loss.raster.band)
-      json["band"] = band == kGreyBand ? Json("grey") : Json(*band);
-    if (loss.raster.units) json["units"] = json_of(*loss.raster.units);
-    if (loss.raster.keeps_strays) json["keep_strays"] = true;
-
-    json["norm"] = name_in(kNormNames, loss.norm);
-    put(json, "delta", loss.delta);
+  void declare(Keys& keys, LossSpec& entry) override {
+    RasterOptions& raster = loss.raster;
+    keys.file("target", entry.target.name, "A raster or a mesh.", required("\"scan.png\""));
+    keys.file("mask", entry.mask.name, "A raster of weights.");
+    loss.placement.declare(keys);
+    keys("scale", loss.scale, as::kNumber,
+         "height = stored value * scale + offset. By default the file's, or 1.", {.if_unset = 1});
+    keys("offset", loss.offset, as::kNumber,
+         "height = stored value * scale + offset. By default the file's, or 0.", {.if_unset = 0});
+    keys("nodata", raster.nodata, kMarkers, "The stored values that mark a missing sample.");
+    decimal_key(keys, raster.decimal_mark);
+    keys("array", raster.array, as::kText, "The matrix of an NPZ.");
+    keys("encoding", raster.coding, as::Choice(kCodingNames),
+         "How a web map's tile codes heights as colours.");
+    keys("layout", raster.layout, as::Choice(kTableLayoutNames),
+         "Whether a table of text has a height in each cell, or a point in each row.");
+    keys("band", raster.band, kBand, "The band that holds the heights.");
+    units_key(keys, raster.units);
+    keys("keep_strays", raster.keeps_strays, as::kBoolean,
+         "Keeps the points that lie far from the rest.", written_if(raster.keeps_strays));
+    keys("norm", loss.norm, as::Choice(kNormNames), "How an error counts.");
+    keys("delta", loss.delta, as::kPositive, "Where huber turns from square to straight.");
+    if (!keys.is_reading()) return;
+    if (loss.delta && loss.norm != Norm::kHuber) keys.fail("delta", R"(needs "norm": "huber")");
+    loss.has_given_nodata = raster.nodata.has_value();
+    raster.spacing = loss.placement.spacing;
+    raster.needs_size = !loss.placement.spacing && !loss.placement.stretches_target;
+    raster.needs_place = !loss.placement.origin && !loss.placement.stretches_target;
+    raster.stretches_mask = loss.placement.stretches_mask;
   }
 
   [[nodiscard]] RasterOptions input_options() const override { return loss.raster; }
@@ -159,7 +150,9 @@ struct HeightSettings final : LossSettings {
 
 }  // namespace
 
-const LossType HeightLoss::kType{
-    .name = "height", .read = HeightSettings::read, .target = Target::kHeights};
+const LossType HeightLoss::kType{.name = "height",
+                                 .about = "Follow a height map or a mesh.",
+                                 .settings = new_settings<HeightSettings>,
+                                 .target = Target::kHeights};
 
 }  // namespace bumpfit

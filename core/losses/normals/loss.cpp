@@ -1,5 +1,6 @@
 #include "core/losses/normals/loss.hpp"
 
+#include "core/base/keys.hpp"
 #include "core/geometry/subdivider.hpp"
 #include "core/losses/placed_picture.hpp"
 
@@ -10,19 +11,12 @@ struct NormalsSettings final : LossSettings {
   PlacementKeys placement;
   NormalKeys reading;
 
-  static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "mask", "spacing", "origin", "stretch", "green",
-                     "axes", "encoding", "ground", "ignore"});
-    node.require("target", "\"normals.png\"");
-    auto settings = std::make_shared<NormalsSettings>();
-    settings->placement.read(node);
-    settings->reading.read(node);
-    return settings;
-  }
-
-  void write(Json& json) const override {
-    placement.write(json);
-    reading.write(json);
+  void declare(Keys& keys, LossSpec& entry) override {
+    keys.file("target", entry.target.name, "A normal map, or an array of normals or slopes.",
+              required("\"normals.png\""));
+    keys.file("mask", entry.mask.name, "A raster of weights.");
+    placement.declare(keys);
+    reading.declare(keys);
   }
 
   [[nodiscard]] PictureOptions picture_options() const override { return reading.options(); }
@@ -93,8 +87,10 @@ std::vector<PatchPart> patch_parts(const NormalMap& map, const MovingSurface& su
 
 }  // namespace
 
-const LossType NormalsLoss::kType{
-    .name = "normals", .read = NormalsSettings::read, .target = Target::kPicture};
+const LossType NormalsLoss::kType{.name = "normals",
+                                  .about = "Follow measured normals.",
+                                  .settings = new_settings<NormalsSettings>,
+                                  .target = Target::kPicture};
 
 void NormalsLoss::make_patches(const NormalMap& map, const MovingSurface& surface, double spacing) {
   const std::vector<PatchPart> parts = patch_parts(map, surface, spacing);

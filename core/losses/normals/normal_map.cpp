@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/keys.hpp"
 #include "core/losses/placed_picture.hpp"
 
 namespace bumpfit {
@@ -13,16 +14,23 @@ namespace {
 constexpr Names<bool, 2> kGreenNames = {{{"up", true}, {"down", false}}};
 constexpr Names<bool, 2> kGroundNames = {{{"missing", true}, {"normals", false}}};
 
-ChannelAxes read_channel_axes(const Node& node) {
+void read_channel_axes(const Node& node, ChannelAxes& axes) {
   constexpr const char* kExpected = R"(a list with each of x, y and z, such as ["x", "z", "-y"])";
   if (!node.is_list() || node.items().size() != 3) node.fail_kind(kExpected);
-  ChannelAxes axes{};
   std::ranges::transform(node.items(), axes.begin(),
                          [](const Node& item) { return item.choice(kChannelAxisNames); });
   if (!std::ranges::is_permutation(axes, kUsualAxes, {}, [](int axis) { return std::abs(axis); }))
     node.fail(std::string("must be ") + kExpected);
-  return axes;
 }
+
+constexpr as::Form<ChannelAxes> kAxisList = {
+    read_channel_axes,
+    [] { return as::list(as::Choice(kChannelAxisNames).schema(), 3, 3, R"(["x", "z", "-y"])"); },
+    [](const ChannelAxes& axes) {
+      Json list;
+      for (const int axis : axes) list.push_back(name_in(kChannelAxisNames, axis));
+      return list;
+    }};
 
 NormalEncoding checked_encoding(const Pixels& pixels, const NormalKeys& keys,
                                 const std::string& name) {
@@ -40,22 +48,17 @@ NormalEncoding checked_encoding(const Pixels& pixels, const NormalKeys& keys,
 
 }  // namespace
 
-void NormalKeys::read(const Node& entry) {
-  entry.read("encoding", encoding, kNormalEncodingNames);
-  entry.read("axes", axes, read_channel_axes);
-  entry.read("green", green_is_up, kGreenNames);
-  entry.read("ground", drops_ground, kGroundNames);
-  ignored = read_ignored(entry);
-  if (axes && !green_is_up) entry.find("green")->fail(R"(does not go with "axes"; keep one)");
-}
-
-void NormalKeys::write(Json& entry) const {
-  entry["green"] = name_in(kGreenNames, green_is_up);
-  if (encoding) entry["encoding"] = name_in(kNormalEncodingNames, *encoding);
-  for (std::size_t k = 0; axes && k < axes->size(); ++k)
-    entry["axes"].push_back(name_in(kChannelAxisNames, (*axes)[k]));
-  if (!drops_ground) entry["ground"] = name_in(kGroundNames, drops_ground);
-  write_ignored(entry, ignored);
+void NormalKeys::declare(Keys& keys) {
+  keys("green", green_is_up, as::Choice(kGreenNames),
+       "Whether the second channel points to the picture's top.");
+  keys("encoding", encoding, as::Choice(kNormalEncodingNames),
+       "The curve that was applied to (n + 1) / 2, or vectors for n itself. By default the one "
+       "that gives normals of length 1.");
+  keys("axes", axes, kAxisList, "What the three channels hold.");
+  keys("ground", drops_ground, as::Choice(kGroundNames),
+       "Whether a plain ground round an object is left out or fitted.", written_if(!drops_ground));
+  ignore_key(keys, ignored);
+  if (keys.has("axes") && !green_is_up) keys.fail("green", R"(does not go with "axes"; keep one)");
 }
 
 void NormalKeys::complete(const Input& target, Notes& notes) {

@@ -32,8 +32,7 @@ struct NormalKeys {
   bool drops_ground = true;
   std::vector<PictureTag> ignored;
 
-  void read(const Node& entry);
-  void write(Json& entry) const;
+  void declare(Keys& keys);
   /// Settles an encoding other than the usual one.
   void complete(const Input& target, Notes& notes);
   [[nodiscard]] PictureOptions options() const { return {ignored, false, false}; }

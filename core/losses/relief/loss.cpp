@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/keys.hpp"
 #include "core/geometry/subdivider.hpp"
 
 namespace bumpfit {
@@ -27,6 +28,15 @@ void check_seam(const LossContext& context, const PlacedPicture& target) {
   context.notes.failures.push_back(fmt::format("{}: {}", context.key(), problem));
 }
 
+constexpr as::Form<Range> kBrightnessRange = {
+    [](const Node& node, Range& range) {
+      const auto [low, high] = node.pair("a pair such as [0.5, 0.9]");
+      range = {low.not_negative(), high.positive()};
+      if (range.low >= range.high || range.high > 1)
+        node.fail("must rise, within 0 to 1, such as [0.5, 0.9]");
+    },
+    [] { return as::list(as::kNotNegative.schema(), 2, 2, "[0.5, 0.9]"); }};
+
 struct ReliefSettings final : LossSettings {
   PictureKeys picture;
   double azimuth = 315;
@@ -40,31 +50,14 @@ struct ReliefSettings final : LossSettings {
     return kBytesPerPixel * picture.pixel_count(target);
   }
 
-  static std::shared_ptr<const LossSettings> read(const Node& node) {
-    node.allow_keys({"type", "weight", "target", "resolution", "invert", "encoding", "size", "mask",
-                     "center", "azimuth", "elevation", "range", "sway", "alpha", "ignore"});
-    node.require("target", "\"picture.png\"");
-    ReliefSettings loss;
-    loss.picture.read(node);
-    node.read("azimuth", loss.azimuth, &Node::number);
-    node.read("elevation", loss.elevation, &Node::positive);
-    if (loss.elevation > 90) node.find("elevation")->fail("must be at most 90, straight above");
-    node.read("sway", loss.sway, &Node::not_negative);
-    if (const auto range = node.find("range")) {
-      const auto [low, high] = range->pair("a pair such as [0.5, 0.9]");
-      loss.range = {low.not_negative(), high.positive()};
-      if (loss.range->low >= loss.range->high || loss.range->high > 1)
-        range->fail("must rise, within 0 to 1, such as [0.5, 0.9]");
-    }
-    return std::make_shared<ReliefSettings>(loss);
-  }
-
-  void write(Json& json) const override {
-    picture.write(json, true);
-    json["azimuth"] = azimuth;
-    json["elevation"] = elevation;
-    if (range) json["range"] = {range->low, range->high};
-    put(json, "sway", sway);
+  void declare(Keys& keys, LossSpec& entry) override {
+    constexpr as::Number kElevation{
+        .reader = &Node::positive, .most = 90, .problem = "must be at most 90, straight above"};
+    picture.declare(keys, entry);
+    keys("azimuth", azimuth, as::kNumber, "Of the light, clockwise from +y.");
+    keys("elevation", elevation, kElevation, "Of the light, above the plate.");
+    keys("range", range, kBrightnessRange, "The brightness of black and of white.");
+    keys("sway", sway, as::kNotNegative, "The turn of the light that the design should bear.");
   }
 
   [[nodiscard]] PictureOptions picture_options() const override { return picture.options(); }
@@ -106,8 +99,11 @@ struct ReliefSettings final : LossSettings {
 
 }  // namespace
 
-const LossType ReliefLoss::kType{
-    .name = "relief", .read = ReliefSettings::read, .target = Target::kPicture, .drifts = true};
+const LossType ReliefLoss::kType{.name = "relief",
+                                 .about = "Show a picture by shading.",
+                                 .settings = new_settings<ReliefSettings>,
+                                 .target = Target::kPicture,
+                                 .drifts = true};
 
 ReliefLoss::ReliefLoss(const ReliefScene& setup, const MovingSurface& surface)
     : displacement_height(surface.displacement) {

@@ -1,20 +1,26 @@
 #include "core/losses/slope/loss.hpp"
 
+#include "core/base/keys.hpp"
 #include "core/geometry/subdivider.hpp"
 
 namespace bumpfit {
 namespace {
 
-std::shared_ptr<const LossSettings> read_slope(const Node& entry) {
-  auto settings = LimitSettings<SlopeLimit>::read(entry);
-  if (entry.find("max")->number() >= 90) entry.find("max")->fail("must be under 90 degrees");
-  return settings;
-}
+struct SlopeSettings final : LimitSettings<SlopeLimit> {
+  void declare(Keys& keys, LossSpec&) override {
+    constexpr as::Number kSteepness{
+        .reader = &Node::positive, .below = 90, .problem = "must be under 90 degrees"};
+    keys("max", bound, kSteepness, "In degrees.", required("3"));
+  }
+};
 
 }  // namespace
 
-const LossType SlopeLimit::kType{
-    .name = "slope", .read = read_slope, .is_limit = true, .relaxes = true};
+const LossType SlopeLimit::kType{.name = "slope",
+                                 .about = "A limit on the steepest facet.",
+                                 .settings = new_settings<SlopeSettings>,
+                                 .is_limit = true,
+                                 .relaxes = true};
 
 std::shared_ptr<const Loss> SlopeLimit::make(double degrees, const MovingSurface& surface) {
   const auto scale = static_cast<float>(1 / std::tan(degrees * kRadiansPerDegree));

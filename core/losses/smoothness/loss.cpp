@@ -6,11 +6,6 @@ namespace bumpfit {
 namespace {
 
 struct SmoothnessSettings final : LossSettings {
-  static std::shared_ptr<const LossSettings> read(const Node& entry) {
-    entry.allow_keys({"type", "weight"});
-    return std::make_shared<SmoothnessSettings>();
-  }
-
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     // Measuring lengths in this share of the mesh's longer side frees the energy of units.
     constexpr double kLengthShare = 0.01;
@@ -29,7 +24,8 @@ struct SmoothnessSettings final : LossSettings {
 
 }  // namespace
 
-const LossType SmoothnessLoss::kType{.name = "smoothness", .read = SmoothnessSettings::read};
+const LossType SmoothnessLoss::kType{
+    .name = "smoothness", .about = "Bend little.", .settings = new_settings<SmoothnessSettings>};
 
 SmoothnessLoss::SmoothnessLoss(std::span<const Point> points, std::span<const double> base,
                                std::span<const Triangle> triangles, double unit_length)

@@ -7,7 +7,8 @@
 namespace bumpfit {
 
 const LossType SpacingLimit::kType{.name = "spacing",
-                                   .read = LimitSettings<SpacingLimit>::read,
+                                   .about = "A limit on the distance between centers.",
+                                   .settings = new_settings<LimitSettings<SpacingLimit>>,
                                    .is_limit = true,
                                    .relaxes = true,
                                    .reads_bumps = true};

@@ -20,8 +20,11 @@ std::vector<DepthGauge> band_gauges(double middle, double width, const MovingSur
 
 }  // namespace
 
-const LossType StockLimit::kType{
-    .name = "stock", .read = LimitSettings<StockLimit>::read, .is_limit = true, .relaxes = true};
+const LossType StockLimit::kType{.name = "stock",
+                                 .about = "A limit on the solid's whole height.",
+                                 .settings = new_settings<LimitSettings<StockLimit>>,
+                                 .is_limit = true,
+                                 .relaxes = true};
 
 std::shared_ptr<const Loss> StockLimit::make(double stock, const LossContext& context) {
   // The penalty yields by up to 2% and stock does not, so the optimizer aims at this share.

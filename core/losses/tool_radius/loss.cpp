@@ -10,7 +10,8 @@
 namespace bumpfit {
 
 const LossType ToolRadiusLimit::kType{.name = "tool_radius",
-                                      .read = LimitSettings<ToolRadiusLimit>::read,
+                                      .about = "A limit on the tightest hollow, for a ball cutter.",
+                                      .settings = new_settings<LimitSettings<ToolRadiusLimit>>,
                                       .is_limit = true,
                                       .relaxes = true};
 
