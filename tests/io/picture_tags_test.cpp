@@ -11,6 +11,7 @@
 // This needs <cstdio> and does not include it.
 #include <jpeglib.h>
 
+#include "core/base/keys.hpp"
 #include "core/io/migration/migration.hpp"
 #include "core/io/raster/colour_profile.hpp"
 #include "core/io/raster/formats.hpp"
@@ -178,9 +179,7 @@ struct Gallery : Workshop {
     const Design design = load(fmt::format(
         R"({{"mesh": {{"grid": {{"size": 12, "vertices": [13, 13]}}}}, "losses": [{{"type": "relief", "target": "p", "resolution": 12{}}}]}})",
         keys));
-    bumpfit::Json entry;
-    design.spec.losses[0].settings->write(entry);
-    stated_alpha = entry.value("alpha", "");
+    stated_alpha = Keys::write(design.spec.losses[0], loss_keys).value("alpha", "");
     // Under no light at all, the residual is the target itself.
     const Raster dark{12, 12, std::vector<double>(144)};
     return design.problem.losses[0].inspection.residual({}, {{}, dark}).values;

@@ -206,3 +206,21 @@ def test_a_gradient_that_forgets_its_factor_is_warned_of():
 def test_bad_configs_are_refused_by_key(config, message):
     with pytest.raises(ValueError, match=message):
         bumpfit.optimize(config)
+
+
+@pytest.mark.parametrize("writes", [False, True])
+def test_a_failed_run_raises_with_its_result_and_makes_no_part(tmp_path, writes):
+    config = {
+        "mesh": {"grid": {"size": 9, "vertices": [9, 9]}},
+        "bumps": [{"center": [4.5, 4.5], "radius": 2, "amplitude": 1}],
+        "losses": [{"type": "depth", "max": 0.1}],
+        "export": {"solid": {"thickness": 1}},
+    }
+    with pytest.raises(bumpfit.RunFailedError, match="depth limit") as raised:
+        bumpfit.apply(config, tmp_path if writes else None)
+    result = raised.value.result
+    assert result.vertices[:, 2].max() == pytest.approx(1)
+    assert (tmp_path / "surface.obj").exists() == writes
+    with pytest.raises(bumpfit.RunFailedError):
+        result.write(tmp_path)
+    assert not list(tmp_path.glob("solid.*"))
