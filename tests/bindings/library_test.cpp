@@ -91,6 +91,7 @@ TEST_SUITE_BEGIN("device");
 TEST_CASE("the library shifts a center far from the origin before it rounds it") {
   const HeightField::Bump bump{{5e8 + 0.123, -5e8 + 0.456}, 1, 0.2};
   std::vector<HeightField::Point> points;
+  points.reserve(100);
   for (int i = 0; i < 100; ++i) points.push_back({5e8 + 0.01 * i, -5e8 + 0.1 * (i % 10)});
   const std::vector<double> heights = field_of(points, {bump}).heights();
   for (std::size_t i = 0; i < points.size(); ++i)

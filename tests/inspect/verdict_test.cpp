@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(Judged, "light that meets a chamfer is left out of a lens") {
   const Raster light = check_export().losses[0].image;
   const double middle = light.values[25 * 50 + 25];
   CHECK(std::abs(middle * 48 * 48 - 1) < 0.05);
-  CHECK(light.values[25 * 50] < 0.2 * middle);
+  CHECK(light.values[25 * light.columns] < 0.2 * middle);
 }
 
 TEST_CASE_FIXTURE(Judged, "a number out of range is named, and one at its end does no harm") {

@@ -152,7 +152,7 @@ std::string two_bars(std::uint16_t left, std::uint16_t right) {
   return encode_grey_png(12, 6, true, samples.data());
 }
 
-const std::string kQuarterTurn = "II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\x06\0\0\0\0\0\0\0"s;
+std::string quarter_turn() { return "II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\x06\0\0\0\0\0\0\0"s; }
 constexpr double kLevel128 = 128.0 / 255;
 
 struct Gallery : Workshop {
@@ -193,7 +193,7 @@ nlohmann::json ignoring(const char* tag) { return {{"ignore", nlohmann::json::ar
 }  // namespace
 
 TEST_CASE_FIXTURE(Gallery, "EXIF counts after a PNG's pixels too") {
-  const std::string exif = png_chunk_of("eXIf" + kQuarterTurn);
+  const std::string exif = png_chunk_of("eXIf" + quarter_turn());
   CHECK(shown(corner_png(exif, "IEND")).columns == 2);
   CHECK(shown(corner_png(exif, "IEND")).values[1] > 0.2);
   CHECK(wanted(corner_png(exif, "IEND"), R"(, "ignore": ["orientation"])")[0] > 0.2);
@@ -222,7 +222,7 @@ TEST_CASE_FIXTURE(Gallery, "a gamma or a profile decodes a picture, unless the c
 
 TEST_CASE_FIXTURE(Gallery, "a WebP and a TIFF are shown as they state" * doctest::skip(!kHasGdal)) {
   const std::string cubic = profile_of(3, kSrgbPrimaries);
-  for (const std::string& exif : {kQuarterTurn, std::string(kExifPrefix) + kQuarterTurn}) {
+  for (const std::string& exif : {quarter_turn(), std::string(kExifPrefix) + quarter_turn()}) {
     CHECK(shown(corner_webp("EXIF", exif)).columns == 2);
     CHECK(old_keys(corner_webp("EXIF", exif)) == ignoring("orientation"));
   }

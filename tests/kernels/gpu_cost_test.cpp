@@ -21,7 +21,7 @@ class CountingShop : public Workshop {
   }
 
   /// Returns the counts at each step that the host sees.
-  std::vector<RuntimeCounts> counts_of(const Design& design) {
+  static std::vector<RuntimeCounts> counts_of(const Design& design) {
     runtime_counts() = {};
     std::vector<RuntimeCounts> counts;
     const auto on_step = [&](const StepSummary&) {
@@ -37,7 +37,7 @@ class CountingShop : public Workshop {
   }
 
   /// Returns the counts of each step that does not start a stage.
-  std::vector<RuntimeCounts> plain_steps(const Design& design) {
+  static std::vector<RuntimeCounts> plain_steps(const Design& design) {
     const std::vector<RuntimeCounts> counts = counts_of(design);
     std::vector<RuntimeCounts> steps;
     for (std::size_t k = 1; k < counts.size(); ++k) {

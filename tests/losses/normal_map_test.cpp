@@ -28,8 +28,10 @@ std::vector<Vec3> normals_of_relief(const Relief& height, double noise = 0) {
   Random random(5);
   const auto scatter = [&] { return noise * random.uniform(-1, 1); };
   std::vector<Vec3> normals;
-  for (double y = kMapSide - 1; y >= 0; --y) {  // NOLINT(*-flp30-c): these are whole numbers
-    for (double x = 0; x < kMapSide; ++x) {     // NOLINT(*-flp30-c)
+  for (int row = static_cast<int>(kMapSide) - 1; row >= 0; --row) {
+    for (int column = 0; column < static_cast<int>(kMapSide); ++column) {
+      const double x = column;
+      const double y = row;
       const Vec3 normal = unit(
           {height(x - 0.5, y) - height(x + 0.5, y), height(x, y - 0.5) - height(x, y + 0.5), 1});
       normals.push_back(unit(normal + Vec3{scatter(), scatter(), scatter()}));
