@@ -35,26 +35,25 @@ Json Number::write(double value) { return value; }
 
 Json Whole::schema() const { return {{"type", "integer"}, {"minimum", low}, {"maximum", high}}; }
 
-constinit const Form<bool> kBoolean = {
-    [](const Node& node, bool& is_on) { is_on = node.boolean(); },
-    [] {
-      return Json{{"type", "boolean"}};
-    }};
+constexpr Form<bool> kBoolean = {[](const Node& node, bool& is_on) { is_on = node.boolean(); },
+                                 [] {
+                                   return Json{{"type", "boolean"}};
+                                 }};
 
-constinit const Form<std::string> kText = {
+constexpr Form<std::string> kText = {
     [](const Node& node, std::string& text) { text = node.text(); },
     [] {
       return Json{{"type", "string"}};
     }};
 
-constinit const Form<Point> kPoint = {[](const Node& node, Point& point) { point = node.point(); },
-                                      [] { return list(kNumber.schema(), 2, 2, "[0, 0]"); }};
+constexpr Form<Point> kPoint = {[](const Node& node, Point& point) { point = node.point(); },
+                                [] { return list(kNumber.schema(), 2, 2, "[0, 0]"); }};
 
-constinit const Form<Point> kPositivePair = {
+constexpr Form<Point> kPositivePair = {
     [](const Node& node, Point& pair) { pair = node.positive_pair(); },
     [] { return either(kPositive.schema(), list(kPositive.schema(), 2, 2, "[9, 4]")); }};
 
-constinit const Form<std::array<double, 3>> kVector = {
+constexpr Form<std::array<double, 3>> kVector = {
     [](const Node& node, std::array<double, 3>& vector) {
       if (!node.is_list() || node.items().size() != 3) node.fail_kind("three numbers [x, y, z]");
       const std::vector<Node> items = node.items();
@@ -62,7 +61,7 @@ constinit const Form<std::array<double, 3>> kVector = {
     },
     [] { return list(kNumber.schema(), 3, 3, "[0, 0, 1]"); }};
 
-constinit const Form<StatedUnits> kUnits = {
+constexpr Form<StatedUnits> kUnits = {
     [](const Node& node, StatedUnits& units) { units = read_stated_units(node); },
     [] {
       return either(Json::parse(R"({"type": "string", "examples": ["um", ""]})"),

@@ -59,7 +59,8 @@ void Keys::describe(const char* name, Json form, const char* about, const KeyUse
     property = as::either(property, form);
   }
   property["description"] = about;
-  if (const Json& value = values_[name]; value.is_primitive() && !value.is_null() && value != "")
+  if (const Json& value = values_[name];
+      value.is_primitive() && !value.is_null() && value.dump() != R"("")")
     property["default"] = value;
   if (use.example == nullptr) return;
   property["examples"][0] = schema_["examples"][0][name] = Json::parse(use.example);

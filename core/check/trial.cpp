@@ -197,6 +197,9 @@ Trial::Trial(const TrialSpec& spec) {
     add_image_losses(spec, triangles, random, problem);
   if (spec.is_ring) {
     problem.shape.period = bounding_box(problem.points).size().x;
+    problem.fade = mapped(problem.points, [](Point p) {
+      return static_cast<float>(clamped(0.4 * (5 - p.y), 0.0, 1.0));
+    });
     problem.losses.push_back(
         {{std::make_shared<AnchorLoss>(kScales, kScales.height)}, &AnchorLoss::kType, 0.3});
   }

@@ -77,6 +77,8 @@ struct FieldModel {
   Bounds bounds;
   /// A GPU makes room for this many at once, as growth will need them.
   std::size_t room_for_bumps = 0;
+  /// Each point takes this share of the field's height. It is empty if all take the whole.
+  std::vector<float> fade{};
 
   [[nodiscard]] BumpRules rules() const {
     return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>, shape.period};

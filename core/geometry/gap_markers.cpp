@@ -115,7 +115,7 @@ GapMarkers find_gap_markers(std::span<const double> values) {
   };
   while (levels.size() > kFewLevels && found.certain.size() < kMostMarkers) {
     const std::array ends = {all.low, all.high};
-    const auto dropout = std::ranges::find_if(ends, is_dropout);
+    const auto* const dropout = std::ranges::find_if(ends, is_dropout);
     if (dropout == ends.end()) break;
     found.certain.push_back(*dropout);
     all = whole();

@@ -44,7 +44,7 @@ void cut_rims(Mesh& solid, Axis up, std::vector<Triangle>& top, double rounding)
   const std::vector<Edge> rim = rim_of(top);
   std::vector<Point> places = mapped(rim, [&](const Edge& edge) { return at(edge.first); });
   std::ranges::sort(places, {}, [](Point p) { return std::pair{p.x, p.y}; });
-  places.erase(std::unique(places.begin(), places.end()), places.end());
+  places.erase(std::ranges::unique(places).begin(), places.end());
   for (std::size_t i = 0; i < top.size(); ++i) {
     for (std::size_t k = 0; k < 3; ++k) {
       const Index from = top[i][k];

@@ -142,8 +142,12 @@ void review_wrap(const Design& design, std::span<const double> heights, Notes& n
                                  "{} times the part's size; check field.amplitude and field.offset",
                                  farthest, kFarthestMove));
   }
+  // A fit makes up for the fade by raising the field there, so what counts is what the part takes.
+  std::vector<double> judged(heights.begin(), heights.end());
+  if (!design.spec.losses.empty() && !design.spec.mesh.is_replaced)
+    judged = settled(design, judged);
   const std::vector<double> shares =
-      triangle_weights(design, heights, design.domain.triangles(design.mesh));
+      triangle_weights(design, judged, design.domain.triangles(design.mesh));
   review_fade(wrap, shares, notes);
   review_seams(design, heights, notes);
   review_overlap(wrap, shares, notes);

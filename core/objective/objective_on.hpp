@@ -1,6 +1,7 @@
 // The objective and its optimizer, written once for every executor and engine.
 #pragma once
 
+#include "core/field/fade.hpp"
 #include "core/field/layer.hpp"
 #include "core/field/mean_keeper.hpp"
 #include "core/losses/operators.hpp"
@@ -16,6 +17,7 @@ class ObjectiveOn final : public Objective {
       : problem_(problem),
         rules_(problem.step_rules(problem.stiffness({}))),
         layer_(exec_, problem, problem.fused_loss()),
+        fade_(exec_, problem),
         losses_(allocate<double>(exec_, problem.losses.size())),
         displacement_(allocate<Real>(exec_, problem.points.size())),
         displacement_gradient_(allocate<Real>(exec_, problem.points.size())),
@@ -303,11 +305,14 @@ class ObjectiveOn final : public Objective {
     run_operators();
   }
 
+  /// Leaves the displacements faded, and their gradient as that of the sum before its fade.
   void run_operators() {
+    fade_.forward(displacement_.view());
     exec_.fill(displacement_gradient_.view(), Real{0});
     for (std::size_t k = 0; k < operators_.size(); ++k)
       operators_[k]->evaluate(displacement_.view(), displacement_gradient_.view(),
                               losses_.view().slice(k, 1));
+    fade_.pull_back(displacement_gradient_.view());
   }
 
   /// Sets the losses and the gradient of every parameter.
@@ -330,6 +335,7 @@ class ObjectiveOn final : public Objective {
   StepRules rules_;
   std::optional<LossForm> form_;
   FieldLayer<Exec, Engine> layer_;
+  FadeLayer<Exec, Real> fade_;
   std::vector<std::unique_ptr<LossOperator<Real>>> operators_;
   Buffer<Exec, double> losses_;
   Buffer<Exec, Real> displacement_, displacement_gradient_;

@@ -2,6 +2,7 @@
 
 #include "core/base/host_executor.hpp"
 #include "core/field/exact_heights.hpp"
+#include "core/field/fade.hpp"
 #include "core/losses/operators.hpp"
 
 namespace bumpfit {
@@ -46,7 +47,7 @@ const HeightTarget* Problem::height_target() const {
 
 FusedLoss Problem::fused_loss() const {
   const auto reads_heights = [](const Term& term) { return !term.type->reads_bumps; };
-  if (std::ranges::count_if(losses, reads_heights) != 1) return {};
+  if (std::ranges::count_if(losses, reads_heights) != 1 || !fade.empty()) return {};
   return {losses[0].heights, losses[0].weight};
 }
 
@@ -60,6 +61,7 @@ ExactValues exact_values(const Problem& problem, const Field& field, LossForm fo
   std::vector<double> unused(displacements.size());
   std::vector<BumpGradient> unused_by_bumps(field.bumps.size());
   HostExecutor exec;
+  FadeLayer<HostExecutor, double>(exec, problem).forward(view_of(displacements));
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
     const auto op = make_operator<double>(exec, *problem.losses[k].loss, 1);
     const View<double> value{&values.losses[k], 1};

@@ -50,8 +50,8 @@ struct Problem : FieldModel {
 
 /// The field and its losses in double, from the same heights that are exported.
 struct ExactValues {
-  std::vector<double> heights;
-  std::vector<double> losses;  ///< They are not weighted.
+  std::vector<double> heights;  ///< They have not faded yet.
+  std::vector<double> losses;   ///< They are not weighted.
 };
 
 ExactValues exact_values(const Problem& problem, const Field& field, LossForm form = {});

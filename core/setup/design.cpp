@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/base/groups.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -153,6 +154,14 @@ FieldSpec levelled_round_cylinder(FieldSpec field, Notes& notes) {
   return field;
 }
 
+std::vector<float> fade_of(const MeshLayout& layout) {
+  if (!layout.wrap) return {};
+  const std::vector<float> shares = mapped(layout.domain.vertices, [&](Index vertex) {
+    return static_cast<float>(layout.wrap->shares[layout.wrap->chart.sources[vertex]]);
+  });
+  return std::ranges::min(shares) < 1 ? shares : std::vector<float>();
+}
+
 std::size_t room_for_growth(const GrowthRules& growth) {
   // Under a stopping rule the count is only a cap, which may be far off.
   constexpr std::size_t kMostUnderACap = 20'000;
@@ -236,6 +245,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   problem.bounds = spec.field.bounds;
   problem.shape.period = layout.domain.period;
   problem.points = std::move(layout.points);
+  problem.fade = fade_of(layout);
   problem.scales = {layout.domain.box.middle(), layout.domain.box.longer_side()};
   const DetailLattice& lattice = problem.shape.detail =
       detail_lattice(spec, layout.domain, fits, notes);

@@ -74,8 +74,7 @@ DetailLattice detail_lattice(const Spec& spec, const Domain& domain, bool fits, 
     (is_lost ? notes.failures : notes.warnings)
         .push_back(fmt::format(
             "field.detail: its cells are {:.3g} wide, but the vertices lie {:.3g} apart, so {}; "
-            "use a "
-            "finer mesh (\"refine\"), or fewer cells",
+            "use a finer mesh (\"refine\"), or fewer cells",
             lattice.cell_at(0), domain.spacing,
             is_lost ? "the mesh misses most of it" : "the mesh limits how fine the surface is"));
   }

@@ -54,8 +54,8 @@ void review_diffraction(const Design& design, const Field& field, Notes& notes) 
     if (number >= kLeastFresnelNumber) continue;
     notes.warnings.push_back(fmt::format(
         "losses.{}: the smallest lenslet has a Fresnel number of {:.2g} in green light{}, so "
-        "diffraction "
-        "will widen its spot beyond what ray optics shows; use larger lenslets or a nearer screen",
+        "diffraction will widen its spot beyond what ray optics shows; "
+        "use larger lenslets or a nearer screen",
         k, number, metres ? "" : ", if lengths are in mm"));
   }
 }

@@ -60,7 +60,7 @@ void Run::resume(const Checkpoint& from) {
   solution_.history = from.history;
   rate_share_ = from.rate_share;
   earlier_seconds_ = from.seconds;
-  if (from.has_other_losses && problem_.can_relax()) {
+  if (from.has_other_losses && (problem_.can_relax() || !problem_.fade.empty())) {
     const auto renew = [&](double& objective, const Field& field, LossForm form) {
       load(field, form);
       if (is_finite(objective)) objective = problem_.objective(objective_.losses());

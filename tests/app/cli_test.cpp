@@ -47,7 +47,7 @@ struct Example {
   std::vector<ScoreRange> scores;
 };
 
-/// The ranges hold what version 0.1.0 gives on three instruction sets and with three seeds, and
+/// The ranges hold what each gives on three instruction sets and with three seeds, and
 /// allow an error about 15% above the worst of those. Most runs are cut down to keep them quick.
 std::map<std::string, Example> examples_by_name() {
   const std::string brief = "optimize --steps 30";

@@ -135,6 +135,20 @@ TEST_CASE_FIXTURE(Pottery, "the displacement fades towards the faces that stay")
   CHECK(worst < 0.03);
 }
 
+TEST_CASE_FIXTURE(Pottery, "a fit makes up for the fade") {
+  write_cup(90);
+  // The dent's foot reaches into the fade, which ends 10 above the bottom.
+  write_heights("t.csv", 33, 33, [](double x, double y) {
+    return dent_at({x / 2 - 8, y / 2 + 12});
+  });
+  const auto report =
+      run("optimize", on_cup(std::string(kCylinder) + R"(, "fade": 10)",
+                             R"("field": {"detail": {"cells": 64}}, "optimizer": {"steps": 100},
+      "losses": [{"type": "height", "target": "t.csv", "spacing": 0.5, "origin": [-8, 2]}])"));
+  CHECK(number_at(report, "losses/0/max_error") < 0.1);
+  CHECK(shell("bumpfit gradcheck o/result.json").status == 0);
+}
+
 TEST_CASE_FIXTURE(
     Pottery, "grown bumps and detail fit a target across the seam, and verify measures the part") {
   write_cup(90, 0.3);
