@@ -8,6 +8,7 @@ target_link_libraries(bumpfit_tests PRIVATE bumpfit_check bumpfit_io bumpfit::co
 target_include_directories(bumpfit_tests SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   BUMPFIT_PLAIN_INLINE
+  BUMPFIT_IS_SANITIZED=$<BOOL:${BUMPFIT_SANITIZE}>
   BUMPFIT_HAS_GDAL=$<BOOL:${GDAL_FOUND}>
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")
@@ -16,9 +17,13 @@ bumpfit_compile_as_one(bumpfit_tests support/main.cpp)
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_dependencies(bumpfit_tests bumpfit)
 
-# The host's tests take the longest, so they come in two parts that can run side by side.
-add_test(NAME host.1 COMMAND bumpfit_tests --test-suite-exclude=device --order-by=file --last=110)
-add_test(NAME host.2 COMMAND bumpfit_tests --test-suite-exclude=device --order-by=file --first=111)
+# The host's tests take the longest, so they come in parts that can run side by side.
+set(firsts 1 121 181 241)
+set(lasts 120 180 240 9999)
+foreach(first last IN ZIP_LISTS firsts lasts)
+  add_test(NAME host.${first} COMMAND bumpfit_tests --test-suite-exclude=device --order-by=file
+    --first=${first} --last=${last})
+endforeach()
 add_test(NAME device.cpu COMMAND bumpfit_tests --test-suite=device --device=cpu)
 add_test(NAME device.cuda-emulated
   COMMAND bumpfit_tests --test-suite=device --device=cuda-emulated)

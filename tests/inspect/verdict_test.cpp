@@ -37,7 +37,8 @@ struct Judged : Workshop {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Judged, "a lens under a lamp keeps both its least thickness and its stock") {
+TEST_CASE_FIXTURE(Judged, "a lens under a lamp keeps both its least thickness and its stock" *
+                              doctest::skip(kIsSanitized)) {
   write_picture("face.png", 32, 32,
                 [](double x, double y) { return std::hypot(x - 0.4, y - 0.5) < 0.25 ? 1 : 0.2; });
   const ProgramRun made = shell(

@@ -110,7 +110,7 @@ TEST_CASE("without a GPU, cuda exits 1 and auto falls back") {
   CHECK((large.err.find("using the CPU: ") != std::string::npos) == kHasCuda);
 }
 
-TEST_CASE("selfcheck passes what it ran, and says what it skipped") {
+TEST_CASE("selfcheck passes what it ran, and says what it skipped" * doctest::skip(kIsSanitized)) {
   Sandbox box;
   const ProgramRun run = box.shell("CUDA_VISIBLE_DEVICES=-1 bumpfit selfcheck --json");
   REQUIRE_MESSAGE(run.status == 0, run.out);

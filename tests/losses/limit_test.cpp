@@ -47,7 +47,8 @@ TEST_CASE("limits that are tighter than the free design hold, under a picture or
   }
 }
 
-TEST_CASE("a polish that starts against a stiff limit shortens its steps until they gain") {
+TEST_CASE("a polish that starts against a stiff limit shortens its steps until they gain" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_heights("t.csv", 21, 21,
                      [](double x, double y) { return 3 * std::sin(x / 3) * std::cos(y / 4); });
@@ -64,7 +65,8 @@ TEST_CASE("a polish that starts against a stiff limit shortens its steps until t
   }
 }
 
-TEST_CASE("a depth limit holds against a fine picture that would need twice the depth") {
+TEST_CASE("a depth limit holds against a fine picture that would need twice the depth" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_picture("f.png", 64, 64, letter_f);
   Json config = Json::parse(R"({"mesh": {"grid": {"size": [20, 20], "vertices": [129, 129]}},
@@ -171,7 +173,8 @@ TEST_CASE("the creases between lenslets are held to what the ball can reach") {
   CHECK(number_at(held, "1/measured") < 12);
 }
 
-TEST_CASE("the part's height is printed, and stock holds it with no allowance") {
+TEST_CASE("the part's height is printed, and stock holds it with no allowance" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_picture("f.png", 32, 32, letter_f);
   for (const char* optics : {R"(, "thickness": 10, "light": {"position": [15, 15, -200]})", ""}) {

@@ -63,7 +63,8 @@ TEST_CASE("a flat plate has the wall scores that its even light implies") {
   CHECK(std::abs(number_at(half, "losses/0/wall_leak") - 0.492) < 0.002);
 }
 
-TEST_CASE("a lens's error is steady when the bins move or change, and on a mesh twice as fine") {
+TEST_CASE("a lens's error is steady when the bins move or change, and on a mesh twice as fine" *
+          doctest::skip(kIsSanitized)) {
   for (const char* surface : {kDetailOnly, R"("grow": {"count": 60, "shape": "elliptical"})"}) {
     INFO(std::string(surface));
     Workshop shop;

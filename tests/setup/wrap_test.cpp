@@ -93,7 +93,8 @@ constexpr const char* kCylinder = R"("wrap": "cylinder", "refine": {"edge": 1})"
 
 TEST_CASE_FIXTURE(
     Pottery,
-    "a dent keeps its size anywhere on a cup, the seam included, and the inner wall stays") {
+    "a dent keeps its size anywhere on a cup, the seam included, and the inner wall stays" *
+        doctest::skip(kIsSanitized)) {
   for (const double turn : {0.0, 0.3}) {
     write_cup(180, turn);
     for (const double angle : {0.0, 1.3, kPi, -3.0, 7.0}) {

@@ -14,6 +14,9 @@ namespace bumpfit::test {
 /// A test of a GIS format is skipped without it.
 inline constexpr bool kHasGdal = BUMPFIT_HAS_GDAL != 0;
 
+/// Under the sanitizers a long fit is skipped if shorter ones run the same code.
+inline constexpr bool kIsSanitized = BUMPFIT_IS_SANITIZED != 0;
+
 struct ProgramRun {
   int status;
   std::string out, err;

@@ -81,7 +81,8 @@ std::array<std::optional<double>, 3> units_in_prose(std::string_view lines,
 void take_units(std::string_view text, const TextTable& table,
                 const std::array<std::size_t, 3>& columns, const std::filesystem::path& file,
                 Mesh& mesh) {
-  const std::string_view above(text.data(), table.rows().front().text.data());
+  const auto above =
+      std::string_view(text).substr(0, table.rows().front().text.data() - text.data());
   const auto metres = [&](std::size_t axis) {
     const std::string unit = table.unit(columns[axis]);
     return unit.empty() ? units_in_prose(above, file)[axis]
