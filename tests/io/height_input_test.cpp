@@ -111,7 +111,7 @@ TEST_CASE_FIXTURE(HeightShop, "units in the words above a table are used, or nam
   CHECK_CONTAINS(measure(), R"(as "spacing")");
   CHECK(measure(R"(, "spacing": 500)") == "1500 x 500, 100 to 700 nm");
   for (const std::string size : {"# Pixel size: 0.5 um\n", "# Scan size: 2 um\n"}) {
-    write("t.csv", size + "# Z unit: nm\n" + rows);
+    write("t.csv", fmt::format("{}# Z unit: nm\n{}", size, rows));
     CHECK(measure(R"(, "spacing": 0.5)") == "1.5 x 0.5, 0.1 to 0.7 um");
     CHECK(measure(R"(, "spacing": 500)") == "1500 x 500, 100 to 700 nm");
     CHECK(measure(R"(, "spacing": 0.5)", kOld) == "1.5 x 0.5, 100 to 700 ");
