@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "core/base/point.hpp"
+#include "core/field/field.hpp"
 
 namespace bumpfit {
 
@@ -31,5 +31,12 @@ struct Lattice {
 /// Finds a lattice along x and y that gives each point a node of its own, to a millionth of a step
 /// plus `slack`. There is none if the points would leave more than three nodes in four empty.
 std::optional<Lattice> lattice_of(std::span<const Point> points, double slack = 0);
+
+/// Returns the lattice of a sum of Gaussians on a grid. The CPU draws such a field on coarser
+/// levels of it, and only those save time under a tolerance.
+inline std::optional<Lattice> lattice_for_levels(const FieldModel& model) {
+  if (model.shape.profile != kProfileId<Gaussian> || model.shape.reduce != Reduce::kSum) return {};
+  return lattice_of(model.points);
+}
 
 }  // namespace bumpfit

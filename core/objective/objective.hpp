@@ -2,46 +2,14 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
-#include "core/field/detail_block.hpp"
-#include "core/field/parameter_blocks.hpp"
+#include "core/field/term.hpp"
 #include "core/objective/problem.hpp"
-#include "core/optimize/state.hpp"
 
 namespace bumpfit {
 
-struct FieldGradient {
-  std::vector<BumpGradient> bumps;
-  PlaneGradient plane;
-  std::vector<double> detail;
-};
-
 struct Evaluation : FieldGradient {
   std::vector<double> losses;  ///< They are not weighted, though the gradient is.
-};
-
-/// All that an optimizer needs to go on.
-struct OptimizerState {
-  Field field;
-  BlockState<BumpBlock> bumps{};  ///< `best` is ignored while the progress has no best.
-  BlockState<PlaneBlock> plane{};
-  Progress progress{};
-  std::optional<LbfgsState> lbfgs{};
-
-  /// A stage on the detail leaves `field` as it started, and moves these instead.
-  std::vector<DetailBlock::Row> corrections{};
-  BlockState<DetailBlock> detail{};
-
-  [[nodiscard]] Field present(const FieldModel& model) const {
-    return corrections.empty()
-               ? field
-               : Field{field.bumps, field.plane, corrected(model, field.detail, corrections)};
-  }
-  [[nodiscard]] Field best(const FieldModel& model) const {
-    if (corrections.empty()) return {bumps.best, plane.best.at(0), field.detail};
-    return {field.bumps, field.plane, corrected(model, field.detail, detail.best)};
-  }
 };
 
 /// Moves the field of the objective that made it, which must outlive it.
@@ -67,9 +35,6 @@ class Objective {
   /// This allocates nothing while the number of bumps stays the same.
   virtual void set_field(const Field& field) = 0;
   virtual void set_form(LossForm form) = 0;
-
-  /// Returns whether a step is faster in a form that has a tolerance.
-  [[nodiscard]] virtual bool uses_tolerance() const = 0;
 
   /// These two compute exactly as a step does.
   virtual std::vector<double> losses() = 0;

@@ -74,6 +74,9 @@ struct UpdateKernel {
 template <class Exec, class... Block>
 class Minimizer {
  public:
+  using Blocks = std::tuple<Block...>;
+  using States = std::tuple<BlockState<Block>&...>;
+
   /// `losses` is where an evaluation leaves them. `total_weight` scales their weighted sum so that
   /// a poor start has about 1.
   Minimizer(Exec& exec, View<const double> losses, const std::vector<double>& weights,
@@ -102,12 +105,14 @@ class Minimizer {
 
   /// Each state's `best` has as many rows as its block. L-BFGS starts afresh without a `memory`.
   void start(const Schedule& schedule, const Progress& progress,
-             const std::optional<LbfgsState>& memory, const BlockState<Block>&... states) {
+             const std::optional<LbfgsState>& memory, const States& states) {
     const bool was_lbfgs = std::exchange(is_lbfgs_, schedule.method == Method::kLbfgs);
     if (was_lbfgs != is_lbfgs_) exec_.forget_recording();
     control_.assign(exec_, StepControl{progress, schedule});
     failures_.assign(exec_, Index{0});
-    (std::get<Arrays<Block>>(arrays_).load(exec_, states, is_lbfgs_, memory.has_value()), ...);
+    (std::get<Arrays<Block>>(arrays_).load(exec_, std::get<BlockState<Block>&>(states), is_lbfgs_,
+                                           memory.has_value()),
+     ...);
     if (!is_lbfgs_) return;
     lbfgs_.assign(exec_, memory ? memory->control : LbfgsControl{});
     products_.assign(exec_, LbfgsControl::kProducts,
@@ -118,12 +123,12 @@ class Minimizer {
   /// Takes up to Schedule::kMostStepsAtOnce steps, and returns the losses before each.
   /// evaluate() launches whatever sets the losses and the blocks' gradients.
   template <class Evaluate>
-  std::vector<double> advance(int steps, const Evaluate& evaluate, const Block&... blocks) {
+  std::vector<double> advance(int steps, const Evaluate& evaluate, const Blocks& blocks) {
     if (steps > Schedule::kMostStepsAtOnce) throw std::logic_error("too many steps at once");
     const int first = progress().step;
     exec_.replay(steps, [&] {
       evaluate();
-      update(true, blocks...);
+      update(true, blocks);
     });
     const std::vector<double> ring = download(exec_, history_.view());
     std::vector<double> rows;
@@ -135,9 +140,9 @@ class Minimizer {
   }
 
   /// Follows an evaluation. Without a step it only offers the present state as the best.
-  void update(bool takes_step, const Block&... blocks) {
+  void update(bool takes_step, const Blocks& blocks) {
     using Rows = Concatenation<BlockViews<Block>...>;
-    const Rows rows{std::get<Arrays<Block>>(arrays_).views(blocks)...};
+    const Rows rows{std::get<Arrays<Block>>(arrays_).views(std::get<Block>(blocks))...};
     const auto record = [&] {
       exec_.for_each(1,
                      RecordLossesKernel{control_.view(), weights_.view(), losses_, history_.view(),
@@ -161,9 +166,11 @@ class Minimizer {
   Progress progress() { return download(exec_, control_.view())[0].progress; }
 
   /// L-BFGS's memory is large, so it is saved only on request. It exists after the first step.
-  std::optional<LbfgsState> save(bool with_lbfgs, BlockState<Block>&... states) {
+  std::optional<LbfgsState> save(bool with_lbfgs, const States& states) {
     with_lbfgs = with_lbfgs && is_lbfgs_;
-    ((states = std::get<Arrays<Block>>(arrays_).save(exec_, with_lbfgs)), ...);
+    ((std::get<BlockState<Block>&>(states) =
+          std::get<Arrays<Block>>(arrays_).save(exec_, with_lbfgs)),
+     ...);
     if (!with_lbfgs) return std::nullopt;
     return LbfgsState{download(exec_, lbfgs_.view())[0], download(exec_, products_.view())};
   }

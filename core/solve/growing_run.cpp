@@ -5,6 +5,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/field/exact_heights.hpp"
+#include "core/field/lattice.hpp"
 #include "core/growth/placer.hpp"
 #include "core/growth/pruning.hpp"
 #include "core/solve/basin_hopping.hpp"
@@ -56,12 +57,12 @@ struct Budget {
   }
 };
 
-bool gains_from_tolerance(const Problem& problem, const Run& run) {
+bool gains_from_tolerance(const Problem& problem) {
   // A smaller job is done in seconds as it is.
   constexpr std::size_t kFewestPoints = 500'000;
   const HeightTarget* target = problem.height_target();
   return problem.points.size() >= kFewestPoints && problem.losses.size() == 1 &&
-         target != nullptr && target->penalty.norm == Norm::kL2 && run.uses_tolerance();
+         target != nullptr && target->penalty.norm == Norm::kL2 && lattice_for_levels(problem);
 }
 
 class Grower {
@@ -75,7 +76,7 @@ class Grower {
         own_(run.field().bumps.size()),
         at_(run.plan_state()),
         placer_(problem, rules_, run.most_amplitude()),
-        may_be_rough_(gains_from_tolerance(problem, run)) {
+        may_be_rough_(gains_from_tolerance(problem)) {
     at_.count = rules_.count;
     at_.wanted = own_;
   }

@@ -51,8 +51,6 @@ class Run {
     form_ = problem_.can_relax() ? form : LossForm{.tolerance = form.tolerance};
   }
 
-  [[nodiscard]] bool uses_tolerance() const { return objective_.uses_tolerance(); }
-
   /// Returns whether it was interrupted, or stopped being finite.
   [[nodiscard]] bool is_over() const { return solution_.stop_reason != StopReason::kSteps; }
   [[nodiscard]] int step() const { return state_.progress.step; }

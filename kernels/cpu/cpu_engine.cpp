@@ -6,14 +6,8 @@
 namespace bumpfit {
 namespace {
 
-/// Levels serve only a sum of Gaussians on a lattice.
-std::optional<Lattice> lattice_for(const FieldModel& model) {
-  if (model.shape.profile != kProfileId<Gaussian> || model.shape.reduce != Reduce::kSum) return {};
-  return lattice_of(model.points);
-}
-
 std::unique_ptr<Evaluator> evaluator_for(const FieldModel& model, FusedLoss fused) {
-  if (const auto lattice = lattice_for(model))
+  if (const auto lattice = lattice_for_levels(model))
     return std::make_unique<LatticeEvaluator>(model, fused, *lattice);
   return std::make_unique<TreeEvaluator>(model, fused);
 }
@@ -33,9 +27,7 @@ PassArgs args_of(TilePass pass, const Frames& frames, View<Moments<double>> mome
 CpuEngine::CpuEngine(HostExecutor&, const FieldModel& model, FusedLoss fused)
     : evaluator_(evaluator_for(model, fused)) {}
 
-bool CpuEngine::needs_tile_order(const FieldModel& model) { return !lattice_for(model); }
-
-bool CpuEngine::uses_tolerance(const FieldModel& model) { return lattice_for(model).has_value(); }
+bool CpuEngine::needs_tile_order(const FieldModel& model) { return !lattice_for_levels(model); }
 
 void CpuEngine::forward(const Frames& frames, View<float> displacement) {
   PassArgs args = args_of(TilePass::kForward, frames, {});

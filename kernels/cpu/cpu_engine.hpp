@@ -34,8 +34,6 @@ class CpuEngine {
 
   /// Returns whether it is slow on this model unless the points are in tile_order.
   static bool needs_tile_order(const FieldModel& model);
-  /// Only the levels save time under a tolerance.
-  static bool uses_tolerance(const FieldModel& model);
 
   void resize(std::size_t) {}
   void forward(const Frames& frames, View<float> displacement);

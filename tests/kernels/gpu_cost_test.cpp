@@ -126,8 +126,7 @@ TEST_CASE_FIXTURE(
       Purpose::kFit);
   runtime_counts() = {};
   const auto objective = make_objective(Device::kCudaEmulated, EngineKind::kTiled, design.problem);
-  objective->set_field(design.start);
-  const auto optimizer = objective->make_optimizer();
+  objective->make_optimizer()->start({design.start}, {});
   const double ratio =
       workload_of(design).gpu_bytes / static_cast<double>(runtime_counts().allocated_bytes);
   CHECK(ratio > 0.8);

@@ -107,18 +107,18 @@ TEST_CASE("both optimizers find the minimum of Rosenbrock's valley, which has no
     HostExecutor exec;
     Minimizer<HostExecutor, PointBlock> minimizer(exec, {&loss, 1}, {1}, 1);
     minimizer.keep_pairs(pairs);
-    minimizer.start({0.02, steps, 0, method}, {}, {}, {points});
-    minimizer.advance(12, evaluate, {view_of(points), view_of(gradients)});
-    if (BlockState<PointBlock> early; const auto memory = minimizer.save(true, early)) {
+    BlockState<PointBlock> state{points};
+    const PointBlock block{view_of(points), view_of(gradients)};
+    minimizer.start({0.02, steps, 0, method}, {}, {}, state);
+    minimizer.advance(12, evaluate, block);
+    if (const auto memory = minimizer.save(true, state)) {
       // The curvatures are the diagonal of the table that follows two rows of products.
       int used = 0;
       for (int k = 0; k < kAll; ++k) used += memory->products[(2 + k) * kAll + k] > 0 ? 1 : 0;
       CHECK((used <= 3) == (pairs == 3));
     }
     for (int step = 12; step < steps; step += 250)
-      minimizer.advance(std::min(250, steps - step), evaluate,
-                        {view_of(points), view_of(gradients)});
-    BlockState<PointBlock> state;
+      minimizer.advance(std::min(250, steps - step), evaluate, block);
     minimizer.save(false, state);
     REQUIRE(state.best.size() == 2);
     for (const Point best : state.best) CHECK(length(best - Point{1, 1}) < 1e-3);

@@ -67,7 +67,6 @@ class DefectiveObjective final : public Objective {
 
   void set_field(const Field& field) override { use().set_field(field); }
   void set_form(LossForm form) override { use().set_form(form); }
-  [[nodiscard]] bool uses_tolerance() const override { return sound_->uses_tolerance(); }
   std::vector<double> losses() override { return evaluate().losses; }
   Evaluation evaluate() override { return falsified(use().evaluate()); }
   std::vector<double> displacements() override { return use().displacements(); }

@@ -1,0 +1,152 @@
+// The detail as the second term of the field. See term.hpp.
+#pragma once
+
+#include "core/field/term.hpp"
+#include "core/optimize/minimizer.hpp"
+
+namespace bumpfit {
+namespace detail_kernels {
+
+// These two keep the steps from changing the mean of the displacements. The mean is linear in the
+// corrections, with the gradient c. The part of a gradient g along c is taken out, so that
+// c M g = 0 for the metric M. L-BFGS builds every step from such vectors M g.
+
+struct Overlap {
+  View<const DetailBlock::Vector> first, second;
+  View<const DetailBlock::Metric> metrics;
+
+  BUMPFIT_INLINE double operator()(std::size_t i) const {
+    return dot(first[i], metrics[i].times(second[i]));
+  }
+};
+
+struct RemoveOverlap {
+  View<const DetailBlock::Vector> cover;
+  View<const double> overlaps;  ///< These are c M g and c M c.
+  View<DetailBlock::Vector> gradients;
+
+  BUMPFIT_INLINE void operator()(std::size_t i) const {
+    DetailBlock::Vector gradient = gradients[i];
+    gradient.add(-overlaps[0] / overlaps[1], cover[i]);
+    gradients.set(i, gradient);
+  }
+};
+
+}  // namespace detail_kernels
+
+/// A stage leaves the amplitudes as they are, and moves corrections on the levels of their pyramid.
+template <class Exec, class Real>
+class DetailTerm {
+ public:
+  using Minimizer = bumpfit::Minimizer<Exec, DetailBlock>;
+
+  DetailTerm(Exec& exec, const FieldModel& model, bool keeps_mean)
+      : exec_(exec),
+        model_(model),
+        keeps_mean_(keeps_mean),
+        layer_(exec, model),
+        pyramid_(allocate<Real>(exec, layer_.levels()[0].end())),
+        pyramid_gradient_(upload(exec, std::vector<Real>(pyramid_.view().size()))) {}
+
+  /// Stages move this level of the pyramid and the coarser ones.
+  void set_finest_level(int level) { rows_ = layer_.levels().at(level).end() / DetailBlock::kSize; }
+  [[nodiscard]] bool is_zero() const { return mode_ == Mode::kZero; }
+
+  void set(const Field& field) {
+    enter(field.detail.empty() ? Mode::kZero : Mode::kFixed);
+    if (!is_zero())
+      exec_.write(pyramid_.view(), converted<Real>(pyramid_of(model_, field.detail)).data());
+  }
+
+  void forward(View<const Real> below, View<Real> displacement) {
+    using namespace detail_kernels;
+    const View<Real> pyramid = pyramid_.view();
+    if (mode_ == Mode::kMoving) {
+      exec_.template join<CorrectKernel<Real>, Refine<Real>, CloseRing<Real>>([&] {
+        exec_.for_each(pyramid.size() / DetailBlock::kSize,
+                       CorrectKernel<Real>{start_.view(), corrections_.view(), pyramid});
+        collapse(exec_, layer_.levels(), pyramid);
+      });
+    }
+    layer_.forward(pyramid, below, displacement);
+  }
+
+  void pull_back(View<const Real> displacement_gradient) {
+    using namespace detail_kernels;
+    exec_.template join<Collect<Real>, CloseRing<Real>, RefineAdjoint<Real>,
+                        CorrectAdjointKernel<Real>, Overlap, RemoveOverlap>([&] {
+      layer_.pull_back(displacement_gradient, pyramid_gradient_.view());
+      if (mode_ != Mode::kMoving) return;
+      take_gradients(gradients_.view());
+      if (!keeps_mean_) return;
+      exec_.sum(rows_, Overlap{cover_.view(), gradients_.view(), metrics_.view()},
+                overlaps_.view().first(1));
+      exec_.for_each(rows_, RemoveOverlap{cover_.view(), overlaps_.view(), gradients_.view()});
+    });
+  }
+
+  void read_gradient(FieldGradient& to) {
+    to.detail = finest_of(model_, pyramid_gradient(), 1 / model_.scales.height);
+  }
+
+  void begin(OptimizerState& state, const Stiffness& stiffness, Minimizer&) {
+    state.corrections.resize(rows_);
+    if (!is_finite(state.progress.best_objective)) state.detail.best = state.corrections;
+    if (state.detail.best.size() != rows_)
+      throw std::logic_error("the best state has another level");
+    // The new buffers outdate a recording, even if the last stage moved the detail too.
+    exec_.forget_recording();
+    start_ = upload(exec_, converted<Real>(pyramid_of(model_, state.field.detail)));
+    corrections_ = upload(exec_, state.corrections);
+    gradients_ = allocate<DetailBlock::Vector>(exec_, rows_);
+    weigh(stiffness);
+    enter(Mode::kMoving);
+  }
+
+  std::tuple<DetailBlock> blocks() {
+    return {DetailBlock{corrections_.view(), gradients_.view(), metrics_.view()}};
+  }
+  static auto states(OptimizerState& state) { return std::tie(state.detail); }
+  void save(OptimizerState& state) { state.corrections = download(exec_, corrections_.view()); }
+
+ private:
+  enum class Mode { kZero, kFixed, kMoving };
+
+  void enter(Mode mode) {
+    if (std::exchange(mode_, mode) != mode) exec_.forget_recording();
+  }
+
+  std::vector<double> pyramid_gradient() {
+    return converted<double>(download(exec_, pyramid_gradient_.view()));
+  }
+  void take_gradients(View<DetailBlock::Vector> to) {
+    exec_.for_each(rows_, CorrectAdjointKernel<Real>{pyramid_gradient_.view(), to});
+  }
+
+  /// The metric, like the keeping of the mean, rests on the gradient of the mean displacement.
+  void weigh(const Stiffness& stiffness) {
+    auto by_point = allocate<Real>(exec_, model_.points.size());
+    exec_.fill(by_point.view(), Real{1} / static_cast<Real>(model_.points.size()));
+    layer_.pull_back(by_point.view(), pyramid_gradient_.view());
+    metrics_ = upload(exec_, detail_metrics(model_, stiffness, pyramid_gradient()));
+    if (!keeps_mean_) return;
+    cover_ = allocate<DetailBlock::Vector>(exec_, rows_);
+    overlaps_ = allocate<double>(exec_, 2);
+    take_gradients(cover_.view());
+    exec_.sum(rows_, detail_kernels::Overlap{cover_.view(), cover_.view(), metrics_.view()},
+              overlaps_.view().slice(1, 1));
+  }
+
+  Exec& exec_;
+  const FieldModel& model_;
+  bool keeps_mean_;
+  Mode mode_ = Mode::kZero;
+  std::size_t rows_ = 0;
+  DetailLayer<Exec, Real> layer_;
+  Buffer<Exec, Real> pyramid_, pyramid_gradient_, start_;
+  Buffer<Exec, DetailBlock::Vector> corrections_, gradients_, cover_;
+  Buffer<Exec, DetailBlock::Metric> metrics_;
+  Buffer<Exec, double> overlaps_;
+};
+
+}  // namespace bumpfit
