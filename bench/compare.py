@@ -5,17 +5,14 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from peak import peak_multiply_adds
 from peers import Peer, start_peers
 from timing import require_same_loss, run_json, run_measured, show, spread
 from workloads import WORKLOADS, write_config
 
 ROUNDS = 5
-# The least that a pair costs if it is evaluated: 4 forward and 6 backward, the profile aside.
-MULTIPLY_ADDS_PER_PAIR = 10
 
 
-def compare(program: Path, device: str, name: str, peak: float | None, folder: Path) -> None:
+def compare(program: Path, device: str, name: str, folder: Path) -> None:
     workload = WORKLOADS[name]
     bench = (program, "bench", write_config(workload, folder), "--device", device)
     # A host that has only the GPU pack may lack GNU time.
@@ -34,8 +31,6 @@ def compare(program: Path, device: str, name: str, peak: float | None, folder: P
     step = statistics.median(ours)
     rate = 1e3 * workload.pairs_within_reach() / step
     remark = f"{report['hardware']}; {rate / 1e9:.3g} G pairs within reach a second"
-    if peak:
-        remark += f", worth {MULTIPLY_ADDS_PER_PAIR * rate / peak:.0%} of the peak"
     if device == "cpu" and (pairs := workload.pairs_on_levels()):
         remark += f"; {pairs / step / 1e6:.3g} G of them evaluated"
     show(name, "bumpfit", spread(ours), "1", f"{megabytes:.0f}" if megabytes else "", remark)
@@ -53,13 +48,10 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS)[:-1])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        peak = peak_multiply_adds(Path(folder)) if arguments.device == "cpu" else None
-        if peak:
-            print(f"The peak is {peak / 1e9:.0f} G multiply-adds a second.\n")
         show("workload", "program", "ms a step", "times ours", "host memory, MB", "remarks")
         show(*["---"] * 6)
         for name in arguments.workloads:
-            compare(arguments.program, arguments.device, name, peak, Path(folder))
+            compare(arguments.program, arguments.device, name, Path(folder))
 
 
 if __name__ == "__main__":
