@@ -98,18 +98,47 @@ inline Lanes bell(Lanes q, double deepest = 69) {
   return p * Lanes(hn::BitCast(FloatTag(), exponent));
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Returns the cubics of every fourth interval, one after the other.
+template <class Tag>
+hn::Vec<Tag> load_cubics(Tag tag, const Cubic<float>* table, const std::int32_t* intervals) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return hn::LoadU(tag, &table[intervals[0]].c0);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_cubics(half, table, intervals + hn::MaxLanes(half)),
+                       load_cubics(half, table, intervals));
+  }
+}
+#endif
+
+/// Whole cubics are loaded and transposed, which is several times faster than four gathers.
 inline TablePlace<Lanes> locate(View<const Cubic<float>> table, Lanes rho) {
-  const auto intervals = static_cast<double>(table.size());
-  const Lanes position = rho * Lanes(intervals);
-  const Lanes last(intervals - 1);
+  const auto count = static_cast<double>(table.size());
+  const Lanes position = rho * Lanes(count);
+  const Lanes last(count - 1);
   const auto interval = hn::ConvertTo(IntTag(), choose(position < last, position, last).raw);
-  const auto at = hn::ShiftLeft<2>(interval);  // A cubic is four floats.
-  const float* first = &table.data()->c0;
-  return {{Lanes(hn::GatherIndex(FloatTag(), first, at)),
-           Lanes(hn::GatherIndex(FloatTag(), first + 1, at)),
-           Lanes(hn::GatherIndex(FloatTag(), first + 2, at)),
-           Lanes(hn::GatherIndex(FloatTag(), first + 3, at))},
-          position - Lanes(hn::ConvertTo(FloatTag(), interval))};
+  const Lanes t = position - Lanes(hn::ConvertTo(FloatTag(), interval));
+  std::array<std::int32_t, kLanes> intervals{};
+  hn::StoreU(interval, IntTag(), intervals.data());
+#if HWY_TARGET == HWY_SCALAR
+  return {static_cast<Cubic<Lanes>>(table[intervals[0]]), t};
+#else
+  const FloatTag tag;
+  const auto a = load_cubics(tag, table.data(), intervals.data());
+  const auto b = load_cubics(tag, table.data(), &intervals[1]);
+  const auto c = load_cubics(tag, table.data(), &intervals[2]);
+  const auto d = load_cubics(tag, table.data(), &intervals[3]);
+  const auto low_ac = hn::InterleaveLower(tag, a, c);
+  const auto low_bd = hn::InterleaveLower(tag, b, d);
+  const auto high_ac = hn::InterleaveUpper(tag, a, c);
+  const auto high_bd = hn::InterleaveUpper(tag, b, d);
+  return {{Lanes(hn::InterleaveLower(tag, low_ac, low_bd)),
+           Lanes(hn::InterleaveUpper(tag, low_ac, low_bd)),
+           Lanes(hn::InterleaveLower(tag, high_ac, high_bd)),
+           Lanes(hn::InterleaveUpper(tag, high_ac, high_bd))},
+          t};
+#endif
 }
 
 }  // namespace bumpfit::HWY_NAMESPACE

@@ -1,16 +1,11 @@
 #include "kernels/cpu/cpu_engine.hpp"
 
 #include "kernels/cpu/lattice_evaluator.hpp"
+#include "kernels/cpu/mixture_evaluator.hpp"
 #include "kernels/cpu/tree_evaluator.hpp"
 
 namespace bumpfit {
 namespace {
-
-std::unique_ptr<Evaluator> evaluator_for(const FieldModel& model, FusedLoss fused) {
-  if (const auto lattice = lattice_for_levels(model))
-    return std::make_unique<LatticeEvaluator>(model, fused, *lattice);
-  return std::make_unique<TreeEvaluator>(model, fused);
-}
 
 PassArgs args_of(TilePass pass, const Frames& frames, View<Moments<double>> moments) {
   return {pass,
@@ -24,10 +19,21 @@ PassArgs args_of(TilePass pass, const Frames& frames, View<Moments<double>> mome
 
 }  // namespace
 
+std::unique_ptr<Evaluator> evaluator_for(const FieldModel& model, FusedLoss fused) {
+  if (const auto lattice = lattice_for_levels(model))
+    return std::make_unique<LatticeEvaluator>(model, fused, *lattice);
+  if (std::vector<Component> mixture = mixture_for(model.shape); !mixture.empty())
+    return std::make_unique<MixtureEvaluator>(model, fused, std::move(mixture));
+  return std::make_unique<TreeEvaluator>(model, fused);
+}
+
 CpuEngine::CpuEngine(HostExecutor&, const FieldModel& model, FusedLoss fused)
     : evaluator_(evaluator_for(model, fused)) {}
 
-bool CpuEngine::needs_tile_order(const FieldModel& model) { return !lattice_for_levels(model); }
+bool CpuEngine::needs_tile_order(const FieldModel& model) {
+  return !lattice_for_levels(model) &&
+         (mixture_for(model.shape).empty() || !lattice_of(model.points));
+}
 
 void CpuEngine::forward(const Frames& frames, View<float> displacement) {
   PassArgs args = args_of(TilePass::kForward, frames, {});

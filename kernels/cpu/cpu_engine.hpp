@@ -1,4 +1,4 @@
-// The tiled engine on the CPU, in whichever of its two forms suits the model.
+// The tiled engine on the CPU, in whichever of its forms suits the model.
 #pragma once
 
 #include <memory>
@@ -25,6 +25,9 @@ class Evaluator {
   virtual ~Evaluator() = default;
   virtual TileTotals run(const PassArgs& args) = 0;
 };
+
+/// Returns the fastest one for the model, which must outlive it.
+std::unique_ptr<Evaluator> evaluator_for(const FieldModel& model, FusedLoss fused);
 
 class CpuEngine {
  public:
