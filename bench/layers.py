@@ -1,4 +1,4 @@
-"""Times the seed step with the loss and Adam in a framework, and only the heights from bumpfit."""
+"""Times a step with the loss and Adam in a framework, and only the heights from bumpfit."""
 
 import argparse
 import statistics
@@ -13,13 +13,16 @@ ROUNDS = 7
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frameworks", nargs="+", choices=FORMS, default=list(FORMS))
+    parser.add_argument("--workload", choices=WORKLOADS, default="seed")
     parser.add_argument("--gpu", action="store_true", help="runs everything on the first GPU")
     arguments = parser.parse_args()
     show("form", "ms a step", "times the layer's")
     show(*["---"] * 3)
     for framework in arguments.frameworks:
         forms = [LAYER, *(form for form in FORMS[framework] if form != "separable")]
-        peers = [Peer(framework, form, WORKLOADS["seed"], arguments.gpu) for form in forms]
+        peers = [
+            Peer(framework, form, WORKLOADS[arguments.workload], arguments.gpu) for form in forms
+        ]
         for peer in peers:
             require_same_loss(peer.name, peers[0].first_error, peer.first_error)
         # Taking turns evens out a noisy machine.

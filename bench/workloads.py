@@ -16,7 +16,12 @@ LAYER = "bumpfit's layer"  # In this form only the heights are ours.
 TOO_SLOW = "left out, as it has too many pairs to wait for"
 
 # In radii. A Gaussian ends where it falls under 1e-6.
-REACH = {"gaussian": float(np.sqrt(2 * np.log(1e6))), "wendland": 1.0, "inverse_quadratic": np.inf}
+REACH = {
+    "gaussian": float(np.sqrt(2 * np.log(1e6))),
+    "wendland": 1.0,
+    "inverse_quadratic": np.inf,
+    "exp(-rho)": 14.0,
+}
 LEAST_SIGMA = 2.4  # steps of a level
 
 
@@ -38,6 +43,16 @@ class Workload:
     @property
     def radius(self) -> float:
         return float(0.5 / self.bumps**0.5)
+
+    @property
+    def profile_key(self) -> Any:
+        """The profile as a config gives it."""
+        is_formula = "rho" in self.profile
+        return (
+            {"expression": self.profile, "reach": REACH[self.profile]}
+            if is_formula
+            else self.profile
+        )
 
     @cached_property
     def parameters(self) -> Array:
@@ -66,7 +81,7 @@ class Workload:
         import bumpfit
 
         return bumpfit.Field(
-            self.samples[:2].T, self.profile, self.reduce, "cuda" if on_gpu else "cpu"
+            self.samples[:2].T, self.profile_key, self.reduce, "cuda" if on_gpu else "cpu"
         )
 
     def chunk(self, on_gpu: bool) -> int:
@@ -99,6 +114,8 @@ class Workload:
             return amplitude * library.exp(-0.5 * squared)
         if self.profile == "inverse_quadratic":
             return amplitude / (1 + squared)
+        if self.profile == "exp(-rho)":
+            return amplitude * library.exp(-library.sqrt(squared + 1e-20))
         rho = library.sqrt(library.clip(squared, 1e-20, 1))
         square = (1 - rho) * (1 - rho)
         return amplitude * square * square * (4 * rho + 1)
@@ -127,6 +144,7 @@ WORKLOADS = {
     "elliptical": Workload(512, 64, elliptical=True),
     "max": Workload(512, 64, "wendland", "max"),
     "inverse_quadratic": Workload(512, 64, "inverse_quadratic"),
+    "formula": Workload(512, 64, "exp(-rho)"),
     "large": Workload(1024, 4096),
     "huge": Workload(4096, 2**20),
     "tiny": Workload(128, 64),
@@ -146,7 +164,11 @@ def write_config(workload: Workload, folder: Path) -> Path:
     table[:, 5:] = np.degrees(table[:, 5:])
     columns = ",".join(["x", "y", "amplitude", "radius", "radius2", "angle"][: table.shape[1]])
     np.savetxt(folder / "bumps.csv", table, delimiter=",", header=columns, comments="")
-    field = {"profile": workload.profile, "reduce": workload.reduce, "fixed": ["offset", "tilt"]}
+    field = {
+        "profile": workload.profile_key,
+        "reduce": workload.reduce,
+        "fixed": ["offset", "tilt"],
+    }
     config = {"mesh": {"up": "z"}, "field": field, "bumps": {"file": "bumps.csv"}, "losses": [loss]}
     path = folder / "workload.json"
     path.write_text(json.dumps(config))

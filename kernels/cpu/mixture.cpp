@@ -84,6 +84,19 @@ VectorXd spread_out(const VectorXd& log_sigmas) {
       });
 }
 
+/// A narrow feature of the table may lie between the fit's samples, so each of its cubics is
+/// tested.
+bool meets_table(const std::vector<Component>& mixture, const FieldShape& shape, double most) {
+  const std::size_t count = 4 * shape.table.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    const double rho = (static_cast<double>(i) + 0.5) / static_cast<double>(count);
+    double rest = shape.value_at(rho * shape.stretch);
+    for (const auto& [weight, sigma] : mixture) rest -= weight * bell(rho * rho / (sigma * sigma));
+    if (!(std::abs(rest) < most)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<Component> mixture_for(const FieldShape& shape) {
@@ -99,7 +112,7 @@ std::vector<Component> mixture_for(const FieldShape& shape) {
       std::vector<Component> mixture;
       for (Eigen::Index k = start.size(); k-- > 0;)
         mixture.push_back({fit.weights[k], std::exp(fit.log_sigmas[k])});
-      return mixture;
+      if (meets_table(mixture, shape, kMostMisfit * fitter.peak())) return mixture;
     }
     if (start.size() > 3 && !(misfit < kLeastGain * before)) break;
     before = misfit;
