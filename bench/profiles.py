@@ -1,4 +1,4 @@
-"""Times whole fits of a height map with users' own profiles, in turns with the built-in Gaussian."""
+"""Times fits of a height map with users' own profiles, in turns with the built-in Gaussian."""
 
 import argparse
 import json
