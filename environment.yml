@@ -26,7 +26,6 @@ dependencies:
   - freetype
   - openexr>=3
   - pugixml
-  - rapidjson
   - tbb-devel
   - tinyobjloader
   - xxhash

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <nlohmann/json.hpp>
 
-#include "app/commands.hpp"
 #include "app/setup.hpp"
 
 namespace bumpfit {
@@ -66,10 +64,9 @@ ExitStatus run_bench(const Options& options) {
        {"backward", time_calls([&] { objective->backward(); }, 1, total)},
        {"step", time_calls([&] { optimizer->advance(batch); }, batch, total)}}};
 
-  nlohmann::ordered_json report = {
-      {"device", name_of(device)},          {"hardware", describe(device)},
-      {"engine", name_of(options.engine)},  {"vertices", design.problem.points.size()},
-      {"bumps", design.start.bumps.size()}, {"loss", loss}};
+  Json report = {{"device", name_of(device)},          {"hardware", describe(device)},
+                 {"engine", name_of(options.engine)},  {"vertices", design.problem.points.size()},
+                 {"bumps", design.start.bumps.size()}, {"loss", loss}};
   std::string table = fmt::format("{:<10} {:>10}   {}\n", "", "median ms", "quartiles");
   for (const auto& [name, timing] : parts) {
     report["milliseconds"][name] = {

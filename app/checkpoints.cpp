@@ -3,87 +3,21 @@
 #include <fmt/format.h>
 
 #include "core/io/export/checkpoint_file.hpp"
+#include "core/io/migration/checkpoints.hpp"
 
 namespace bumpfit {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kCheckpoint = "checkpoint.bin";
 constexpr std::string_view kPrevious = "checkpoint-previous";
-constexpr int kUsualCheckpointSeconds = 3;
 
 Checkpoint read_own(const fs::path& file, const Options& options, std::uint64_t own) {
   return read_checkpoint(file, [&](int version) {
     return version == kCheckpointVersion
                ? own
-               : fingerprint(read_old_job(options.config, options.overrides).hashed, version);
+               : old_fingerprint(options.config, options.overrides, version);
   });
-}
-
-Design prepared(Spec spec, Purpose purpose, Notes& notes) {
-  read_inputs(spec, notes);
-  return prepare(std::move(spec), purpose, notes);
-}
-
-/// Returns why a design is not the one that an old checkpoint's field was fitted to, or nothing.
-std::optional<std::string> difference(const Options& options, const Spec& meant,
-                                      const Field& field) {
-  // Another order of operations changes a value by less than this share.
-  constexpr double kRounding = 1e-7;
-  // A colour profile that only restates sRGB changes a loss by less than this share.
-  constexpr double kSameLoss = 1e-3;
-  try {
-    Notes ignored;
-    const Design now = Setup(options, Purpose::kFit).design;
-    const Design then = prepared(meant, Purpose::kFit, ignored);
-    const std::vector<Vec3> before = displace(then, field).positions;
-    const std::vector<Vec3> after = displace(now, field).positions;
-    const auto is_in_place = [&](const Vec3& a, const Vec3& b) {
-      return length(a - b) <= kRounding * then.problem.scales.length;
-    };
-    if (!std::ranges::equal(before, after, is_in_place) ||
-        now.start.bumps.size() != then.start.bumps.size())
-      return "the mesh, or the part of it that moves, now reads otherwise";
-    const auto is_same = [](double a, double b) {
-      return std::abs(a - b) <= kSameLoss * std::abs(a);
-    };
-    if (!std::ranges::equal(exact_values(then.problem, field).losses,
-                            exact_values(now.problem, field).losses, is_same))
-      return "a target now reads otherwise";
-    return std::nullopt;
-  } catch (const InputError& error) {
-    return fmt::format("its job is now refused ({})", error.what());
-  }
-}
-
-std::optional<StrandedRun> stranded_run(const fs::path& file, const Options& options) {
-  std::optional<OldJob> job;
-  Checkpoint checkpoint;
-  try {
-    if (std::error_code ignored; !fs::exists(file, ignored)) return std::nullopt;
-    checkpoint = read_checkpoint(file, [&](int version) {
-      if (version == kCheckpointVersion) throw CheckpointError(file, "is of this release");
-      return fingerprint(job.emplace(read_old_job(options.config, options.overrides)).hashed,
-                         version);
-    });
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-  StrandedRun run;
-  run.design = prepared(job.value().meant, Purpose::kApply, run.notes);
-  const Progress& progress = checkpoint.state.progress;
-  run.solution = {is_finite(progress.best_objective) ? checkpoint.state.best(run.design.problem)
-                                                     : checkpoint.state.present(run.design.problem),
-                  progress.step, progress.best_step, StopReason::kInterrupted};
-  const std::optional<std::string> reason = difference(options, job->meant, run.solution.field);
-  if (!reason) return std::nullopt;
-  run.notes.failures.push_back(fmt::format(
-      "{}: an earlier release began this run, and it cannot go on because {}. Its best state is "
-      "written as result.json, which keeps the old reading. To start afresh, choose another folder "
-      "with -o",
-      file.string(), *reason));
-  return run;
 }
 
 }  // namespace
@@ -93,7 +27,7 @@ CheckpointKeeper::CheckpointKeeper(const Options& options, Setup& setup)
       setup_(setup),
       file_(output_folder(options) / kCheckpoint),
       fingerprint_(fingerprint(setup.as_read)),
-      next_(options.checkpoint_seconds.value_or(kUsualCheckpointSeconds)) {}
+      next_(options.checkpoint_seconds) {}
 
 std::optional<Checkpoint> CheckpointKeeper::find_start() {
   const fs::path folder = file_.parent_path();
@@ -109,7 +43,8 @@ std::optional<Checkpoint> CheckpointKeeper::find_start() {
     if (found || !entry.path().filename().string().starts_with(kPrevious)) continue;
     try {
       Checkpoint checkpoint = read_own(entry, options_, fingerprint_);
-      if (checkpoint.has_other_losses && stranded_run(entry, options_)) continue;
+      if (checkpoint.has_other_losses && stranded_run(entry, options_.config, options_.overrides))
+        continue;
       found = std::move(checkpoint);
       source = entry;
     } catch (const InputError&) {
@@ -147,18 +82,14 @@ void CheckpointKeeper::update(const StepSummary& summary, bool is_last) {
       setup_.notes.warnings.push_back(fmt::format("{}; the run goes on", error.what()));
     setup_.console.show(setup_.notes);
   }
-  if (const double seconds = options_.checkpoint_seconds.value_or(kUsualCheckpointSeconds);
-      seconds > 0)
-    next_ = clock_.seconds() + std::max(seconds, timer.seconds() / kMostTimeShare);
+  if (options_.checkpoint_seconds > 0)
+    next_ = clock_.seconds() +
+            std::max<double>(options_.checkpoint_seconds, timer.seconds() / kMostTimeShare);
 }
 
 void CheckpointKeeper::remove() {
   std::error_code ignored;
   fs::remove(file_, ignored);
-}
-
-std::optional<StrandedRun> find_stranded_run(const Options& options) {
-  return stranded_run(output_folder(options) / kCheckpoint, options);
 }
 
 void set_checkpoint_aside(const fs::path& folder) {

@@ -5,6 +5,8 @@
 
 namespace bumpfit {
 
+inline constexpr const char* kCheckpoint = "checkpoint.bin";
+
 /// Finds a run's checkpoint, and keeps it up to date.
 class CheckpointKeeper {
  public:
@@ -26,16 +28,6 @@ class CheckpointKeeper {
   double next_;
   bool has_warned_ = false;
 };
-
-/// A run that an earlier release began, and whose inputs now read otherwise.
-struct StrandedRun {
-  Design design;  ///< It reads them as that release did.
-  Solution solution;
-  Notes notes;  ///< A failure says why the run cannot go on.
-};
-
-/// Returns the run that the output folder's checkpoint holds, if it is such a one of this config.
-std::optional<StrandedRun> find_stranded_run(const Options& options);
 
 /// Renames a folder's checkpoint to checkpoint-previous.bin, and numbers any that had that name.
 void set_checkpoint_aside(const std::filesystem::path& folder);

@@ -5,11 +5,10 @@
 #include <ctime>
 
 #include "app/checkpoints.hpp"
-#include "app/commands.hpp"
-#include "core/base/text.hpp"
 #include "core/io/export/earlier_run.hpp"
 #include "core/io/export/output_folder.hpp"
-#include "core/io/files/folder_lock.hpp"
+#include "core/io/files/output_file.hpp"
+#include "core/io/migration/checkpoints.hpp"
 
 namespace bumpfit {
 namespace {
@@ -108,12 +107,13 @@ ExitStatus write_stranded_run(const Options& options, StrandedRun run) {
 ExitStatus run_design(const Options& options) {
   const Stopwatch since_start;
   const bool fits = options.command == Command::kOptimize;
-  if (auto stranded = fits ? find_stranded_run(options) : std::nullopt)
+  const fs::path folder = output_folder(options);
+  if (auto stranded = fits ? stranded_run(folder / kCheckpoint, options.config, options.overrides)
+                           : std::nullopt)
     return write_stranded_run(options, std::move(*stranded));
   Setup setup(options, fits ? Purpose::kFit : Purpose::kApply);
   // A device that is missing fails here, before anything is written.
   std::ignore = describe(options.device);
-  const fs::path folder = output_folder(options);
   if (!fits && !options.output && holds_a_fit(folder)) {
     throw FolderError(
         folder, fmt::format("holds a fit, which this would replace; apply {} to export that one",
@@ -132,7 +132,7 @@ ExitStatus run_design(const Options& options) {
   setup.console.show(setup.notes);
   summarize_run(setup, result, written.verification);
   if (const auto& solid = written.solid) {
-    const std::string units = plain_text(setup.design.spec.units_suffix());
+    const std::string units = setup.design.spec.units_suffix();
     setup.console.say(fmt::format("solid: {:.4g}{} tall, and {:.4g}{} at its thinnest",
                                   solid->height, units, solid->thinnest, units));
   }

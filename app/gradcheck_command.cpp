@@ -1,8 +1,5 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/check/gradient_check.hpp"
 #include "core/field/names.hpp"
@@ -19,7 +16,7 @@ ExitStatus run_gradcheck(const Options& options) {
   check_options.seed = setup.design.spec.optimizer.seed;
 
   bool all_pass = true;
-  nlohmann::ordered_json kinds;
+  Json kinds;
   std::string table = fmt::format("{:<10} {:>10} {:>15}\n", "kind", "compared", "relative error");
   for (const KindCheck& check :
        check_gradients(setup.design.problem, setup.design.start, *objective, check_options)) {
@@ -34,11 +31,11 @@ ExitStatus run_gradcheck(const Options& options) {
     table += fmt::format("{:<10} {:>10} {:>15.2e}  {}\n", name, check.parameters, check.error,
                          passes ? "ok" : "FAILED");
   }
-  const nlohmann::ordered_json report = {{"device", name_of(device)},
-                                         {"engine", name_of(options.engine)},
-                                         {"tolerance", check_options.tolerance},
-                                         {"passed", all_pass},
-                                         {"kinds", kinds}};
+  const Json report = {{"device", name_of(device)},
+                       {"engine", name_of(options.engine)},
+                       {"tolerance", check_options.tolerance},
+                       {"passed", all_pass},
+                       {"kinds", kinds}};
   print_result(options.json ? report.dump(2) + "\n" : table);
   if (!all_pass)
     print_error(fmt::format("a gradient is off by more than {:g}", check_options.tolerance));

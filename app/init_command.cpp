@@ -3,18 +3,16 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "app/commands.hpp"
 #include "app/console.hpp"
 #include "app/lens_config.hpp"
-#include "core/geometry/blobs.hpp"
+#include "app/options.hpp"
+#include "core/geometry/picture.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/unsettled.hpp"
 #include "core/io/raster/raster_file.hpp"
-#include "core/losses/placed_picture.hpp"
 #include "core/losses/transparency.hpp"
 #include "core/setup/design.hpp"
 
@@ -23,11 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kHeightTemplate =
-    R"(// Fits bumps to a height map. Run it with: bumpfit optimize THIS_FILE
-{{
-  "$schema": "{schema}",
-  "version": 2,
+constexpr std::string_view kHeightTemplate = R"(
   // "units": "mm",
 
   // Without a mesh there is one vertex for each sample of the target.
@@ -53,15 +47,9 @@ constexpr std::string_view kHeightTemplate =
     // , {{"type": "smoothness", "weight": 0.1}}
   ]
 
-  // , "optimizer": {{"steps": 2000, "learning_rate": 0.02, "seed": 0}}
-}}
-)";
+  // , "optimizer": {{"steps": 2000, "learning_rate": 0.02, "seed": 0}})";
 
-constexpr std::string_view kReliefTemplate =
-    R"(// A matte plate whose shading shows a picture. Run it with: bumpfit optimize THIS_FILE
-{{
-  "$schema": "{schema}",
-  "version": 2,
+constexpr std::string_view kReliefTemplate = R"(
   "units": "mm",
 
   // Two facets to a cell of the detail.
@@ -84,15 +72,9 @@ constexpr std::string_view kReliefTemplate =
   }}],
 
   // Add "heightmap": {{"format": "png"}} for a cutter that takes one.
-  "export": {{"solid": {{"thickness": 5}}}}
-}}
-)";
+  "export": {{"solid": {{"thickness": 5}}}})";
 
-constexpr std::string_view kLensletTemplate =
-    R"(// An array of lenslets whose foci draw a pattern. Run it with: bumpfit optimize THIS_FILE
-{{
-  "$schema": "{schema}",
-  "version": 2,
+constexpr std::string_view kLensletTemplate = R"(
   "units": "mm",
   "mesh": {{"grid": {{"size": [100, 100], "vertices": [256, 256]}}}},
 
@@ -111,15 +93,9 @@ constexpr std::string_view kLensletTemplate =
     {{"type": "spacing", "min": 2}}
   ],
 
-  "export": {{"solid": {{"thickness": 5}}}}
-}}
-)";
+  "export": {{"solid": {{"thickness": 5}}}})";
 
-constexpr std::string_view kMeasureTemplate =
-    R"(// Measures lenslets from a photograph of their light. Run it with: bumpfit optimize THIS_FILE
-{{
-  "$schema": "{schema}",
-  "version": 2,
+constexpr std::string_view kMeasureTemplate = R"(
   "units": "mm",
 
   // The plate, with three vertices to a pixel. The photograph shows just as much of the screen.
@@ -147,9 +123,7 @@ constexpr std::string_view kMeasureTemplate =
     "view": "front"
   }}],
 
-  "export": {{"residual": true}}
-}}
-)";
+  "export": {{"residual": true}})";
 
 /// The build puts this where an installation would, beside the program's folder.
 fs::path data_folder() {
@@ -163,13 +137,18 @@ fs::path example_target(const std::string& kind) {
                               : "lighthouse.png");
 }
 
-std::string schema_address() {
-  std::string address = "file://";
+/// `keys` starts with a line end.
+ExitStatus print_config(std::string_view title, const std::string& keys) {
+  std::string address;
   for (const unsigned char c : (data_folder() / "config.schema.json").string()) {
     const bool is_plain = std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
     address += is_plain ? fmt::format("{:c}", static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }
-  return address;
+  print_result(
+      fmt::format("// {}. Run it with: bumpfit optimize THIS_FILE\n"
+                  "{{\n  \"$schema\": \"file://{}\",\n  \"version\": {},{}\n}}\n",
+                  title, address, kFormatVersion, keys));
+  return kDone;
 }
 
 /// The path is absolute, because nothing says where the config will be saved.
@@ -193,15 +172,13 @@ std::string relief_config(const fs::path& target) {
                       static_cast<double>(picture.values.size());
   const double elevation =
       std::asin(kBrightness.low + mean * kBrightness.size()) / kRadiansPerDegree;
-  return fmt::format(kReliefTemplate, fmt::arg("schema", schema_address()),
-
-                     fmt::arg("width", pixel * static_cast<double>(picture.columns)),
-                     fmt::arg("height", pixel * static_cast<double>(picture.rows)),
-                     fmt::arg("columns", 2 * picture.columns + 1),
-                     fmt::arg("rows", 2 * picture.rows + 1), fmt::arg("edge", 0.7 * pixel),
-                     fmt::arg("target", quoted_path(target)), fmt::arg("resolution", resolution),
-                     fmt::arg("elevation", elevation), fmt::arg("black", kBrightness.low),
-                     fmt::arg("white", kBrightness.high));
+  return fmt::format(
+      kReliefTemplate, fmt::arg("width", pixel * static_cast<double>(picture.columns)),
+      fmt::arg("height", pixel * static_cast<double>(picture.rows)),
+      fmt::arg("columns", 2 * picture.columns + 1), fmt::arg("rows", 2 * picture.rows + 1),
+      fmt::arg("edge", 0.7 * pixel), fmt::arg("target", quoted_path(target)),
+      fmt::arg("resolution", resolution), fmt::arg("elevation", elevation),
+      fmt::arg("black", kBrightness.low), fmt::arg("white", kBrightness.high));
 }
 
 /// Without a picture, the spots lie like the seeds of a sunflower.
@@ -222,8 +199,7 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
     target = fmt::format(R"(      "target": {}, "resolution": 32, "invert": false)",
                          quoted_path(*picture));
   }
-  return fmt::format(kLensletTemplate, fmt::arg("schema", schema_address()),
-                     fmt::arg("count", picture ? kForAPicture : kSpots),
+  return fmt::format(kLensletTemplate, fmt::arg("count", picture ? kForAPicture : kSpots),
                      fmt::arg("target", target));
 }
 
@@ -259,49 +235,18 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
   if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
   const Raster picture = light_of(pixels, resolution_for(count), false);
   const double width = options.init.size.value_or(kExampleSize);
-  return fmt::format(
-      kMeasureTemplate, fmt::arg("schema", schema_address()), fmt::arg("width", width),
-      fmt::arg("height",
-               width * static_cast<double>(picture.rows) / static_cast<double>(picture.columns)),
-      fmt::arg("columns", kVerticesPerPixel * picture.columns + 1),
-      fmt::arg("rows", kVerticesPerPixel * picture.rows + 1), fmt::arg("count", count),
-      fmt::arg("target", quoted_path(photograph)), fmt::arg("resolution", resolution_for(count)),
-      fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
+  return fmt::format(kMeasureTemplate, fmt::arg("width", width),
+                     fmt::arg("height", width * static_cast<double>(picture.rows) /
+                                            static_cast<double>(picture.columns)),
+                     fmt::arg("columns", kVerticesPerPixel * picture.columns + 1),
+                     fmt::arg("rows", kVerticesPerPixel * picture.rows + 1),
+                     fmt::arg("count", count), fmt::arg("target", quoted_path(photograph)),
+                     fmt::arg("resolution", resolution_for(count)),
+                     fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
 }
 
-std::size_t suggested_count(const Design& design) {
+std::string height_config(const fs::path& target) {
   constexpr std::size_t kVerticesPerBump = 100;
-  return std::clamp<std::size_t>(design.problem.points.size() / kVerticesPerBump, 4, 1000);
-}
-
-}  // namespace
-
-ExitStatus run_init(const Options& options) {
-  const InitOptions& init = options.init;
-  const bool has_lengths = (init.size || init.distance) && init.kind != "measure";
-  if (init.kind != "caustic" && (has_lengths || init.stock || init.cutter || init.is_disc ||
-                                 init.is_sunlit || init.lamp_distance || init.lamp_width)) {
-    print_error(fmt::format(
-        "init {} takes no such option; see bumpfit init --help, or edit the config", init.kind));
-    return kBadInput;
-  }
-  if (init.lamp_width && !init.lamp_distance) {
-    print_error("--light-width needs a lamp; give its distance, as in --light 800");
-    return kBadInput;
-  }
-  if (init.kind == "lenslets") {
-    print_result(lenslet_config(options.overrides.target));
-    return kDone;
-  }
-  const fs::path target =
-      options.overrides.target ? fs::path(*options.overrides.target) : example_target(init.kind);
-  if (init.kind != "height") {
-    print_result(init.kind == "measure"  ? measure_config(options, target)
-                 : init.kind == "relief" ? relief_config(target)
-                                         : lens_config(init, read_picture(target), schema_address(),
-                                                       quoted_path(target)));
-    return kDone;
-  }
   Spec spec = parse_config(
       Document({{"losses", {{{"type", "height"}, {"target", target.string()}}}}}, target.string()));
   Notes notes;
@@ -312,12 +257,38 @@ ExitStatus run_init(const Options& options) {
         "{}. For a config to set it in, run `bumpfit init height` and change its target",
         error.what()));
   }
-  const Design design = prepare(std::move(spec), Purpose::kApply, notes);
+  const std::size_t points = prepare(std::move(spec), Purpose::kApply, notes).problem.points.size();
   Console(false).show(notes);
-  print_result(fmt::format(kHeightTemplate, fmt::arg("schema", schema_address()),
-                           fmt::arg("count", suggested_count(design)),
-                           fmt::arg("target", quoted_path(target))));
-  return kDone;
+  return fmt::format(kHeightTemplate,
+                     fmt::arg("count", std::clamp<std::size_t>(points / kVerticesPerBump, 4, 1000)),
+                     fmt::arg("target", quoted_path(target)));
+}
+
+}  // namespace
+
+ExitStatus run_init(const Options& options) {
+  const InitOptions& init = options.init;
+  const bool has_lengths = (init.size || init.distance) && init.kind != "measure";
+  if (init.kind != "caustic" && (has_lengths || init.stock || init.cutter || init.is_disc ||
+                                 init.is_sunlit || init.lamp_distance || init.lamp_width)) {
+    throw InputError(fmt::format(
+        "init {} takes no such option; see bumpfit init --help, or edit the config", init.kind));
+  }
+  if (init.lamp_width && !init.lamp_distance)
+    throw InputError("--light-width needs a lamp; give its distance, as in --light 800");
+  const fs::path target = options.overrides.target.value_or(example_target(init.kind));
+  if (init.kind == "height")
+    return print_config("Fits bumps to a height map", height_config(target));
+  if (init.kind == "relief")
+    return print_config("A matte plate whose shading shows a picture", relief_config(target));
+  if (init.kind == "lenslets")
+    return print_config("An array of lenslets whose foci draw a pattern",
+                        lenslet_config(options.overrides.target));
+  if (init.kind == "measure")
+    return print_config("Measures lenslets from a photograph of their light",
+                        measure_config(options, target));
+  return print_config("A lens that throws a picture on a screen",
+                      lens_config(init, read_picture(target), quoted_path(target)));
 }
 
 }  // namespace bumpfit

@@ -11,11 +11,7 @@
 namespace bumpfit {
 namespace {
 
-constexpr std::string_view kLensTemplate =
-    R"(// A lens that throws a picture on a screen. Run it with: bumpfit optimize THIS_FILE
-{{
-  "$schema": "{schema}",
-  "version": 2,
+constexpr std::string_view kLensTemplate = R"(
   "units": "mm",
 
   // Two facets to a cell of the detail. A finer mesh gives smoother dark areas, in larger files.
@@ -39,9 +35,7 @@ constexpr std::string_view kLensTemplate =
   }}{limits}],
 
   // Add "heightmap": {{"format": "png"}} for a cutter that takes one.
-  "export": {{"solid": {{"thickness": {thinnest:.4g}, "formats": ["stl", "obj", "step"]}}}}
-}}
-)";
+  "export": {{"solid": {{"thickness": {thinnest:.4g}, "formats": ["stl", "obj", "step"]}}}})";
 
 constexpr double kUsualSize = 100;
 constexpr double kDistancePerSize = 3;
@@ -79,15 +73,12 @@ void review_blur(const InitOptions& given, const Raster& picture, double distanc
         "--light: the source blurs the picture past recognition, to {:.0f} details across; {}",
         1 / blur, cure));
   }
-  Notes notes;
-  notes.warnings.push_back("for a sharper picture, " + cure);
-  Console(false).show(notes);
+  Console(false).show({{}, {"for a sharper picture, " + cure}, {}});
 }
 
 }  // namespace
 
-std::string lens_config(const InitOptions& given, const Pixels& pixels, const std::string& schema,
-                        const std::string& target) {
+std::string lens_config(const InitOptions& given, const Pixels& pixels, const std::string& target) {
   constexpr std::size_t kShapeResolution = 512;
   const Raster shape = light_of(pixels, kShapeResolution, false);
   const double aspect = static_cast<double>(shape.rows) / static_cast<double>(shape.columns);
@@ -135,7 +126,7 @@ std::string lens_config(const InitOptions& given, const Pixels& pixels, const st
     limits += fmt::format(",\n  {{\"type\": \"tool_radius\", \"min\": {}}}", *given.cutter);
   // The longest edge of a refined mesh is about this share of a cell.
   constexpr double kEdgePerCell = 0.7;
-  return fmt::format(kLensTemplate, fmt::arg("schema", schema), fmt::arg("target", target),
+  return fmt::format(kLensTemplate, fmt::arg("target", target),
                      fmt::arg("edge", kEdgePerCell * side / static_cast<double>(cells)),
                      fmt::arg("width", plate.x), fmt::arg("height", plate.y),
                      fmt::arg("columns", vertices(plate.x)), fmt::arg("rows", vertices(plate.y)),

@@ -6,9 +6,7 @@
 
 namespace bumpfit {
 
-/// `schema` and `target` are written into the config as they are. Warns of a source that is too
-/// wide.
-std::string lens_config(const InitOptions& given, const Pixels& pixels, const std::string& schema,
-                        const std::string& target);
+/// Returns the keys, with `target` as it is. Warns of a source that is too wide.
+std::string lens_config(const InitOptions& given, const Pixels& pixels, const std::string& target);
 
 }  // namespace bumpfit

@@ -4,8 +4,8 @@
 
 #include <new>
 
-#include "app/commands.hpp"
 #include "app/console.hpp"
+#include "app/options.hpp"
 #include "core/io/config/json_source.hpp"
 #include "core/io/export/checkpoint_file.hpp"
 
@@ -23,26 +23,13 @@ std::string with_option(const InputError& error) {
   return message;
 }
 
-ExitStatus dispatch(const Options& options) {
-  switch (options.command) {
-    case Command::kOptimize:
-    case Command::kApply: return run_design(options);
-    case Command::kInit: return run_init(options);
-    case Command::kVerify: return run_verify(options);
-    case Command::kGradcheck: return run_gradcheck(options);
-    case Command::kBench: return run_bench(options);
-    case Command::kSelfcheck: return run_selfcheck(options);
-  }
-  return kFailed;
-}
-
 ExitStatus run(int argc, const char* const* argv) {
   const std::variant<Options, ExitStatus> parsed = parse_options(argc, argv);
   const auto* options = std::get_if<Options>(&parsed);
   if (options == nullptr) return std::get<ExitStatus>(parsed);
   const int threads = options->threads.value_or(tbb::info::default_concurrency());
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  return tbb::task_arena(threads).execute([&] { return dispatch(*options); });
+  return tbb::task_arena(threads).execute([&] { return options->run(*options); });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "app/console.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/io/config/write_config.hpp"
 
@@ -15,30 +16,33 @@ namespace {
 
 struct CommandHelp {
   Command command;
+  ExitStatus (*run)(const Options&);
   const char* name;
   const char* summary;
   const char* example;
 };
 
 constexpr std::array<CommandHelp, 7> kCommands = {{
-    {Command::kOptimize, "optimize", "Fit the bumps and write the output folder",
+    {Command::kOptimize, run_design, "optimize", "Fit the bumps and write the output folder",
      "bumpfit optimize fit.json --steps 500 -o out/quick"},
-    {Command::kApply, "apply", "Write the output folder for a design as it is",
+    {Command::kApply, run_design, "apply", "Write the output folder for a design as it is",
      "bumpfit apply out/fit/result.json --mesh finer.obj -o out/finer"},
-    {Command::kInit, "init", "Print a commented config to start from",
+    {Command::kInit, run_init, "init", "Print a commented config to start from",
      "bumpfit init height scan.png > fit.json"},
-    {Command::kVerify, "verify", "Read an exported mesh back, and score it",
+    {Command::kVerify, run_verify, "verify", "Read an exported mesh back, and score it",
      "bumpfit verify lens.json out/lens/solid.stl --sweep"},
-    {Command::kGradcheck, "gradcheck", "Check the gradients against finite differences",
+    {Command::kGradcheck, run_gradcheck, "gradcheck",
+     "Check the gradients against finite differences",
      "bumpfit gradcheck fit.json --engine wavefront"},
-    {Command::kBench, "bench", "Time forward, backward and a whole step",
+    {Command::kBench, run_bench, "bench", "Time forward, backward and a whole step",
      "bumpfit bench fit.json --threads 4 --json"},
-    {Command::kSelfcheck, "selfcheck", "Compare every device and engine with the reference",
-     "bumpfit selfcheck --device cuda"},
+    {Command::kSelfcheck, run_selfcheck, "selfcheck",
+     "Compare every device and engine with the reference", "bumpfit selfcheck --device cuda"},
 }};
 
 /// CLI11 would read 010 as 8.
-void add_count(CLI::App& app, const char* name, std::optional<int>& target, int low, int high,
+template <class Count>
+void add_count(CLI::App& app, const char* name, Count& target, int low, int high,
                const char* help) {
   const auto store = [=, &target](const std::string& text) {
     const long long value = parse_integer(text).value_or(low - 1);
@@ -72,20 +76,16 @@ CLI::Option* add_length(CLI::App& app, const char* name, Length& target, const c
 template <class Choice>
 void add_choice(CLI::App& app, const char* name, Choice& target, const std::vector<Choice>& choices,
                 const char* help) {
-  std::vector<std::string> names;
-  std::string shown;
-  for (const Choice choice : choices) {
-    names.push_back(name_of(choice));
-    shown += (shown.empty() ? "" : "|") + names.back();
-  }
+  const auto names = mapped(choices, [](Choice c) {
+    return std::pair{std::string(name_of(c)), c};
+  });
   const auto store = [=, &target](const std::string& text) {
-    const auto found = std::ranges::find(names, text);
-    if (found == names.end()) {
-      const std::vector<std::string_view> words(names.begin(), names.end());
-      throw CLI::ValidationError(name, in_quotes(text) + " is unknown; " + suggestion(text, words));
-    }
-    target = choices[found - names.begin()];
+    const std::optional<Choice> found = value_in(names, text);
+    if (!found) throw CLI::ValidationError(name, unknown_word(text, names));
+    target = *found;
   };
+  std::string shown;
+  for (const auto& named : names) shown += (shown.empty() ? "" : "|") + named.first;
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees it
   app.add_option_function<std::string>(name, store, help)->type_name(shown);
 }
@@ -222,7 +222,10 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   for (const CommandHelp& help : kCommands) {
     CLI::App& sub = *app.add_subcommand(help.name, help.summary);
     sub.footer(std::string("Example:\n  ") + help.example);
-    sub.callback([&options, command = help.command] { options.command = command; });
+    sub.callback([&] {
+      options.command = help.command;
+      options.run = help.run;
+    });
     if (help.command == Command::kInit) {
       add_init_options(sub, options);
     } else {

@@ -1,4 +1,4 @@
-// The command line, parsed.
+// The command line, parsed, and the commands that it runs.
 #pragma once
 
 #include <optional>
@@ -25,6 +25,7 @@ struct InitOptions {
 
 struct Options {
   Command command = Command::kOptimize;
+  ExitStatus (*run)(const Options&) = nullptr;  ///< This is that command's function.
   std::string config;
   InitOptions init;
   Fabrication fabrication;
@@ -32,7 +33,7 @@ struct Options {
   bool sweep = false;
   bool images = false;
   bool resume = false;
-  std::optional<int> checkpoint_seconds;
+  int checkpoint_seconds = 3;
   std::optional<std::string> output;
   Overrides overrides;
   Device device = Device::kAuto;
@@ -44,5 +45,13 @@ struct Options {
 
 /// Returns the options, or the exit status if it printed help, the version or an error.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
+
+/// Bad input throws InputError. The first of these runs `optimize` or `apply`.
+ExitStatus run_design(const Options& options);
+ExitStatus run_init(const Options& options);
+ExitStatus run_verify(const Options& options);
+ExitStatus run_gradcheck(const Options& options);
+ExitStatus run_bench(const Options& options);
+ExitStatus run_selfcheck(const Options& options);
 
 }  // namespace bumpfit

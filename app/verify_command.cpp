@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
-#include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/inspect/verdict.hpp"
-#include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/export/report.hpp"
 #include "core/io/mesh/mesh_file.hpp"
@@ -18,13 +16,9 @@ namespace fs = std::filesystem;
 
 void write_picture(const Options& options, Setup& setup, const std::string& name,
                    std::string_view bytes) {
-  const Design& design = setup.design;
   const fs::path folder = output_folder(options);
   const fs::path file = folder / name;
-  for (const fs::path& input : input_files(design.spec)) {
-    std::error_code ignored;
-    if (fs::equivalent(input, file, ignored)) throw FolderError(input, "is an input");
-  }
+  if (is_input(setup.design.spec, file)) throw FolderError(file, "is an input");
   fs::create_directories(folder);
   OutputFile out(file);
   out.write(bytes);

@@ -7,7 +7,7 @@ packages=(
   doctest-dev fonts-dejavu-core gdal-bin libcli11-dev libeigen3-dev libexif-dev libfmt-dev
   libfreetype-dev libgdal-dev libhwy-dev libjpeg-dev liblcms2-dev libmuparser-dev libnanoflann-dev
   libopenexr-dev libpng-dev libtbb-dev libtinyobjloader-dev libunistring-dev libxxhash-dev libzip-dev
-  libpugixml-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev
+  libpugixml-dev nlohmann-json3-dev zlib1g-dev
   "$@"
 )
 

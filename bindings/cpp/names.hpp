@@ -11,13 +11,8 @@ namespace bumpfit {
 
 template <class Value, std::size_t kCount>
 Value named(const Names<Value, kCount>& names, const std::string& what, const std::string& word) {
-  std::vector<std::string_view> words;
-  for (const auto& [name, value] : names) {
-    if (word == name) return value;
-    words.push_back(name);
-  }
-  throw std::invalid_argument(what + ": " + in_quotes(word) + " is unknown; " +
-                              suggestion(word, words));
+  if (const auto value = value_in(names, word)) return *value;
+  throw std::invalid_argument(what + ": " + unknown_word(word, names));
 }
 
 inline Device device_named(const std::string& word) {

@@ -125,13 +125,8 @@ class ArrayField {
     if (!is_on_gpu && array.device_type() != nb::device::cpu::value &&
         array.device_type() != nb::device::cuda_host::value)
       refuse(name, "is on a device that is neither the CPU nor an NVIDIA GPU");
-    Matrix matrix{const_cast<void*>(array.data()),
-                  1,
-                  1,
-                  1,
-                  0,
-                  is_double,
-                  is_on_gpu};  // NOLINT(*-const-cast): only outputs are written
+    // NOLINTNEXTLINE(*-const-cast): only outputs are written
+    Matrix matrix{const_cast<void*>(array.data()), 1, 1, 1, 0, is_double, is_on_gpu};
     if (array.ndim() > 0) {
       matrix.rows = array.shape(0);
       matrix.row_stride = array.stride(0);

@@ -15,7 +15,7 @@
 #include "core/io/config/write_config.hpp"
 #include "core/io/export/output_folder.hpp"
 #include "core/io/export/report.hpp"
-#include "core/io/files/folder_lock.hpp"
+#include "core/io/files/output_file.hpp"
 #include "core/io/preview/preview.hpp"
 
 namespace bumpfit::python {
@@ -162,7 +162,7 @@ class Job {
 
   [[nodiscard]] nb::object faces() const {
     std::vector<std::int32_t> corners;
-    for (const Triangle& t : triangles_of(mesh_, std::vector(mesh_.face_count(), true))) {
+    for (const Triangle& t : triangles_of(mesh_)) {
       for (const Index corner : t) corners.push_back(static_cast<std::int32_t>(corner));
     }
     const std::size_t count = corners.size() / 3;

@@ -62,11 +62,27 @@ constexpr Form<std::array<double, 3>> kVector = {
     [] { return list(kNumber.schema(), 3, 3, "[0, 0, 1]"); }};
 
 constexpr Form<StatedUnits> kUnits = {
-    [](const Node& node, StatedUnits& units) { units = read_stated_units(node); },
+    [](const Node& node, StatedUnits& units) {
+      const auto metres = [](const Node& symbol) {
+        const auto unit = length_unit(symbol.text());
+        if (!unit) symbol.fail("must be one of " + std::string(kUnitSymbols));
+        return unit->metres;
+      };
+      if (node.is_list()) {
+        const auto [plane, height] = node.pair(R"(a unit, or a pair such as ["mm", "um"])");
+        units = {metres(plane), metres(height)};
+      } else {
+        units = node.text().empty() ? StatedUnits{} : StatedUnits{metres(node), metres(node)};
+      }
+    },
     [] {
       return either(Json::parse(R"({"type": "string", "examples": ["um", ""]})"),
                     list(kText.schema(), 2, 2, R"(["mm", "um"])"));
     },
-    json_of};
+    [](const StatedUnits& units) -> Json {
+      if (!units.plane || !units.height) return "";
+      if (units.plane == units.height) return nearest_symbol(*units.plane);
+      return Json::array({nearest_symbol(*units.plane), nearest_symbol(*units.height)});
+    }};
 
 }  // namespace bumpfit::as

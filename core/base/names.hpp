@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -18,6 +19,15 @@ constexpr std::string_view name_in(const Pairs& names, const Wanted& wanted) {
     if (value == wanted) return name;
   }
   return {};
+}
+
+template <class Pairs>
+constexpr std::optional<typename Pairs::value_type::second_type> value_in(const Pairs& names,
+                                                                          std::string_view word) {
+  for (const auto& [name, value] : names) {
+    if (name == word) return value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace bumpfit

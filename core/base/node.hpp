@@ -77,12 +77,8 @@ class Node {
   /// `names` is a list of pairs of a word and its value.
   template <class Pairs>
   [[nodiscard]] typename Pairs::value_type::second_type choice(const Pairs& names) const {
-    std::vector<std::string_view> words;
-    for (const auto& [name, value] : names) {
-      if (text() == name) return value;
-      words.push_back(name);
-    }
-    fail(in_quotes(text()) + " is unknown; " + suggestion(text(), words));
+    if (const auto value = value_in(names, text())) return *value;
+    fail(unknown_word(text(), names));
   }
 
  private:

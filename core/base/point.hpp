@@ -69,8 +69,10 @@ struct Range {
   }
 };
 
+inline constexpr Range kEmptyRange{kInfinity, -kInfinity};
+
 inline Range range_of(std::span<const double> values) {
-  Range range{kInfinity, -kInfinity};
+  Range range = kEmptyRange;
   for (const double value : values) range.include(value);
   return range;
 }

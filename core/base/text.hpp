@@ -1,6 +1,7 @@
 // These helpers for reading text ignore the locale, so a file reads the same everywhere.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +9,8 @@
 #include <vector>
 
 namespace bumpfit {
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view trimmed(std::string_view text);
 std::string lowered(std::string_view text);
@@ -33,5 +36,13 @@ std::string in_quotes(std::string_view text);
 
 /// Returns `did you mean "x"?` if a choice is close to `word`, or else the list of choices.
 std::string suggestion(std::string_view word, std::span<const std::string_view> choices);
+
+/// Refuses a word that a list of pairs of a word and its value lacks, with a suggestion.
+template <class Pairs>
+std::string unknown_word(std::string_view word, const Pairs& names) {
+  std::vector<std::string_view> words(names.size());
+  std::ranges::transform(names, words.begin(), &Pairs::value_type::first);
+  return in_quotes(word) + " is unknown; " + suggestion(word, words);
+}
 
 }  // namespace bumpfit

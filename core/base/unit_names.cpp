@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.hpp"
+
 namespace bumpfit {
 
 std::optional<double> metres_in(std::string_view unit) {
@@ -64,24 +66,6 @@ std::string_view nearest_symbol(double metres) {
   return std::ranges::min(kMetric, {}, [&](std::string_view symbol) {
     return std::abs(std::log(metres / size(symbol)));
   });
-}
-
-StatedUnits read_stated_units(const Node& node) {
-  const auto metres = [](const Node& symbol) {
-    const auto unit = length_unit(symbol.text());
-    if (!unit) symbol.fail("must be one of " + std::string(kUnitSymbols));
-    return unit->metres;
-  };
-  if (!node.is_list())
-    return node.text().empty() ? StatedUnits{} : StatedUnits{metres(node), metres(node)};
-  const auto [plane, height] = node.pair(R"(a unit, or a pair such as ["mm", "um"])");
-  return {metres(plane), metres(height)};
-}
-
-Json json_of(const StatedUnits& units) {
-  if (!units.plane || !units.height) return "";
-  if (units.plane == units.height) return nearest_symbol(*units.plane);
-  return Json::array({nearest_symbol(*units.plane), nearest_symbol(*units.height)});
 }
 
 }  // namespace bumpfit

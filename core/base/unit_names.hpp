@@ -1,7 +1,6 @@
 // The units of length as files and configs spell them.
 #pragma once
 
-#include "core/base/node.hpp"
 #include "core/base/units.hpp"
 
 namespace bumpfit {
@@ -15,9 +14,5 @@ double unit_factor(double from_metres, double to_metres);
 
 /// Returns the symbol of this unit, or else of the metric one that is nearest to it.
 std::string_view nearest_symbol(double metres);
-
-/// These read and write the key "units" that stands beside the name of a file.
-StatedUnits read_stated_units(const Node& node);
-Json json_of(const StatedUnits& units);
 
 }  // namespace bumpfit

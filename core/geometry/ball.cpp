@@ -87,16 +87,9 @@ BallProbe::BallProbe(const Surface& surface) : surface_(surface), normals_(surfa
 
 void BallProbe::build(std::size_t node, std::size_t first, std::size_t end) {
   const std::span<Vec3> own = std::span(points_).subspan(first, end - first);
-  Bounds box{own[0], own[0]};
-  for (const Vec3& p : own) {
-    for (std::size_t k = 0; k < p.size(); ++k) {
-      box.low[k] = std::min(box.low[k], p[k]);
-      box.high[k] = std::max(box.high[k], p[k]);
-    }
-  }
-  nodes_[node] = box;
+  const Bounds& box = nodes_[node] = bounds_of(own);
   if (own.size() <= kLeafPoints) return;
-  const std::size_t axis = box.high[0] - box.low[0] > box.high[1] - box.low[1] ? 0 : 1;
+  const std::size_t axis = box[0].size() > box[1].size() ? 0 : 1;
   const std::size_t middle = first + own.size() / 2;
   std::ranges::nth_element(own, own.begin() + std::ssize(own) / 2, {},
                            [&](const Vec3& p) { return p[axis]; });
@@ -116,8 +109,7 @@ void BallProbe::find_nearest(const Vec3& to, std::size_t node, std::size_t first
   }
   const auto to_box = [&](const Bounds& box) {
     Vec3 way{};
-    for (std::size_t k = 0; k < way.size(); ++k)
-      way[k] = clamped(to[k], box.low[k], box.high[k]) - to[k];
+    for (std::size_t k = 0; k < way.size(); ++k) way[k] = box[k].clamp(to[k]) - to[k];
     return dot(way, way);
   };
   const std::array<double, 2> ways = {to_box(nodes_[2 * node]), to_box(nodes_[2 * node + 1])};

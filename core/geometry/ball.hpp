@@ -27,9 +27,7 @@ class BallProbe {
                                     double least) const;
 
  private:
-  struct Bounds {
-    Vec3 low, high;
-  };
+  using Bounds = std::array<Range, 3>;
 
   void build(std::size_t node, std::size_t first, std::size_t end);
   /// Lowers `squared` to the nearest point's squared distance, if any is nearer, and sets `found`.

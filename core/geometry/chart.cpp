@@ -45,12 +45,7 @@ Chart joined_chart(std::span<const ChartTriangle> triangles, Point scale) {
     return Vec3{static_cast<double>(corner(k).source), corner(k).place.x, corner(k).place.y};
   });
   Chart chart;
-  for (Index k = 0; k < vertex_of.size(); ++k) {
-    if (vertex_of[k] != k) {
-      vertex_of[k] = vertex_of[vertex_of[k]];
-      continue;
-    }
-    vertex_of[k] = static_cast<Index>(chart.sources.size());
+  for (const Index k : number_places(vertex_of)) {
     const Point place{scale.x * corner(k).place.x, scale.y * corner(k).place.y};
     chart.sources.push_back(corner(k).source);
     chart.flat.positions.push_back({place.x, place.y, 0});
@@ -60,9 +55,7 @@ Chart joined_chart(std::span<const ChartTriangle> triangles, Point scale) {
     const double area = twice_chart_area(triangles[t]);
     if (area == 0) continue;
     const Index* v = &vertex_of[3 * t];
-    chart.flat.corners.insert(chart.flat.corners.end(),
-                              {v[0], v[area > 0 ? 1 : 2], v[area > 0 ? 2 : 1]});
-    chart.flat.end_face();
+    chart.flat.add_triangle({v[0], v[area > 0 ? 1 : 2], v[area > 0 ? 2 : 1]});
     chart.is_reversed.push_back(area < 0);
   }
   return chart;
@@ -90,7 +83,7 @@ Chart cylinder_chart(const Mesh& part, const std::vector<bool>& faces,
   std::vector<bool> is_counted(part.positions.size());
   double radii = 0;
   for (std::size_t t = 0, count = triangles.size(); t < count; ++t) {
-    Range angles{kInfinity, -kInfinity};
+    Range angles = kEmptyRange;
     for (const ChartCorner& c : triangles[t]) {
       angles.include(c.place.x);
       if (!is_counted[c.source]) radii += length(cylinder.from_axis(part.positions[c.source]));
@@ -142,7 +135,7 @@ void flip_mirrored(Chart& chart, double sign) {
     for (const Index v : flat.face(f)) islands.join(flat.face(f)[0], v);
   }
   std::vector<double> excess(flat.positions.size());
-  std::vector<Range> spans(excess.size(), {kInfinity, -kInfinity});
+  std::vector<Range> spans(excess.size(), kEmptyRange);
   for (std::size_t f = 0; f < flat.face_count(); ++f) {
     const Index island = islands.root(flat.face(f)[0]);
     excess[island] += (is_mirrored(chart, f, sign) ? 1 : -1) * area_normal(flat, f)[2];
@@ -153,7 +146,7 @@ void flip_mirrored(Chart& chart, double sign) {
     std::swap(flat.corners[3 * f + 1], flat.corners[3 * f + 2]);
     chart.is_reversed[f] = !chart.is_reversed[f];
   }
-  Range along{kInfinity, -kInfinity};
+  Range along = kEmptyRange;
   for (Index v = 0; v < flat.positions.size(); ++v) {
     const Index island = islands.root(v);
     double& x = flat.positions[v][0];

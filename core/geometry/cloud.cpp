@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/neighbours.hpp"
+#include "core/geometry/weld.hpp"
 
 namespace bumpfit {
 namespace {
@@ -23,33 +23,21 @@ std::vector<Index> some_of(std::size_t count) {
 }  // namespace
 
 Cloud merged(const Cloud& cloud, double cell) {
-  std::vector<std::tuple<double, double, Index>> keys;
-  keys.reserve(cloud.points.size());
-  for (Index i = 0; i < cloud.points.size(); ++i) {
+  std::vector<Index> places = first_at_same_place(cloud.points.size(), [&](Index i) {
     const Point p = 1 / cell * (cloud.points[i] - cloud.points[0]);
-    keys.emplace_back(std::round(p.x), std::round(p.y), i);
-  }
-  std::ranges::sort(keys);
-  Cloud sums = cloud;
-  std::vector<bool> stays(keys.size());
-  for (std::size_t k = 0; k < keys.size();) {
-    const auto [x, y, first] = keys[k];
-    stays[first] = true;
-    for (double count = 0;
-         k < keys.size() && std::get<0>(keys[k]) == x && std::get<1>(keys[k]) == y; ++k) {
-      const Index i = std::get<2>(keys[k]);
-      if (std::isnan(cloud.heights[i])) continue;
-      const double share = 1 / ++count;
-      sums.points[first] = sums.points[first] + share * (cloud.points[i] - sums.points[first]);
-      sums.heights[first] =
-          count == 1 ? cloud.heights[i] : std::lerp(sums.heights[first], cloud.heights[i], share);
-    }
-  }
-  Cloud result;
-  for (std::size_t i = 0; i < stays.size(); ++i) {
-    if (!stays[i]) continue;
-    result.points.push_back(sums.points[i]);
-    result.heights.push_back(sums.heights[i]);
+    return Vec3{std::round(p.x), std::round(p.y), 0};
+  });
+  const std::vector<Index> firsts = number_places(places);
+  Cloud result{mapped(firsts, [&](Index i) { return cloud.points[i]; }),
+               std::vector<double>(firsts.size(), NAN)};
+  std::vector<double> counts(firsts.size());
+  for (Index i = 0; i < places.size(); ++i) {
+    if (std::isnan(cloud.heights[i])) continue;
+    const Index k = places[i];
+    const double share = 1 / ++counts[k];
+    result.points[k] = result.points[k] + share * (cloud.points[i] - result.points[k]);
+    result.heights[k] =
+        share == 1 ? cloud.heights[i] : std::lerp(result.heights[k], cloud.heights[i], share);
   }
   return result;
 }

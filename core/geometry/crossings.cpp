@@ -37,11 +37,9 @@ void find_crossings(const Mesh& mesh, double rounding,
                     const std::function<bool(const Vec3&)>& stop) {
   // The edges go in batches, so that a mesh in a tangle is not searched to its end.
   constexpr std::size_t kBatch = 4096;
-  const std::vector<Index> welded = welded_vertices(mesh);
-  std::vector<Triangle> triangles = triangles_of(mesh, std::vector(mesh.face_count(), true));
+  std::vector<Triangle> triangles = renamed(triangles_of(mesh), welded_vertices(mesh));
   std::vector<Edge> edges;
-  for (Triangle& t : triangles) {
-    t = {welded[t[0]], welded[t[1]], welded[t[2]]};
+  for (const Triangle& t : triangles) {
     for (std::size_t k = 0; k < 3; ++k) edges.emplace_back(std::minmax(t[k], t[(k + 1) % 3]));
   }
   tbb::parallel_sort(edges);

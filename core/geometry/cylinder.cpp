@@ -4,7 +4,6 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 
-#include "core/base/groups.hpp"
 #include "core/geometry/mending.hpp"
 #include "core/geometry/mesh_operations.hpp"
 
@@ -152,9 +151,8 @@ Axis nearest_axis(const Vec3& direction) {
 }
 
 AxisLine middle_line(const Mesh& mesh, Axis up) {
-  Box box;
-  for (const Vec3& p : mesh.positions) box.include(plane_point(p, up));
-  return {space_point(box.middle(), 0, up), space_point({}, 1, up)};
+  return {space_point(bounding_box(plane_points(mesh, up)).middle(), 0, up),
+          space_point({}, 1, up)};
 }
 
 AxisLine fit_axis(const Mesh& mesh, const std::vector<bool>& faces, std::optional<Axis> up) {

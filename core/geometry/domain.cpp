@@ -1,7 +1,5 @@
 #include "core/geometry/domain.hpp"
 
-#include <algorithm>
-
 #include "core/base/groups.hpp"
 #include "core/geometry/mesh_operations.hpp"
 
@@ -12,12 +10,9 @@ std::vector<Point> Domain::places(const Mesh& mesh) const {
 }
 
 std::vector<Triangle> Domain::triangles(const Mesh& mesh) const {
-  std::vector<Triangle> result =
-      triangles_of(mesh, faces.empty() ? std::vector(mesh.face_count(), true) : faces);
-  std::vector<Index> point_of(result.empty() ? 0 : mesh.positions.size());
-  for (Index i = 0; !result.empty() && i < vertices.size(); ++i) point_of[vertices[i]] = i;
-  for (Triangle& t : result) t = {point_of[t[0]], point_of[t[1]], point_of[t[2]]};
-  return result;
+  std::vector<Index> point_of(mesh.face_count() == 0 ? 0 : mesh.positions.size());
+  for (Index i = 0; !point_of.empty() && i < vertices.size(); ++i) point_of[vertices[i]] = i;
+  return renamed(triangles_of(mesh, faces), point_of);
 }
 
 }  // namespace bumpfit

@@ -38,31 +38,13 @@ bool looks_typed(double value) {
           digits.find_first_not_of(digits[0]) == std::string::npos);
 }
 
-/// Tells whether the samples of this value cover a wide area in one piece.
+/// Tells whether the samples of this value, which must occur, cover a wide area in one piece.
 bool is_ground(const Raster& raster, double value) {
   // An object may cut its ground in pieces, but the dropouts of a scan are smaller than this share.
   constexpr double kLeastShare = 0.05;
-  const std::size_t count = raster.values.size();
-  std::vector<bool> seen(count);
-  std::vector<std::size_t> piece;
-  const auto add = [&](std::size_t i) {
-    if (i >= count || seen[i] || raster.values[i] != value) return;
-    seen[i] = true;
-    piece.push_back(i);
-  };
-  for (std::size_t seed = 0; seed < count; ++seed) {
-    piece.clear();
-    add(seed);
-    for (std::size_t k = 0; k < piece.size(); ++k) {  // NOLINT(*-loop-convert): the piece grows
-      if (static_cast<double>(k) > kLeastShare * static_cast<double>(count)) return true;
-      const std::size_t i = piece[k];
-      if (i % raster.columns > 0) add(i - 1);
-      if ((i + 1) % raster.columns > 0) add(i + 1);
-      if (i >= raster.columns) add(i - raster.columns);
-      add(i + raster.columns);
-    }
-  }
-  return false;
+  const auto sizes = region_sizes(raster, [value](double own) { return own == value; });
+  return static_cast<double>(std::ranges::max(sizes) - 1) >
+         kLeastShare * static_cast<double>(raster.values.size());
 }
 
 }  // namespace
@@ -75,7 +57,7 @@ GapMarkers find_gap_markers(std::span<const double> values) {
   constexpr std::size_t kMostMarkers = 4;
   GapMarkers found;
   const auto range_without = [&](const auto& is_left_out) {
-    Range range{kInfinity, -kInfinity};
+    Range range = kEmptyRange;
     for (const double value : values) {
       if (!std::isnan(value) && std::ranges::count(found.certain, value) == 0 &&
           !is_left_out(value))

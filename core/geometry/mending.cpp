@@ -1,7 +1,6 @@
 #include "core/geometry/mending.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "core/geometry/cell_grid.hpp"
 #include "core/geometry/disjoint_sets.hpp"
@@ -27,14 +26,6 @@ std::vector<Edge> open_edges(const Mesh& mesh) {
   std::ranges::sort(edges);
   edges.erase(std::ranges::unique(edges).begin(), edges.end());
   return edges;
-}
-
-Mesh bare_copy(const Mesh& mesh) {
-  Mesh copy;
-  copy.positions = mesh.positions;
-  copy.face_starts = mesh.face_starts;
-  copy.corners = mesh.corners;
-  return copy;
 }
 
 /// `area` is twice the mesh's. The openings of a tube or a vase are no flaws: they are large, and
@@ -106,29 +97,14 @@ void fill_holes(Mesh& mesh) {
   }
 }
 
-void keep_distinct_triangles(Mesh& mesh) {
-  const std::vector<Index> welded = welded_vertices(mesh);
-  const std::vector<Triangle> triangles = triangles_of(mesh, std::vector(mesh.face_count(), true));
-  mesh.corners.clear();
-  mesh.face_starts = {0};
-  std::set<Triangle> seen;
-  for (const Triangle& t : triangles) {
-    Triangle key{welded[t[0]], welded[t[1]], welded[t[2]]};
-    std::ranges::sort(key);
-    if (key[0] == key[1] || key[1] == key[2] || !seen.insert(key).second) continue;
-    for (const Index vertex : t) mesh.corners.push_back(welded[vertex]);
-    mesh.end_face();
-  }
+Mesh with_distinct_triangles(const Mesh& mesh) {
+  return make_mesh(mesh.positions, distinct(renamed(triangles_of(mesh), welded_vertices(mesh))));
 }
 
 }  // namespace
 
 double diagonal_of(const Mesh& mesh) {
-  std::array<Range, 3> box;
-  box.fill({kInfinity, -kInfinity});
-  for (const Vec3& p : mesh.positions) {
-    for (std::size_t k = 0; k < 3; ++k) box[k].include(p[k]);
-  }
+  const std::array<Range, 3> box = bounds_of(mesh.positions);
   return length(Vec3{box[0].size(), box[1].size(), box[2].size()});
 }
 
@@ -170,10 +146,9 @@ std::optional<Mesh> mended(const Mesh& mesh) {
   if (!is_nearly_closed(mesh) || open_edges(mesh).empty()) return std::nullopt;
   Mesh solid = bare_copy(mesh);
   weld_cracks(solid);
-  keep_distinct_triangles(solid);
+  solid = with_distinct_triangles(solid);
   fill_holes(solid);
-  keep_distinct_triangles(solid);
-  return solid;
+  return with_distinct_triangles(solid);
 }
 
 }  // namespace bumpfit

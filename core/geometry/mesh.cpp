@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 
 namespace {
@@ -42,13 +44,41 @@ Mesh make_grid(const Grid& grid, Axis up, bool with_faces) {
           grid.is_disc && (2 * row > grid.rows) != (2 * column > grid.columns) ? 1 : 0;
       const std::array<Index, 5> c = {bottom_right - 1, bottom_right, top_right, top_right - 1,
                                       bottom_right - 1};
-      mesh.corners.insert(mesh.corners.end(), {c[turn], c[turn + 1], c[turn + 2]});
-      mesh.end_face();
-      mesh.corners.insert(mesh.corners.end(), {c[turn], c[turn + 2], c[turn + 3]});
-      mesh.end_face();
+      mesh.add_triangle({c[turn], c[turn + 1], c[turn + 2]});
+      mesh.add_triangle({c[turn], c[turn + 2], c[turn + 3]});
     }
   }
   return mesh;
+}
+
+Mesh make_mesh(std::vector<Vec3> positions, std::span<const Triangle> triangles) {
+  Mesh mesh;
+  mesh.positions = std::move(positions);
+  for (const Triangle& t : triangles) mesh.add_triangle(t);
+  return mesh;
+}
+
+Mesh bare_copy(const Mesh& mesh) {
+  Mesh copy = make_mesh(mesh.positions, {});
+  copy.face_starts = mesh.face_starts;
+  copy.corners = mesh.corners;
+  return copy;
+}
+
+std::vector<Point> plane_points(const Mesh& mesh, Axis up) {
+  return mapped(mesh.positions, [up](const Vec3& p) { return plane_point(p, up); });
+}
+
+std::vector<double> heights_of(const Mesh& mesh, Axis up) {
+  return mapped(mesh.positions, [up](const Vec3& p) { return p[component(up)]; });
+}
+
+std::array<Range, 3> bounds_of(std::span<const Vec3> positions) {
+  std::array box = {kEmptyRange, kEmptyRange, kEmptyRange};
+  for (const Vec3& p : positions) {
+    for (std::size_t k = 0; k < box.size(); ++k) box[k].include(p[k]);
+  }
+  return box;
 }
 
 Vec3 area_normal(const Mesh& mesh, std::size_t face) {

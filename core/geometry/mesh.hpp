@@ -51,6 +51,9 @@ inline Vec3 cross(const Vec3& a, const Vec3& b) {
 inline double length(const Vec3& a) { return square_root(dot(a, a)); }
 
 inline Vec3 unit(const Vec3& a) { return 1 / length(a) * a; }
+inline Vec3 unit_or(const Vec3& a, const Vec3& if_zero) {
+  return length(a) > 0 ? unit(a) : if_zero;
+}
 
 /// These convert from the mesh's coordinates to plane x, plane y and height, and back.
 inline Vec3 upright(const Vec3& p, Axis up) {
@@ -84,6 +87,10 @@ struct Mesh {
     return std::span(corners).subspan(face_starts[f], face_starts[f + 1] - face_starts[f]);
   }
   void end_face() { face_starts.push_back(static_cast<Index>(corners.size())); }
+  void add_triangle(const Triangle& t) {
+    corners.insert(corners.end(), t.begin(), t.end());
+    end_face();
+  }
 };
 
 struct Grid {
@@ -97,6 +104,17 @@ struct Grid {
 /// Returns triangles at height 0, facing up. x varies fastest, then y, both rising. A disc is the
 /// same grid with each square ring bent to an ellipse, which keeps the cells' areas even.
 Mesh make_grid(const Grid& grid, Axis up, bool with_faces = true);
+
+/// Returns a mesh of these triangles.
+Mesh make_mesh(std::vector<Vec3> positions, std::span<const Triangle> triangles);
+/// Returns only the positions and the faces.
+Mesh bare_copy(const Mesh& mesh);
+
+/// These two split each vertex into its place in the plane and its height.
+std::vector<Point> plane_points(const Mesh& mesh, Axis up);
+std::vector<double> heights_of(const Mesh& mesh, Axis up);
+/// Returns the range of the positions along each axis.
+std::array<Range, 3> bounds_of(std::span<const Vec3> positions);
 
 /// Returns the face's normal, as long as twice its area.
 Vec3 area_normal(const Mesh& mesh, std::size_t face);

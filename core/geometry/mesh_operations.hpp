@@ -11,8 +11,13 @@ namespace bumpfit {
 /// replace the contents of `triangles`.
 void triangulate(const Mesh& mesh, std::size_t face, std::vector<Triangle>& triangles);
 
-/// Returns the triangles of the faces marked in `chosen`, as vertex indices.
-std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& chosen);
+/// Returns the triangles of the faces marked in `chosen`, or of all if it is empty, as vertex
+/// indices.
+std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& chosen = {});
+/// Returns the triangles with names[v] in place of each vertex v.
+std::vector<Triangle> renamed(std::vector<Triangle> triangles, std::span<const Index> names);
+/// Returns the first of each set of triangles that have the same three vertices, which must differ.
+std::vector<Triangle> distinct(std::span<const Triangle> triangles);
 
 /// Returns about how many vertices refine() would add, on the high side.
 double refinement_estimate(const Mesh& mesh, const std::vector<bool>& moving, double edge);

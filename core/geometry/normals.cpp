@@ -14,11 +14,6 @@ struct FaceCorner {
   Index face;
 };
 
-Vec3 unit_or(const Vec3& direction, const Vec3& fallback) {
-  const double size = length(direction);
-  return size > 0 ? 1 / size * direction : fallback;
-}
-
 }  // namespace
 
 void renew_face_normals(Mesh& mesh, const std::vector<bool>& moved) {

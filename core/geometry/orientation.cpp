@@ -96,10 +96,7 @@ Mesh wound_alike(const Mesh& mesh) {
   const auto rank = [&](Index item) {
     return std::pair{areas[sides.root(item)], sides.root(item)};
   };
-  Mesh alike;
-  alike.positions = mesh.positions;
-  alike.face_starts = mesh.face_starts;
-  alike.corners = mesh.corners;
+  Mesh alike = bare_copy(mesh);
   for (Index f = 0; f < mesh.face_count(); ++f) {
     if (rank(2 * f + 1) > rank(2 * f))
       std::ranges::reverse(
@@ -115,14 +112,10 @@ std::vector<Index> welded_vertices(const Mesh& mesh) {
 }
 
 Axis thinnest_axis(const Mesh& mesh) {
-  const auto extent = [&](Axis axis) {
-    const auto along = [axis](const Vec3& p) { return p[component(axis)]; };
-    const auto [low, high] = std::ranges::minmax_element(mesh.positions, {}, along);
-    return along(*high) - along(*low);
-  };
+  const std::array<Range, 3> box = bounds_of(mesh.positions);
   Axis best = Axis::kZ;
   for (const Axis axis : {Axis::kY, Axis::kX}) {
-    if (extent(axis) < extent(best) * (1 - 1e-9)) best = axis;
+    if (box[component(axis)].size() < box[component(best)].size() * (1 - 1e-9)) best = axis;
   }
   return best;
 }
@@ -152,9 +145,8 @@ double signed_volume(const Mesh& mesh) {
 
 double raised_share_of_underside(const Mesh& mesh, Axis up) {
   const std::size_t axis = component(up);
-  const auto [low, high] =
-      std::ranges::minmax(mesh.positions, {}, [&](const Vec3& p) { return p[axis]; });
-  const double level = low[axis] + 1e-4 * (high[axis] - low[axis]);
+  const Range heights = bounds_of(mesh.positions)[axis];
+  const double level = heights.low + 1e-4 * heights.size();
   const std::vector<bool> upward = upward_faces(mesh, up, true);
   double whole = 0;
   double raised = 0;
@@ -183,8 +175,8 @@ std::vector<bool> top_faces(const Mesh& mesh, Axis up) {
 }
 
 std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
-  std::vector<Triangle> triangles = triangles_of(
-      mesh, is_closed(mesh) ? top_faces(mesh, up) : std::vector(mesh.face_count(), true));
+  std::vector<Triangle> triangles =
+      triangles_of(mesh, is_closed(mesh) ? top_faces(mesh, up) : std::vector<bool>());
   const auto turn = [&](const Triangle& t) {
     const auto at = [&](int k) { return plane_point(mesh.positions[t[k]], up); };
     return cross(at(1) - at(0), at(2) - at(0));
@@ -200,21 +192,7 @@ std::vector<Triangle> exposed_triangles(const Mesh& mesh, Axis up) {
   // Slivers along the outline of a hidden patch may show this share of its area.
   constexpr double kGlimpse = 1e-3;
   const std::vector<Index> welded = welded_vertices(mesh);
-  std::vector<Triangle> triangles = top_triangles(mesh, up);
-  for (Triangle& t : triangles) t = {welded[t[0]], welded[t[1]], welded[t[2]]};
-  const std::vector<Index> first = first_at_same_place(triangles.size(), [&](Index k) {
-    Vec3 key{};
-    std::ranges::copy(triangles[k], key.begin());
-    std::ranges::sort(key);
-    return key;
-  });
-  Mesh top;
-  top.positions = mesh.positions;
-  for (Index k = 0; k < triangles.size(); ++k) {
-    if (first[k] != k) continue;
-    top.corners.insert(top.corners.end(), triangles[k].begin(), triangles[k].end());
-    top.end_face();
-  }
+  const Mesh top = make_mesh(mesh.positions, distinct(renamed(top_triangles(mesh, up), welded)));
   const std::size_t count = top.face_count();
   DisjointSets patches(count);
   for_each_joint(top, welded, [&](Index f, Index g, bool agree) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/statistics.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -136,6 +138,18 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
   return turned_upright(box_filtered(pixels.columns, pixels.rows,
                                      scaled_to(resolution, pixels.columns, pixels.rows), light_at),
                         pixels.orientation);
+}
+
+std::size_t count_blobs(const Raster& light) {
+  // A blur of this many pixels keeps noise from breaking a spot up.
+  constexpr double kBlur = 1;
+  // A spot reaches at least this share of the way from the median to the brightest pixels.
+  constexpr double kThreshold = 0.25;
+  constexpr double kBrightest = 0.999;
+  const Raster smooth = blurred(light, kBlur);
+  const double level =
+      std::lerp(quantile(smooth.values, 0.5), quantile(smooth.values, kBrightest), kThreshold);
+  return region_sizes(smooth, [level](double value) { return value > level; }).size();
 }
 
 }  // namespace bumpfit

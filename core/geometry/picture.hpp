@@ -76,4 +76,7 @@ Raster resampled(const Raster& values, std::size_t columns, std::size_t rows);
 /// Blurs by a Gaussian of `sigma` pixels. What lies beyond the edges counts as 0.
 Raster blurred(Raster light, double sigma);
 
+/// Returns the number of connected regions that stand out clearly from the picture's median.
+std::size_t count_blobs(const Raster& light);
+
 }  // namespace bumpfit

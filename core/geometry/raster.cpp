@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -69,6 +71,30 @@ std::vector<Point> places_of(const Raster& raster) {
                                       static_cast<double>(row) * spacing.y});
   }
   return places;
+}
+
+std::vector<std::size_t> region_sizes(const Raster& raster,
+                                      const std::function<bool(double)>& test) {
+  std::vector<bool> is_left = mapped(raster.values, test);
+  std::vector<std::size_t> sizes;
+  std::vector<std::size_t> open;
+  const auto visit = [&](std::size_t i) {
+    if (i >= is_left.size() || !is_left[i]) return;
+    is_left[i] = false;
+    open.push_back(i);
+  };
+  for (std::size_t start = 0; start < is_left.size(); ++start) {
+    if (is_left[start]) sizes.push_back(0);
+    for (visit(start); !open.empty(); ++sizes.back()) {
+      const std::size_t i = open.back();
+      open.pop_back();
+      if (i % raster.columns > 0) visit(i - 1);
+      if ((i + 1) % raster.columns > 0) visit(i + 1);
+      if (i >= raster.columns) visit(i - raster.columns);
+      visit(i + raster.columns);
+    }
+  }
+  return sizes;
 }
 
 double sample(const Raster& raster, const Placement& placement, Point p) {

@@ -1,6 +1,7 @@
 // A matrix of values, and where it lies in the plane.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -85,6 +86,10 @@ struct RasterOptions {
 
 /// Returns where each sample lies. The raster must have a placement.
 std::vector<Point> places_of(const Raster& raster);
+
+/// Returns how many samples each connected region of the values that pass a test has.
+std::vector<std::size_t> region_sizes(const Raster& raster,
+                                      const std::function<bool(double)>& test);
 
 /// Interpolates bilinearly. Returns NaN outside the raster, or where a missing sample would count.
 double sample(const Raster& raster, const Placement& placement, Point p);

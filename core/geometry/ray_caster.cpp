@@ -16,8 +16,7 @@ double hit_distance(const Vec3& origin, const Vec3& direction, const std::array<
   const Vec3 b = corners[2] - corners[0];
   const Vec3 p = cross(direction, b);
   const double facing = dot(a, p);
-  if (side != RayCaster::Side::kEither && (facing > 0) != (side == RayCaster::Side::kFront))
-    return NAN;
+  if ((facing > 0) != (side == RayCaster::Side::kFront)) return NAN;
   const Vec3 q = cross(origin - corners[0], a);
   const double u = dot(origin - corners[0], p) / facing;
   const double v = dot(direction, q) / facing;
@@ -33,8 +32,7 @@ RayCaster::RayCaster(std::span<const Vec3> positions, std::vector<Triangle> tria
 
 void RayCaster::build(Index first, Index end) {
   constexpr Index kLeafSize = 8;
-  Node node{{}, first, end};
-  node.box.fill({kInfinity, -kInfinity});
+  Node node{{kEmptyRange, kEmptyRange, kEmptyRange}, first, end};
   for (Index t = first; t < end; ++t) {
     for (const Index corner : triangles_[t]) {
       for (std::size_t k = 0; k < 3; ++k) node.box[k].include(positions_[corner][k]);

@@ -13,7 +13,7 @@ namespace bumpfit {
 class RayCaster {
  public:
   /// A triangle's front is the side from which it runs counter-clockwise.
-  enum class Side { kFront, kBack, kEither };
+  enum class Side { kFront, kBack };
 
   RayCaster(std::span<const Vec3> positions, std::vector<Triangle> triangles);
 

@@ -93,11 +93,10 @@ void drop_covered(const Mesh& mesh, Axis up, Cover cover, std::vector<bool>& fac
     owners.resize(probes.size(), f);
   }
   if (probes.empty()) return;
-  const auto in_plane = [&](const Vec3& p) { return plane_point(p, up); };
-  const std::vector<Point> points = mapped(mesh.positions, in_plane);
-  const std::vector<double> highest = sample_surface(
-      points, mapped(mesh.positions, [&](const Vec3& p) { return p[component(up)]; }),
-      triangles_of(mesh, std::vector(faces.size(), true)), mapped(probes, in_plane));
+  const std::vector<Point> points = plane_points(mesh, up);
+  const std::vector<double> highest =
+      sample_surface(points, heights_of(mesh, up), triangles_of(mesh),
+                     mapped(probes, [up](const Vec3& p) { return plane_point(p, up); }));
   const double gap = kLeastGap * bounding_box(points).longer_side();
   if (cover == Cover::kWholly) faces.assign(faces.size(), false);
   for (std::size_t k = 0; k < probes.size(); ++k) {
@@ -149,7 +148,7 @@ bool is_curved(const Mesh& mesh, const std::vector<bool>& faces, Axis up) {
     box.include({p[0], p[1]});
   }
   const Point slope = fit.slope();
-  Range left{kInfinity, -kInfinity};
+  Range left = kEmptyRange;
   for (const Vec3& p : corners) left.include(p[2] - dot(slope, {p[0], p[1]}));
   return left.size() > kFlatShare * box.longer_side();
 }

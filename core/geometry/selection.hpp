@@ -1,7 +1,6 @@
 // Which faces can be seen from outside: from above, or from all round an axis.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "core/geometry/cylinder.hpp"

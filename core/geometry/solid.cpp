@@ -24,13 +24,8 @@ std::optional<Point> hub_of(const Mesh& mesh, Axis up, const std::vector<Edge>& 
 
 /// Moves vertices of the rims onto those that lie within `rounding` of them, as seen from above.
 void align_rims(Mesh& solid, Axis up, std::span<const Triangle> top, double rounding) {
-  Mesh plan;
-  for (const Vec3& p : solid.positions)
-    plan.positions.push_back(space_point(plane_point(p, up), 0, up));
-  for (const Triangle& t : top) {
-    plan.corners.insert(plan.corners.end(), t.begin(), t.end());
-    plan.end_face();
-  }
+  Mesh plan = make_mesh(solid.positions, top);
+  for (Vec3& p : plan.positions) p[component(up)] = 0;
   weld_cracks(plan, rounding);
   for (std::size_t v = 0; v < plan.positions.size(); ++v)
     solid.positions[v] =
@@ -81,7 +76,7 @@ std::vector<Index> stack_vertices(Mesh& solid, Axis up, std::vector<Triangle>& t
   std::vector<Index> order = all_indices(given.size());
   std::ranges::stable_sort(order, {}, [&](Index v) { return upright(given[v], up); });
   std::vector<Index> lowest;
-  std::vector<Index> renamed(given.size());
+  std::vector<Index> names(given.size());
   for (const Index v : order) {
     const bool is_over =
         !lowest.empty() && plane_point(given[v], up) == plane_point(solid.positions.back(), up);
@@ -89,9 +84,9 @@ std::vector<Index> stack_vertices(Mesh& solid, Axis up, std::vector<Triangle>& t
       lowest.push_back(is_over ? lowest.back() : static_cast<Index>(lowest.size()));
       solid.positions.push_back(given[v]);
     }
-    renamed[v] = static_cast<Index>(lowest.size() - 1);
+    names[v] = static_cast<Index>(lowest.size() - 1);
   }
-  for (Triangle& t : top) t = {renamed[t[0]], renamed[t[1]], renamed[t[2]]};
+  top = renamed(std::move(top), names);
   return lowest;
 }
 
@@ -120,10 +115,6 @@ Mesh make_solid(const Mesh& given, Axis up, double floor) {
     solid.positions.push_back(position);
     return static_cast<Index>(solid.positions.size() - 1);
   };
-  const auto add_face = [&](Index a, Index b, Index c) {
-    solid.corners.insert(solid.corners.end(), {a, b, c});
-    solid.end_face();
-  };
 
   for (Triangle& t : top) {
     for (Index& corner : t) {
@@ -142,7 +133,7 @@ Mesh make_solid(const Mesh& given, Axis up, double floor) {
     lowest = stack_vertices(solid, up, top, rounding);
     rim = rim_of(top);
   }
-  for (const Triangle& t : top) add_face(t[0], t[1], t[2]);
+  for (const Triangle& t : top) solid.add_triangle(t);
 
   std::vector<Index> below(solid.positions.size(), kNoIndex);
   const auto under = [&](Index vertex) {
@@ -154,7 +145,7 @@ Mesh make_solid(const Mesh& given, Axis up, double floor) {
   // A wall takes in every vertex along its upright sides, where other walls meet it.
   const auto add_fan = [&](Index apex, Index from, Index to) {
     for (; from != to; from = from < to ? from + 1 : from - 1)
-      add_face(apex, from, from < to ? from + 1 : from - 1);
+      solid.add_triangle({apex, from, from < to ? from + 1 : from - 1});
   };
   std::map<Edge, Edge> in_plan;
   for (const auto& [from, to] : rim) in_plan[{lowest[from], lowest[to]}] = {from, to};
@@ -164,8 +155,8 @@ Mesh make_solid(const Mesh& given, Axis up, double floor) {
       const Index low_from = under(from);
       const Index low_to = under(to);
       add_fan(to, from, lowest[from]);
-      add_face(to, lowest[from], low_from);
-      add_face(lowest[to], low_from, low_to);
+      solid.add_triangle({to, lowest[from], low_from});
+      solid.add_triangle({lowest[to], low_from, low_to});
       add_fan(low_from, lowest[to], to);
     } else if (lowest[from] < lowest[to]) {
       const auto [other_to, other_from] = step->second;
@@ -176,11 +167,11 @@ Mesh make_solid(const Mesh& given, Axis up, double floor) {
   // A fan is far smaller, but only the top's own triangles can follow every outline.
   if (hub) {
     const Index middle = add_vertex(space_point(*hub, floor, up));
-    for (const auto& [from, to] : rim) add_face(middle, below[to], below[from]);
+    for (const auto& [from, to] : rim) solid.add_triangle({middle, below[to], below[from]});
   } else {
     for (const Triangle& t : top) {
       const Triangle low = {under(t[0]), under(t[1]), under(t[2])};
-      add_face(low[0], low[2], low[1]);
+      solid.add_triangle({low[0], low[2], low[1]});
     }
   }
   return solid;

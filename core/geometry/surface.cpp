@@ -10,9 +10,7 @@
 namespace bumpfit {
 
 Surface surface_of(const Mesh& mesh, Axis up) {
-  Surface surface{mapped(mesh.positions, [&](const Vec3& p) { return plane_point(p, up); }),
-                  mapped(mesh.positions, [&](const Vec3& p) { return p[component(up)]; }),
-                  top_triangles(mesh, up)};
+  Surface surface{plane_points(mesh, up), heights_of(mesh, up), top_triangles(mesh, up)};
   // A sheet's triangles all face up, which spares it the search for an open edge.
   const std::size_t count = surface.triangles.size();
   if (count > 0 && count + 2 * mesh.face_count() < mesh.corners.size() && is_closed(mesh))
@@ -33,7 +31,7 @@ double Surface::steepest_slope() const {
 
 Range Surface::height_range() const {
   if (triangles.empty()) return range_of(heights);
-  Range range{kInfinity, -kInfinity};
+  Range range = kEmptyRange;
   for (const Triangle& t : triangles) {
     for (const Index vertex : t) range.include(heights[vertex]);
   }
@@ -63,6 +61,29 @@ bool Footprint::covers(Point p) const {
   const double y = (p.y - box_.low.y) / box_.size().y * kCells;
   return x >= 0 && x < kCells && y >= 0 && y < kCells &&
          covered_[static_cast<std::size_t>(y) * kCells + static_cast<std::size_t>(x)];
+}
+
+std::vector<Triangle> wide_triangles(const Surface& surface) {
+  // On a regular mesh the area is four times as large. Far from that the slope is unreliable.
+  constexpr Range kAreaFactors{2, 8};
+  const std::vector<Triangle>& triangles = surface.triangles;
+  const Groups corners = group_by(3 * triangles.size(), surface.points.size(),
+                                  [&](std::size_t i) { return triangles[i / 3][i % 3]; });
+  const auto beyond = [&](Index from, Index to) -> std::optional<Index> {
+    for (Index k = corners.first[to]; k < corners.first[to + 1]; ++k) {
+      const Triangle& other = triangles[corners.places[k] / 3];
+      const Index corner = corners.places[k] % 3;
+      if (other[(corner + 1) % 3] == from) return other[(corner + 2) % 3];
+    }
+    return std::nullopt;
+  };
+  return mapped(triangles, [&](const Triangle& t) {
+    const std::array far = {beyond(t[0], t[1]), beyond(t[1], t[2]), beyond(t[2], t[0])};
+    if (!far[0] || !far[1] || !far[2]) return t;
+    const Triangle wide{*far[0], *far[1], *far[2]};
+    const double factor = twice_area(surface.points, wide) / twice_area(surface.points, t);
+    return factor > kAreaFactors.low && factor < kAreaFactors.high ? wide : t;
+  });
 }
 
 }  // namespace bumpfit

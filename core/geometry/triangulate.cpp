@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <numeric>
 
 #include "core/base/groups.hpp"
 #include "core/geometry/mesh_operations.hpp"
+#include "core/geometry/weld.hpp"
 
 namespace bumpfit {
 namespace {
@@ -64,13 +64,33 @@ std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& ch
   result.reserve(mesh.corners.size() - 2 * mesh.face_count());
   std::vector<Triangle> parts;
   for (std::size_t face = 0; face < mesh.face_count(); ++face) {
-    if (!chosen[face]) continue;
+    if (!chosen.empty() && !chosen[face]) continue;
     triangulate(mesh, face, parts);
     for (const Triangle& t : parts) {
       result.push_back({mesh.corners[t[0]], mesh.corners[t[1]], mesh.corners[t[2]]});
     }
   }
   return result;
+}
+
+std::vector<Triangle> renamed(std::vector<Triangle> triangles, std::span<const Index> names) {
+  for (Triangle& t : triangles) t = {names[t[0]], names[t[1]], names[t[2]]};
+  return triangles;
+}
+
+std::vector<Triangle> distinct(std::span<const Triangle> triangles) {
+  const std::vector<Index> first = first_at_same_place(triangles.size(), [&](Index k) {
+    Vec3 key{};
+    std::ranges::copy(triangles[k], key.begin());
+    std::ranges::sort(key);
+    return key;
+  });
+  std::vector<Triangle> kept;
+  for (Index k = 0; k < triangles.size(); ++k) {
+    const Triangle& t = triangles[k];
+    if (first[k] == k && t[0] != t[1] && t[1] != t[2] && t[2] != t[0]) kept.push_back(t);
+  }
+  return kept;
 }
 
 }  // namespace bumpfit

@@ -31,4 +31,15 @@ std::vector<Index> first_at_same_place(std::size_t count, const Position& positi
   return first;
 }
 
+/// Turns what first_at_same_place() gives into the number of each item's place. Returns the first
+/// item at each place.
+inline std::vector<Index> number_places(std::vector<Index>& first) {
+  std::vector<Index> items;
+  for (Index i = 0; i < first.size(); ++i) {
+    if (first[i] == i) items.push_back(i);
+    first[i] = first[i] == i ? static_cast<Index>(items.size() - 1) : first[first[i]];
+  }
+  return items;
+}
+
 }  // namespace bumpfit

@@ -16,13 +16,7 @@ namespace {
 /// Lengths below this share of the chart's size are the rounding of a file.
 constexpr double kFileRounding = 1e-6;
 
-std::vector<Triangle> welded_triangles(const Wrap& wrap, const std::vector<bool>& faces) {
-  std::vector<Triangle> triangles = triangles_of(wrap.part, faces);
-  for (Triangle& t : triangles) t = {wrap.welded[t[0]], wrap.welded[t[1]], wrap.welded[t[2]]};
-  return triangles;
-}
-
-Vec3 unit_or_zero(const Vec3& v) { return length(v) > 0 ? unit(v) : Vec3{}; }
+Vec3 unit_or_zero(const Vec3& v) { return unit_or(v, {}); }
 
 /// Each triangle counts by its angle at the vertex, so the way that a face was cut does not matter.
 std::vector<Vec3> vertex_normals(const Wrap& wrap, std::span<const Triangle> triangles) {
@@ -111,8 +105,7 @@ class Gauge {
                              });
     if (is_in_order)
       return mapped(vertices, [&](Index v) { return dot(shift(v), wrap_.normals[v]); });
-    const RayCaster caster(finished_.positions,
-                           triangles_of(finished_, std::vector(finished_.face_count(), true)));
+    const RayCaster caster(finished_.positions, triangles_of(finished_));
     const double sign = winding_of_finished(caster);
     tbb::parallel_for(std::size_t{0}, vertices.size(), [&](std::size_t i) {
       const double found = offset(caster, vertices[i], sign);
@@ -172,8 +165,8 @@ Wrap::Wrap(Mesh mesh, const std::vector<bool>& faces, std::vector<Index> same_pl
       welded(std::move(same_place)) {
   std::vector<bool> others = faces;
   others.flip();
-  const std::vector<Triangle> moving = welded_triangles(*this, faces);
-  const std::vector<Triangle> still = welded_triangles(*this, others);
+  const std::vector<Triangle> moving = renamed(triangles_of(part, faces), welded);
+  const std::vector<Triangle> still = renamed(triangles_of(part, others), welded);
   normals = vertex_normals(*this, moving);
   if (!part.parents.empty()) spread_creases(moving, normals);
   const std::vector<Vec3> of_still = vertex_normals(*this, still);
@@ -213,10 +206,8 @@ std::vector<bool> Wrap::moves() const {
 }
 
 Surface Wrap::measured(const Mesh& finished) const {
-  Surface surface{
-      mapped(chart.flat.positions, [](const Vec3& p) { return plane_point(p, Axis::kZ); }),
-      Gauge(*this, finished).offsets(chart.sources),
-      triangles_of(chart.flat, std::vector(chart.flat.face_count(), true))};
+  Surface surface{plane_points(chart.flat, Axis::kZ), Gauge(*this, finished).offsets(chart.sources),
+                  triangles_of(chart.flat)};
   std::erase_if(surface.triangles, [&](const Triangle& t) {
     return std::isnan(surface.heights[t[0]] + surface.heights[t[1]] + surface.heights[t[2]]);
   });
@@ -243,7 +234,7 @@ double Wrap::strayed(const Mesh& finished) const {
 }
 
 std::vector<Range> Wrap::clearances() const {
-  const RayCaster caster(part.positions, triangles_of(part, std::vector(part.face_count(), true)));
+  const RayCaster caster(part.positions, triangles_of(part));
   const Range ahead{kFileRounding * chart.box.longer_side(), kInfinity};
   // On the way in, the far side of the wall is met from behind.
   const auto side = [&](double way) {
@@ -259,8 +250,7 @@ std::vector<Range> Wrap::clearances() const {
 }
 
 WrappedSolid solid_of(const Wrap& wrap, const Mesh& finished, std::optional<double> thickness) {
-  std::vector<Triangle> triangles =
-      welded_triangles(wrap, std::vector(finished.face_count(), true));
+  std::vector<Triangle> triangles = renamed(triangles_of(wrap.part), wrap.welded);
   std::erase_if(triangles,
                 [](const Triangle& t) { return t[0] == t[1] || t[1] == t[2] || t[2] == t[0]; });
   for (Triangle& t : triangles) {
@@ -289,10 +279,7 @@ WrappedSolid solid_of(const Wrap& wrap, const Mesh& finished, std::optional<doub
       solid.thinnest = std::min(solid.thinnest, offsets[v] - free[v].low);
     if (!is_finite(solid.thinnest)) solid.thinnest = 0;
   }
-  for (const Triangle& t : triangles) {
-    solid.mesh.corners.insert(solid.mesh.corners.end(), t.begin(), t.end());
-    solid.mesh.end_face();
-  }
+  for (const Triangle& t : triangles) solid.mesh.add_triangle(t);
   if (std::optional<Mesh> sound = mended(solid.mesh)) solid.mesh = std::move(*sound);
   return solid;
 }

@@ -1,14 +1,10 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
-#include <cstdio>
-
-#include "core/io/raster/raster_file.hpp"
-
-// After <cstdio>, which it needs and does not include.
-#include <jpeglib.h>
 
 #include "core/io/raster/formats.hpp"
+#include "core/io/raster/raster_file.hpp"
+#include "tests/support/jpeg.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -16,34 +12,14 @@ namespace {
 
 /// 32 by 16 and black, but for a white 8 by 8 in the first corner.
 std::string corner_jpeg(unsigned char orientation, bool progressive) {
-  jpeg_error_mgr errors{};
-  jpeg_compress_struct writer{};
-  writer.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&writer);
-  std::array<unsigned char, 8192> room{};
-  unsigned char* bytes = room.data();
-  unsigned long size = room.size();  // NOLINT(google-runtime-int): libjpeg's type
-  jpeg_mem_dest(&writer, &bytes, &size);
-  writer.image_width = 32;
-  writer.image_height = 16;
-  writer.input_components = 3;
-  writer.in_color_space = JCS_RGB;
-  jpeg_set_defaults(&writer);
-  if (progressive) jpeg_simple_progression(&writer);
-  jpeg_start_compress(&writer, TRUE);
   const std::array<unsigned char, 32> exif = {'E', 'x', 'i', 'f', 0, 0, 'M', 'M',        0,
                                               42,  0,   0,   0,   8, 0, 1,   1,          0x12,
                                               0,   3,   0,   0,   0, 1, 0,   orientation};
-  jpeg_write_marker(&writer, JPEG_APP0 + 1, exif.data(), exif.size());
-  for (int y = 0; y < 16; ++y) {
-    std::array<JSAMPLE, 96> row{};
-    std::fill_n(row.begin(), y < 8 ? 24 : 0, 255);
-    JSAMPROW start = row.data();
-    jpeg_write_scanlines(&writer, &start, 1);
-  }
-  jpeg_finish_compress(&writer);
-  jpeg_destroy_compress(&writer);
-  return {bytes, bytes + size};
+  std::vector rows(16, std::vector<JSAMPLE>(96));
+  for (int y = 0; y < 8; ++y) std::fill_n(rows[y].begin(), 24, 255);
+  return encode_jpeg(rows, 3, progressive, [&](j_compress_ptr writer) {
+    jpeg_write_marker(writer, JPEG_APP0 + 1, exif.data(), exif.size());
+  });
 }
 
 }  // namespace

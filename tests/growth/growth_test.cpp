@@ -8,7 +8,7 @@
 #include "core/base/random.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/growth/pruning.hpp"
-#include "core/io/config/names.hpp"
+#include "core/io/config/spec_keys.hpp"
 #include "core/objective/problem.hpp"
 #include "core/setup/plan.hpp"
 #include "core/solve/solve.hpp"

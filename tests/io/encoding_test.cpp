@@ -44,11 +44,15 @@ TEST_CASE("every encoding and line end gives the same text") {
   const std::u16string wide = u"1 µm\r\ncafé";
   for (const std::string& bytes :
        {"1 µm\ncafé"s, "\uFEFF1 µm\rcafé"s, "\uFEFF\uFEFF1 µm\r\r\ncafé\x1A"s,
-        "1 \xB5m\r\ncaf\xE9"s, "1 µm\ncafé\0"s, as_utf16(wide, false), as_utf16(wide, true),
-        as_utf16(u"\uFEFF" + wide, false), as_utf16(u"\uFEFF" + wide, true)}) {
+        "1 \xB5m\r\ncaf\xE9"s, "1 µm\ncafé\0"s, as_utf16(u"\uFEFF" + wide, false),
+        as_utf16(u"\uFEFF" + wide, true)}) {
     CHECK(read_text(box.write("t.txt", bytes)) == "1 µm\ncafé");
   }
   CHECK(read_text(box.write("t.txt", "")).empty());
+  CHECK(read_text(box.write("t.txt", "\xFF\xFE\0\0\xB5\0\0\0"s)) == "µ");
+  CHECK(read_text(box.write("t.txt", "\0\0\xFE\xFF\0\0\0\xB5"s)) == "µ");
+  CHECK_CONTAINS(error_of([&] { read_text(box.write("t.txt", as_utf16(wide, false))); }),
+                 "UTF-16 without a byte-order mark");
   // The last byte could begin a UTF-8 character, and all before it is ASCII.
   CHECK(read_text(box.write("t.txt", "g caf\xE9")) == "g café");
 }
@@ -56,8 +60,8 @@ TEST_CASE("every encoding and line end gives the same text") {
 TEST_CASE("UTF-16 that is cut inside a character is refused") {
   Sandbox box;
   for (const bool big_endian : {false, true}) {
-    const std::string bytes = as_utf16(u"1 2\U0001F600", big_endian);
-    for (const std::size_t size : {5, 7, 8, 9}) {
+    const std::string bytes = as_utf16(u"\uFEFF1 2\U0001F600", big_endian);
+    for (const std::size_t size : {7, 9, 10, 11}) {
       CHECK_CONTAINS(error_of([&] { read_text(box.write("t.txt", bytes.substr(0, size))); }),
                      "is damaged text");
     }
@@ -68,7 +72,7 @@ TEST_CASE("a list of points is known by its header in every encoding") {
   Sandbox box;
   const std::string cut_character = "\uFEFFx,y,z\n#" + std::string(kHeadBytes - 11, ' ') + "µ";
   for (const std::string& bytes :
-       {as_utf16(u"x,y,z\r1,2,3", true), "x,y,z (\xB5m)\n1,2,3"s, cut_character}) {
+       {as_utf16(u"\uFEFFx,y,z\r1,2,3", true), "x,y,z (\xB5m)\n1,2,3"s, cut_character}) {
     CHECK(is_mesh_file(box.write("p.csv", bytes)));
   }
 }

@@ -240,6 +240,10 @@ TEST_CASE_FIXTURE(MapShop,
   CHECK_CONTAINS(complaint("t.asc"), "t.asc:8: \"six\"");
   write("g.txt", "north: 2\nsouth: 0\neast: 2\nwest: 0\nrows: 2\ncols: 2\n0 *\n1.5 2\n");
   CHECK(fmt::format("{}", fmt::join(raster("g.txt").values, " ")) == "0 nan 1.5 2");
+  write("s.grd", "DSAA\n2 2\n10 11\n0 3\n1 4\n1 2\n3 1.70141e38\n");
+  CHECK(fmt::format("{}", fmt::join(raster("s.grd").values, " ")) == "3 nan 1 2");
+  write("t.asc", "ncols 2\nnrows 2\nxllcorner 0\ncellsize 1\n1 2\n3 4\n");
+  CHECK_CONTAINS(complaint("t.asc"), "lacks \"yllcorner\"");
 }
 
 TEST_CASE_FIXTURE(MapShop,

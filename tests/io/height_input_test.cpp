@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/raster/formats.hpp"
 #include "tests/support/workshop.hpp"

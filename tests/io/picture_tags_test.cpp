@@ -5,17 +5,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <map>
-
-// This needs <cstdio> and does not include it.
-#include <jpeglib.h>
 
 #include "core/base/keys.hpp"
 #include "core/io/migration/migration.hpp"
 #include "core/io/raster/colour_profile.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/losses/transparency.hpp"
+#include "tests/support/jpeg.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
@@ -74,28 +71,11 @@ std::string corner_webp(const std::string& name, const std::string& data) {
 
 /// Returns a progressive JPEG of 8 x 8 pixels of the level 128.
 std::string grey_jpeg(const std::string& profile) {
-  jpeg_error_mgr errors{};
-  jpeg_compress_struct writer{};
-  writer.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&writer);
-  std::array<unsigned char, 8192> room{};
-  unsigned char* bytes = room.data();
-  unsigned long size = room.size();  // NOLINT(google-runtime-int): libjpeg's type
-  jpeg_mem_dest(&writer, &bytes, &size);
-  writer.image_width = writer.image_height = 8;
-  writer.input_components = 1;
-  writer.in_color_space = JCS_GRAYSCALE;
-  jpeg_set_defaults(&writer);
-  jpeg_simple_progression(&writer);
-  jpeg_start_compress(&writer, TRUE);
-  jpeg_write_icc_profile(&writer, reinterpret_cast<const JOCTET*>(profile.data()),
-                         static_cast<unsigned>(profile.size()));
-  std::vector<JSAMPLE> row(8, 128);
-  for (JSAMPROW start = row.data(); writer.next_scanline < 8;)
-    jpeg_write_scanlines(&writer, &start, 1);
-  jpeg_finish_compress(&writer);
-  jpeg_destroy_compress(&writer);
-  return {bytes, bytes + size};
+  return encode_jpeg(
+      std::vector(8, std::vector<JSAMPLE>(8, 128)), 1, true, [&](j_compress_ptr writer) {
+        jpeg_write_icc_profile(writer, reinterpret_cast<const JOCTET*>(profile.data()),
+                               static_cast<unsigned>(profile.size()));
+      });
 }
 
 /// Returns 2 x 2 pixels that are all alike.

@@ -1,11 +1,10 @@
-#include "core/io/config/convert_units.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
 #include "core/base/unit_names.hpp"
+#include "core/io/config/read_config.hpp"
 #include "core/io/raster/gdal_formats.hpp"
 
 namespace bumpfit {

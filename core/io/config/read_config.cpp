@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/io/config/json_source.hpp"
 #include "core/io/config/spec_keys.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/migration/migration.hpp"
@@ -34,10 +33,13 @@ void make_draft(nlohmann::json& root) {
     change(fmt::format("/losses/{}/resolution", k), fewer);
 }
 
-void apply_overrides(JsonSource& source, const Overrides& overrides) {
+}  // namespace
+
+JsonSource read_source(const std::filesystem::path& file, const Overrides& overrides) {
+  JsonSource source(file);
   const nlohmann::json& root = source.root;
   for (const std::string& text : overrides.assignments) require_utf8(text);
-  for (const auto& file : {overrides.mesh, overrides.target}) require_utf8(file.value_or(""));
+  for (const auto& name : {overrides.mesh, overrides.target}) require_utf8(name.value_or(""));
   if (overrides.mesh) {
     // A grid says nothing about the file that takes its place, nor does what `auto` chose for
     // another file.
@@ -59,32 +61,17 @@ void apply_overrides(JsonSource& source, const Overrides& overrides) {
   for (const std::string& assignment : overrides.assignments) source.assign(assignment);
   if (overrides.draft) make_draft(source.root);
   if (overrides.steps) source.set("optimizer.steps", *overrides.steps);
+  return source;
 }
 
-}  // namespace
-
 Spec read_config(const std::filesystem::path& file, const Overrides& overrides) {
-  JsonSource source(file);
-  apply_overrides(source, overrides);
+  JsonSource source = read_source(file, overrides);
   return read_config(source);
 }
 
 Spec read_config(Document& document) {
   if (is_old_result(document.root)) migrate(document);
   return parse_config(document);
-}
-
-OldJob read_old_job(const std::filesystem::path& file, const Overrides& overrides) {
-  JsonSource source(file);
-  apply_overrides(source, overrides);
-  JsonSource typed = source;
-  migrate(source);
-  OldJob job{parse_config(source), {}};
-  typed.root.erase("bumps");
-  job.hashed = parse_config(typed);
-  job.hashed.bumps = job.meant.bumps;
-  job.hashed.bumps_source = job.meant.bumps_source;
-  return job;
 }
 
 Spec parse_config(const Document& document) {

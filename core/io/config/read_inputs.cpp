@@ -1,11 +1,9 @@
 #include <fmt/format.h>
 
-#include "core/base/groups.hpp"
 #include "core/geometry/cloud.hpp"
-#include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
+#include "core/io/files/input_file.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/mesh/point_list.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
@@ -51,9 +49,7 @@ class InputReader {
     // More than this share of the points may be a second patch, which the height loss names.
     constexpr double kMostStrays = 0.02;
     std::vector<Vec3>& points = mesh.positions;
-    const std::vector<Index> far = far_points(mapped(points, [](const Vec3& p) {
-      return Point{p[0], p[1]};
-    }));
+    const std::vector<Index> far = far_points(plane_points(mesh, Axis::kZ));
     if (far.empty() ||
         static_cast<double>(far.size() - 1) > kMostStrays * static_cast<double>(points.size()))
       return;
@@ -79,16 +75,11 @@ class InputReader {
   Notes& notes_;
 };
 
-/// A mask or a matrix of amplitudes holds plain numbers.
-RasterOptions plain_matrix(std::optional<char> decimal_mark) {
-  RasterOptions options{{}, decimal_mark};
-  options.layout = TableLayout::kMatrix;
-  options.band = kGreyBand;
-  options.units.emplace();
-  return options;
-}
-
 }  // namespace
+
+RasterOptions plain_matrix(std::optional<char> decimal_mark) {
+  return {{}, decimal_mark, {}, {}, TableLayout::kMatrix, kGreyBand, StatedUnits{}};
+}
 
 void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   const InputReader read(given, notes);
@@ -113,6 +104,11 @@ void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   if (spec.mesh.units) mesh_options.units = spec.mesh.units;
   read.mesh(spec.mesh.file, mesh_options);
   convert_units(spec, notes);
+}
+
+bool is_input(const Spec& spec, const std::filesystem::path& file) {
+  return std::ranges::any_of(input_files(spec),
+                             [&](const auto& input) { return is_same_file(input, file); });
 }
 
 std::vector<std::filesystem::path> input_files(const Spec& spec) {

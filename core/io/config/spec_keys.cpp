@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/io/config/names.hpp"
 #include "core/io/config/read_config.hpp"
 
 namespace bumpfit {

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/io/files/hash.hpp"
+#include "core/io/migration/migration.hpp"
 
 namespace bumpfit {
 namespace {
@@ -13,15 +14,6 @@ namespace fs = std::filesystem;
 
 std::string hash_text(const fs::path& file) {
   return fmt::format("{:016x}", Hash().add_file(file).value());
-}
-
-/// A report of version 1 lists no files, so they are known by their names and their times.
-bool was_exported_with(const fs::path& report, double run_seconds, const fs::path& file) {
-  // File systems round a time by up to this many seconds.
-  constexpr double kSlack = 2;
-  const std::chrono::duration<double> age = fs::last_write_time(report) - fs::last_write_time(file);
-  return age.count() > -kSlack && age.count() < run_seconds + kSlack &&
-         is_export_name(file.filename().string());
 }
 
 /// Returns null if the folder has none.
@@ -64,7 +56,7 @@ std::vector<fs::path> files_of_earlier_run(const fs::path& folder) {
     const std::string name = entry.path().filename().string();
     if (report.contains("files")
             ? report["files"].contains(name) && report["files"][name] == hash_text(entry)
-            : was_exported_with(folder / kReport, report[seconds], entry))
+            : is_export_name(name) && was_written_with(folder / kReport, report[seconds], entry))
       found.push_back(entry);
   }
   return found;

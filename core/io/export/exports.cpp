@@ -6,7 +6,7 @@
 #include "core/geometry/sampling.hpp"
 #include "core/geometry/surface.hpp"
 #include "core/inspect/verify.hpp"
-#include "core/io/config/names.hpp"
+#include "core/io/config/spec_keys.hpp"
 #include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/export/solid_files.hpp"
 #include "core/io/mesh/mesh_file.hpp"

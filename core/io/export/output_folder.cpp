@@ -6,7 +6,6 @@
 #include "core/inspect/verdict.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
-#include "core/io/export/bump_table.hpp"
 #include "core/io/export/earlier_run.hpp"
 #include "core/io/export/report.hpp"
 #include "core/io/export/solid_files.hpp"
@@ -28,11 +27,7 @@ constexpr const char* kPreview = "preview.png";
 
 /// The usual name is also a likely one for the user's own list, which must stay.
 std::string table_name(const fs::path& folder, const Design& design) {
-  std::error_code ignored;
-  const bool is_taken = std::ranges::any_of(input_files(design.spec), [&](const fs::path& input) {
-    return fs::equivalent(input, folder / "bumps.csv", ignored);
-  });
-  return is_taken ? "bumps-result.csv" : "bumps.csv";
+  return is_input(design.spec, folder / "bumps.csv") ? "bumps-result.csv" : "bumps.csv";
 }
 
 std::vector<std::string> output_names(const fs::path& folder, const Design& design) {
@@ -44,26 +39,17 @@ std::vector<std::string> output_names(const fs::path& folder, const Design& desi
   return names;
 }
 
-bool is_in_place(const fs::path& folder, const Design& design) {
-  std::error_code ignored;
-  return fs::equivalent(design.spec.name, folder / kResult, ignored);
-}
-
 /// Returns the files of the earlier run that this one neither reads nor replaces. Warns of any
 /// other that could pass for one of its exports.
 std::vector<fs::path> stale_files(const fs::path& folder, const Design& design,
                                   const Json& replaced, Notes& notes) {
-  std::vector<fs::path> inputs = input_files(design.spec);
-  inputs.emplace_back(design.spec.name);
   const std::vector<fs::path> earlier = files_of_earlier_run(folder);
   std::vector<fs::path> stale;
   for (const fs::path& file : fs::directory_iterator(folder)) {
-    std::error_code ignored;
-    const auto is_file = [&](const fs::path& input) {
-      return fs::equivalent(input, file, ignored);
-    };
     const std::string name = file.filename().string();
-    if (replaced.contains(name) || std::ranges::any_of(inputs, is_file)) continue;
+    if (replaced.contains(name) || is_input(design.spec, file) ||
+        is_same_file(design.spec.name, file))
+      continue;
     if (std::ranges::count(earlier, file) > 0) {
       stale.push_back(file);
     } else if (is_export_name(name)) {
@@ -83,11 +69,11 @@ void prepare_output_folder(const fs::path& folder, const Design& design) {
   for (const std::string& name : output_names(folder, design)) {
     std::vector<fs::path> inputs = input_files(design.spec);
     // A result may be continued in place; any other config is an input like the rest.
-    if (name == kDetailFile && is_in_place(folder, design))
+    if (name == kDetailFile && is_same_file(design.spec.name, folder / kResult))
       std::erase(inputs, design.spec.field.detail->file.name);
     if (name != kResult) inputs.emplace_back(design.spec.name);
     for (const fs::path& input : inputs) {
-      if (fs::equivalent(input, folder / name, error))
+      if (is_same_file(input, folder / name))
         throw FolderError(input, "is an input, and the output would overwrite it");
     }
     if (fs::is_directory(folder / name, error))
@@ -107,8 +93,8 @@ void prepare_output_folder(const fs::path& folder, const Design& design) {
 Written write_outputs(const fs::path& folder, const Design& design, const Result& result,
                       Notes& notes, const Stopwatch& since_start) {
   // A result that is continued in place is the config that its checkpoint belongs to.
-  const bool keeps_config =
-      result.stop_reason == StopReason::kInterrupted && is_in_place(folder, design);
+  const bool keeps_config = result.stop_reason == StopReason::kInterrupted &&
+                            is_same_file(design.spec.name, folder / kResult);
   const auto path_of = [&](const fs::path& name) {
     const bool is_kept = keeps_config && (name == kResult || name == kDetailFile);
     return folder / (is_kept ? name.stem().concat("-interrupted") += name.extension() : name);

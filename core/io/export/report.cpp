@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 namespace bumpfit {
 
 std::string report_json(const Design& design, const Result& result,
@@ -68,10 +66,8 @@ std::string report_json(const Design& design, const Result& result,
   }
   if (const auto& map = figures.heightmap) {
     const auto& [origin, spacing] = map->placement;
-    report["heightmap"] = {{"scale", map->scale},
-                           {"offset", map->offset},
-                           {"spacing", {spacing.x, spacing.y}},
-                           {"origin", {origin.x, origin.y}}};
+    report["heightmap"] = {
+        {"scale", map->scale}, {"offset", map->offset}, {"spacing", spacing}, {"origin", origin}};
   }
   report["files"] = figures.files;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -86,6 +82,33 @@ void write_history(const Problem& problem, const Solution& solution, OutputFile&
   for (std::size_t step = 0; step * width < solution.history.size(); ++step) {
     const auto row = std::span(solution.history).subspan(step * width, width);
     out.write(fmt::format("{},{:.9g},{:.9g}\n", step, problem.objective(row), fmt::join(row, ",")));
+  }
+}
+
+void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputFile& out) {
+  const bool has_ellipses = std::ranges::any_of(bumps, &Bump::elliptical);
+  const bool has_spheres = design.problem.rules().is_cap;
+  const bool states_focus = std::ranges::any_of(design.spec.bumps, [&](const BumpSpec& bump) {
+    return design.spec.focal_length_of(bump).has_value();
+  });
+  const double sphere_per_focus =
+      design.optics() != nullptr || states_focus ? design.sphere_per_focus() : NAN;
+  const bool has_foci = has_spheres && is_finite(sphere_per_focus);
+  out.write(fmt::format("x,y,amplitude,radius{}{}{}\n", has_ellipses ? ",radius2,angle" : "",
+                        has_spheres ? ",radius_of_curvature" : "",
+                        has_foci ? ",focal_length" : ""));
+  for (const Bump& bump : bumps) {
+    std::string row = fmt::format("{}", bump.center.x);
+    const auto add = [&](double value) {
+      row += is_finite(value) ? fmt::format(",{}", value) : ",";
+    };
+    const double sphere = (bump.radius_u * bump.radius_u / bump.amplitude + bump.amplitude) / 2;
+    for (const double value : {bump.center.y, bump.amplitude, bump.radius_u}) add(value);
+    if (has_ellipses) add(bump.elliptical ? bump.radius_v : NAN);
+    if (has_ellipses) add(bump.angle);
+    if (has_spheres) add(sphere);
+    if (has_foci) add(sphere / sphere_per_focus);
+    out.write(row + "\n");
   }
 }
 

@@ -1,4 +1,4 @@
-// report.json and history.csv.
+// report.json, and the tables for spreadsheets.
 #pragma once
 
 #include "core/inspect/verify.hpp"
@@ -12,6 +12,10 @@ std::string report_json(const Design& design, const Result& result,
                         const Notes& notes, double total_seconds);
 
 void write_history(const Problem& problem, const Solution& solution, OutputFile& out);
+
+/// A config can read this table again. Spherical caps get their radius of curvature, and their
+/// focal length if the optics are known.
+void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputFile& out);
 
 void add_scores(Json& entry, const LossCheck& check);
 

@@ -5,13 +5,11 @@
 
 #include <cfloat>
 
-#include "core/base/groups.hpp"
 #include "core/geometry/ball.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/mesh/step.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/setup/smooth_top.hpp"
 #include "core/setup/wrap.hpp"
@@ -35,7 +33,7 @@ Vec3 stl_offset(const Mesh& solid, double spacing) {
   constexpr double kHarmless = 2e-3;
   Vec3 offset{};
   for (std::size_t k = 0; k < offset.size(); ++k) {
-    const std::vector<double> values = mapped(solid.positions, [k](const Vec3& p) { return p[k]; });
+    const std::vector<double> values = heights_of(solid, static_cast<Axis>(k));
     const Range range = range_of(values);
     if (std::abs(range.low) < 2 * range.size() || std::ranges::all_of(values, [&](double v) {
           return std::abs(v) < FLT_MAX &&
@@ -153,9 +151,7 @@ SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputF
         "narrow or sharply curved; make it thinner");
   SolidFigures figures;
   figures.thinnest = solid.thinnest;
-  figures.height = range_of(mapped(solid.mesh.positions, [&](const Vec3& p) {
-                     return p[component(wrap.up)];
-                   })).size();
+  figures.height = range_of(heights_of(solid.mesh, wrap.up)).size();
   write_meshes(design, solid.mesh, figures, files, notes);
   return figures;
 }

@@ -1,8 +1,6 @@
 #include "core/io/files/input_file.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/encodedstream.h>
-#include <rapidjson/memorystream.h>
 #include <uniconv.h>
 #include <unistr.h>
 
@@ -49,21 +47,24 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-/// RapidJSON tells how wide the characters are, and libunistring converts them, taking bytes that
-/// are not UTF-8 as Latin-1. Both follow fixed rules: a detector that goes by the statistics of
-/// prose is misled by a file of numbers. Returns nothing if the bytes are damaged.
+struct TextEncoding {
+  std::string_view mark;
+  const char* name;
+  std::string_view line_end;
+};
+
+/// A byte-order mark names its encoding. The last name is libunistring's for UTF-8 or Latin-1.
+constexpr auto kTextEncodings =
+    std::to_array<TextEncoding>({{"\xFF\xFE\0\0"sv, "UTF-32LE", "\n\0\0\0"sv},
+                                 {"\0\0\xFE\xFF"sv, "UTF-32BE", "\0\0\0\n"sv},
+                                 {"\xFF\xFE", "UTF-16LE", "\n\0"sv},
+                                 {"\xFE\xFF", "UTF-16BE", "\0\n"sv},
+                                 {"", "autodetect_utf8", "\n"}});
+
+/// Returns nothing if the bytes are damaged.
 std::optional<std::string> to_text(std::string bytes, bool is_whole_file) {
-  // These are each encoding's name and line end, in the order of rapidjson::UTFType.
-  constexpr std::array kEncodings = {
-      std::pair{"autodetect_utf8", "\n"sv}, std::pair{"UTF-16LE", "\n\0"sv},
-      std::pair{"UTF-16BE", "\0\n"sv}, std::pair{"UTF-32LE", "\n\0\0\0"sv},
-      std::pair{"UTF-32BE", "\0\0\0\n"sv}};
-  rapidjson::MemoryStream stream(bytes.c_str(), bytes.size());
-  // The analyzer takes the text for a null pointer, which that of a string never is.
-  if (stream.src_ == nullptr) __builtin_unreachable();
-  const auto [encoding, line_end] =
-      kEncodings[rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>(stream)
-                     .GetType()];
+  const auto& [mark, encoding, line_end] = *std::ranges::find_if(
+      kTextEncodings, [&](const TextEncoding& known) { return bytes.starts_with(known.mark); });
   // libunistring silently drops an unfinished last character, so one more is put after it.
   if (is_whole_file) bytes += line_end;
   std::size_t size = 0;
@@ -128,7 +129,8 @@ std::string first_text(const fs::path& file) {
 }
 
 std::string read_text(const fs::path& file, std::uintmax_t most) {
-  constexpr const char* kBinary = "is a binary file, but text is needed here";
+  constexpr const char* kBinary =
+      "is a binary file, or UTF-16 without a byte-order mark; text is needed here, such as UTF-8";
   std::error_code error;
   const bool is_too_long = fs::file_size(file, error) > most && !error;
   // No text has this many zeros in a row, so a huge binary file is refused before it is read.

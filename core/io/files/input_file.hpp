@@ -31,8 +31,15 @@ std::string first_bytes(const std::filesystem::path& file);
 /// Returns first_bytes() decoded as read_text() would, or nothing if they cannot be decoded.
 std::string first_text(const std::filesystem::path& file);
 
-/// Reads UTF-8, UTF-16 or Latin-1, and returns UTF-8 with "\n" line ends and no byte-order mark.
+/// Reads UTF-8, Latin-1, or what a byte-order mark names. Returns UTF-8 with "\n" line ends and no
+/// mark.
 std::string read_text(const std::filesystem::path& file, std::uintmax_t most = kMostRasterBytes);
+
+/// It is false if either does not exist.
+inline bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(a, b, ignored);
+}
 
 /// Returns the extension in lower case, with its dot.
 std::string extension_of(const std::filesystem::path& file);

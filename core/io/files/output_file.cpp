@@ -1,6 +1,7 @@
 #include "core/io/files/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,7 +9,11 @@
 #include <system_error>
 #include <utility>
 
+#include "core/base/errors.hpp"
+
 namespace bumpfit {
+
+constexpr const char* kDraftExtension = ".bumpfit-draft";
 
 OutputFile::OutputFile(std::filesystem::path file)
     : file_(std::move(file)),
@@ -47,6 +52,23 @@ void OutputFile::publish() {
 void OutputFile::fail() const {
   const int cause = errno;
   throw std::system_error(cause, std::generic_category(), "cannot write " + file_.string());
+}
+
+FolderLock::FolderLock(const std::filesystem::path& folder)
+    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return;
+    close(descriptor_);
+    throw FolderError(folder, "another bumpfit is writing here, so this run must wait");
+  }
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == kDraftExtension) std::filesystem::remove(entry.path(), ignored);
+  }
+}
+
+FolderLock::~FolderLock() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 }  // namespace bumpfit

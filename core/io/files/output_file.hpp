@@ -1,3 +1,4 @@
+// Writes files so that neither a crash nor a second run leaves a broken one.
 #pragma once
 
 #include <fmt/compile.h>
@@ -12,8 +13,6 @@ namespace bumpfit {
 /// std::system_error.
 class OutputFile {
  public:
-  static constexpr const char* kDraftExtension = ".bumpfit-draft";
-
   explicit OutputFile(std::filesystem::path file);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -48,6 +47,20 @@ class OutputFile {
   std::filesystem::path draft_;
   int descriptor_;
   fmt::memory_buffer pending_;
+};
+
+/// Keeps other runs from writing to a folder. The kernel releases the lock when the process ends,
+/// however it ends. A file system without locks gives no protection.
+class FolderLock {
+ public:
+  /// Throws FolderError if another process holds the folder. Removes the drafts of killed runs.
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_;
 };
 
 }  // namespace bumpfit

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "core/base/errors.hpp"
@@ -11,8 +12,6 @@
 
 namespace bumpfit {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Removes `mark` from the digits before the decimal mark, if it stands between groups of three.
 bool remove_grouping(std::string& number, char mark, char decimal_mark) {
@@ -118,6 +117,16 @@ std::optional<double> cell_number(std::string_view cell, char decimal_mark) {
   if (number.ends_with(',') || !remove_grouping(number, other, decimal_mark)) return std::nullopt;
   std::ranges::replace(number, decimal_mark, '.');
   return parse_number(number);
+}
+
+double read_cell(const Cells& cells, std::size_t k, char decimal_mark, const Line& row,
+                 const std::filesystem::path& file) {
+  if (const auto value = is_missing(cells[k]) ? NAN : cell_number(cells[k], decimal_mark))
+    return *value;
+  throw InputError(file, row.number,
+                   fmt::format("{} in column {} is not a finite number with the decimal mark "
+                               "\"{}\"; leave a cell empty if its value is missing",
+                               in_quotes(cells[k]), k + 1, decimal_mark));
 }
 
 bool is_text(std::string_view cell) {

@@ -35,6 +35,10 @@ bool is_missing(std::string_view cell);
 /// Reads the cell with this decimal mark. The other mark may separate thousands.
 std::optional<double> cell_number(std::string_view cell, char decimal_mark);
 
+/// Returns the number in column k of a row, or NaN if it is missing. Throws InputError.
+double read_cell(const Cells& cells, std::size_t k, char decimal_mark, const Line& row,
+                 const std::filesystem::path& file);
+
 /// A cell is text if it is neither missing nor a number with either decimal mark.
 bool is_text(std::string_view cell);
 

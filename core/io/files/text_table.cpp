@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/base/errors.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
@@ -172,19 +172,8 @@ std::vector<double> TextTable::read(const Line& row, std::span<const std::size_t
                                  cells.size(), width_));
   }
   cells.resize(width_);
-  std::vector<double> numbers;
-  for (const std::size_t k : columns) {
-    const std::optional<double> value =
-        is_missing(cells[k]) ? NAN : cell_number(cells[k], decimal_mark_);
-    if (!value) {
-      throw InputError(
-          file_, row.number,
-          fmt::format("{} in column {} is not a finite number with the decimal mark \"{}\"",
-                      in_quotes(cells[k]), k + 1, decimal_mark_));
-    }
-    numbers.push_back(*value);
-  }
-  return numbers;
+  return mapped(columns,
+                [&](std::size_t k) { return read_cell(cells, k, decimal_mark_, row, file_); });
 }
 
 bool is_degrees(std::string_view unit) {

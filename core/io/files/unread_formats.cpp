@@ -1,7 +1,11 @@
 #include "core/io/files/unread_formats.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+
+#include "core/io/files/input_file.hpp"
 
 namespace bumpfit {
 
@@ -11,7 +15,7 @@ bool starts_with_mark(std::string_view start, std::string_view mark) {
                             [](char byte, char wanted) { return wanted == '?' || byte == wanted; });
 }
 
-std::optional<std::string_view> unread_format(std::string_view start) {
+void refuse_unread_format(const std::filesystem::path& file, std::string_view cure) {
   constexpr auto kFormats = std::to_array<std::array<std::string_view, 2>>(
       {{"Zygo XYZ", "a Zygo XYZ file"},
        {"Zygo ASCII", "a Zygo ASCII file"},
@@ -55,10 +59,11 @@ std::optional<std::string_view> unread_format(std::string_view start) {
        {"<?xml", "an XML file, such as an SVG drawing"},
        {"\xD0\xCF\x11\xE0", "an Excel 97 workbook or another Office file"},
        {"\x1F\x8B", "compressed with gzip"}});
+  const std::string start = first_bytes(file);
   for (const auto& [mark, name] : kFormats) {
-    if (starts_with_mark(start, mark)) return name;
+    if (starts_with_mark(start, mark))
+      throw InputError(file, fmt::format("is {}, and is not read; {}", name, cure));
   }
-  return std::nullopt;
 }
 
 }  // namespace bumpfit

@@ -1,7 +1,7 @@
 // Formats that users bring and that bumpfit does not read, so that a refusal can name them.
 #pragma once
 
-#include <optional>
+#include <filesystem>
 #include <string_view>
 
 namespace bumpfit {
@@ -9,7 +9,7 @@ namespace bumpfit {
 /// In a mark, a question mark stands for any byte. An empty mark matches nothing.
 bool starts_with_mark(std::string_view start, std::string_view mark);
 
-/// Returns the format of a file with these first bytes, with its article: "a NetCDF file".
-std::optional<std::string_view> unread_format(std::string_view start);
+/// Throws InputError, which ends with the cure, if the file starts as one of these formats does.
+void refuse_unread_format(const std::filesystem::path& file, std::string_view cure);
 
 }  // namespace bumpfit

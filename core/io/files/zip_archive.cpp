@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <zip.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/base/memory.hpp"
@@ -23,12 +24,22 @@ bool ZipArchive::has(const std::string& name) const {
   return zip_name_locate(archive_.get(), name.c_str(), ZIP_FL_NOCASE) >= 0;
 }
 
-std::string ZipArchive::read(const std::string& name, std::uintmax_t most) const {
+std::vector<std::string> ZipArchive::names() const {
+  std::vector<std::string> all;
+  while (const char* name = zip_get_name(archive_.get(), all.size(), 0)) all.emplace_back(name);
+  return all;
+}
+
+std::string ZipArchive::read(const std::string& name, std::uintmax_t most,
+                             std::size_t enough) const {
   const auto fail = [&](const char* problem) {
     throw InputError(file_, fmt::format("its member {} {}", in_quotes(name), problem));
   };
   zip_stat_t facts{};
-  if (zip_stat(archive_.get(), name.c_str(), ZIP_FL_NOCASE, &facts) != 0) fail("is missing");
+  if (std::ranges::none_of(std::array{0U, ZIP_FL_NOCASE}, [&](zip_flags_t flags) {
+        return zip_stat(archive_.get(), name.c_str(), flags, &facts) == 0;
+      }))
+    fail("is missing");
   if (facts.size > most) fail("is longer than the limit for its kind");
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
       zip_fopen_index(archive_.get(), facts.index, 0), zip_fclose);
@@ -36,7 +47,7 @@ std::string ZipArchive::read(const std::string& name, std::uintmax_t most) const
   // The stated size may be false, so memory is taken only as the bytes arrive.
   std::string bytes;
   std::array<char, std::size_t{1} << 16> block{};
-  for (zip_int64_t got = 1; got != 0;) {
+  for (zip_int64_t got = 1; got != 0 && bytes.size() < enough;) {
     got = zip_fread(member.get(), block.data(), block.size());
     if (got < 0 || bytes.size() + got > facts.size) fail("is damaged; export the file again");
     if (bytes.size() + got > bytes.capacity())

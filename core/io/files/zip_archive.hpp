@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 struct zip;
 
@@ -14,8 +15,11 @@ class ZipArchive {
  public:
   explicit ZipArchive(std::filesystem::path file);
 
-  /// Names are matched in either case. A member of more than `most` bytes is refused.
-  [[nodiscard]] std::string read(const std::string& name, std::uintmax_t most) const;
+  /// A name in another case matches if none is the same. A member of more than `most` bytes is
+  /// refused. Reading may stop after `enough`.
+  [[nodiscard]] std::string read(const std::string& name, std::uintmax_t most,
+                                 std::size_t enough = SIZE_MAX) const;
+  [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has(const std::string& name) const;
 
  private:

@@ -119,9 +119,7 @@ class ThreeMfReader {
                                                {"inch", 0.0254},
                                                {"foot", 0.3048},
                                                {"meter", 1}}};
-    for (const auto& [name, metres] : kModelUnits) {
-      if (name == unit_name) return metres;
-    }
+    if (const auto metres = value_in(kModelUnits, unit_name)) return *metres;
     fail(fmt::format("its unit {} is not one of 3MF's", in_quotes(unit_name)));
   }
 
@@ -225,11 +223,8 @@ class ThreeMfReader {
       if (!is_finite(p[0] + p[1] + p[2])) fail("a transform makes a vertex that is not finite");
     }
     const bool mirrors = map.mirrors();
-    for (const Triangle& t : object.triangles) {
-      mesh_.corners.insert(mesh_.corners.end(),
-                           {first + t[0], first + t[mirrors ? 2 : 1], first + t[mirrors ? 1 : 2]});
-      mesh_.end_face();
-    }
+    for (const Triangle& t : object.triangles)
+      mesh_.add_triangle({first + t[0], first + t[mirrors ? 2 : 1], first + t[mirrors ? 1 : 2]});
     for (const Use& use : object.components) add(*use.object, map.after(use.map), depth + 1);
     const std::string name = object.node.attribute("name").value();
     for (Index f = first_face; !name.empty() && f < mesh_.face_count(); ++f)

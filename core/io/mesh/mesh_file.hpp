@@ -7,6 +7,7 @@
 
 #include "core/base/errors.hpp"
 #include "core/geometry/mesh.hpp"
+#include "core/geometry/spline.hpp"
 #include "core/io/files/output_file.hpp"
 
 namespace bumpfit {
@@ -15,8 +16,7 @@ namespace bumpfit {
 bool is_mesh_file(const std::filesystem::path& file);
 
 /// Reads an STL, a PLY, a 3MF, a list of points, or else an OBJ. Throws InputError.
-Mesh read_mesh(const std::filesystem::path& file, Notes& notes,
-               std::optional<char> decimal_mark = std::nullopt);
+Mesh read_mesh(const std::filesystem::path& file, Notes& notes);
 
 /// Reads a mesh or a point cloud. Anything malformed throws InputError with its line.
 Mesh read_obj(const std::filesystem::path& file);
@@ -47,6 +47,20 @@ Mesh read_stl(const std::filesystem::path& file);
 /// Reads the items of the build, each where its transforms put it, and the unit. An object's name
 /// becomes a group. Throws InputError.
 Mesh read_3mf(const std::filesystem::path& file);
+
+/// Tells a table with a point in each row by its extension, its header, or its three columns that
+/// run as a scan does.
+bool is_point_list(const std::filesystem::path& file);
+
+/// The mesh has the units that the header states, unless `units` gives them. Throws InputError.
+Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
+                     std::optional<char> decimal_mark,
+                     const std::optional<StatedUnits>& units = {});
+
+/// Writes the solid between the spline and a flat base at the height `underside`, as STEP (ISO
+/// 10303, AP214).
+void write_step(const SplineSurface& top, double underside, Axis up, const LengthUnit& unit,
+                OutputFile& out);
 
 /// Rewrites the `mtllib` lines of the mesh's source, read from `file`, so that an export in
 /// `folder` finds its material files. Any other name stays, with a remark. Returns, by

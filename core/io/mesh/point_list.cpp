@@ -1,42 +1,35 @@
-#include "core/io/mesh/point_list.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "core/base/groups.hpp"
+#include "core/base/names.hpp"
+#include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/cloud.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
 #include "core/io/files/unread_formats.hpp"
 #include "core/io/files/unsettled.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 
 namespace bumpfit {
 namespace {
 
-/// Returns the axes that a word names, as the bits 1, 2 and 4.
-unsigned axes_named(std::string_view word) {
-  constexpr auto kWords =
-      std::to_array<std::pair<std::string_view, unsigned>>({{"x", 1},
-                                                            {"y", 2},
-                                                            {"z", 4},
-                                                            {"xy", 3},
-                                                            {"lateral", 3},
-                                                            {"horizontal", 3},
-                                                            {"height", 4},
-                                                            {"heights", 4},
-                                                            {"elevation", 4},
-                                                            {"vertical", 4},
-                                                            {"xyz", 7},
-                                                            {"coordinates", 7}});
-  for (const auto& [name, axes] : kWords) {
-    if (word == name) return axes;
-  }
-  return 0;
-}
+/// Each word names some of the axes x, y and z, as the bits 1, 2 and 4.
+constexpr Names<unsigned, 12> kAxisWords = {{{"x", 1},
+                                             {"y", 2},
+                                             {"z", 4},
+                                             {"xy", 3},
+                                             {"lateral", 3},
+                                             {"horizontal", 3},
+                                             {"height", 4},
+                                             {"heights", 4},
+                                             {"elevation", 4},
+                                             {"vertical", 4},
+                                             {"xyz", 7},
+                                             {"coordinates", 7}}};
 
 /// Returns the units of x, y and z in lines such as "Units: mm" or "x, y in mm; z in um".
 std::array<std::optional<double>, 3> units_in_prose(std::string_view lines,
@@ -58,9 +51,9 @@ std::array<std::optional<double>, 3> units_in_prose(std::string_view lines,
     for (std::size_t k = 0, listed = 0; k < words.size(); ++k) {
       if (words[k] == "unit" || words[k] == "units" || (words[k] == "in" && k + 1 < words.size())) {
         speaks_of_units = true;
-        if (k == 0) axes = axes_named("xyz");
-      } else if (const unsigned named = axes_named(words[k])) {
-        axes = named | (listed++ > 0 ? axes : 0);
+        if (k == 0) axes = value_in(kAxisWords, "xyz").value();
+      } else if (const auto named = value_in(kAxisWords, words[k])) {
+        axes = *named | (listed++ > 0 ? axes : 0);
       } else if (const auto metres = metres_in(words[k]); metres && speaks_of_units) {
         listed = 0;
         for (std::size_t axis = 0; axis < units.size(); ++axis) {
@@ -106,11 +99,7 @@ void take_units(std::string_view text, const TextTable& table,
   mesh.units.plane = x ? x : y;
   for (Vec3& p : mesh.positions) p[1] *= x && y ? unit_factor(*y, *x) : 1;
   if (mesh.units.plane ||
-      !look_like_degrees(bulk_of(mapped(mesh.positions,
-                                        [](const Vec3& p) {
-                                          return Point{p[0], p[1]};
-                                        })),
-                         mapped(mesh.positions, [](const Vec3& p) { return p[2]; })))
+      !look_like_degrees(bulk_of(plane_points(mesh, Axis::kZ)), heights_of(mesh, Axis::kZ)))
     return;
   throw UnsettledError(
       Setting::kUnits, file,
@@ -140,8 +129,11 @@ bool runs_as_a_scan(std::string_view head) {
   return std::ranges::max(stays) >= kLeastShare * static_cast<double>(lines.size() - 1);
 }
 
-Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
-                      std::optional<char> decimal_mark, const std::optional<StatedUnits>& units) {
+}  // namespace
+
+Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
+                     std::optional<char> decimal_mark,
+                     const std::optional<StatedUnits>& units) try {
   const std::string text = read_text(file, kMostMeshBytes);
   const TextTable table(text, file, decimal_mark);
   std::array<std::size_t, 3> columns = {table.column("x").value_or(0),
@@ -178,20 +170,9 @@ Mesh parse_point_list(const std::filesystem::path& file, Notes& notes,
     take_units(text, table, columns, file, mesh);
   }
   return mesh;
-}
-
-}  // namespace
-
-Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
-                     std::optional<char> decimal_mark,
-                     const std::optional<StatedUnits>& units) try {
-  return parse_point_list(file, notes, decimal_mark, units);
 } catch (const InputError&) {
-  const std::optional<std::string_view> name = unread_format(first_bytes(file));
-  if (!name) throw;
-  throw InputError(file, fmt::format("is {}, and is not read; save it as rows of x, y and z, or as "
-                                     "a matrix of heights",
-                                     *name));
+  refuse_unread_format(file, "save it as rows of x, y and z, or as a matrix of heights");
+  throw;
 }
 
 bool is_point_list(const std::filesystem::path& file) {

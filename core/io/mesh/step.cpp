@@ -1,11 +1,10 @@
-#include "core/io/mesh/step.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/io/mesh/mesh_file.hpp"
 
 namespace bumpfit {
 namespace {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/base/errors.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/geometry/weld.hpp"
 #include "core/io/files/binary.hpp"
@@ -32,13 +33,8 @@ template <class Position>
 Mesh welded(std::size_t corners, const Position& position) {
   Mesh mesh;
   mesh.corners = first_at_same_place(corners, position);
-  for (Index corner = 0; corner < corners; ++corner) {
-    const Index first = mesh.corners[corner];
-    mesh.corners[corner] =
-        first == corner ? static_cast<Index>(mesh.positions.size()) : mesh.corners[first];
-    if (first == corner) mesh.positions.push_back(position(corner));
-    if (corner % 3 == 2) mesh.face_starts.push_back(corner + 1);
-  }
+  mesh.positions = mapped(number_places(mesh.corners), position);
+  for (Index end = 3; end <= corners; end += 3) mesh.face_starts.push_back(end);
   return mesh;
 }
 
@@ -115,8 +111,8 @@ void write_stl(const Mesh& mesh, OutputFile& out, const Vec3& offset) {
   for (std::size_t f = 0; f < count; ++f) {
     const Vec3 normal = area_normal(mesh, f);
     const auto corner = [&](int k) { return narrowed(mesh.positions[mesh.face(f)[k]] - offset); };
-    const std::array record = {narrowed(length(normal) > 0 ? unit(normal) : normal), corner(0),
-                               corner(1), corner(2), Floats{}};
+    const std::array record = {narrowed(unit_or(normal, normal)), corner(0), corner(1), corner(2),
+                               Floats{}};
     out.write(bytes_of(record).substr(0, kRecordBytes));
   }
 }

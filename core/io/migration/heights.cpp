@@ -11,7 +11,6 @@
 #include "core/io/files/text_cells.hpp"
 #include "core/io/files/unsettled.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/mesh/point_list.hpp"
 #include "core/io/migration/migration.hpp"
 #include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/raster_file.hpp"
@@ -191,13 +190,8 @@ class OldHeights {
       const bool is_known = root_.contains(up) && root_[up] != "auto";
       if (!axis || (is_known ? root_[up] != name : mesh.is_point_list && axis != Axis::kZ))
         continue;
-      if (has_gap_markers(
-              mapped(mesh.positions, [k = component(*axis)](const Vec3& p) { return p[k]; })))
-        set("nodata", nlohmann::json::array());
-      if (!far_points(mapped(mesh.positions, [k = *axis](const Vec3& p) {
-             return plane_point(p, k);
-           })).empty())
-        set("keep_strays", true);
+      if (has_gap_markers(heights_of(mesh, *axis))) set("nodata", nlohmann::json::array());
+      if (!far_points(plane_points(mesh, *axis)).empty()) set("keep_strays", true);
     }
   }
 
@@ -228,9 +222,7 @@ class OldHeights {
   std::optional<Raster> read_mask() {
     const auto file = config_.file(key_ + ".mask");
     if (!file) return std::nullopt;
-    RasterOptions plain{{}, options().decimal_mark, {}, {}, TableLayout::kMatrix, kGreyBand};
-    plain.units.emplace();
-    return read_raster(*file, plain, notes_);
+    return read_raster(*file, plain_matrix(options().decimal_mark), notes_);
   }
 
   void migrate_place(Raster raster) {

@@ -39,10 +39,10 @@ class OldMesh {
     const bool was_closed = is_closed(mesh_) && !mended(mesh_);
     const nlohmann::json wrap = at("/mesh/wrap");
     if (is_open("up")) {
-      const Axis up = wrap == "cylinder"       ? old_cylinder_up(mesh_)
-                      : was_closed             ? thinnest_axis(mesh_)
-                      : mesh_.face_count() > 0 ? choose_up(mesh_, false)
-                                               : thinnest_axis(mesh_);
+      const bool is_thin = was_closed || mesh_.face_count() == 0;
+      const Axis up = wrap == "cylinder" ? old_cylinder_up(mesh_)
+                      : is_thin          ? thinnest_axis(mesh_)
+                                         : choose_up(mesh_, false);
       // A list of points that was its own mesh had z up, as it has now.
       if (!(is_target_ && mesh_.is_point_list))
         choose("up", name_in(kAxisNames, std::optional(up)));

@@ -39,4 +39,12 @@ bool is_old_result(const nlohmann::json& root) {
          root["version"] == 1;
 }
 
+bool was_written_with(const std::filesystem::path& report, double run_seconds,
+                      const std::filesystem::path& file) {
+  // File systems round a time by up to this many seconds.
+  constexpr double kSlack = 2;
+  const std::chrono::duration<double> age = last_write_time(report) - last_write_time(file);
+  return age.count() > -kSlack && age.count() < run_seconds + kSlack;
+}
+
 }  // namespace bumpfit

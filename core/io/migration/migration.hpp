@@ -29,4 +29,8 @@ void migrate(Document& document);
 /// A result of version 1 has no mark, but it spells out keys that people leave out.
 bool is_old_result(const nlohmann::json& root);
 
+/// A report of version 1 lists no files, so they are known by their times.
+bool was_written_with(const std::filesystem::path& report, double run_seconds,
+                      const std::filesystem::path& file);
+
 }  // namespace bumpfit

@@ -1,26 +1,32 @@
 #include "core/io/preview/canvas.hpp"
 
+#include <ft2build.h>
+#include FT_FREETYPE_H
+#include <unistr.h>
+
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <stdexcept>
+#include <utility>
 
 #include "core/io/raster/formats.hpp"
+
+// The font is part of the program, so that a preview looks the same on every machine.
+asm(".pushsection .rodata\n.balign 16\nbumpfit_font_data:\n.incbin \"" BUMPFIT_FONT_FILE
+    "\"\nbumpfit_font_end:\n.popsection");
+// NOLINTNEXTLINE(modernize-avoid-c-arrays,readability-isolate-declaration)
+extern "C" __attribute__((visibility("hidden"))) const unsigned char bumpfit_font_data[],
+    bumpfit_font_end[];
 
 namespace bumpfit {
 namespace {
 
-std::vector<int> code_points(std::string_view text) {
-  std::vector<int> points;
-  for (const unsigned char byte : text) {
-    const int ones = std::countl_one(byte);
-    if (ones == 1 && !points.empty()) {
-      points.back() = (points.back() & 0xFFFF) << 6 | (byte & 0x3F);
-    } else {
-      points.push_back(byte & (0x7F >> ones));
-    }
-  }
-  return points;
+void check_font(FT_Error error) {
+  if (error != 0) throw std::logic_error("the built-in font cannot be drawn");
 }
+
+/// FreeType counts in 64ths of a pixel.
+long in_64ths(double pixels) { return std::lround(64 * pixels); }
 
 }  // namespace
 
@@ -28,6 +34,12 @@ Canvas::Canvas(int width, int height, Colour background)
     : width_(width), height_(height), pixels_(std::size_t{3} * width * height) {
   unclip();
   fill(clip_, background);
+  FT_Library library = nullptr;
+  check_font(FT_Init_FreeType(&library));
+  freetype_.reset(library, FT_Done_FreeType);
+  const auto size = reinterpret_cast<std::intptr_t>(bumpfit_font_end) -
+                    reinterpret_cast<std::intptr_t>(bumpfit_font_data);
+  check_font(FT_New_Memory_Face(library, bumpfit_font_data, size, 0, &font_));
 }
 
 void Canvas::unclip() {
@@ -69,18 +81,31 @@ void Canvas::line(Point from, Point to, Colour colour, double width, double opac
 }
 
 void Canvas::text(Point at, std::string_view text, double size, Colour colour, Align align) {
-  const std::vector<int> letters = code_points(text);
+  std::vector<ucs4_t> letters;
+  while (!text.empty())
+    text.remove_prefix(u8_mbtouc(&letters.emplace_back(),
+                                 reinterpret_cast<const std::uint8_t*>(text.data()), text.size()));
+  const FT_GlyphSlotRec& glyph = *font_->glyph;
+  const auto advance = [&](ucs4_t letter) {
+    check_font(FT_Load_Char(font_, letter, FT_LOAD_NO_SCALE));
+    return size * static_cast<double>(glyph.metrics.horiAdvance) / font_->units_per_EM;
+  };
   double width = 0;
-  for (const int letter : letters) width += font_.advance(letter, size);
+  for (const ucs4_t letter : letters) width += advance(letter);
   double pen = at.x - (align == Align::kLeft ? 0 : align == Align::kCenter ? width / 2 : width);
-  for (const int letter : letters) {
-    const double whole = std::floor(pen);
-    const Glyph glyph = font_.draw(letter, size, pen - whole);
-    for (int i = 0; i < glyph.columns * glyph.rows; ++i) {
-      blend(static_cast<int>(whole) + glyph.left + i % glyph.columns,
-            static_cast<int>(at.y) + glyph.top + i / glyph.columns, colour, glyph.cover[i] / 255.0);
+  check_font(FT_Set_Char_Size(font_, 0, in_64ths(size), 72, 72));
+  for (const ucs4_t letter : letters) {
+    FT_Vector shift{in_64ths(pen - std::floor(pen)), 0};
+    FT_Set_Transform(font_, nullptr, &shift);
+    check_font(
+        FT_Load_Char(font_, letter, FT_LOAD_RENDER | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP));
+    for (int y = 0; std::cmp_less(y, glyph.bitmap.rows); ++y) {
+      for (int x = 0; std::cmp_less(x, glyph.bitmap.width); ++x)
+        blend(static_cast<int>(std::floor(pen)) + glyph.bitmap_left + x,
+              static_cast<int>(at.y) - glyph.bitmap_top + y, colour,
+              glyph.bitmap.buffer[y * glyph.bitmap.pitch + x] / 255.0);
     }
-    pen += font_.advance(letter, size);
+    pen += advance(letter);
   }
 }
 

@@ -3,12 +3,15 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/base/point.hpp"
-#include "core/io/preview/font.hpp"
+
+struct FT_LibraryRec_;
+struct FT_FaceRec_;
 
 namespace bumpfit {
 
@@ -38,7 +41,8 @@ class Canvas {
   int width_, height_;
   Box clip_;
   std::vector<std::uint8_t> pixels_;
-  Font font_;
+  std::shared_ptr<FT_LibraryRec_> freetype_;
+  FT_FaceRec_* font_ = nullptr;  ///< The library frees it.
 };
 
 }  // namespace bumpfit

@@ -66,6 +66,11 @@ void MapPanel::paint(Canvas& canvas, Point corner, std::span<const double> pixel
   }
 }
 
+Point MapPanel::pixel_of(Point place) const {
+  const Point from_low = 1 / pixel_ * (place - design_.problem.scales.origin - box_.low);
+  return {from_low.x, rows_ - from_low.y};
+}
+
 bool MapPanel::has_room_for_outlines(std::span<const Bump> bumps) const {
   // Lines that cover more than this share of the map can no longer be told apart.
   constexpr double kMostInk = 0.3;
@@ -84,8 +89,7 @@ void MapPanel::mark_centers(Canvas& canvas, Point corner, std::span<const Bump> 
   for (const Bump& bump : bumps) sizes += std::sqrt(bump.radius_u * bump.radius_v);
   canvas.clip_to({corner, corner + size()});
   for (const Bump& bump : bumps) {
-    const Point from_low = 1 / pixel_ * (bump.center - design_.problem.scales.origin - box_.low);
-    const Point at = corner + Point{from_low.x, rows_ - from_low.y};
+    const Point at = corner + pixel_of(bump.center);
     const double area = kInk * columns_ * rows_ * std::sqrt(bump.radius_u * bump.radius_v) / sizes;
     canvas.line(at, at, bump.amplitude < 0 ? theme::kCool : theme::kWarm,
                 kWidths.clamp(std::sqrt(area)), 1);
@@ -98,12 +102,10 @@ void MapPanel::outline(Canvas& canvas, Point corner, std::span<const Bump> bumps
   const double opacity = std::clamp(12 / std::sqrt(static_cast<double>(bumps.size())), 0.5, 0.9);
   canvas.clip_to({corner, corner + size()});
   for (const Bump& bump : bumps) {
-    const Point from_low = bump.center - design_.problem.scales.origin - box_.low;
+    const Point at = corner + pixel_of(bump.center);
     const Point u = reach * bump.radius_u * direction_of(bump);
     const Point v = reach * bump.radius_v * turned_left(direction_of(bump));
-    const auto on_canvas = [&](Point offset) {
-      return corner + Point{from_low.x / pixel_ + offset.x, rows_ - from_low.y / pixel_ - offset.y};
-    };
+    const auto on_canvas = [&](Point offset) { return at + Point{offset.x, -offset.y}; };
     const int sides = static_cast<int>(std::clamp(length(u) + length(v), 6.0, 64.0));
     const Colour colour = bump.amplitude < 0 ? theme::kCool : theme::kWarm;
     Point last = on_canvas(u);
@@ -113,7 +115,7 @@ void MapPanel::outline(Canvas& canvas, Point corner, std::span<const Bump> bumps
       canvas.line(last, next, colour, 1, opacity);
       last = next;
     }
-    canvas.line(on_canvas({}), on_canvas({}), colour, 3 * opacity, opacity);
+    canvas.line(at, at, colour, 3 * opacity, opacity);
   }
   canvas.unclip();
 }
@@ -123,8 +125,7 @@ void MapPanel::mark(Canvas& canvas, Point corner, std::span<const Point> places,
   const double reach = std::max(places.size() < 100 ? 3 : 1.0, design_.domain.spacing / pixel_ / 2);
   canvas.clip_to({corner, corner + size()});
   for (const Point place : places) {
-    const Point from_low = 1 / pixel_ * (place - design_.problem.scales.origin - box_.low);
-    const Point at = corner + Point{from_low.x, rows_ - from_low.y};
+    const Point at = corner + pixel_of(place);
     canvas.fill({at - Point{reach, reach}, at + Point{reach, reach}}, colour);
   }
   canvas.unclip();

@@ -41,6 +41,7 @@ class MapPanel {
   void mark(Canvas& canvas, Point corner, std::span<const Point> places, Colour colour) const;
 
  private:
+  [[nodiscard]] Point pixel_of(Point place) const;
   [[nodiscard]] Point slope_at(std::span<const double> pixels, int x, int y) const;
 
   const Design& design_;

@@ -1,7 +1,5 @@
 #include <tbb/parallel_for.h>
 
-#include <algorithm>
-
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/mesh_operations.hpp"
@@ -80,7 +78,7 @@ std::vector<Panel> part_views(const Design& design, const Mesh& mesh,
       {{"The part", front},
        {"From the upper right", unit(front + 0.6 * right + 0.45 * up)},
        {"From behind", unit(0.3 * up - front)}}};
-  const std::vector<Triangle> triangles = triangles_of(mesh, std::vector(mesh.face_count(), true));
+  const std::vector<Triangle> triangles = triangles_of(mesh);
   std::vector<Panel> row(views.size());
   tbb::parallel_for(std::size_t{0}, views.size(), [&](std::size_t k) {
     row[k] = {Panel::Kind::kLight,

@@ -17,7 +17,7 @@ void paint_picture(Canvas& canvas, Point corner, double side, const Panel& panel
     const double v = std::clamp((value - panel.range.low) / panel.range.size(), 0.0, 1.0);
     if (std::isnan(value)) return theme::kRule;
     if (panel.kind == Panel::Kind::kError) return theme::colour_at(theme::kErrors, v);
-    const double grey = 255 * (v <= 0.0031308 ? 12.92 * v : 1.055 * std::pow(v, 1 / 2.4) - 0.055);
+    const double grey = 255 * to_srgb(v);
     return Colour{grey, grey, grey};
   };
   // Light is averaged down, since picking pixels would hide what lies between them.

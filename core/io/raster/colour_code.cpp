@@ -1,10 +1,9 @@
-#include "core/io/raster/colour_code.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bitset>
 
 #include "core/geometry/mesh.hpp"
+#include "core/io/raster/formats.hpp"
 
 namespace bumpfit {
 namespace {
@@ -17,20 +16,11 @@ bool looks_like_tile(const std::array<Range, 3>& channel) {
          std::max(green.size(), blue.size()) > 4 * red.size();
 }
 
-/// Counts the cells of a cube of colours that some pixel falls into.
-template <std::size_t kSide>
-struct ColourCells {
-  std::bitset<kSide * kSide * kSide> used;
-
-  /// Returns whether the cell is a new one.
-  bool add(const std::array<std::size_t, 3>& bytes) {
-    const auto cell = [&](std::size_t k) { return bytes[k] * kSide / 256; };
-    auto bit = used[(cell(0) * kSide + cell(1)) * kSide + cell(2)];
-    const bool is_new = !bit;
-    bit = true;
-    return is_new;
-  }
-};
+/// Returns the cell that a colour falls into, of a cube with `side` cells to an edge.
+std::size_t colour_cell(const Vec3& bytes, std::size_t side) {
+  const auto along = [&](std::size_t k) { return static_cast<std::size_t>(bytes[k]) * side / 256; };
+  return (along(0) * side + along(1)) * side + along(2);
+}
 
 /// A tint, such as sepia, runs nearly straight from black to its brightest colour.
 bool is_tint(const std::vector<Vec3>& colours) {
@@ -49,32 +39,28 @@ bool looks_colour_coded(const Pixels& pixels) {
   constexpr std::size_t kLongestScale = 48;
   constexpr Range kCurveGrowth{2.5, 7};
   // The colours of a scale differ from grey by more than this, and those of a faded picture not.
-  constexpr std::size_t kVivid = 96;
+  constexpr double kVivid = 96;
   if (pixels.channels < 3) return false;
-  std::array<Range, 3> channel{};
-  channel.fill({kInfinity, -kInfinity});
-  ColourCells<8> coarse;
-  ColourCells<32> fine;
+  std::array channel = {kEmptyRange, kEmptyRange, kEmptyRange};
+  std::bitset<std::size_t{8} * 8 * 8> coarse;
+  std::bitset<std::size_t{32} * 32 * 32> fine;
   std::vector<Vec3> colours;
-  std::size_t chroma = 0;
+  double chroma = 0;
   for (std::size_t i = 0; i < pixels.samples.size(); i += pixels.channels) {
     if (pixels.channels == 4 && pixels.samples[i + 3] == 0) continue;
-    std::array<std::size_t, 3> bytes{};
-    for (std::size_t k = 0; k < 3; ++k) {
-      bytes[k] = pixels.samples[i + k] >> (pixels.brightest > UINT8_MAX ? 8 : 0);
-      channel[k].include(static_cast<double>(bytes[k]));
-    }
-    chroma = std::max(chroma, std::ranges::max(bytes) - std::ranges::min(bytes));
-    coarse.add(bytes);
-    if (fine.add(bytes))
-      colours.push_back({static_cast<double>(bytes[0]), static_cast<double>(bytes[1]),
-                         static_cast<double>(bytes[2])});
+    Vec3 bytes{};
+    for (std::size_t k = 0; k < 3; ++k)
+      channel[k].include(bytes[k] =
+                             pixels.samples[i + k] >> (pixels.brightest > UINT8_MAX ? 8 : 0));
+    chroma = std::max(chroma, range_of(bytes).size());
+    if (fine[colour_cell(bytes, 32)]) continue;
+    fine[colour_cell(bytes, 32)] = coarse[colour_cell(bytes, 8)] = true;
+    colours.push_back(bytes);
   }
   if (chroma == 0) return false;
-  const double growth =
-      static_cast<double>(fine.used.count()) / static_cast<double>(coarse.used.count());
+  const double growth = static_cast<double>(fine.count()) / static_cast<double>(coarse.count());
   return (pixels.brightest == UINT8_MAX && looks_like_tile(channel)) ||
-         (chroma > kVivid && coarse.used.count() <= kLongestScale &&
+         (chroma > kVivid && coarse.count() <= kLongestScale &&
           kCurveGrowth.clamp(growth) == growth && !is_tint(colours));
 }
 

@@ -66,12 +66,9 @@ void check_exr_size(Imf::StdISStream& stream, std::size_t bytes,
     throw Iex::InputExc("too short for its size");
 }
 
-struct ExrImage {
-  NumberArray array;
-  std::optional<PixelWindow> display_window;
-};
+}  // namespace
 
-ExrImage read_exr(std::string_view bytes, const std::filesystem::path& file) try {
+DecodedPixels decode_exr(std::string_view bytes, const std::filesystem::path& file) try {
   Imf::StdISStream stream;
   stream.str(std::string(bytes));
   check_exr_size(stream, bytes.size(), file);
@@ -82,7 +79,7 @@ ExrImage read_exr(std::string_view bytes, const std::filesystem::path& file) try
   const auto rows = static_cast<std::size_t>(window.max.y - window.min.y) + 1;
   const std::vector<std::string> names = picture_channels(image.header().channels(), file);
   const std::size_t count = columns * rows * names.size();
-  require_memory((sizeof(float) + sizeof(double)) * static_cast<double>(count), file.string());
+  require_memory(2 * sizeof(float) * static_cast<double>(count), file.string());
   // The buffer is left untouched, so that a false size costs no memory.
   const auto values = std::make_unique_for_overwrite<float[]>(count);  // NOLINT(*-c-arrays)
   Imf::FrameBuffer frame;
@@ -93,25 +90,14 @@ ExrImage read_exr(std::string_view bytes, const std::filesystem::path& file) try
   // Given all rows at once, the library would go on past a damaged chunk.
   for (int y = window.min.y; y <= window.max.y; ++y) image.readPixels(y);
   const Imath::Box2i shown = image.header().displayWindow();
-  return {
-      {{rows, columns, names.size()}, {'f', sizeof(float)}, {values.get(), values.get() + count}},
-      shown == window ? std::nullopt : std::optional(window_of(shown, window.min))};
+  DecodedPixels decoded{{columns, rows, names.size(), 1, {}}};
+  decoded.floats.assign(values.get(), values.get() + count);
+  decoded.encoding = Encoding::kLinear;
+  decoded.is_premultiplied = names.size() % 2 == 0;
+  if (shown != window) decoded.display_window = window_of(shown, window.min);
+  return decoded;
 } catch (const Iex::BaseExc& error) {
   throw InputError(file, fmt::format("is a damaged EXR ({}); save it again", error.what()));
-}
-
-}  // namespace
-
-NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file) {
-  return read_exr(bytes, file).array;
-}
-
-DecodedPixels decode_exr(std::string_view bytes, const std::filesystem::path& file) {
-  const ExrImage image = read_exr(bytes, file);
-  DecodedPixels decoded{pixels_of(image.array, file)};
-  decoded.is_premultiplied = decoded.channels % 2 == 0;
-  decoded.display_window = image.display_window;
-  return decoded;
 }
 
 }  // namespace bumpfit

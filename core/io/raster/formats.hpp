@@ -25,13 +25,9 @@ NumberArray parse_npy(std::string_view bytes, const std::filesystem::path& file)
 std::string encode_npy(const Raster& raster);
 
 /// Reads the named array, or the only matrix.
-Raster parse_npz(std::string_view bytes, const std::filesystem::path& file,
-                 const std::optional<std::string>& array);
+Raster read_npz(const std::filesystem::path& file, const std::optional<std::string>& array);
 
 inline constexpr std::string_view kExrMagic = "v/1\x01";
-
-/// Returns rows, columns and channels: grey or RGB, and then any alpha.
-NumberArray parse_exr(std::string_view bytes, const std::filesystem::path& file);
 
 /// Returns null unless the text is an ESRI, a GRASS or a Surfer grid.
 const GdalFormat* text_grid_format(std::string_view text);
@@ -41,6 +37,14 @@ GdalImage parse_text_grid(std::string_view text, const GdalFormat& format,
 /// Reads cells between commas, semicolons, tabs, bars or spaces, below any titles and headers.
 Raster parse_text_matrix(std::string_view text, const std::filesystem::path& file,
                          const RasterOptions& options, Notes& notes);
+
+/// Gives the raster what the lines above a matrix state in Gwyddion's words. Throws UnsettledError
+/// if they seem to state a size in other words, and the config needs one.
+void read_text_header(std::string_view lines, const std::filesystem::path& file,
+                      const RasterOptions& options, Raster& raster);
+
+/// Tells whether the colours look like those of a web map's tile, or of a plot's colour scale.
+bool looks_colour_coded(const Pixels& pixels);
 
 /// JPEG stores this before its EXIF data and libexif expects it, but PNG leaves it out.
 inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);

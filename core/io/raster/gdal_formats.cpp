@@ -1,17 +1,13 @@
 // This tells GDAL's formats apart, and turns what it reads into heights or a picture.
 #include "core/io/raster/gdal_formats.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/unread_formats.hpp"
 #include "core/io/raster/bands.hpp"
-#include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
 namespace {

@@ -10,7 +10,6 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/text.hpp"
-#include "core/io/raster/gdal_formats.hpp"
 
 namespace bumpfit {
 namespace {

@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "core/io/raster/gdal_formats.hpp"
+
 namespace bumpfit {
 
 // clang-format off
@@ -70,5 +72,8 @@ class GdalFolder {
   std::filesystem::path file_;
   std::string root_, failure_;
 };
+
+/// Gives the image the system, its unit, and its scale on the ground at this point of the map.
+void take_system(const Gdal& gdal, OGRSpatialReferenceH system, Point middle, GdalImage& image);
 
 }  // namespace bumpfit

@@ -7,9 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
-#include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/gdal_library.hpp"
-#include "core/io/raster/gdal_system.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/io/raster/sidecars.hpp"
 

@@ -1,7 +1,7 @@
-#include "core/io/raster/gdal_system.hpp"
-
 #include <cmath>
 #include <type_traits>
+
+#include "core/io/raster/gdal_library.hpp"
 
 namespace bumpfit {
 namespace {

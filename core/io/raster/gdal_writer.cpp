@@ -2,7 +2,6 @@
 #include <stdexcept>
 
 #include "core/base/unit_names.hpp"
-#include "core/io/raster/gdal_formats.hpp"
 #include "core/io/raster/gdal_library.hpp"
 
 namespace bumpfit {

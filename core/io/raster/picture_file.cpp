@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 
 #include "core/base/memory.hpp"
 #include "core/base/text.hpp"
 #include "core/io/files/input_file.hpp"
-#include "core/io/files/text_table.hpp"
+#include "core/io/files/text_cells.hpp"
 #include "core/io/files/unread_formats.hpp"
 #include "core/io/raster/colour_profile.hpp"
 #include "core/io/raster/exif.hpp"
@@ -33,9 +34,7 @@ std::string_view webp_chunk(std::string_view bytes, std::string_view name) {
   constexpr std::size_t kFileHeader = 12;
   constexpr std::size_t kChunkHeader = 8;
   for (std::size_t at = kFileHeader; at + kChunkHeader <= bytes.size();) {
-    std::size_t size = 0;
-    for (std::size_t k = kChunkHeader; k-- > name.size();)
-      size = size << 8 | static_cast<unsigned char>(bytes[at + k]);
+    const auto size = static_cast<std::size_t>(NumberType{'u', 4}.decode(&bytes[at + name.size()]));
     if (bytes.substr(at).starts_with(name)) return bytes.substr(at + kChunkHeader, size);
     at += kChunkHeader + size + size % 2;
   }
@@ -127,15 +126,18 @@ DecodedPixels decode_picture(const std::filesystem::path& file) {
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes, file);
   if (bytes.starts_with("\xFF\xD8\xFF")) return decode_jpeg(bytes, file);
   if (bytes.starts_with("\x93NUMPY")) return {pixels_of(parse_npy(bytes, file), file), {}};
-  if (bytes.starts_with(kExrMagic)) return decode_exr(bytes, file);
+  if (bytes.starts_with(kExrMagic)) {
+    DecodedPixels decoded = decode_exr(bytes, file);
+    std::ranges::replace_if(decoded.floats, std::not_fn(is_finite), NAN);
+    return decoded;
+  }
   if (const GdalFormat* format = binary_gdal_format(file, bytes))
     return gdal_picture(*format, bytes, file);
   if (const GdalFormat* format = text_grid_format(first_text(file)))
     return {pixels_of(parse_text_grid(read_text(file), *format, file, {}), file), {}};
-  const std::optional<std::string_view> name = unread_format(bytes);
-  throw InputError(file, fmt::format("{}; save it as PNG, JPEG, TIFF, WebP, BMP, PGM, EXR or NPY",
-                                     name ? fmt::format("is {}, and is not read", *name)
-                                          : "is not a picture in a format that is read"));
+  const std::string cure = "save it as PNG, JPEG, TIFF, WebP, BMP, PGM, EXR or NPY";
+  refuse_unread_format(file, cure);
+  throw InputError(file, "is not a picture in a format that is read; " + cure);
 }
 
 Pixels read_picture(const std::filesystem::path& file, const PictureOptions& options) {

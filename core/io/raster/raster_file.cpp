@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
-#include "core/base/text.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/text_table.hpp"
 #include "core/io/files/unread_formats.hpp"
 #include "core/io/raster/bands.hpp"
-#include "core/io/raster/colour_code.hpp"
 #include "core/io/raster/exif.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/sidecars.hpp"
@@ -24,10 +21,11 @@ constexpr const char* kRasterFormats =
     "grid";
 
 Raster exr_heights(const std::filesystem::path& file, const RasterOptions& options) {
-  const NumberArray array = parse_exr(read_bytes(file), file);
-  const std::size_t channels = array.shape[2];
-  return {array.shape[1], array.shape[0],
-          heights_of_bands(array.values, channels, channels % 2 == 0, options.band, 1, file), true};
+  const Pixels pixels = decode_exr(read_bytes(file), file);
+  return {pixels.columns, pixels.rows,
+          heights_of_bands(pixels.floats, pixels.channels, pixels.channels % 2 == 0, options.band,
+                           1, file),
+          true};
 }
 
 /// The heights are the stored values, with no gamma. A picture in colour gives its luminance.
@@ -89,12 +87,6 @@ Raster text_heights(const std::filesystem::path& file, const RasterOptions& opti
   return parse_text_matrix(text, file, options, notes);
 }
 
-Raster array_heights(Raster raster, const std::filesystem::path& file,
-                     const RasterOptions& options) {
-  if (!options.layout) refuse_strip(raster.columns, raster.rows, file);
-  return raster;
-}
-
 /// A grid that has lost its coordinate system may be in degrees all the same.
 void refuse_bare_degrees(const Raster& raster, const std::filesystem::path& file) {
   if (!raster.placement || raster.metadata.units.plane) return;
@@ -112,13 +104,16 @@ void refuse_bare_degrees(const Raster& raster, const std::filesystem::path& file
 Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
   const std::string start = first_bytes(file);
   if (options.coding) return coded_heights(file, options);
-  if (start.starts_with("PK\x03\x04"))
-    return array_heights(parse_npz(read_bytes(file), file, options.array), file, options);
-  if (options.array)
+  const bool is_npz = start.starts_with("PK\x03\x04");
+  if (options.array && !is_npz)
     throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
+  if (is_npz || start.starts_with("\x93NUMPY")) {
+    Raster raster =
+        is_npz ? read_npz(file, options.array) : raster_of(parse_npy(read_bytes(file), file), file);
+    if (!options.layout) refuse_strip(raster.columns, raster.rows, file);
+    return raster;
+  }
   if (start.starts_with("\x89PNG")) return png_heights(file, options);
-  if (start.starts_with("\x93NUMPY"))
-    return array_heights(raster_of(parse_npy(read_bytes(file), file), file), file, options);
   if (start.starts_with(kExrMagic)) return exr_heights(file, options);
   if (start.starts_with("\xFF\xD8\xFF"))
     throw InputError(
@@ -134,11 +129,13 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
     return text_heights(file, options, notes);
   } catch (const InputError& error) {
     // A matrix may stand under any title, so the marks count only once the reading has failed.
-    const std::optional<std::string_view> name = unread_format(start);
-    if (!name && dynamic_cast<const BinaryFileError*>(&error) == nullptr) throw;
-    throw InputError(
-        file, fmt::format("is {}, and is not read; save the heights as {}",
-                          name.value_or("a binary file of an unknown format"), kRasterFormats));
+    const std::string cure = std::string("save the heights as ") + kRasterFormats;
+    refuse_unread_format(file, cure);
+    if (dynamic_cast<const BinaryFileError*>(&error) == nullptr) throw;
+    throw InputError(file,
+                     "is a binary file of an unknown format, or UTF-16 without a byte-order mark, "
+                     "and is not read; " +
+                         cure);
   }
 }
 

@@ -1,13 +1,13 @@
-#include "core/io/raster/text_header.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/io/files/text_cells.hpp"
 #include "core/io/files/unsettled.hpp"
+#include "core/io/raster/formats.hpp"
 
 namespace bumpfit {
 namespace {
@@ -20,7 +20,6 @@ struct Statement {
 };
 
 Statement statement_of(std::string_view line) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   Statement statement;
   std::string spaced(line);
   for (std::size_t i = 0; i < spaced.size(); ++i) {

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <span>
 
@@ -11,7 +10,6 @@
 #include "core/io/files/unsettled.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/matrix_edges.hpp"
-#include "core/io/raster/text_header.hpp"
 
 namespace bumpfit {
 namespace {
@@ -89,7 +87,7 @@ class MatrixReader {
     if (first > 0) {
       header_ = cells(lines_[first - 1]);
       const auto starts_as_number = [](std::string_view cell) {
-        return !cell.empty() && ((cell[0] >= '0' && cell[0] <= '9') || cell[0] == '-');
+        return !cell.empty() && (is_digit(cell[0]) || cell[0] == '-');
       };
       if (!axes_ && header_.size() == width_ && 2 * filled_cells(header_) > width_ &&
           std::ranges::any_of(header_, starts_as_number)) {
@@ -175,18 +173,8 @@ class MatrixReader {
     raster.values.reserve(raster.columns * raster.rows);
     for (const Line& line : lines_) {
       const Cells row = cells(line);
-      for (std::size_t k = first_column_; k < end_column_; ++k) {
-        const std::optional<double> value =
-            is_missing(row[k]) ? NAN : cell_number(row[k], decimal_mark);
-        if (!value) {
-          throw InputError(
-              file_, line.number,
-              fmt::format("{} in column {} is not a finite number with the decimal mark "
-                          "\"{}\"; leave a cell empty if its height is missing",
-                          in_quotes(row[k]), k + 1, decimal_mark));
-        }
-        raster.values.push_back(*value);
-      }
+      for (std::size_t k = first_column_; k < end_column_; ++k)
+        raster.values.push_back(read_cell(row, k, decimal_mark, line, file_));
     }
     return raster;
   }
