@@ -18,6 +18,7 @@ std::optional<double> metres_in(std::string_view unit) {
                                                           {"millimeter", 1e-3},
                                                           {"micrometer", 1e-6},
                                                           {"micron", 1e-6},
+                                                          {"\u039Cm", 1e-6},
                                                           {"nanometer", 1e-9},
                                                           {"\u00C5", 1e-10},
                                                           {"\u212B", 1e-10},

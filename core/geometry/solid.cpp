@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "core/geometry/edge_set.hpp"
 #include "core/geometry/mesh_operations.hpp"

@@ -77,6 +77,14 @@ TEST_CASE("a list of points is known by its header in every encoding") {
   }
 }
 
+TEST_CASE("a header's units may stand in full-width parentheses, and in capitals") {
+  Sandbox box;
+  const auto file = box.write("p.csv", "X（MM）,Y（MM）,Z (\u039CM)\n0,0,1\n1,0,2\n0,1,3\n");
+  const StatedUnits units = read_mesh(file, box.notes).units;
+  CHECK(units.plane == 1e-3);
+  CHECK(units.height == 1e-6);
+}
+
 TEST_CASE("a PNG is turned as its EXIF says") {
   Sandbox box;
   const std::array<std::uint16_t, 2> samples = {65535, 0};

@@ -34,9 +34,14 @@ bool is_known_unit(std::string_view word) {
 
 /// Splits "z (um)", "z [um]", "z/um", "z_um" or "z in um" into the name and the unit.
 std::pair<std::string_view, std::string_view> split_unit(std::string_view cell) {
-  if (const std::size_t open = cell.find_first_of("(["); open != std::string_view::npos) {
-    const std::string_view rest = cell.substr(open + 1);
-    const std::string_view unit = trimmed(rest.substr(0, rest.find_first_of(")]")));
+  // East Asian keyboards type full-width parentheses.
+  constexpr std::string_view kWideOpen = "\uFF08";
+  const std::size_t wide = cell.find(kWideOpen);
+  if (const std::size_t open = std::min(cell.find_first_of("(["), wide);
+      open != std::string_view::npos) {
+    const std::string_view rest = cell.substr(open + (open == wide ? kWideOpen.size() : 1));
+    const std::string_view unit =
+        trimmed(rest.substr(0, std::min(rest.find_first_of(")]"), rest.find("\uFF09"))));
     return {cell.substr(0, open), unit == "-" ? "" : unit};
   }
   const std::size_t mark = cell.find_last_of("_/ ");

@@ -1,5 +1,7 @@
 #include "core/io/migration/checkpoints.hpp"
 
+#include <fmt/format.h>
+
 #include "core/io/export/checkpoint_file.hpp"
 #include "core/io/migration/migration.hpp"
 
