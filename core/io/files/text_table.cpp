@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/base/errors.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
@@ -34,9 +34,14 @@ bool is_known_unit(std::string_view word) {
 
 /// Splits "z (um)", "z [um]", "z/um", "z_um" or "z in um" into the name and the unit.
 std::pair<std::string_view, std::string_view> split_unit(std::string_view cell) {
-  if (const std::size_t open = cell.find_first_of("(["); open != std::string_view::npos) {
-    const std::string_view rest = cell.substr(open + 1);
-    const std::string_view unit = trimmed(rest.substr(0, rest.find_first_of(")]")));
+  // East Asian keyboards type full-width parentheses.
+  constexpr std::string_view kWideOpen = "\uFF08";
+  const std::size_t wide = cell.find(kWideOpen);
+  if (const std::size_t open = std::min(cell.find_first_of("(["), wide);
+      open != std::string_view::npos) {
+    const std::string_view rest = cell.substr(open + (open == wide ? kWideOpen.size() : 1));
+    const std::string_view unit =
+        trimmed(rest.substr(0, std::min(rest.find_first_of(")]"), rest.find("\uFF09"))));
     return {cell.substr(0, open), unit == "-" ? "" : unit};
   }
   const std::size_t mark = cell.find_last_of("_/ ");
@@ -172,19 +177,8 @@ std::vector<double> TextTable::read(const Line& row, std::span<const std::size_t
                                  cells.size(), width_));
   }
   cells.resize(width_);
-  std::vector<double> numbers;
-  for (const std::size_t k : columns) {
-    const std::optional<double> value =
-        is_missing(cells[k]) ? NAN : cell_number(cells[k], decimal_mark_);
-    if (!value) {
-      throw InputError(
-          file_, row.number,
-          fmt::format("{} in column {} is not a finite number with the decimal mark \"{}\"",
-                      in_quotes(cells[k]), k + 1, decimal_mark_));
-    }
-    numbers.push_back(*value);
-  }
-  return numbers;
+  return mapped(columns,
+                [&](std::size_t k) { return read_cell(cells, k, decimal_mark_, row, file_); });
 }
 
 bool is_degrees(std::string_view unit) {
