@@ -1,16 +1,5 @@
-add_executable(bumpfit
-  bench_command.cpp
-  checkpoints.cpp
-  console.cpp
-  design_command.cpp
-  gradcheck_command.cpp
-  init_command.cpp
-  lens_config.cpp
-  main.cpp
-  options.cpp
-  selfcheck_command.cpp
-  setup.cpp
-  verify_command.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+add_executable(bumpfit ${sources})
 target_link_libraries(bumpfit PRIVATE bumpfit_check bumpfit_io CLI11::CLI11)
 bumpfit_compile_as_one(bumpfit options.cpp)
 bumpfit_compile_lightly(TARGET bumpfit)
@@ -26,6 +15,11 @@ foreach(example IN LISTS examples)
 endforeach()
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   set(schema ${PROJECT_BINARY_DIR}/share/bumpfit/config.schema.json)
+  set(page ${PROJECT_BINARY_DIR}/bumpfit.1)
+  set(frame ${PROJECT_SOURCE_DIR}/packaging/bumpfit.1)
+  set_property(TARGET bumpfit APPEND PROPERTY LINK_DEPENDS ${frame})
   add_custom_command(TARGET bumpfit POST_BUILD COMMAND bumpfit --schema > ${schema}
-    BYPRODUCTS ${schema} VERBATIM)
+    COMMAND bumpfit --roff | sed "/^.SH COMMANDS/r /dev/stdin" ${frame} > ${page}
+    BYPRODUCTS ${schema} ${page} VERBATIM)
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()

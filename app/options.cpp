@@ -208,14 +208,26 @@ std::optional<std::string> misspelling(const CLI::App& app) {
   return in_quotes(word) + " is unknown here; " + suggestion(word, words);
 }
 
+/// Returns the man page's part on the commands, which is their help.
+std::string commands_in_roff(const CLI::App& app) {
+  std::string text;
+  for (const CommandHelp& command : kCommands) {
+    text += fmt::format(".SS {}\n.nf\n{}.fi\n", command.name,
+                        app.get_subcommand(command.name)->help("bumpfit"));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
   Options options;
   CLI::App app("Fits a height field of radial bumps to a target, and exports the mesh.", "bumpfit");
   app.set_version_flag("--version", "bumpfit " BUMPFIT_VERSION);
-  // The build makes config.schema.json with this hidden option.
+  // The build makes config.schema.json and the man page with these hidden options.
   app.add_flag_callback("--schema", [] { throw CLI::CallForVersion(schema_text(), 0); })->group("");
+  app.add_flag_callback("--roff", [&] { throw CLI::CallForVersion(commands_in_roff(app), 0); })
+      ->group("");
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   app.footer("Example:\n  bumpfit init height scan.png > fit.json && bumpfit optimize fit.json");

@@ -11,6 +11,7 @@ target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
   BUMPFIT_IS_SANITIZED=$<BOOL:${BUMPFIT_SANITIZE}>
   BUMPFIT_HAS_GDAL=$<BOOL:${GDAL_FOUND}>
   BUMPFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
+  BUMPFIT_MAN_PAGE="${PROJECT_BINARY_DIR}/bumpfit.1"
   BUMPFIT_PACKAGING="${PROJECT_SOURCE_DIR}/packaging")
 bumpfit_compile_as_one(bumpfit_tests support/main.cpp)
 # The work is in the libraries; optimizing the tests themselves only slows the build.

@@ -46,7 +46,7 @@ TEST_CASE(
     "every command has an example, and is in the man page and the completion with its options") {
   Sandbox box;
   const std::filesystem::path packaging = BUMPFIT_PACKAGING;
-  std::string manual = box.read(packaging / "bumpfit.1");
+  std::string manual = box.read(BUMPFIT_MAN_PAGE);
   std::erase(manual, '\\');
   const auto completions = [&](const std::string& line) {
     box.write(
@@ -65,7 +65,7 @@ TEST_CASE(
     options.merge(completions(command + " --"));
   }
   CHECK(Json(completions("''")) == Json(first_words));
-  CHECK(Json(words_in(manual, R"(\.TP\n\.B\w? "?([a-z]+))")) == Json(commands));
+  CHECK(Json(words_in(manual, R"(\.SS ([a-z]+))")) == Json(commands));
   CHECK(Json(words_in(manual, "(--[a-z-]+)")) == Json(options));
   CHECK(completions("optimize --device cu") == Words{"cuda", "cuda-emulated"});
   CHECK(completions("init l") == Words{"lenslets"});
