@@ -56,7 +56,9 @@ bool beats_level_plate(const Part& part, const CausticScene& scene, const Raster
   std::ranges::fill(top.heights, scene.middle[2]);
   // This many rays leave under 1% of noise on the coarser pixels, where a gain shows first.
   constexpr double kRays = 0x1p21;
-  const Raster level = trace_light(top, scene, kRays).image;
+  constexpr double kRaysPerPixel = 1024;
+  const Raster level =
+      trace_light(top, scene, std::min(kRays, kRaysPerPixel * scene.film.count())).image;
   for (std::size_t pixels = longer_side(light); pixels >= kFewestPixels; pixels /= 2) {
     if (error_on(pixels, scene.target, light) < no_gain * error_on(pixels, scene.target, level))
       return true;
