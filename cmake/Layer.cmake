@@ -36,6 +36,15 @@ function(bumpfit_layer name)
   endforeach()
 endfunction()
 
+# Most of a source's compile time goes into the same few headers and templates, so the sources of a
+# target are compiled as one. Their private names must therefore differ.
+#
+# bumpfit_compile_as_one(TARGET [sources to keep apart...])
+function(bumpfit_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${BUMPFIT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # Parsing these headers takes three seconds, which is most of a small unit's time. The lowest layer
 # parses them for all. A compiler cache could not keep units that use the result.
 function(bumpfit_precompile_headers target)
@@ -52,8 +61,21 @@ endfunction()
 
 # bumpfit_compile_lightly(TARGET|SOURCE names...) is for code with no SIMD, whose speed matters little.
 function(bumpfit_compile_lightly)
-  set_property(${ARGV} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  if(NOT BUMPFIT_SANITIZE)
+    set_property(${ARGV} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
   set_property(${ARGV} APPEND PROPERTY COMPILE_DEFINITIONS BUMPFIT_PLAIN_INLINE)
+endfunction()
+
+# The preset `sanitize` uses -Og, which compiles twice as fast as -O1.
+# bumpfit_keep_fast(TARGET|SOURCE names...) exempts the code where its tests spend their time.
+function(bumpfit_keep_fast)
+  if(BUMPFIT_SANITIZE)
+    set_property(${ARGV} APPEND PROPERTY COMPILE_OPTIONS -O1)
+    # GCC inlines nothing from a header that was precompiled with -Og.
+    set_property(${ARGV} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+    set_property(${ARGV} PROPERTY DISABLE_PRECOMPILE_HEADERS ON)
+  endif()
 endfunction()
 
 # Highway includes these sources once for each instruction set.
@@ -62,15 +84,19 @@ function(bumpfit_simd_sources)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" SCHEDULED)
   set_property(SOURCE ${arg_SCHEDULED} APPEND PROPERTY
     COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  bumpfit_keep_fast(SOURCE ${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED})
+  bumpfit_sanitize_lightly(${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED})
+endfunction()
+
+# bumpfit_sanitize_lightly(sources...) is for kernels, which take long to instrument.
+function(bumpfit_sanitize_lightly)
   if(BUMPFIT_FUZZ)
     # No reader reaches these kernels, and Clang takes over a quarter of an hour to instrument them.
-    set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED} APPEND PROPERTY
-      COMPILE_OPTIONS -fno-sanitize=all)
+    set_property(SOURCE ${ARGV} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
   elseif(BUMPFIT_SANITIZE)
     # These checks pin every inlined vector to the stack, and one file then compiles for over ten
     # minutes. Memory accesses and arithmetic stay checked.
-    set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} ${arg_SCHEDULED} APPEND PROPERTY
-      COMPILE_OPTIONS -fno-sanitize-address-use-after-scope
+    set_property(SOURCE ${ARGV} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize-address-use-after-scope
       -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
   endif()
 endfunction()

@@ -7,6 +7,10 @@ bumpfit_layer(geometry ON base APART geometry/cylinder.cpp)
 target_include_directories(bumpfit_geometry SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_link_libraries(bumpfit_geometry PRIVATE Eigen3::Eigen)
 
+bumpfit_keep_fast(TARGET bumpfit_geometry)
+bumpfit_keep_fast(SOURCE field/gaussian_sum.cpp growth/proxy_sum.cpp io/preview/canvas.cpp
+  io/preview/map_panel.cpp)
+
 bumpfit_layer(optimize ON base)
 
 bumpfit_layer(field ON geometry optimize APART field/gaussian_sum.cpp)

@@ -3,6 +3,8 @@ bumpfit_layer(kernels ON objective
   APART ${simd_sources} cpu/tile_kernel.cpp cpu/cpu_platform.cpp cuda/cuda_stream.cpp
   emulated/emulated_runtime.cpp)
 bumpfit_compile_lightly(SOURCE emulated/emulated_runtime.cpp)
+bumpfit_sanitize_lightly(emulated/emulated_runtime.cpp)
+bumpfit_keep_fast(SOURCE emulated/shadow_memory.cpp)
 bumpfit_simd_sources(${simd_sources} SCHEDULED cpu/tile_kernel.cpp)
 target_compile_definitions(bumpfit_kernels PUBLIC BUMPFIT_HAS_CUDA=$<BOOL:${BUMPFIT_HAS_CUDA}>)
 

@@ -9,12 +9,8 @@ trap 'rm -rf "$scratch"' EXIT
 cmake --install "$build" --prefix "$scratch/prefix" >/dev/null
 export PATH=$scratch/prefix/bin:$PATH
 # A plugin or a Python module that links the library is loaded in this way.
-c++ -xc++ - -ldl -o "$scratch/load" <<'END'
-#include <dlfcn.h>
-#include <cstdio>
-int main(int, char** files) { return dlopen(files[1], RTLD_NOW) ? 0 : std::printf("%s\n", dlerror()) != 0; }
-END
-"$scratch/load" "$(find "$scratch/prefix" -name libbumpfit.so)"
+library=$(find "$scratch/prefix" -name libbumpfit.so)
+python3 -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "${library:?}"
 
 for name in scan lens lenslets measure curved library; do
   echo "== docs/$name.md"

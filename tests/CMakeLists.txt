@@ -15,20 +15,33 @@ target_compile_definitions(bumpfit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
 bumpfit_compile_as_one(bumpfit_tests support/main.cpp)
 # The work is in the libraries; optimizing the tests themselves only slows the build.
 target_compile_options(bumpfit_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+# The linker keeps the first copy of an inline function, which must be the library's and not ours.
+get_property(layers GLOBAL PROPERTY BUMPFIT_LAYERS)
+list(TRANSFORM layers REPLACE .+ "$<TARGET_FILE:\\0>")
+target_link_options(bumpfit_tests PRIVATE LINKER:--whole-archive ${layers} LINKER:--no-whole-archive)
+if(BUMPFIT_SANITIZE)
+  # The tests' own code keeps only the checks of memory, as the others double its compile time.
+  # Options of a linked target come last, and so win.
+  add_library(bumpfit_test_options INTERFACE)
+  target_compile_options(bumpfit_test_options INTERFACE
+    -fno-sanitize=undefined,float-cast-overflow -fno-sanitize-address-use-after-scope)
+  target_link_libraries(bumpfit_tests PRIVATE bumpfit_test_options)
+endif()
 add_dependencies(bumpfit_tests bumpfit)
 
-# The host's tests take the longest, so they come in parts that can run side by side.
-set(firsts 1 121 181 241)
-set(lasts 120 180 240 9999)
-foreach(first last IN ZIP_LISTS firsts lasts)
-  add_test(NAME host.${first} COMMAND bumpfit_tests --test-suite-exclude=device --order-by=file
-    --first=${first} --last=${last})
-endforeach()
-add_test(NAME device.cpu COMMAND bumpfit_tests --test-suite=device --device=cpu)
 add_test(NAME device.cuda-emulated
   COMMAND bumpfit_tests --test-suite=device --device=cuda-emulated)
+add_test(NAME device.cpu COMMAND bumpfit_tests --test-suite=device --device=cpu)
 add_test(NAME device.cuda COMMAND bumpfit_tests --test-suite=device --device=cuda)
 set_tests_properties(device.cuda PROPERTIES SKIP_RETURN_CODE 77)
+# The host's tests take the longest, so their folders run side by side.
+list(FILTER sources INCLUDE REGEX _test.cpp$)
+list(TRANSFORM sources REPLACE /.* "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_test(NAME host.${folder}
+    COMMAND bumpfit_tests --test-suite-exclude=device --source-file=*tests/${folder}/*)
+endforeach()
 
 # This one links a stand-in for the CUDA runtime, so it needs a program of its own.
 if(BUMPFIT_HAS_CUDA)

@@ -295,7 +295,7 @@ TEST_CASE("gradcheck and bench report on a config") {
   CHECK_FALSE(fs::exists(box.path("out")));
 }
 
-TEST_CASE("every example runs, and reaches its scores") {
+TEST_CASE("every example runs, and reaches its scores" * doctest::skip(kIsSanitized)) {
   Sandbox box;
   const std::map<std::string, Example> examples = examples_by_name();
   const std::set<std::string> names = names_in(examples_folder() / "configs");

@@ -8,14 +8,22 @@
 #include "core/losses/height/loss.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/plain_field.hpp"
+#include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
 namespace {
 
+/// Under the sanitizers the emulated wavefront gets only the jobs with few pairs.
+bool is_too_slow(const Trial& trial, EngineKind engine) {
+  constexpr std::size_t kMostPairs = 50000;
+  return kIsSanitized && device == Device::kCudaEmulated && engine == EngineKind::kWavefront &&
+         trial.problem.points.size() * trial.field.bumps.size() > kMostPairs;
+}
+
 void check_against_reference(const Trial& trial) {
   const auto reference = reference_for(trial.problem);
   for_each_engine([&](EngineKind engine) {
-    if (is_reference(engine)) return;
+    if (is_reference(engine) || is_too_slow(trial, engine)) return;
     const Discrepancy gap =
         compare(*make_objective(device, engine, trial.problem), *reference, trial.field);
     const Discrepancy& tolerance =
@@ -27,6 +35,7 @@ void check_against_reference(const Trial& trial) {
 }
 
 void check_against_plain_loop(const Trial& trial) {
+  if (is_too_slow(trial, EngineKind::kWavefront)) return;
   const Problem& problem = trial.problem;
   const Scales& scales = problem.scales;
   const auto wavefront = make_objective(device, EngineKind::kWavefront, problem);
@@ -54,6 +63,11 @@ void check_against_differences(const Trial& trial) {
   const auto analytic = [&](const Field& field) {
     return evaluate(trial.problem, field, EngineKind::kWavefront);
   };
+  if (kIsSanitized) {
+    // Differences would run the same code many more times.
+    CHECK(std::isfinite(analytic(trial.field).losses.back()));
+    return;
+  }
   const auto checks =
       check_gradients(trial.problem, trial.field, analytic, {1e-6, trial.field.bumps.size()});
   CHECK(checks.size() ==
@@ -275,7 +289,8 @@ TEST_CASE("a job large enough to be culled in levels agrees with the export and 
   });
 }
 
-TEST_CASE("wide bumps in a job large enough for a GPU's patches agree with the reference") {
+TEST_CASE("wide bumps in a job large enough for a GPU's patches agree with the reference" *
+          doctest::skip(kIsSanitized)) {
   Trial trial({.elliptical = true, .vertices = 66000, .bumps = 8});
   const auto reference = reference_for(trial.problem);
   reference->set_field(trial.field);

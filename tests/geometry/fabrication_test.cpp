@@ -73,7 +73,7 @@ TEST_CASE("init works out a coaster that fits its stock, and survives a cut but 
   const ProgramRun made = shop.shell(
       "bumpfit init caustic f.png --size 12 --shape disc --distance 60 --stock 3 --cutter 1 "
       "--light 200 --light-width 1.5 > c.json && "
-      "bumpfit optimize c.json --steps 150 -o o --json");
+      "bumpfit optimize c.json --draft --steps 150 -o o --json");
   REQUIRE_MESSAGE(made.status == 0, made.err);
   const nlohmann::json report = nlohmann::json::parse(made.out);
   CHECK(report["warnings"].empty());
@@ -85,7 +85,8 @@ TEST_CASE("init works out a coaster that fits its stock, and survives a cut but 
     CHECK_CONTAINS(shop.read("o/part.md"), part);
 
   const auto error_after = [&](const std::string& making) {
-    const ProgramRun run = shop.shell("bumpfit verify c.json o/solid.stl --json -o v " + making);
+    const ProgramRun run =
+        shop.shell("bumpfit verify o/result.json o/solid.stl --json -o v " + making);
     REQUIRE_MESSAGE(run.status == 0, run.err);
     return number_at(nlohmann::json::parse(run.out), "losses/0/made/wall_error");
   };
@@ -130,7 +131,8 @@ TEST_CASE("STEP is refused before the run, with the reason, and formats chooses 
   shop.write_sheet("bent.obj", 9, 9, [](double u, double v) { return Vec3{9 * u, 9 * v, u * v}; });
   CHECK_CONTAINS(shop.refusal(config("", R"({"file": "bent.obj"})")), "not level");
 
-  for (const char* profile : {"gaussian", "inverse_quadratic", "wendland", "cosine"}) {
+  for (const char* profile :
+       first_if_sanitized<const char*>({"gaussian", "inverse_quadratic", "wendland", "cosine"})) {
     const nlohmann::json report =
         shop.run("apply", config(fmt::format(R"("field": {{"profile": "{}"}},)", profile)));
     CHECK(number_at(report, "solid/step/slope_gap") < 1e-2);

@@ -135,7 +135,8 @@ TEST_CASE_FIXTURE(Terrain, "growth works under every norm, and under the field's
   }
 }
 
-TEST_CASE_FIXTURE(Terrain, "a seed fixes every bit, on any number of threads") {
+TEST_CASE_FIXTURE(Terrain, "a seed fixes every bit, on any number of threads" *
+                               doctest::skip(kIsSanitized)) {
   const auto run = [&](int threads, int seed) {
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
     return tbb::task_arena(threads).execute([&] {
@@ -224,8 +225,8 @@ TEST_CASE_FIXTURE(Terrain, "a proxy's stiffness is its square's mean, inside and
   }
 }
 
-TEST_CASE_FIXTURE(Terrain,
-                  "a growth under a tolerance ends exactly, and resumes to the same bits") {
+TEST_CASE_FIXTURE(Terrain, "a growth under a tolerance ends exactly, and resumes to the same bits" *
+                               doctest::skip(kIsSanitized)) {
   // Three bumps fit the first terrain to rounding, and leave much of the second.
   for (const double roughness : {0.0, 0.3}) {
     write_heights("t.csv", 710, 710, [&](double x, double y) {
@@ -307,7 +308,8 @@ TEST_CASE_FIXTURE(Terrain, "layouts are even, keep to the mesh, and leave room f
   }
 }
 
-TEST_CASE_FIXTURE(Terrain, "growth reaches the same error in any unit and at any origin") {
+TEST_CASE_FIXTURE(Terrain, "growth reaches the same error in any unit and at any origin" *
+                               doctest::skip(kIsSanitized)) {
   Random random(4);
   write_heights("t.csv", 64, 64,
                 [&](double x, double y) { return hills(x, y) + random.uniform(-0.3, 0.3); });

@@ -43,8 +43,9 @@ TEST_CASE_FIXTURE(Judged, "a lens under a lamp keeps both its least thickness an
                 [](double x, double y) { return std::hypot(x - 0.4, y - 0.5) < 0.25 ? 1 : 0.2; });
   const ProgramRun made = shell(
       "bumpfit init caustic face.png --size 60 --light 150 --light-width 3 --stock 10 > c.json && "
-      "bumpfit optimize c.json --draft --steps 80 -o o --json && bumpfit verify c.json "
-      "o/solid.stl >&2");
+      "bumpfit optimize c.json --set mesh.grid.vertices=[65,65] --set field.detail.cells=32 "
+      "--set losses.0.resolution=32 --steps 80 -o o --json && "
+      "bumpfit verify o/result.json o/solid.stl >&2");
   REQUIRE_MESSAGE(made.status == 0, made.err);
   const nlohmann::json report = nlohmann::json::parse(made.out);
   CHECK(number_at(report, "solid/thinnest") > 0.98 * 3);
@@ -52,7 +53,8 @@ TEST_CASE_FIXTURE(Judged, "a lens under a lamp keeps both its least thickness an
   // The picture would use all the depth that there is.
   CHECK(number_at(report, "solid/height") - number_at(report, "solid/thinnest") > 3);
 
-  const ProgramRun thin = shell("bumpfit verify c.json o/solid.stl --set export.solid.thickness=7");
+  const ProgramRun thin =
+      shell("bumpfit verify o/result.json o/solid.stl --set export.solid.thickness=7");
   CHECK(thin.status == 1);
   CHECK_CONTAINS(thin.err, "export.solid.thickness: 7 is NOT met");
   CHECK_CONTAINS(failures("apply", R"({"mesh": {"grid": {"size": 20, "vertices": [33, 33]}},

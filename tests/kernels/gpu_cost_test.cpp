@@ -57,7 +57,8 @@ constexpr const char* kHeightLoss = R"("losses": [{"type": "height", "target": "
 }  // namespace
 
 TEST_CASE_FIXTURE(CountingShop,
-                  "a step has a bounded number of launches, and neither allocates nor records") {
+                  "a step has a bounded number of launches, and neither allocates nor records" *
+                      doctest::skip(kIsSanitized)) {
   const auto caustic = [](int cells) {
     return fmt::format(
         R"("mesh": {{"grid": {{"size": 10, "vertices": [{1}, {1}]}}}}, "field": {{"detail": {{"cells": {0}}}}},

@@ -7,6 +7,7 @@
 #include "core/check/trial.hpp"
 #include "kernels/emulated/emulated_runtime.hpp"
 #include "kernels/gpu/block_engine.hpp"
+#include "tests/support/sandbox.hpp"
 
 namespace bumpfit {
 
@@ -68,7 +69,8 @@ void check_against_all_pairs(const Trial& trial, const CullLimits& limits) {
 
 }  // namespace
 
-TEST_CASE("patches on three levels count each bump once, whatever its width") {
+TEST_CASE("patches on three levels count each bump once, whatever its width" *
+          doctest::skip(kIsSanitized)) {
   for (const ProfileId profile : {kProfileId<Gaussian>, kProfileId<InverseQuadratic>}) {
     Trial trial({.profile = profile, .elliptical = true, .vertices = 16500, .bumps = 42});
     for (std::size_t i = 0; i < trial.field.bumps.size(); ++i) {

@@ -19,7 +19,8 @@ bool is_near(const Json& value, double truth, double share) {
 
 }  // namespace
 
-TEST_CASE("limits that are tighter than the free design hold, under a picture or a height") {
+TEST_CASE("limits that are tighter than the free design hold, under a picture or a height" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_picture("f.png", 16, 16, letter_f);
   shop.write_heights("hills.csv", 21, 21,
@@ -99,7 +100,8 @@ TEST_CASE("the spacing limit finds every pair that a search of all pairs does") 
         1e-8);
 }
 
-TEST_CASE("a dimple that the cutter cannot reach is measured and marked, and fails the run") {
+TEST_CASE("a dimple that the cutter cannot reach is measured and marked, and fails the run" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   // Its sphere has a radius of 1.
   const Json report =
@@ -130,7 +132,8 @@ TEST_CASE("a dimple that the cutter cannot reach is measured and marked, and fai
   CHECK(is_near(bowl["losses"][0]["measured"], 1 / (1.0 / 5 - 2 * 3 / 2000.0), 0.01));
 }
 
-TEST_CASE("a ball fits its own imprint, for the check and for the optimizer's term") {
+TEST_CASE("a ball fits its own imprint, for the check and for the optimizer's term" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   const auto imprint = [&](double ball, const char* outline) {
     // Its sphere has a radius of 20.
@@ -156,7 +159,8 @@ TEST_CASE("a ball fits its own imprint, for the check and for the optimizer's te
   }
 }
 
-TEST_CASE("the creases between lenslets are held to what the ball can reach") {
+TEST_CASE("the creases between lenslets are held to what the ball can reach" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_heights("t.csv", 61, 61, [](double x, double y) {
     const Point p{std::abs(x - 30) - 15, std::abs(y - 30) - 15};

@@ -132,7 +132,8 @@ TEST_CASE("growth finds every lenslet in a photograph, and the camera that took 
   CHECK_CONTAINS(plain.err, R"(add "measured": true)");
 }
 
-TEST_CASE("relocation rescues a rough list, from two photographs of which one is masked") {
+TEST_CASE("relocation rescues a rough list, from two photographs of which one is masked" *
+          doctest::skip(kIsSanitized)) {
   Plate plate;
   Raster spoilt = Plate::photograph(45);
   Raster mask{48, 48, std::vector(spoilt.values.size(), 1.0)};

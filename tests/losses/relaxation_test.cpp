@@ -109,7 +109,9 @@ void check_derivatives(const Derivatives& found, const Derivatives& truth, doubl
 }
 
 /// The loss is the only one of its design, so that no other can drown an error in it.
-void check_relaxed_forms(const std::string& keys, const std::string& loss) {
+/// Foci hide 0, 1, 2 and 3 levels of the pyramid at the default relaxations.
+void check_relaxed_forms(const std::string& keys, const std::string& loss,
+                         const std::vector<double>& relaxations = {0.3, 0.6, 0.8, 1.0}) {
   INFO(loss);
   Workshop shop;
   shop.write_picture("f.png", 16, 16, letter_f);
@@ -117,15 +119,16 @@ void check_relaxed_forms(const std::string& keys, const std::string& loss) {
       R"({{"mesh": {{"grid": {{"size": [20, 18], "vertices": [29, 25]}}}}, {}, "losses": [{{"weight": 0.7, {}}}]}})",
       keys, loss));
   double sharper = RelaxedObjective(design.problem, 0).value(design.start);
-  // Foci hide 0, 1, 2 and 3 levels of the pyramid at these relaxations.
-  for (const double relaxation : {0.3, 0.6, 0.8, 1.0}) {
+  for (const double relaxation : relaxations) {
     CAPTURE(relaxation);
     RelaxedObjective reference(design.problem, relaxation);
     const double value = reference.value(design.start);
     // A loss that ignored the relaxation would pass all the other checks.
     CHECK(std::abs(value / sharper - 1) > 1e-3);
     sharper = value;
-    const Derivatives differences = central_differences(reference, design.start);
+    // Differences would run the same code many more times.
+    const Derivatives differences = kIsSanitized ? analytic_derivatives(reference, design.start)
+                                                 : central_differences(reference, design.start);
     for_each_engine([&](EngineKind engine) {
       const bool is_float = engine == EngineKind::kTiled;
       RelaxedObjective tested(design.problem, relaxation, device, engine);
@@ -159,7 +162,8 @@ TEST_CASE("a relaxed caustic agrees with finite differences, under any optics") 
            "screen": {"center": [10, 39, 30], "normal": [0, -1, 0], "up": [0, 0, 1], "size": 24})"}) {
     check_relaxed_forms(
         kUnevenBumps,
-        fmt::format(R"("type": "caustic", "target": "f.png", "resolution": 12, {})", optics));
+        fmt::format(R"("type": "caustic", "target": "f.png", "resolution": 12, {})", optics),
+        first_if_sanitized({0.3, 0.6, 0.8, 1.0}));
   }
 }
 

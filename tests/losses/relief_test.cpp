@@ -27,7 +27,7 @@ double shade_of_waves(double x, double y, double azimuth) {
 
 }  // namespace
 
-TEST_CASE("three shaded views recover a smooth surface") {
+TEST_CASE("three shaded views recover a smooth surface" * doctest::skip(kIsSanitized)) {
   Workshop shop;
   nlohmann::json config =
       nlohmann::json::parse(R"({"mesh": {"grid": {"size": [40, 40], "vertices": [49, 49]}},

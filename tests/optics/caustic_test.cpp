@@ -42,7 +42,8 @@ TEST_CASE("a flat plate gives even light") {
   CHECK(number_at(loss, "final") < 5e-3);
 }
 
-TEST_CASE("a prism shifts the light by Snell's angle, towards its thick end") {
+TEST_CASE("a prism shifts the light by Snell's angle, towards its thick end" *
+          doctest::skip(kIsSanitized)) {
   LensShop shop;
   const double wedge = std::atan(0.2);
   const double per_height = std::tan(std::asin(1.5 * std::sin(wedge)) - wedge);
@@ -60,11 +61,11 @@ TEST_CASE("a prism shifts the light by Snell's angle, towards its thick end") {
   const auto loss_at = [&](double shift) {
     return shop.run("apply", onto(10 + shift, 20, 8))["losses"][0]["final"].get<double>();
   };
-  CHECK(loss_at(100 * per_height) < 0.3 * loss_at(100 * per_height + 1));
-  CHECK(loss_at(100 * per_height) < 0.3 * loss_at(100 * per_height - 1));
+  const double centered = loss_at(100 * per_height);
+  for (const double miss : {-1, 1}) CHECK(centered < 0.3 * loss_at(100 * per_height + miss));
 }
 
-TEST_CASE("a paraboloid focuses where the lens formula says") {
+TEST_CASE("a paraboloid focuses where the lens formula says" * doctest::skip(kIsSanitized)) {
   LensShop shop;
   shop.write_picture("dot.png", 15, 15,
                      [](double x, double y) { return std::hypot(x - 0.5, y - 0.5) < 0.01; });
@@ -77,12 +78,14 @@ TEST_CASE("a paraboloid focuses where the lens formula says") {
         "ior": 1.5, "distance": {})",
                                                       distance)))["losses"][0];
   };
-  CHECK(number_at(at(400), "dark_leak") < 1e-6);
-  for (const double distance : {350, 450}) CHECK(number_at(at(distance), "dark_leak") > 0.5);
   // The loss is least where the cone of light just fills the dot, which is 1 / 15 of the plate.
   const double filled = number_at(at(400 * (1 - 1 / 15.0)), "final");
-  for (const double distance : {350, 400, 450})
-    CHECK(number_at(at(distance), "final") > 5 * filled);
+  for (const double distance : {350, 400, 450}) {
+    const auto loss = at(distance);
+    const double leak = number_at(loss, "dark_leak");
+    CHECK((distance == 400 ? leak < 1e-6 : leak > 0.5));
+    CHECK(number_at(loss, "final") > 5 * filled);
+  }
 }
 
 TEST_CASE("flux is conserved, and a hemisphere reflects 55% of its footprint") {
@@ -110,7 +113,7 @@ TEST_CASE("flux is conserved, and a hemisphere reflects 55% of its footprint") {
             .plane.tilt.x > 0);
 }
 
-TEST_CASE("a letter reads correctly from the stated side") {
+TEST_CASE("a letter reads correctly from the stated side" * doctest::skip(kIsSanitized)) {
   LensShop shop;
   for (const auto& [view, x_of_left] : {std::pair{"front", 1.0}, {"back", -1.0}}) {
     const auto loss = shop.run(
@@ -131,7 +134,7 @@ TEST_CASE("a letter reads correctly from the stated side") {
 
 TEST_CASE("a lens is sharpest at its own distance") {
   LensShop shop;
-  for (const double distance : {100, 200}) {
+  for (const double distance : first_if_sanitized({100, 200})) {
     shop.run("optimize",
              lens(grown(kPlate),
                   fmt::format(R"("target": "f.png", "resolution": 16, "distance": {})", distance)));
@@ -147,7 +150,8 @@ TEST_CASE("a lens is sharpest at its own distance") {
   }
 }
 
-TEST_CASE("the same bumps give the same caustic on a graded mesh, and along any axis") {
+TEST_CASE("the same bumps give the same caustic on a graded mesh, and along any axis" *
+          doctest::skip(kIsSanitized)) {
   LensShop shop;
   const auto graded = [](double t) { return 20 * (0.5 * t + 0.5 * t * t); };
   shop.write_sheet("even.obj", 121, 121, [](double u, double v) {
@@ -172,7 +176,8 @@ TEST_CASE("the same bumps give the same caustic on a graded mesh, and along any 
   CHECK(std::abs(losses[1] / losses[0] - 1) < 0.03);
 }
 
-TEST_CASE("a circle stays a circle on an oblong plate with oblong cells, and keeps its light") {
+TEST_CASE("a circle stays a circle on an oblong plate with oblong cells, and keeps its light" *
+          doctest::skip(kIsSanitized)) {
   LensShop shop;
   shop.write_picture("disc.png", 100, 140,
                      [](double x, double y) { return std::hypot(50 * x - 25, 70 * y - 35) < 12; });

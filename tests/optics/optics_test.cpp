@@ -61,7 +61,8 @@ std::vector<double> forward_trace() {
 
 }  // namespace
 
-TEST_CASE("a near lamp under a thick slab agrees with a trace through both faces") {
+TEST_CASE("a near lamp under a thick slab agrees with a trace through both faces" *
+          doctest::skip(kIsSanitized)) {
   OpticsShop shop;
   const std::vector<double> truth = forward_trace();
   const double white = std::ranges::max(truth);
@@ -84,7 +85,8 @@ TEST_CASE("a near lamp under a thick slab agrees with a trace through both faces
   CHECK(number_at(right, "final") < 0.3 * number_at(wrong, "final"));
 }
 
-TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses the underside") {
+TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses the underside" *
+          doctest::skip(kIsSanitized)) {
   OpticsShop shop;
   shop.run("apply",
            design(R"({"distance": 20, "size": 64, "resolution": 64, "ior": 1.5, "thickness": 10,
@@ -94,7 +96,8 @@ TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses
                  (15 + unlit / 2)) < 0.03);
 }
 
-TEST_CASE("a source's size blurs a focus by its angle, and is designed for") {
+TEST_CASE("a source's size blurs a focus by its angle, and is designed for" *
+          doctest::skip(kIsSanitized)) {
   OpticsShop shop;
   const char* lens =
       R"({"field": {"profile": "paraboloid", "offset": -1}, "bumps": [{"center": [10, 10], "radius": 20, "amplitude": 1}]})";
@@ -134,7 +137,7 @@ TEST_CASE(
   CHECK(length(at - Point{12 + 3 - 10, 12 - (66 - 60)}) < 0.1);
 }
 
-TEST_CASE("one surface serves two screens") {
+TEST_CASE("one surface serves two screens" * doctest::skip(kIsSanitized)) {
   OpticsShop shop;
   Json config = Json::parse(design(R"({"target": "f.png", "distance": 60})", kGrown));
   const double alone = shop.run("optimize", config.dump())["losses"][0]["relative_error"];
@@ -169,6 +172,11 @@ TEST_CASE("lenslets and dimples move to spots that they did not touch, and keep 
     config["losses"][0]["light"] = {{"direction", {0, 0.15, -1}}};
     config["losses"][0]["center"] = {10, 22};
   }
+}
+
+TEST_CASE("init lenslets runs as it is, and is warned of in a unit where light diffracts" *
+          doctest::skip(kIsSanitized)) {
+  OpticsShop shop;
   CHECK(shop.shell("bumpfit init lenslets >c.json && bumpfit optimize c.json --steps 8 --quiet")
             .status == 0);
   CHECK_CONTAINS(shop.shell("bumpfit optimize c.json --steps 0 --set units=um").err,

@@ -156,7 +156,8 @@ TEST_CASE("auto keeps a sound GPU, and leaves one whose first numbers are wrong"
   }
 }
 
-TEST_CASE("after a device error in any stage, auto ends as an unbroken run does") {
+TEST_CASE("after a device error in any stage, auto ends as an unbroken run does" *
+          doctest::skip(kIsSanitized)) {
   FallbackJob job;
   const Result whole = job.run(Device::kCpu, {});
   // With the CPU below the defect, any state that the handover lost would change the bits.

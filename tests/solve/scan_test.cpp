@@ -77,7 +77,8 @@ TEST_CASE_FIXTURE(
   }
 }
 
-TEST_CASE_FIXTURE(Scan, "huber ignores spikes that would inflate the target's deviation") {
+TEST_CASE_FIXTURE(Scan, "huber ignores spikes that would inflate the target's deviation" *
+                            doctest::skip(kIsSanitized)) {
   write_spikes();
   for (const int vertices : {65, 100}) {
     fit(vertices, R"("target": "t.csv", "norm": "huber")");

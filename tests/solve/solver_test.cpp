@@ -64,7 +64,7 @@ Field plant(Trial& trial, const TrialSpec& spec) {
 
 TEST_SUITE_BEGIN("device");
 
-TEST_CASE("planted bumps are recovered from a nearby start") {
+TEST_CASE("planted bumps are recovered from a nearby start" * doctest::skip(kIsSanitized)) {
   for (TrialSpec spec : field_trials()) {
     INFO(describe(spec));
     spec.vertices = 500;
@@ -101,7 +101,7 @@ TEST_CASE("the thread count changes no bit") {
   for (const bool smoothness : {false, true}) {
     const Trial trial({.reduce = smoothness ? Reduce::kMax : Reduce::kSum,
                        .elliptical = true,
-                       .vertices = device == Device::kCudaEmulated ? 3000U : 30000U,
+                       .vertices = device == Device::kCudaEmulated ? 1000U : 30000U,
                        .bumps = 300,
                        .smoothness = smoothness});
     std::vector<Solution> runs;

@@ -14,8 +14,14 @@ namespace bumpfit::test {
 /// A test of a GIS format is skipped without it.
 inline constexpr bool kHasGdal = BUMPFIT_HAS_GDAL != 0;
 
-/// Under the sanitizers a long fit is skipped if shorter ones run the same code.
+/// Under the sanitizers a slow test that judges numbers is skipped if others run the same code.
 inline constexpr bool kIsSanitized = BUMPFIT_IS_SANITIZED != 0;
+
+/// For a slow loop whose first input runs all the code that the others do.
+template <class T>
+std::vector<T> first_if_sanitized(std::initializer_list<T> inputs) {
+  return std::vector<T>(inputs.begin(), kIsSanitized ? inputs.begin() + 1 : inputs.end());
+}
 
 struct ProgramRun {
   int status;
