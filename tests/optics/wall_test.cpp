@@ -55,32 +55,13 @@ TEST_CASE("a flat plate has the wall scores that its even light implies" *
           doctest::skip(kIsSanitized)) {
   Workshop shop;
   const std::string flat = lens_config(9, R"("bumps": [])");
-  for (const int side : {4, 128}) {
-    shop.write_picture("p.png", side, side, [](double, double) { return 0.7; });
-    CHECK(number_at(shop.run("apply", flat), "losses/0/wall_error") < 0.02);
-  }
-  shop.write_picture("p.png", 128, 128, [](double right, double) { return right < 0.5 ? 1 : 0; });
+  shop.write_picture("p.png", 4, 4, [](double, double) { return 0.7; });
+  CHECK(number_at(shop.run("apply", flat), "losses/0/wall_error") < 0.02);
+  shop.write_picture("p.png", 4, 4, [](double right, double) { return right < 0.5 ? 1 : 0; });
   const nlohmann::json half = shop.run("apply", flat);
   CHECK(std::abs(number_at(half, "losses/0/wall_error") - std::sqrt(0.5)) < 0.003);
   // The blur carries the white six bins into the black, and a little light off the edges.
   CHECK(std::abs(number_at(half, "losses/0/wall_leak") - 0.492) < 0.002);
-}
-
-TEST_CASE("the wall has fewer bins only if the picture, the resolution and the mesh are all small" *
-          doctest::skip(kIsSanitized)) {
-  Workshop shop;
-  const auto bins = [&](int pixels, int resolution, int vertices) {
-    shop.write_picture("p.png", pixels, 4, letter_f);
-    auto config = nlohmann::json::parse(lens_config(vertices, R"("bumps": [])"));
-    config["losses"][0]["resolution"] = resolution;
-    const Design design = shop.load(config.dump());
-    const Surface top = surface_of(design.base_mesh(), Axis::kZ);
-    return verify(design, top, {}, shop.notes).losses[0].fine_image.columns;
-  };
-  CHECK(bins(32, 16, 33) == 256);
-  CHECK(bins(128, 16, 33) == 1024);
-  CHECK(bins(32, 128, 33) == 1024);
-  CHECK(bins(32, 16, 257) == 1024);
 }
 
 TEST_CASE("a lens's error is steady when the bins move or change, and on a mesh twice as fine" *

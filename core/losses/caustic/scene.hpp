@@ -20,12 +20,12 @@ struct Photograph {
 };
 
 struct CausticScene : OpticalBench {
-  /// A wall has no pixels, and up to this many along a picture stand for that.
+  /// A wall has no pixels, and this many along a picture stand for that.
   static constexpr std::size_t kWallBins = 1024;
   static constexpr double kDarkShare = 0.01;  ///< of the picture's peak
 
   PlacedPicture target;  ///< it sums to 1, and its middle is (0, 0)
-  PlacedPicture wall;    ///< This is the same on the wall's bins. It is empty for spots.
+  PlacedPicture wall;    ///< This is the same on kWallBins pixels. It is empty for spots.
   std::optional<Photograph> photograph;
   std::vector<Spot> spots;  ///< if the picture was made from them; their weights sum to 1
 

@@ -57,17 +57,6 @@ PlacedPicture draw_spots(const LossContext& context, const CausticSettings& keys
   return placed;
 }
 
-/// A job that is small in its picture, its resolution and its mesh alike needs fewer bins.
-std::size_t wall_bins(const LossContext& context, std::size_t resolution) {
-  // The scores' blur then stays at a quarter of the finest detail, which takes two cells of a mesh.
-  constexpr std::size_t kBinsPerDetail = 8;
-  const Pixels& pixels = target_pixels(context);
-  const auto cells = static_cast<std::size_t>(
-      std::llround(context.domain.box.longer_side() / context.domain.spacing));
-  return std::min(kBinsPerDetail * std::max({pixels.columns, pixels.rows, resolution, cells / 2}),
-                  CausticScene::kWallBins);
-}
-
 void place_part(const LossContext& context, CausticScene& scene) {
   Range heights{kInfinity, -kInfinity};
   for (const Vec3& position : context.mesh.positions)
@@ -222,7 +211,7 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   for (const Spot& spot : settings.spots) scene.spots.push_back({spot.place, spot.weight / sum});
   if (scene.spots.empty()) {
     PictureKeys whole = settings.picture;
-    whole.resolution = wall_bins(context, keys.resolution);
+    whole.resolution = CausticScene::kWallBins;
     scene.wall = target_picture(context, whole);
     std::vector<double>& bins = scene.wall.picture.values;
     const double all = std::accumulate(bins.begin(), bins.end(), 0.0);
