@@ -48,14 +48,14 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
   if (top.triangles.empty() && design.wrap)
     throw InputError(options.verified_mesh,
                      "lies beside the config's mesh; is it the export of another config?");
-  if (top.triangles.empty() && spec.has(Target::kPicture)) {
+  if (top.triangles.empty() && design.problem.any(&Term::reads_facets)) {
     throw InputError(options.verified_mesh,
                      "has no faces that light from above could meet; check the file, and mesh.up");
   }
   if (const OpticalBench* bench = design.optics();
       bench != nullptr && !bench->is_mirror && is_closed(mesh))
     require_flat_underside(mesh, design.domain.up, options.verified_mesh, bench->chamfer_share);
-  if (spec.any(&LossType::reads_bumps) && spec.grow && spec.grow->count > spec.bumps.size()) {
+  if (design.problem.any(&Term::reads_bumps) && spec.grow && spec.grow->count > spec.bumps.size()) {
     throw InputError(spec.name,
                      "a mesh does not show its centers' spacing; verify with the run's "
                      "result.json, which lists them");
@@ -80,7 +80,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   std::vector<LossCheck> checks(design.problem.losses.size());
   Fabrication fabrication = options.fabrication;
   if (!fabrication.does_anything()) return checks;
-  if (!design.spec.has(Target::kPicture))
+  if (!design.spec.any(&LossSpec::has_picture))
     throw InputError(design.spec.name,
                      "--cutter, --layers and --polish show what becomes of a picture, so they need "
                      "a loss with one");
@@ -93,7 +93,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   std::vector<std::vector<Panel>> rows;
   for (std::size_t k = 0; k < checks.size(); ++k) {
     const Term& term = design.problem.losses[k];
-    if (term.type->target != Target::kPicture) continue;
+    if (!design.spec.losses[k].has_picture() || !term.inspection.panels) continue;
     Notes repeated;
     checks[k] = term.inspection.check(part, repeated);
     const auto shown = [&](const LossCheck& check, const char* title) {

@@ -1,3 +1,17 @@
+# bumpfit_registry(LAYER WORD HEADER name:Class...) makes core/LAYER/registry.hpp, which has
+# for_each_WORD(). Each class is in HEADER, with its name in place of the %.
+function(bumpfit_registry layer word pattern)
+  foreach(entry IN LISTS ARGN)
+    string(REGEX MATCH "(.+):(.+)" entry ${entry})
+    string(REPLACE % ${CMAKE_MATCH_1} header ${pattern})
+    string(APPEND includes "#include \"core/${layer}/${header}\"\n")
+    string(APPEND calls "  use(static_cast<const ${CMAKE_MATCH_2}*>(nullptr));\n")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/core/registry.hpp.in
+    ${PROJECT_BINARY_DIR}/core/${layer}/registry.hpp @ONLY)
+  target_include_directories(bumpfit_${layer} PUBLIC ${PROJECT_BINARY_DIR})
+endfunction()
+
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 bumpfit_layer(base)
 target_link_libraries(bumpfit_base PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb)
@@ -17,6 +31,10 @@ target_link_libraries(bumpfit_growth PRIVATE Eigen3::Eigen)
 
 bumpfit_layer(optics ON geometry APART optics/facet_lanes.cpp optics/lattice_lanes.cpp)
 bumpfit_simd_sources(SCHEDULED optics/facet_lanes.cpp optics/lattice_lanes.cpp)
+# A config gets the first source of light whose kKey it has, or else the last.
+bumpfit_registry(optics source sources/%.hpp
+  lamp:Lamp
+  parallel:ParallelLight)
 
 add_subdirectory(losses)
 bumpfit_layer(objective ON losses)

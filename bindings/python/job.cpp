@@ -78,7 +78,7 @@ class Job {
     Document document(file ? nlohmann::json() : nlohmann::json::parse(text));
     Spec spec = file ? read_config(*file) : read_config(document);
     for (const auto& [k, function] : given.functions) {
-      if (spec.losses.at(k).type->target != Target::kFunction)
+      if (!spec.losses.at(k).function)
         throw InputError(spec.name,
                          fmt::format(R"(losses.{}.function: needs "type": "custom")", k));
       spec.losses[k].function = wrapped(function);

@@ -96,6 +96,7 @@ class Keys {
 
   /// The rules between keys use these. Only a config that is being read has any key.
   [[nodiscard]] bool is_reading() const { return pass_ == Pass::kRead; }
+  [[nodiscard]] bool is_writing() const { return pass_ == Pass::kWrite; }
   [[nodiscard]] bool has(const char* name) const { return is_reading() && node_->find(name); }
   [[nodiscard]] const Node& node() const { return *node_; }
   [[noreturn]] void fail(const char* name, const std::string& problem) const;

@@ -31,8 +31,7 @@ std::vector<KindCheck> check_gradients(const Problem& problem, const Field& fiel
                                        const std::function<FieldGradient(const Field&)>& analytic,
                                        const GradientCheckOptions& options);
 
-/// Checks an objective at every relaxation that a run uses most, and returns each kind's worst
-/// result.
+/// Checks an objective at the relaxations that a run uses most, and returns each kind's worst.
 std::vector<KindCheck> check_gradients(const Problem& problem, const Field& field,
                                        Objective& objective, GradientCheckOptions options);
 

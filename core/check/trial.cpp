@@ -10,18 +10,13 @@
 #include "core/field/names.hpp"
 #include "core/field/profile_table.hpp"
 #include "core/field/tile_tree.hpp"
-#include "core/losses/anchor/loss.hpp"
-#include "core/losses/operators.hpp"
+#include "core/losses/height/loss.hpp"
+#include "core/losses/smoothness/loss.hpp"
 
 namespace bumpfit {
 namespace {
 
 constexpr Scales kScales{{5000, -300}, 10, 2, 0.5};
-
-template <class Kind, class... Arguments>
-void add(Problem& problem, double weight, const Arguments&... arguments) {
-  problem.losses.push_back({{std::make_shared<Kind>(arguments...)}, &Kind::kType, weight});
-}
 
 /// Returns the triangles.
 std::vector<Triangle> make_sheet(const TrialSpec& spec, Random& random,
@@ -61,93 +56,110 @@ HeightTarget make_target(const std::vector<Point>& points, Norm norm) {
   return loss;
 }
 
-CausticScene caustic_scene(const TrialSpec& spec, const PlacedPicture& target) {
-  CausticScene scene;
-  scene.target = {target.picture, {}, target.pixel};
-  for (double& value : scene.target.picture.values) value /= 25;
-  scene.set_target(scene.target);
-  scene.screen.center = {target.middle.x, target.middle.y, spec.caustic_gap};
-  scene.wall = {resampled(scene.target.picture, 36), {}, target.pixel / 4};
-  scene.ior = 1.5;
-  if (spec.is_masked) {
-    scene.target.weights = target.weights;
-    scene.wall.weights = resampled({9, 7, target.weights}, 36).values;
-  }
-  if (spec.is_measured) {
-    Photograph& photograph = scene.photograph.emplace(Photograph{target.picture, {}, {}});
-    for (double& light : photograph.light.values) {
-      photograph.is_clipped.push_back(light > 0.8);
-      photograph.weights.push_back(0.5 + light);
-      light = 0.3 + std::min(light, 0.8);
-    }
-  }
-  if (spec.optics == TrialOptics::kLamp) {
-    scene.light = {unit({-2, 1, 15}), Vec3{2, -1, -15}, 1};
-    scene.underside = -0.8;
-  } else if (spec.optics == TrialOptics::kMirror) {
-    scene.is_mirror = true;
-    scene.light = {{0.6, 0, -0.8}, {}, 0.05};
-    scene.screen = {spec.caustic_gap * Vec3{0.6, 0.1, 0.8},
-                    {0.48, 0.8, -0.36},
-                    {-0.64, 0.6, 0.48},
-                    {-0.6, 0, -0.8}};
-  }
-  return scene;
+/// Returns a picture of linear floats, whose values are value(pixel, channel).
+Input make_picture(std::size_t columns, std::size_t rows, std::size_t channels, const auto& value) {
+  Pixels pixels{.columns = columns,
+                .rows = rows,
+                .channels = channels,
+                .samples = {},
+                .encoding = Encoding::kLinear};
+  for (std::size_t i = 0; i < columns * rows * channels; ++i)
+    pixels.floats.push_back(static_cast<float>(value(i / channels, i % channels)));
+  return {"picture", std::move(pixels)};
 }
 
-/// Its samples are `spacing` apart, and some are missing.
-NormalMap make_normals(double spacing, Random& random) {
-  const auto side = static_cast<std::size_t>(0.9 * kScales.length / spacing);
-  const Raster blank{side, side, std::vector<double>(side * side)};
-  NormalMap map{{blank, blank, blank}, blank, {{-4.7, -4.2}, {spacing, spacing}}};
-  for (std::size_t i = 0; i < blank.values.size(); ++i) {
-    const Vec3 normal = unit({random.uniform(-0.5, 0.5), random.uniform(-0.5, 0.5), 1});
-    map.weights.values[i] = i % 13 == 0 ? 0 : random.uniform();
-    for (std::size_t k = 0; k < normal.size(); ++k)
-      map.components[k].values[i] = i % 13 == 0 ? NAN : normal[k];
-  }
-  return map;
+Input make_mask(std::size_t columns, std::size_t rows) {
+  return {"mask", Raster{columns, rows,
+                         mapped(all_indices(columns * rows), [](Index i) { return i % 4 / 3.0; })}};
 }
 
-/// Uses a slightly warped sheet with a few still vertices, and a picture that it overhangs.
-void add_image_losses(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
-                      Problem& problem) {
+std::string caustic_keys(const TrialSpec& spec) {
+  const double gap = spec.caustic_gap;
+  // A smooth surface's picture has pixels enough for two levels.
+  const std::string keys =
+      fmt::format(R"("type": "caustic", "ior": 1.5, "measured": {}, "resolution": {}, )",
+                  spec.is_measured, spec.reduce == Reduce::kSum ? 18 : 9);
+  if (spec.optics == TrialOptics::kMirror) {
+    return keys +
+           fmt::format(R"("surface": "mirror", "light": {{"direction": [3, 0, -4], "angle": 6}},
+        "screen": {{"center": [{}, {}, {}], "normal": [-3, 0, -4], "up": [-16, 15, 12], "size": 9.9}})",
+                       0.6 * gap, 0.1 * gap, 0.8 * gap);
+  }
+  return keys +
+         fmt::format(
+             R"("distance": {}, "size": 9.9, "center": [0.4, -0.3]{})", gap,
+             spec.optics == TrialOptics::kLamp
+                 ? R"(, "thickness": 0.8, "light": {"position": [2, -1, -15], "diameter": 2})"
+                 : "");
+}
+
+/// Prepares entries as those of a config are, for a slightly warped sheet with a few still vertices
+/// and a picture that it overhangs.
+void add_entries(const TrialSpec& spec, const std::vector<Triangle>& triangles, Random& random,
+                 Problem& problem) {
   MovingSurface surface{Surface{problem.points, {}, triangles}, all_indices(problem.points.size()),
                         problem.points.size(), 0.4};
   for (const Point p : problem.points) surface.heights.push_back(0.005 * p.x * p.y);
   for (std::size_t i = 0; i < surface.movers.size(); i += 97)
     surface.movers[i] = MovingSurface::kStill;
-  PlacedPicture target{{9, 7, {}}, {0.4, -0.3}, 1.1};
-  for (int i = 0; i < 9 * 7; ++i)
-    target.picture.values.push_back(i % 5 == 0 ? 0 : random.uniform());
-  for (int i = 0; spec.is_masked && i < 9 * 7; ++i) target.weights.push_back(i % 4 / 3.0);
-  const double spacing = kScales.length / std::sqrt(static_cast<double>(spec.vertices));
-  if (spec.normals) {
-    // One map is finer than the facets, and the other coarser.
-    for (const double share : {0.4, 1.7})
-      add<NormalsLoss>(problem, 0.2, make_normals(share * spacing, random), surface, spacing);
+  Mesh level;
+  level.positions = {{}};
+  Domain domain;
+  domain.box = bounding_box(problem.points);
+  domain.area = kScales.length * kScales.length;
+  domain.spacing = std::sqrt(domain.area / static_cast<double>(spec.vertices));
+  FieldModel model = static_cast<const FieldModel&>(problem);
+  const auto add = [&](double weight, const std::string& keys, Input target = {}, Input mask = {}) {
+    const Document document(nlohmann::json::parse(
+        "{" + keys + (target.name.empty() ? "}" : R"(, "target": "picture"})")));
+    LossSpec entry = read_loss(Node(document));
+    entry.target = std::move(target);
+    entry.mask = std::move(mask);
+    Notes notes;
+    LossContext context{
+        {},    {},     {},        {&entry, 1}, level,
+        false, domain, triangles, model,       [&]() -> const MovingSurface& { return surface; },
+        false, {},     notes};
+    context.fits = false;
+    problem.losses.push_back({entry.settings->prepare(context), entry.type, weight});
+  };
+
+  // One map is finer than the facets, and the other coarser.
+  for (const double step : {0.4 * domain.spacing, 1.7 * domain.spacing}) {
+    if (!spec.normals) break;
+    const auto side = static_cast<std::size_t>(0.9 * kScales.length / step);
+    const auto part = [&](std::size_t i, std::size_t axis) {
+      return i % 13 == 0 ? NAN : axis == 2 ? 1 : random.uniform(-0.5, 0.5);
+    };
+    add(0.2,
+        fmt::format(
+            R"("type": "normals", "encoding": "vectors", "axes": ["x", "y", "z"], "ground": "normals", "origin": [-4.7, -4.2], "spacing": {})",
+            step),
+        make_picture(side, side, 3, part), make_mask(side, side));
   }
-  if (spec.relief)
-    add<ReliefLoss>(problem, 0.6, ReliefScene{target, {0.48, -0.64, 0.6}, {0.3, 0.8}, 0.2},
-                    surface);
-  if (spec.caustic_gap > 0) {
-    const CausticScene scene = caustic_scene(spec, target);
-    using OfLight = CausticLoss::OfLight;
-    add<CausticLoss>(problem, 0.8,
-                     scene.photograph ? OfLight(PhotographLoss(scene, surface))
-                     : spec.reduce == Reduce::kSum
-                         ? OfLight(PictureLoss(scene, surface, scene.wall.picture, spacing, true))
-                         : OfLight(SpotLoss(scene, surface, false)),
-                     Clearance(scene.underside, 0.4, 0.4, surface));
+  if (spec.relief || spec.caustic_gap > 0) {
+    const Input picture = make_picture(9, 7, 1, [&](std::size_t i, std::size_t) {
+      const double light = i % 5 == 0 ? 0 : random.uniform();
+      return spec.is_measured ? std::min(0.3 + light, 1.0) : light;
+    });
+    const Input mask = spec.is_masked || spec.is_measured ? make_mask(9, 7) : Input{};
+    if (spec.relief) {
+      add(0.6, R"("type": "relief", "resolution": 9, "size": 9.9, "center": [0.4, -0.3],
+          "azimuth": 143, "elevation": 37, "range": [0.3, 0.8], "sway": 11.5)",
+          picture, mask);
+    }
+    if (spec.caustic_gap > 0) add(0.8, caustic_keys(spec), picture, mask);
   }
+  if (spec.is_ring) add(0.3, R"("type": "anchor", "length": 0.5)");
   if (!spec.limits) return;
-  problem.losses.push_back({{SlopeLimit::make(20, surface)}, &SlopeLimit::kType, 0.01});
-  problem.losses.push_back({{DepthLimit::make(1, surface)}, &DepthLimit::kType, 0.01});
-  problem.losses.push_back(
-      {{ToolRadiusLimit::make(2, surface, false)}, &ToolRadiusLimit::kType, 0.01});
-  problem.losses.push_back(
-      {{ToolRadiusLimit::make(2, surface, true)}, &ToolRadiusLimit::kType, 0.01});
-  add<SpacingLimit>(problem, 0.1, 3, kScales.origin);
+  add(0.01, R"("type": "slope", "max": 20)");
+  add(0.01, R"("type": "depth", "max": 1)");
+  // A field with creases gets gauges of another kind.
+  for (const Reduce reduce : {Reduce::kSum, Reduce::kMax}) {
+    model.shape.reduce = reduce;
+    add(0.01, R"("type": "tool_radius", "min": 2)");
+  }
+  add(0.1, R"("type": "spacing", "min": 3)");
 }
 
 Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Random& random) {
@@ -187,21 +199,21 @@ Trial::Trial(const TrialSpec& spec) {
     problem.shape.stretch = 1.5;
   }
   const std::vector<Triangle> triangles = make_sheet(spec, random, problem.points);
-  add<HeightLoss>(problem, 0.7, make_target(problem.points, spec.norm));
-  problem.losses[0].heights = &dynamic_cast<const HeightLoss&>(*problem.losses[0].loss).target();
+  const auto heights = std::make_shared<HeightLoss>(make_target(problem.points, spec.norm));
+  problem.losses.push_back(
+      {{.loss = heights, .heights = &heights->target()}, &HeightLoss::kType, 0.7});
   if (spec.smoothness) {
     const auto base = mapped(problem.points, [](Point p) { return 0.05 * p.x * p.y; });
-    add<SmoothnessLoss>(problem, 0.3, problem.points, base, triangles, 0.4);
+    problem.losses.push_back(
+        {{std::make_shared<SmoothnessLoss>(problem.points, base, triangles, 0.4)},
+         &SmoothnessLoss::kType,
+         0.3});
   }
-  if (spec.relief || spec.normals || spec.limits || spec.caustic_gap > 0)
-    add_image_losses(spec, triangles, random, problem);
   if (spec.is_ring) {
     problem.shape.period = bounding_box(problem.points).size().x;
     problem.fade = mapped(problem.points, [](Point p) {
       return static_cast<float>(clamped(0.4 * (5 - p.y), 0.0, 1.0));
     });
-    problem.losses.push_back(
-        {{std::make_shared<AnchorLoss>(kScales, kScales.height)}, &AnchorLoss::kType, 0.3});
   }
   if (spec.detail > 0) {
     const Box box = bounding_box(problem.points);
@@ -212,6 +224,7 @@ Trial::Trial(const TrialSpec& spec) {
     for (std::size_t i = 0; i < problem.shape.detail.size(); ++i)
       field.detail.push_back(random.uniform(-0.02, 0.02));
   }
+  add_entries(spec, triangles, random, problem);
   field.plane = {2.1, {0.02, -0.01}};
   const double half_width = problem.shape.half_width();
   for (std::size_t i = 0; i < spec.bumps; ++i)

@@ -22,6 +22,8 @@ struct FacetOf {
   Slope<F> to_third;
   F share;  ///< This is its part of the area seen from above, or of the light.
 
+  [[nodiscard]] const auto& vertices() const { return corner; }
+
   template <class T, class Displacements>
   [[nodiscard]] BUMPFIT_INLINE std::array<T, 3> displacements(Displacements displacement) const {
     const auto at = [&](Index vertex) { return vertex == kStill ? T(0) : displacement[vertex]; };
@@ -49,10 +51,10 @@ struct FacetOf {
 
 using Facet = FacetOf<float>;
 
-template <class T>
-BUMPFIT_INLINE void store_corners(View<T> corners, std::size_t facet,
-                                  const std::array<T, 3>& values) {
-  for (std::size_t k = 0; k < values.size(); ++k) corners.set(3 * facet + k, values[k]);
+template <class T, std::size_t kCorners>
+BUMPFIT_INLINE void store_corners(View<T> corners, std::size_t element,
+                                  const std::array<T, kCorners>& values) {
+  for (std::size_t k = 0; k < kCorners; ++k) corners.set(kCorners * element + k, values[k]);
 }
 
 }  // namespace bumpfit

@@ -38,8 +38,7 @@ class ProxyIndex {
   /// Returns the near ones of about its size that overlap it by more than `least`, the most first.
   [[nodiscard]] std::vector<Index> overlapping(const Proxy& proxy, double least) const;
 
-  /// Goes through `order` and takes up to `count` proxies, none overlapping another by more than
-  /// `most`.
+  /// Takes up to `count` proxies from `order`, none overlapping another by more than `most`.
   [[nodiscard]] std::vector<Index> select_disjoint(std::span<const Index> order, std::size_t count,
                                                    double most) const;
 

@@ -16,40 +16,31 @@ struct Saliency {
   std::vector<Index> neighbours;  ///< The value holds only while these stay.
 };
 
-class SaliencyEstimator {
- public:
-  SaliencyEstimator(const Sensitivity& sensitivity, const Field& field,
-                    std::span<const double> worths)
-      : sensitivity_(sensitivity),
-        worths_(worths),
-        bumps_(field.bumps),
-        proxies_(sensitivity.proxies_of(field)),
-        index_(proxies_),
-        is_gone_(proxies_.size()) {}
-
-  [[nodiscard]] const ProxyIndex& index() const { return index_; }
-
-  void remove(Index k) { is_gone_[k] = true; }
-  [[nodiscard]] bool is_gone(Index k) const { return is_gone_[k]; }
+struct SaliencyEstimator {
+  const Sensitivity& sensitivity;
+  std::span<const double> worths;
+  const std::vector<Bump>& bumps;
+  std::vector<Proxy> proxies;
+  ProxyIndex index{proxies};
+  std::vector<bool> is_gone = std::vector<bool>(proxies.size());
 
   [[nodiscard]] Saliency estimate(Index k) const {
     constexpr std::size_t kMostStandIns = 8;  // The solve is cubic in their number.
-    const bool adds = sensitivity_.model().shape.reduce == Reduce::kSum;
+    const bool adds = sensitivity.model().shape.reduce == Reduce::kSum;
     // A bump can bury one that it hardly resembles, so max and min look at smaller overlaps.
     const double least_overlap = adds ? 0.05 : 0.01;
-    std::vector<Index> near = index_.overlapping(proxies_[k], least_overlap);
+    std::vector<Index> near = index.overlapping(proxies[k], least_overlap);
     std::erase_if(near,
-                  [&](Index i) { return i == k || is_gone_[i] || (adds && strength(i) == 0); });
+                  [&](Index i) { return i == k || is_gone[i] || (adds && strength(i) == 0); });
     if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
     const double share = adds ? irreplaceable_share(k, near) : showing_share(k, near);
-    const double worth = worths_.empty() ? sensitivity_.stiffness_to(proxies_[k]) *
-                                               bumps_[k].amplitude * bumps_[k].amplitude
-                                         : worths_[k];
+    const double worth = worths.empty() ? sensitivity.stiffness_to(proxies[k]) *
+                                              bumps[k].amplitude * bumps[k].amplitude
+                                        : worths[k];
     return {worth * share, std::move(near)};
   }
 
- private:
-  [[nodiscard]] double strength(Index i) const { return bumps_[i].amplitude * proxies_[i].sigma(); }
+  [[nodiscard]] double strength(Index i) const { return bumps[i].amplitude * proxies[i].sigma(); }
 
   [[nodiscard]] double irreplaceable_share(Index k, std::span<const Index> neighbours) const {
     // A faint neighbour would have to change beyond recognition to take over a strong bump.
@@ -57,17 +48,17 @@ class SaliencyEstimator {
     std::vector<Proxy> near;
     std::vector<double> damping;
     for (const Index i : neighbours) {
-      near.push_back(proxies_[i]);
+      near.push_back(proxies[i]);
       damping.push_back(kDamping * std::pow(strength(k) / strength(i), 2));
     }
-    return own_share(proxies_[k], near, damping);
+    return own_share(proxies[k], near, damping);
   }
 
   /// Returns the share of the bump that the others do not bury under max and min.
   [[nodiscard]] double showing_share(Index k, std::span<const Index> neighbours) const {
     constexpr int kSide = 4;  // This many samples each way span two standard deviations.
-    const FieldModel& model = sensitivity_.model();
-    const Proxy& proxy = proxies_[k];
+    const FieldModel& model = sensitivity.model();
+    const Proxy& proxy = proxies[k];
     std::vector<Point> points;
     for (int i = -kSide; i <= kSide; ++i) {
       for (int j = -kSide; j <= kSide; ++j) {
@@ -77,8 +68,8 @@ class SaliencyEstimator {
       }
     }
     Field others;
-    for (const Index i : neighbours) others.bumps.push_back(bumps_[i]);
-    const auto own = exact_heights(model.shape, {{bumps_[k]}, {}}, model.scales.origin, points);
+    for (const Index i : neighbours) others.bumps.push_back(bumps[i]);
+    const auto own = exact_heights(model.shape, {{bumps[k]}, {}}, model.scales.origin, points);
     const auto rest = exact_heights(model.shape, others, model.scales.origin, points);
     double whole = 0;
     double showing = 0;
@@ -88,13 +79,6 @@ class SaliencyEstimator {
     }
     return whole > 0 ? showing / whole : 0;
   }
-
-  const Sensitivity& sensitivity_;
-  std::span<const double> worths_;
-  const std::vector<Bump>& bumps_;
-  std::vector<Proxy> proxies_;
-  ProxyIndex index_;
-  std::vector<bool> is_gone_;
 };
 
 }  // namespace
@@ -102,10 +86,10 @@ class SaliencyEstimator {
 std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& field,
                                 std::vector<Index> candidates, std::size_t count,
                                 std::span<const double> worths) {
-  SaliencyEstimator estimator(sensitivity, field, worths);
+  SaliencyEstimator estimator{sensitivity, worths, field.bumps, sensitivity.proxies_of(field)};
   std::vector<Saliency> saliencies(field.bumps.size());
   std::vector<Index> order = std::move(candidates);
-  const auto is_gone = [&](Index k) { return estimator.is_gone(k); };
+  const auto is_gone = [&](Index k) { return bool{estimator.is_gone[k]}; };
   std::vector<Index> removed;
   for (std::vector<Index> stale = order; removed.size() < count && !order.empty();) {
     tbb::parallel_for_each(stale, [&](Index k) { saliencies[k] = estimator.estimate(k); });
@@ -118,8 +102,8 @@ std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& fie
     std::erase_if(stale,
                   [&](Index k) { return std::ranges::none_of(saliencies[k].neighbours, is_gone); });
     if (!stale.empty()) continue;
-    for (const Index k : estimator.index().select_disjoint(lowest, wanted, kMostOverlap)) {
-      estimator.remove(k);
+    for (const Index k : estimator.index.select_disjoint(lowest, wanted, kMostOverlap)) {
+      estimator.is_gone[k] = true;
       removed.push_back(k);
     }
     std::erase_if(order, is_gone);

@@ -3,10 +3,10 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/base/transfer.hpp"
+#include "core/field/detail.hpp"
 
 namespace bumpfit {
 namespace {
@@ -18,12 +18,6 @@ using ExactGrid = ScaleSpace::GridOf<double>;
 /// A proxy is summed on the coarsest level that still resolves it with this many cells.
 constexpr double kLeastCellsPerSigma = 1.05;
 
-std::array<double, 4> moment_weights(double t) {
-  const double s = 1 - t;
-  return {s * s * s * (1.0 / 6), 2.0 / 3 - t * t * (1 - t / 2), 2.0 / 3 - s * s * (1 - s / 2),
-          t * t * t * (1.0 / 6)};
-}
-
 /// Adds a run of points with the same y, which share their weights along y. It changes only the
 /// rows from `band.first` up to `band.second`.
 void splat_run(std::span<const Point> points, std::span<const float> values, Point low,
@@ -32,13 +26,13 @@ void splat_run(std::span<const Point> points, std::span<const float> values, Poi
   const double up = per_cell * (points[0].y - low.y);
   const auto y = static_cast<int>(up);
   if (y + 4 <= band.first || y >= band.second) return;
-  const std::array<double, 4> shares = moment_weights(up - y);
+  const Four<double> shares = spline_weights(up - y);
   int first = grid.columns;
   int end = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const double across = per_cell * (points[i].x - low.x);
     const auto x = static_cast<int>(across);
-    const std::array<double, 4> weights = moment_weights(across - x);
+    const Four<double> weights = spline_weights(across - x);
     for (int k = 0; k < 4; ++k) line[x + k] += values[i] * weights[k];
     first = std::min(first, x);
     end = std::max(end, x + 4);

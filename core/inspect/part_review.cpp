@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/field/frame.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/geometry/sampling.hpp"
-#include "core/inspect/triangle_weights.hpp"
-#include "core/inspect/wrap_review.hpp"
 
 namespace bumpfit {
 namespace {
@@ -36,16 +35,13 @@ Overhang overhang_of(const Design& design, std::span<const DesignPiece> pieces) 
   if (centers.empty()) return {};
   const std::vector<Triangle> triangles = design.domain.triangles(design.mesh);
   const Box box = bounding_box(points);
+  const auto over_box = [&](Point p) -> double {
+    const Point out = p - box.middle();
+    return 2 * std::abs(out.x) <= box.size().x && 2 * std::abs(out.y) <= box.size().y ? 0 : NAN;
+  };
   const std::vector<double> under =
       triangles.empty()
-          ? mapped(centers,
-                   [&](Point p) -> double {
-                     const Point out = p - box.middle();
-                     return 2 * std::abs(out.x) <= box.size().x &&
-                                    2 * std::abs(out.y) <= box.size().y
-                                ? 0
-                                : NAN;
-                   })
+          ? mapped(centers, over_box)
           : sample_surface(points, std::vector<double>(points.size()), triangles, centers);
   std::optional<Neighbours> vertices;
   double all = 0;
@@ -78,13 +74,9 @@ Overhang overhang_of(const Design& design, std::span<const DesignPiece> pieces) 
 std::vector<DesignPiece> pieces_of(const DetailLattice& lattice, std::span<const double> detail) {
   if (detail.empty()) return {};
   const double level = quantile({detail.begin(), detail.end()}, 0.5);
-  const std::size_t columns = lattice.columns + 3;
-  const Point cell = lattice.cell();
-  return mapped(all_indices(detail.size()), [&](Index i) {
-    const std::size_t row = i / columns;
-    return DesignPiece{lattice.box.low + Point{(static_cast<double>(i % columns) - 1) * cell.x,
-                                               (static_cast<double>(row) - 1) * cell.y},
-                       2 * length(cell), std::abs(detail[i] - level)};
+  const std::vector<Point> centers = detail_centers(lattice);
+  return mapped(all_indices(detail.size()), [&, reach = 2 * length(lattice.cell())](Index i) {
+    return DesignPiece{centers[i], reach, std::abs(detail[i] - level)};
   });
 }
 
@@ -106,9 +98,10 @@ void review_turn(const Design& design, const Field& field, Notes& notes) {
       period));
 }
 
-bool has_goal(const Spec& spec) {
-  return std::ranges::any_of(spec.losses,
-                             [](const LossSpec& loss) { return !loss.type->is_limit; });
+double tallest_bump(const Field& field) {
+  double tallest = 0;
+  for (const Bump& bump : field.bumps) tallest = std::max(tallest, std::abs(bump.amplitude));
+  return tallest;
 }
 
 /// A bump that reaches round a cylinder adds to itself. A fit has seen that, and allowed for it.
@@ -116,13 +109,12 @@ void review_wide_bumps(const Design& design, const Field& field, Notes& notes) {
   const Spec& spec = design.spec;
   const FieldShape& shape = design.problem.shape;
   // A result keeps its number of steps when `place` takes its losses.
-  const bool is_fitted = has_goal(spec) || spec.optimizer.steps;
+  const bool is_fitted = spec.any(&LossSpec::is_goal) || spec.optimizer.steps;
   const bool has_changed = spec.mesh.is_replaced || (spec.place && spec.place->scale > 1);
   if (shape.period == 0 || shape.reduce != Reduce::kSum || field != design.start ||
       (is_fitted && !has_changed))
     return;
-  double tallest = 0;
-  for (const Bump& bump : field.bumps) tallest = std::max(tallest, std::abs(bump.amplitude));
+  const double tallest = tallest_bump(field);
   const Box& box = design.domain.box;
   for (std::size_t i = 0; i < field.bumps.size(); ++i) {
     const Bump& bump = field.bumps[i];
@@ -142,8 +134,7 @@ void review_wide_bumps(const Design& design, const Field& field, Notes& notes) {
 /// Returns whether any point leaves the field's plane by more than the far tail of a bump.
 bool shows_shape(const Design& design, const Field& field, std::span<const double> heights) {
   constexpr double kTail = 1e-3;
-  double tallest = 0;
-  for (const Bump& bump : field.bumps) tallest = std::max(tallest, std::abs(bump.amplitude));
+  double tallest = tallest_bump(field);
   for (const double amplitude : field.detail) tallest = std::max(tallest, std::abs(amplitude));
   return std::ranges::any_of(all_indices(heights.size()), [&](Index i) {
     return std::abs(heights[i] - field.plane.offset -
@@ -164,7 +155,7 @@ void review_place(const Design& design, const Field& field, std::span<const doub
   const bool has_moved =
       spec.place || spec.mesh.is_replaced || (spec.mesh.axis && !spec.mesh.chose_axis);
   // A fit puts the field where its losses want it, and their scores say how well.
-  if (field != design.start || (!has_moved && has_goal(spec))) return;
+  if (field != design.start || (!has_moved && spec.any(&LossSpec::is_goal))) return;
   const double half_width = design.problem.shape.half_width();
   const std::vector<DesignPiece> bumps = mapped(field.bumps, [&](const Bump& bump) {
     return DesignPiece{bump.center, half_width * std::max(bump.radius_u, bump.radius_v),
@@ -214,6 +205,20 @@ void advise_wrap(const Design& design, std::span<const double> heights, Notes& n
 }
 
 }  // namespace
+
+std::vector<double> triangle_weights(const Design& design, std::span<const double> heights,
+                                     std::span<const Triangle> triangles) {
+  const double level = quantile({heights.begin(), heights.end()}, 0.5);
+  std::vector<double> shares = mapped(triangles, [&](const Triangle& t) {
+    return std::abs(twice_area(design.problem.points, t) *
+                    ((heights[t[0]] + heights[t[1]] + heights[t[2]]) / 3 - level));
+  });
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  const Range range = range_of(heights);
+  const bool is_level = range.size() <= 1e-9 * std::max(std::abs(level), design.domain.spacing);
+  for (double& share : shares) share = is_level ? 0 : share / total;
+  return shares;
+}
 
 void review_part(const Design& design, const Field& field, std::span<const double> heights,
                  Notes& notes) {

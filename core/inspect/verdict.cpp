@@ -39,7 +39,7 @@ void judge_room(const Design& design, const Surface& top, Notes& notes) {
   const std::optional<SolidSpec>& solid = design.spec.exports.solid;
   if (!solid || !solid->thickness || design.wrap) return;
   const double thinnest = top.height_range().low - underside_of(design, top);
-  if (LimitVerdict(*solid->thickness, false).breaks(thinnest)) {
+  if (LimitVerdict(*solid->thickness, Bound::kMin).breaks(thinnest)) {
     notes.failures.push_back(fmt::format(
         "export.solid.thickness: {:.4g} is NOT met: the part has {:.4g} at its thinnest; allow "
         "more steps, thicker stock or a farther screen",
@@ -53,7 +53,7 @@ void judge_heights(const Design& design, const std::vector<double>& heights, Not
   // A target that varies by less than this share of the mesh is itself a level plate.
   constexpr double kLevel = 1e-7;
   const Problem& problem = design.problem;
-  if (problem.has(Target::kPicture) || problem.has(Target::kFunction)) return;
+  if (problem.any(&Term::reads_facets) || problem.any(&Term::calls_back)) return;
   const auto for_each_target = [&](const auto& visit) {
     for (const Term& term : problem.losses) {
       const HeightTarget* target = term.heights;
@@ -92,11 +92,11 @@ std::optional<Verification> judge(const Design& design, const Mesh& finished,
                                   std::span<const Point> centers, std::vector<double> heights,
                                   Notes& notes) {
   std::optional<Verification> checked;
-  if (design.spec.needs_check() || design.purpose == Purpose::kVerify) {
+  if (design.wrap || design.problem.any(&Term::needs_part) || design.purpose == Purpose::kVerify) {
     const Surface top = design.top_of(finished);
     checked = verify(design, top, centers, notes);
     if (design.wrap) checked->strayed = design.wrap->strayed(finished);
-    if (heights.empty() && design.spec.has(Target::kHeights)) heights = field_heights(design, top);
+    if (heights.empty() && design.problem.any(&Term::heights)) heights = field_heights(design, top);
     judge_losses(design, *checked, notes);
     judge_room(design, top, notes);
   }

@@ -1,6 +1,7 @@
 // Scores a finished part against a design, with the losses' own checks.
 #pragma once
 
+#include "core/base/groups.hpp"
 #include "core/setup/design.hpp"
 
 namespace bumpfit {
@@ -30,9 +31,7 @@ std::vector<double> field_heights(const Design& design, const Surface& top);
 /// Returns the centers of some Bumps or BumpSpecs.
 template <class Bumps>
 std::vector<Point> centers_of(const Bumps& bumps) {
-  std::vector<Point> centers(bumps.size());
-  std::ranges::transform(bumps, centers.begin(), [](const auto& bump) { return bump.center; });
-  return centers;
+  return mapped(bumps, &Bumps::value_type::center);
 }
 
 }  // namespace bumpfit

@@ -1,5 +1,4 @@
-#include "core/inspect/wrap_review.hpp"
-
+// What a wrap does to a field: its chart, its seams and its fade.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,7 +6,7 @@
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/mending.hpp"
-#include "core/inspect/triangle_weights.hpp"
+#include "core/inspect/part_review.hpp"
 
 namespace bumpfit {
 namespace {
@@ -137,10 +136,10 @@ void review_wrap(const Design& design, std::span<const double> heights, Notes& n
   const Range range = range_of(heights);
   const double farthest = std::max(-range.low, range.high);
   if (!(farthest <= kFarthestMove * diagonal_of(wrap.part))) {
-    throw InputError(design.spec.name,
-                     fmt::format("mesh.wrap: the field moves the surface by {:.3g}, which is over "
-                                 "{} times the part's size; check field.amplitude and field.offset",
-                                 farthest, kFarthestMove));
+    design.spec.fail(
+        fmt::format("mesh.wrap: the field moves the surface by {:.3g}, which is over "
+                    "{} times the part's size; check field.amplitude and field.offset",
+                    farthest, kFarthestMove));
   }
   // A fit makes up for the fade by raising the field there, so what counts is what the part takes.
   std::vector<double> judged(heights.begin(), heights.end());

@@ -1,7 +1,6 @@
 #include "core/losses/entry.hpp"
 
 #include "core/base/keys.hpp"
-#include "core/losses/limit.hpp"
 #include "core/losses/operators.hpp"
 
 namespace bumpfit {
@@ -25,7 +24,7 @@ void loss_keys(Keys& keys, LossSpec& loss) {
 
 LossSpec read_loss(const Node& entry) {
   const LossType* type = entry.required("type", "\"height\"").choice(named_loss_types());
-  LossSpec loss{type, type->settings()};
+  LossSpec loss{type, type->settings(nullptr)};
   Keys::read(entry, loss, loss_keys);
   return loss;
 }
@@ -33,14 +32,10 @@ LossSpec read_loss(const Node& entry) {
 Json loss_schema() {
   Json forms;
   for (const auto& [name, type] : named_loss_types()) {
-    forms.push_back(Keys::schema(LossSpec{type, type->settings()}, loss_keys));
+    forms.push_back(Keys::schema(LossSpec{type, type->settings(nullptr)}, loss_keys));
     forms.back()["description"] = type->about;
   }
   return {{"anyOf", forms}};
-}
-
-void limit_key(Keys& keys, double& bound, bool is_upper) {
-  keys(is_upper ? "max" : "min", bound, as::kPositive, "In the mesh's units.", required("3"));
 }
 
 }  // namespace bumpfit

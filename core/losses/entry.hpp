@@ -41,20 +41,13 @@ class LossSettings;
 struct LossContext;
 struct LossSpec;
 
-/// What an entry is fitted to. A picture acts on the top's faces, while heights need none. A
-/// function is the caller's, of unknown cost and in unknown units.
-enum class Target { kNone, kHeights, kPicture, kFunction };
-
 struct LossType {
   std::string_view name;
   const char* about;  ///< An editor shows this.
-  std::shared_ptr<LossSettings> (*settings)();
-
-  Target target = Target::kNone;
-  bool is_limit = false;     ///< It is 0 once it is met, so it cannot drive a fit alone.
-  bool relaxes = false;      ///< It heeds the relaxation of a LossForm.
-  bool reads_bumps = false;  ///< It acts on the bumps themselves, and not on the heights.
-  bool drifts = false;  ///< Left alone, it bends the whole surface for the sake of a broad tone.
+  /// Returns a copy of some settings of this type or, for null, their defaults.
+  std::shared_ptr<LossSettings> (*settings)(const LossSettings*);
+  bool is_limit =
+      false;  ///< It is a constraint, which is 0 once it is met and drives no fit alone.
 };
 
 /// What a loss knows that helps to set the job up. Where several offer a value, the first counts.
@@ -71,7 +64,9 @@ struct Hints {
   /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
   bool is_far_from_quadratic = false;
   bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
-  double facets = 0;        ///< It evaluates this many in a step.
+  /// It evaluates this many facets in a step, and so asks for slopes and not for heights.
+  double facets = 0;
+  bool calls_back = false;  ///< The caller computes it, at an unknown cost and perhaps with noise.
   double unit = 1;  ///< A poor start has about this value, by which the loss's weight is divided.
 };
 
@@ -96,15 +91,13 @@ class LossSettings {
 
   /// Declares its keys, but for "type" and "weight". The entry holds the target and the mask.
   virtual void declare(Keys&, LossSpec& /*entry*/) {}
-  /// Says how to read its target and its mask from files.
+  /// Its target is read as a picture if it has options for that, and else as heights.
+  [[nodiscard]] virtual std::optional<PictureOptions> picture_options() const { return {}; }
   [[nodiscard]] virtual RasterOptions input_options() const { return {}; }
-  [[nodiscard]] virtual PictureOptions picture_options() const { return {}; }
-  /// Returns the keys with what the target's file states for those left open, or null for no
-  /// change.
-  [[nodiscard]] virtual std::shared_ptr<const LossSettings> completed_by(const Input&,
-                                                                         Notes&) const {
-    return {};
-  }
+  /// Settles the keys that were left open by what the target's file states.
+  virtual void complete(const Input& /*target*/, Notes&) {}
+  /// Returns the loss that must hold a curved part in shape, if this one would bend it as a whole.
+  [[nodiscard]] virtual const LossType* restraint() const { return nullptr; }
   [[nodiscard]] virtual std::optional<ImpliedMesh> implied_mesh(const Input&) const { return {}; }
   /// Returns a low estimate of the bytes that its "resolution" costs, beyond those of the mesh.
   [[nodiscard]] virtual double picture_bytes(const Input&) const { return 0; }
@@ -113,8 +106,8 @@ class LossSettings {
 };
 
 template <class Settings>
-std::shared_ptr<LossSettings> new_settings() {
-  return std::make_shared<Settings>();
+std::shared_ptr<LossSettings> new_settings(const LossSettings* from) {
+  return std::make_shared<Settings>(from ? static_cast<const Settings&>(*from) : Settings());
 }
 
 /// One entry of a config's "losses".
@@ -123,7 +116,12 @@ struct LossSpec {
   std::shared_ptr<const LossSettings> settings;
   double weight = 1;
   Input target{}, mask{};
-  LossFunction function{};  ///< Only a type that calls back uses it, and no file can hold it.
+  /// No file can hold it. A type that takes one leaves room for it when it declares its keys.
+  std::optional<LossFunction> function{};
+
+  [[nodiscard]] bool has_picture() const { return settings->picture_options().has_value(); }
+  [[nodiscard]] bool has_heights() const { return !target.name.empty() && !has_picture(); }
+  [[nodiscard]] bool is_goal() const { return !type->is_limit; }
 };
 
 /// The inputs get their names, but no data. Throws InputError.
@@ -141,7 +139,7 @@ struct LossContext {
   const Domain& domain;
   std::span<const Triangle> triangles;  ///< These are the domain's.
   const FieldModel& model;
-  const MovingSurface& surface;  ///< It is empty unless some loss is a limit or shows a picture.
+  std::function<const MovingSurface&()> surface;  ///< It makes the top when that is first needed.
   bool exports_solid;
   std::optional<double> solid_thickness;
   Notes& notes;
@@ -157,6 +155,12 @@ struct LossContext {
   /// `member` is empty, or a path below the entry such as ".light".
   [[noreturn]] void fail(const std::string& member, const std::string& problem) const {
     throw InputError(config_name, key() + member + ": " + problem);
+  }
+  /// Refuses a mesh that has no faces on its top.
+  void require_faces() const {
+    if (surface().triangles.empty())
+      fail("",
+           "needs faces, but the mesh has none facing up; use a mesh or a grid, not a point cloud");
   }
   /// Refuses a wrap, for a loss that means something else on a flat chart than on the part.
   void require_no_wrap() const {

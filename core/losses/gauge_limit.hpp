@@ -4,8 +4,7 @@
 // A gauge is one place of measurement, with
 //   kCorners, vertices()   the points that it reads
 //   kSides                 how many maxima are summed; a second one is of the negated reading
-//   read(displacement)             its reading as a share of the limit, and the gradient at its
-//   corners
+//   read(displacement)     its reading as a share of the limit, and the gradient at its corners
 #pragma once
 
 #include <cmath>
@@ -143,39 +142,32 @@ struct GaugeLimit : Loss {
   }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
+  struct Operator {
     using Kernels = LimitKernels<Gauge, Real>;
 
-   public:
-    Operator(Exec& exec, const GaugeLimit& loss, double weight)
-        : exec_(exec),
-          weight_(weight),
-          gauges_(upload(exec, loss.gauges)),
-          maxima_(allocate<typename Kernels::Maxima>(exec, 1)),
-          force_(allocate<double>(exec, 1)),
-          corners_(exec, loss.corners) {}
+    Exec& exec;
+    const GaugeLimit& loss;
+    double weight;
+    Buffer<Exec, Gauge> gauges = upload(exec, loss.gauges);
+    Buffer<Exec, typename Kernels::Maxima> maxima = allocate<typename Kernels::Maxima>(exec, 1);
+    Buffer<Exec, double> force = allocate<double>(exec, 1);
+    CornerGradient<Exec, Real> corners{exec, loss.corners};
+    double relaxation = 0;
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-      const std::size_t count = gauges_.view().size();
-      LimitForm form(count, this->relaxation_);
+    void set_form(LossForm form) { relaxation = form.relaxation; }
+
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      const std::size_t count = loss.gauges.size();
+      LimitForm form(count, relaxation);
       form.sharpness *= Gauge::kSides;
-      const typename Kernels::Measure measure{gauges_.view(), displacement, form.sharpness};
-      exec_.sum(count, measure, maxima_.view());
-      exec_.for_each(1, typename Kernels::Penalize{maxima_.view(), form, static_cast<double>(count),
-                                                   weight_, value, force_.view()});
-      exec_.for_each(count, typename Kernels::Adjoint{measure, maxima_.view(), force_.view(),
-                                                      corners_.view()});
-      corners_.add_to(exec_, gradient);
+      const typename Kernels::Measure measure{gauges.view(), displacement, form.sharpness};
+      exec.sum(count, measure, maxima.view());
+      exec.for_each(1, typename Kernels::Penalize{maxima.view(), form, static_cast<double>(count),
+                                                  weight, value, force.view()});
+      exec.for_each(
+          count, typename Kernels::Adjoint{measure, maxima.view(), force.view(), corners.view()});
+      corners.add_to(exec, gradient);
     }
-
-   private:
-    Exec& exec_;
-    double weight_;
-
-    Buffer<Exec, Gauge> gauges_;
-    Buffer<Exec, typename Kernels::Maxima> maxima_;
-    Buffer<Exec, double> force_;
-    CornerGradient<Exec, Real> corners_;
   };
 };
 

@@ -1,27 +1,26 @@
 // What the limits of manufacture have in common: their key, and the verdict of their check.
 #pragma once
 
+#include "core/base/keys.hpp"
 #include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
-void limit_key(Keys& keys, double& bound, bool is_upper);
+enum class Bound { kMax, kMin };
 
-/// A limit has a `static constexpr bool kIsUpper`, and the static functions make(bound, context)
-/// and check(bound, part). It may have instruction(bound) too.
-template <class Limit>
+template <Bound kBound>
 struct LimitSettings : LossSettings {
   double bound = 0;
 
-  void declare(Keys& keys, LossSpec&) override { limit_key(keys, bound, Limit::kIsUpper); }
-  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
-    PreparedLoss prepared{Limit::make(bound, context)};
-    prepared.inspection.check = [limit = bound](const Part& part, Notes&) {
-      return Limit::check(limit, part);
-    };
-    if constexpr (requires { Limit::instruction(bound); })
-      prepared.inspection.instructions = {Limit::instruction(bound)};
-    return prepared;
+  void declare(Keys& keys, LossSpec&) override {
+    keys(kBound == Bound::kMax ? "max" : "min", bound, as::kPositive, "In the mesh's units.",
+         required("3"));
+  }
+  [[nodiscard]] Inspection checked_by(LossCheck (*check)(double, const Part&),
+                                      std::vector<Instruction> instructions = {}) const {
+    return {
+        .check = [check, limit = bound](const Part& part, Notes&) { return check(limit, part); },
+        .instructions = std::move(instructions)};
   }
 };
 
@@ -31,12 +30,12 @@ class LimitVerdict {
   /// The optimizer's penalty yields a little, so a limit usually counts as met within this share.
   static constexpr double kAllowance = 0.02;
 
-  LimitVerdict(double bound, bool is_upper, double allowance = kAllowance)
-      : check_{bound}, is_upper_(is_upper), allowance_(allowance) {}
+  LimitVerdict(double bound, Bound kind, double allowance = kAllowance)
+      : check_{bound}, kind_(kind), allowance_(allowance) {}
 
   [[nodiscard]] bool breaks(double measured) const {
-    return !(is_upper_ ? measured <= check_.bound * (1 + allowance_)
-                       : measured >= check_.bound * (1 - allowance_));
+    return !(kind_ == Bound::kMax ? measured <= check_.bound * (1 + allowance_)
+                                  : measured >= check_.bound * (1 - allowance_));
   }
 
   void mark(Point place) { check_.broken_places.push_back(place); }
@@ -64,14 +63,9 @@ class LimitVerdict {
 
  private:
   LimitCheck check_;
-  bool is_upper_;
+  Bound kind_;
   double allowance_;
   std::optional<double> broken_area_;
 };
-
-inline void require_faces_for_limit(const LossContext& context) {
-  if (context.surface.triangles.empty())
-    context.fail("", "this limit needs a mesh with faces, not a point cloud");
-}
 
 }  // namespace bumpfit

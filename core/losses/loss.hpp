@@ -21,7 +21,8 @@ struct LossForm {
 };
 
 /// A loss's data for one mesh. A derived class also has a `static const LossType kType`, and a
-/// LossOperator `Operator<Exec, Real>(exec, loss, weight)` that puts the data on a device.
+/// template `Operator<Exec, Real>` that is made from {exec, loss, weight}. That puts the data on a
+/// device, and has those of LossOperator's functions that it needs.
 class Loss {
  public:
   virtual ~Loss() = default;
@@ -29,22 +30,54 @@ class Loss {
   [[nodiscard]] virtual Stiffness stiffness(LossForm form) const = 0;
 };
 
-/// A loss overrides one of the two functions. It sets value[0] to the loss before weighting, and
-/// adds the gradient of the weighted loss.
+/// An evaluation sets value[0] to the loss before weighting, and adds the weighted loss's gradient.
 template <class Real>
 class LossOperator {
  public:
   virtual ~LossOperator() = default;
 
   /// This is called before the first evaluation, and may allocate.
-  virtual void set_form(LossForm form) { relaxation_ = form.relaxation; }
+  virtual void set_form(LossForm) {}
   /// This is called before evaluate_bumps() gets more bumps than before, and may allocate.
   virtual void reserve_bumps(std::size_t /*count*/) {}
   virtual void evaluate(View<const Real> /*displacement*/, View<Real> /*gradient*/, View<double>) {}
   virtual void evaluate_bumps(View<const Bump>, View<BumpGradient>, View<double>) {}
+};
 
- protected:
-  double relaxation_ = 0;
+template <class Operator>
+concept HeedsForm = requires {
+  &Operator::set_form;
+};
+template <class Operator>
+concept ReadsBumps = requires {
+  &Operator::evaluate_bumps;
+};
+
+/// Puts a loss's own operator behind the common interface.
+template <class Kind, class Exec, class Real>
+class OperatorOf final : public LossOperator<Real> {
+  using Own = typename Kind::template Operator<Exec, Real>;
+
+ public:
+  OperatorOf(Exec& exec, const Kind& loss, double weight) : own_{exec, loss, weight} {}
+
+  void set_form(LossForm form) override {
+    if constexpr (HeedsForm<Own>) own_.set_form(form);
+  }
+  void reserve_bumps(std::size_t count) override {
+    if constexpr (requires { &Own::reserve_bumps; }) own_.reserve_bumps(count);
+  }
+  void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+    if constexpr (!ReadsBumps<Own> || requires { &Own::evaluate; })
+      own_.evaluate(displacement, gradient, value);
+  }
+  void evaluate_bumps(View<const Bump> bumps, View<BumpGradient> gradient,
+                      View<double> value) override {
+    if constexpr (ReadsBumps<Own>) own_.evaluate_bumps(bumps, gradient, value);
+  }
+
+ private:
+  Own own_;
 };
 
 }  // namespace bumpfit

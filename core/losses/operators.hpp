@@ -8,12 +8,19 @@
 
 namespace bumpfit {
 
+/// Calls `use` with the loss as its own class.
+template <class Use>
+void visit_loss(const Loss& loss, const Use& use) {
+  for_each_loss([&]<class Kind>(const Kind*) {
+    if (typeid(loss) == typeid(Kind)) use(static_cast<const Kind&>(loss));
+  });
+}
+
 template <class Real, class Exec>
 std::unique_ptr<LossOperator<Real>> make_operator(Exec& exec, const Loss& loss, double weight) {
   std::unique_ptr<LossOperator<Real>> result;
-  for_each_loss([&]<class Kind>(const Kind*) {
-    if (const auto* own = dynamic_cast<const Kind*>(&loss))
-      result = std::make_unique<typename Kind::template Operator<Exec, Real>>(exec, *own, weight);
+  visit_loss(loss, [&]<class Kind>(const Kind& own) {
+    result = std::make_unique<OperatorOf<Kind, Exec, Real>>(exec, own, weight);
   });
   if (!result) throw std::logic_error("this loss is not registered");
   return result;

@@ -52,8 +52,9 @@ void ignore_key(Keys& keys, std::vector<PictureTag>& ignored) {
        written_if(!ignored.empty()));
 }
 
-void PictureKeys::declare(Keys& keys, LossSpec& entry, const char* unless) {
+void PictureSettings::declare_picture(Keys& keys, LossSpec& entry, const char* unless) {
   constexpr long long kMostPictureSide = 4096;
+  auto& [resolution, invert, encoding, alpha, ignored, size, center] = picture;
   // A field with detail shows a pixel for each of its cells, unless the entry says otherwise.
   const auto field = keys.is_reading() ? keys.node().root().find("field") : std::nullopt;
   if (const auto detail = field ? field->find("detail") : std::nullopt) {
@@ -77,28 +78,39 @@ void PictureKeys::declare(Keys& keys, LossSpec& entry, const char* unless) {
   keys("center", center, as::kPoint, "The picture's middle, in the plane.");
 }
 
-void PictureKeys::complete(const Input& target, Notes& notes) {
+void PictureSettings::complete(const Input& target, Notes& notes) {
   const auto* pixels = std::get_if<Pixels>(&target.data);
-  if (alpha || pixels == nullptr) return;
-  const std::optional<Alpha> found = alpha_for(*pixels, invert);
+  if (picture.alpha || pixels == nullptr) return;
+  const std::optional<Alpha> found = alpha_for(*pixels, picture.invert);
   if (!found) {
     throw InputError(
         target.name,
         R"(has both dark and light shapes on a transparent ground, and some would vanish on black; set "alpha" to "shapes" to make them all shine, or to "on_white" or "on_black")");
   }
   if (found == Alpha::kOnBlack) return;
-  alpha = found;
+  picture.alpha = found;
   notes.remarks.push_back(
       fmt::format(R"({}: its shapes would vanish on black, so it is read with "alpha": "{}")",
                   target.name, name_in(kAlphaNames, *found)));
 }
 
-double PictureKeys::pixel_count(const Input& target) const {
+double PictureSettings::picture_bytes(const Input& target) const {
   const auto* pixels = std::get_if<Pixels>(&target.data);
-  const auto side = static_cast<double>(resolution);
-  if (pixels == nullptr) return side * side;
-  return side * side * static_cast<double>(std::min(pixels->columns, pixels->rows)) /
-         static_cast<double>(std::max(pixels->columns, pixels->rows));
+  const double square = kBytesPerPicturePixel * std::pow(picture.resolution, 2);
+  if (pixels == nullptr) return square;
+  const auto [shorter, longer] = std::minmax(pixels->columns, pixels->rows);
+  return square * static_cast<double>(shorter) / static_cast<double>(longer);
+}
+
+Raster PlacedPicture::weight_picture() const {
+  return {picture.columns, picture.rows,
+          weights.empty() ? std::vector(picture.values.size(), 1.0) : weights};
+}
+
+Point PlacedPicture::center_of(std::size_t i) const {
+  const std::size_t row = i / picture.columns;
+  return {(static_cast<double>(i % picture.columns) + 0.5) * pixel - size().x / 2,
+          size().y / 2 - (static_cast<double>(row) + 0.5) * pixel};
 }
 
 std::size_t PlacedPicture::pixel_at(double x, double y) const {
@@ -152,13 +164,6 @@ PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys
   if (const std::optional<Raster> mask = mask_of(context))
     placed.weights = weights_of_pixels(*mask, placed.picture, context);
   return placed;
-}
-
-void require_faces(const LossContext& context) {
-  if (!context.surface.triangles.empty()) return;
-  context.fail("",
-               "light needs faces to meet, but the mesh has none facing up; use a mesh or a grid, "
-               "not a point cloud");
 }
 
 void check_fineness(const LossContext& context, double needed) {

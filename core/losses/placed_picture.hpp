@@ -15,13 +15,22 @@ struct PictureKeys {
   std::vector<PictureTag> ignored;
   std::optional<double> size;
   std::optional<Point> center;
+};
+
+/// A picture with its film, its rays and their gradients was measured to take at least this much.
+inline constexpr double kBytesPerPicturePixel = 150;
+
+struct PictureSettings : LossSettings {
+  PictureKeys picture;
 
   /// The key `unless` can take the target's place.
-  void declare(Keys& keys, LossSpec& entry, const char* unless = nullptr);
-  [[nodiscard]] PictureOptions options() const { return {ignored, !encoding}; }
+  void declare_picture(Keys& keys, LossSpec& entry, const char* unless = nullptr);
+  [[nodiscard]] std::optional<PictureOptions> picture_options() const override {
+    return PictureOptions{picture.ignored, !picture.encoding};
+  }
   /// Settles "alpha" where shapes would vanish on black. Throws InputError if that is in doubt.
-  void complete(const Input& target, Notes& notes);
-  [[nodiscard]] double pixel_count(const Input& target) const;
+  void complete(const Input& target, Notes& notes) override;
+  [[nodiscard]] double picture_bytes(const Input& target) const override;
 };
 
 /// A picture on the mesh's plane or on a screen, with x to the right and y up as it is viewed.
@@ -36,6 +45,9 @@ struct PlacedPicture {
   [[nodiscard]] Point size() const {
     return pixel * Point{static_cast<double>(picture.columns), static_cast<double>(picture.rows)};
   }
+  [[nodiscard]] Raster weight_picture() const;
+  /// Returns the middle of a pixel, from the picture's own middle.
+  [[nodiscard]] Point center_of(std::size_t i) const;
   /// Returns `wanted` minus `shown`, placed as the picture is, with NaN where the mask is 0.
   [[nodiscard]] Raster residual(const Raster& wanted, const Raster& shown) const;
   /// Returns the pixel that holds a point, or the number of pixels if none does.
@@ -50,8 +62,6 @@ const Pixels& target_pixels(const LossContext& context);
 
 /// Returns the entry's target as linear light, with its mask. Throws InputError if it is black.
 PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys);
-
-void require_faces(const LossContext& context);
 
 /// Warns if the mesh's vertices lie farther apart than `needed`.
 void check_fineness(const LossContext& context, double needed);

@@ -118,7 +118,7 @@ Placement PlacementKeys::place(const Raster& target, const LossContext& context)
   const double step = std::min(stretched.spacing.x, stretched.spacing.y);
   const Point corner = mesh.middle() - step / 2 * cells_of(target);
   // The rest of a wall stays as it is, but nothing would hold the rest of a plate.
-  if (context.domain.is_chart && context.entry().type->target == Target::kHeights)
+  if (context.domain.is_chart && context.entry().has_heights())
     return overridden(*this, {corner, {step, step}});
   context.fail(
       "", fmt::format(R"(the {} x {} samples of {} have other proportions than the mesh, which is )"

@@ -61,7 +61,7 @@ class ObjectiveOn final : public Objective {
   }
 
   std::vector<double> losses() override {
-    if (!run_fused()) problem_.any(&LossType::reads_bumps) ? differentiate() : run_losses();
+    if (!run_fused()) problem_.any(&Term::reads_bumps) ? differentiate() : run_losses();
     return download(exec_, losses_.view());
   }
 
@@ -187,7 +187,7 @@ class ObjectiveOn final : public Objective {
       exec_.forget_recording();
       field_ = std::move(state.field);
       on_.set_field(field_);
-      if (on_.problem_.any(&LossType::reads_bumps)) on_.differentiate();
+      if (on_.problem_.any(&Term::reads_bumps)) on_.differentiate();
       on_.layer_.forward(on_.field(), base_.view());
       start_ = upload(exec_, converted<Real>(pyramid_of(on_.problem_, field_.detail)));
       exec_.fill(on_.displacement_gradient_.view(),

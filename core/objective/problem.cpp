@@ -9,9 +9,23 @@ namespace bumpfit {
 
 template std::unique_ptr<LossOperator<double>> make_operator(HostExecutor&, const Loss&, double);
 
+template <class Kind>
+using HostOperator = typename Kind::template Operator<HostExecutor, double>;
+
+bool Term::heeds_form() const {
+  bool heeds = false;
+  visit_loss(*loss, [&]<class Kind>(const Kind&) { heeds = HeedsForm<HostOperator<Kind>>; });
+  return heeds;
+}
+
+bool Term::reads_bumps() const {
+  bool reads = false;
+  visit_loss(*loss, [&]<class Kind>(const Kind&) { reads = ReadsBumps<HostOperator<Kind>>; });
+  return reads;
+}
+
 bool Problem::can_relax() const {
-  return std::ranges::any_of(
-      losses, [](const Term& term) { return term.weight > 0 && term.type->relaxes; });
+  return any([](const Term& term) { return term.weight > 0 && term.heeds_form(); });
 }
 
 Stiffness Problem::stiffness(LossForm form) const {
@@ -46,7 +60,7 @@ const HeightTarget* Problem::height_target() const {
 }
 
 FusedLoss Problem::fused_loss() const {
-  const auto reads_heights = [](const Term& term) { return !term.type->reads_bumps; };
+  const auto reads_heights = [](const Term& term) { return !term.reads_bumps(); };
   if (std::ranges::count_if(losses, reads_heights) != 1 || !fade.empty()) return {};
   return {losses[0].heights, losses[0].weight};
 }

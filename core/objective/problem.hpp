@@ -14,23 +14,24 @@ struct Term : PreparedLoss {
   const LossType* type = nullptr;
   double weight = 1;  ///< It is the config's weight, over the loss's unit and times `gain`.
   double gain = 1;    ///< A limit pushes back this much harder, because a picture pulls harder.
+
+  /// These two tell what the loss's operator does.
+  [[nodiscard]] bool heeds_form() const;
+  [[nodiscard]] bool reads_bumps() const;
+  [[nodiscard]] bool reads_facets() const { return hints.facets > 0; }
+  [[nodiscard]] bool calls_back() const { return hints.calls_back; }
+  /// A height's check tells nothing that a run does not know, but any other needs the finished
+  /// part.
+  [[nodiscard]] bool needs_part() const { return inspection.check && heights == nullptr; }
 };
 
 struct Problem : FieldModel {
   std::vector<Term> losses;
 
-  /// Returns whether the type of any loss has this trait.
-  [[nodiscard]] bool any(bool LossType::*trait) const {
-    return std::ranges::any_of(losses, [&](const Term& term) { return term.type->*trait; });
-  }
-  [[nodiscard]] bool has(Target target) const {
-    return std::ranges::any_of(losses,
-                               [&](const Term& term) { return term.type->target == target; });
-  }
+  [[nodiscard]] bool any(const auto& test) const { return std::ranges::any_of(losses, test); }
   /// Returns whether the detail must leave the surface's mean height as it is.
   [[nodiscard]] bool keeps_mean() const {
-    return !has(Target::kHeights) &&
-           std::ranges::any_of(losses, [](const Term& term) { return term.hints.keeps_mean; });
+    return !any(&Term::heights) && any([](const Term& term) { return term.hints.keeps_mean; });
   }
   [[nodiscard]] bool can_relax() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;

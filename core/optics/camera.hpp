@@ -259,8 +259,7 @@ struct CameraStepKernel {
     constexpr double kTolerance = 1e-6;
     // The quadratic does not hold over more than this change of the blur's logarithm.
     constexpr double kLongestStep = 0.6;
-    // Where the loss curves less than this share of Gauss and Newton's estimate, that one is
-    // used.
+    // Where the loss curves less than this share of Gauss and Newton's estimate, that is used.
     constexpr double kLeastCurvature = 0.2;
     Camera c = v.camera[0];
     if (c.is_fitted) return;

@@ -30,30 +30,17 @@ inline void gather(const RayBatch& batch, const float* displacements, Corners& c
   }
 }
 
-inline Lanes at(const Column* column, std::size_t k) { return load(&(*column)[k]); }
-inline Slope<Lanes> at(const Slope<const Column*>& slope, std::size_t k) {
-  return {at(slope.x, k), at(slope.y, k)};
-}
-
-inline RayOf<Lanes> rays_at(const RayBatch& batch, std::size_t k) {
-  const RayOf<const Column*>& r = batch.rays;
-  return {{{},
-           at(r.facet.base, k),
-           at(r.facet.to_second, k),
-           at(r.facet.to_third, k),
-           at(r.facet.share, k)},
-          at(r.x, k),
-          at(r.y, k),
-          at(r.gap, k),
-          at(r.second, k),
-          at(r.third, k)};
+/// Loads the rays or the incidence of a batch, from ray k on.
+template <template <class> class Numbers>
+inline Numbers<Lanes> lanes_at(const Numbers<const Column*>& columns, std::size_t k) {
+  Numbers<Lanes> lanes{};
+  for_each_number(lanes, columns, [k](Lanes& to, const Column* from) { to = load(&(*from)[k]); });
+  return lanes;
 }
 
 inline Beam<Lanes> beams_at(const RayBatch& batch, const Corners& corners, std::size_t k) {
-  const Incidence<const Column*>& light = batch.incidence;
   const Lanes first = load(&corners[0][k]);
-  return beam_of<Lanes>(rays_at(batch, k),
-                        {at(light.slant, k), at(light.narrowing, k), at(light.dimming, k)},
+  return beam_of<Lanes>(lanes_at(batch.rays, k), lanes_at(batch.incidence, k),
                         {first, load(&corners[1][k]) - first, load(&corners[2][k]) - first});
 }
 
@@ -64,7 +51,7 @@ inline void store_first_pixel(const Optics::Landing& at, int columns, std::int32
 }
 
 HWY_FLATTEN void cast_on_target(const TransportSetting& setting, const RayBundle& bundle,
-                                const float* displacements, std::int64_t* film) {
+                                std::int64_t* film) {
   const FlushDenormals flush;
   const Optics optics(setting);
   const Quad<std::size_t> offsets = setting.pixels_from(0, 0);
@@ -72,7 +59,7 @@ HWY_FLATTEN void cast_on_target(const TransportSetting& setting, const RayBundle
   Quad<Column> portions{};
   RayColumn<std::int32_t> pixels{};
   for (const RayBatch& batch : bundle.batches) {
-    gather(batch, displacements, corners);
+    gather(batch, bundle.slots.data(), corners);
     for (std::size_t k = 0; k < kRaysPerBatch; k += kLanes) {
       const auto at = optics.land(beams_at(batch, corners, k));
       const Quad<Lanes> parts = Optics::portions(at);
@@ -86,11 +73,15 @@ HWY_FLATTEN void cast_on_target(const TransportSetting& setting, const RayBundle
   }
 }
 
-HWY_FLATTEN double pull_back_on_target(const TransportSetting& setting, const RayBundle& bundle,
-                                       const float* displacements, const float* pixel_gradient,
-                                       double mean_gradient, float* gradient) {
+HWY_FLATTEN double pull_back_on_target(const TransportSetting& setting, RayBundle& bundle,
+                                       const FilmGradient<float>& by_film) {
   const FlushDenormals flush;
   const Optics optics(setting);
+  const std::vector<float> displacements = bundle.slots;
+  std::ranges::fill(bundle.slots, 0.0F);
+  float* gradient = bundle.slots.data();
+  const float* pixel_gradient = by_film.of_pixels.data();
+  const double mean_gradient = by_film.mean.data()[0];
   Corners corners{};
   RayColumn<std::int32_t> pixels{};
   std::array<Beam<Lanes>, kRaysPerBatch / kLanes> beams;
@@ -98,7 +89,7 @@ HWY_FLATTEN double pull_back_on_target(const TransportSetting& setting, const Ra
   alignas(64) std::array<std::array<float, 2 * kRaysPerBatch>, 2> gradient_pairs{};  // lower, upper
   Lanes costs;
   for (const RayBatch& batch : bundle.batches) {
-    gather(batch, displacements, corners);
+    gather(batch, displacements.data(), corners);
     for (std::size_t v = 0; v < beams.size(); ++v) {
       beams[v] = beams_at(batch, corners, v * kLanes);
       landings[v] = optics.land(beams[v]);
@@ -116,7 +107,7 @@ HWY_FLATTEN double pull_back_on_target(const TransportSetting& setting, const Ra
       const auto high =
           unzip(load(&gradient_pairs[1][2 * k]), load(&gradient_pairs[1][2 * k + kLanes]));
       const std::array<Lanes, 3> by_corner =
-          beam_adjoint(rays_at(batch, k),
+          beam_adjoint(lanes_at(batch.rays, k),
                        optics.pull_back(beams[v], landings[v], {low[0], low[1], high[0], high[1]},
                                         Lanes(mean_gradient)));
       for (std::size_t c = 0; c < corners.size(); ++c) store(by_corner[c], &corners[c][k]);
@@ -141,16 +132,13 @@ namespace bumpfit {
 HWY_EXPORT(cast_on_target);
 HWY_EXPORT(pull_back_on_target);
 
-void cast_rays(const TransportSetting& setting, const RayBundle& bundle, const float* displacements,
-               std::int64_t* film) {
-  HWY_DYNAMIC_DISPATCH(cast_on_target)(setting, bundle, displacements, film);
+void cast_rays(const TransportSetting& setting, const RayBundle& bundle, std::int64_t* film) {
+  HWY_DYNAMIC_DISPATCH(cast_on_target)(setting, bundle, film);
 }
 
-double pull_back_rays(const TransportSetting& setting, const RayBundle& bundle,
-                      const float* displacements, const float* pixel_gradient, double mean_gradient,
-                      float* gradient) {
-  return HWY_DYNAMIC_DISPATCH(pull_back_on_target)(setting, bundle, displacements, pixel_gradient,
-                                                   mean_gradient, gradient);
+double pull_back_rays(const TransportSetting& setting, RayBundle& bundle,
+                      const FilmGradient<float>& by_film) {
+  return HWY_DYNAMIC_DISPATCH(pull_back_on_target)(setting, bundle, by_film);
 }
 
 }  // namespace bumpfit

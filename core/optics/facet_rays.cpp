@@ -12,8 +12,7 @@
 namespace bumpfit {
 namespace {
 
-/// A ray passes from one pixel to the next over at least this share of one, so that it has a
-/// gradient.
+/// A ray passes from one pixel to the next over at least this share of one, to have a gradient.
 constexpr double kNarrowestRamp = 0.6;
 
 void add_rays(const OpticalBench& bench, const MovingSurface& surface,
@@ -23,7 +22,9 @@ void add_rays(const OpticalBench& bench, const MovingSurface& surface,
   constexpr double kPieceSize = 0.75;
   const Subdivider pieces(surface, kPieceSize * result.scales.cell,
                           kMostPiecesPerPixel * bench.film.count());
-  result.facet_size = pieces.mean_size() / result.scales.cell;
+  // It is a little wider than the rays lie apart, so that some ray is always on it.
+  result.setting.form.ramp =
+      std::clamp(1.05 * (pieces.mean_size() / result.scales.cell), kNarrowestRamp, 1.0);
   result.rays.reserve(static_cast<std::size_t>(pieces.count()));
   std::vector<Point> entries;
   double strength = 1;
@@ -59,24 +60,38 @@ void add_rays(const OpticalBench& bench, const MovingSurface& surface,
 
 }  // namespace
 
-/// Light lies anywhere in its pixel, so a shift by part of one moves that part of it.
-std::vector<SpreadTap> spread_of(const OpticalBench& bench, double pixel) {
-  if (bench.light.radius == 0) return {{0, 0, 1}};
+std::vector<SpreadTap> spread_of(const OpticalBench& bench, double pixel,
+                                 const std::vector<double>& smoothing) {
   const std::vector<Point> image = source_image(bench);
-  std::map<std::pair<int, int>, double> shares;
+  std::map<std::pair<int, int>, double> of_source;
+  // Light lies anywhere in its pixel, so a shift by part of one moves that part of it.
   for (const Point place : image) {
     const Point p = 1 / pixel * place;
     for (int k = 0; k < 4; ++k) {
       const int x = static_cast<int>(std::floor(p.x)) + k % 2;
       const int y = static_cast<int>(std::floor(p.y)) + k / 2;
-      shares[{y, x}] +=
-          (1 - std::abs(p.x - x)) * (1 - std::abs(p.y - y)) / static_cast<double>(image.size());
+      const double share = (1 - std::abs(p.x - x)) * (1 - std::abs(p.y - y));
+      if (share > 0) of_source[{y, x}] += share / static_cast<double>(image.size());
     }
   }
-  std::vector<SpreadTap> taps;
-  taps.reserve(shares.size());
-  for (const auto& [shift, share] : shares) taps.push_back({shift.second, shift.first, share});
-  return taps;
+  const int half = static_cast<int>(smoothing.size()) / 2;
+  std::map<std::pair<int, int>, double> shares;
+  for (const auto& [shift, share] : of_source) {
+    for (int y = -half; y <= half; ++y) {
+      for (int x = -half; x <= half; ++x)
+        shares[{shift.first + y, shift.second + x}] +=
+            share * smoothing[y + half] * smoothing[x + half];
+    }
+  }
+  return mapped(shares, [](const auto& tap) {
+    return SpreadTap{tap.first.second, tap.first.first, tap.second};
+  });
+}
+
+int margin_for(const std::vector<SpreadTap>& spread) {
+  int reach = 0;
+  for (const SpreadTap& tap : spread) reach = std::max({reach, std::abs(tap.x), std::abs(tap.y)});
+  return reach + 1;
 }
 
 Incidence<float> incidence_at(const OpticalBench& bench, const Vec3& point, double displacement,
@@ -92,38 +107,28 @@ Incidence<float> incidence_at(const OpticalBench& bench, const Vec3& point, doub
       static_cast<float>((std::sqrt(here.strength / above.strength) - 1) * displacement / step)};
 }
 
-TransportSetting setting_of(const OpticalBench& bench, double pixels_per_displacement) {
-  const Screen& screen = bench.screen;
-  return {0,
-          0,
-          bench.is_mirror ? -1 : bench.ior,
-          pixels_per_displacement,
-          screen.right,
-          screen.up,
-          screen.normal};
+TransportSetting setting_of(const OpticalBench& bench, const FilmSize& film, int margin,
+                            double displacement) {
+  return {film.columns + 2 * margin, film.rows + 2 * margin, bench.is_mirror ? -1 : bench.ior,
+          displacement / film.pixel, bench.screen.right,     bench.screen.up,
+          bench.screen.normal};
+}
+
+RayScales scales_of(const OpticalBench& bench, const TransportSetting& setting, double cell_area) {
+  return {std::abs(setting.ior - 1) * bench.distance() * setting.pixels_per_displacement,
+          std::sqrt(cell_area)};
 }
 
 FacetRays make_facet_rays(const OpticalBench& bench, const MovingSurface& surface,
                           std::span<const Triangle> stencils) {
-  const FilmSize& film = bench.film;
   FacetRays result;
-  result.spread = spread_of(bench, film.pixel);
-  for (const SpreadTap& tap : result.spread)
-    result.margin = std::max({result.margin, 1 + std::abs(tap.x), 1 + std::abs(tap.y)});
-  result.setting = setting_of(bench, surface.displacement / film.pixel);
-  result.setting.columns = film.columns + 2 * result.margin;
-  result.setting.rows = film.rows + 2 * result.margin;
-  result.scales = {
-      std::abs(result.setting.ior - 1) * bench.distance() * result.setting.pixels_per_displacement,
-      std::sqrt(surface.area() / film.count())};
+  result.spread = spread_of(bench, bench.film.pixel, {1});
+  result.margin = margin_for(result.spread);
+  result.setting = setting_of(bench, bench.film, result.margin, surface.displacement);
+  result.scales = scales_of(bench, result.setting, surface.area() / bench.film.count());
   add_rays(bench, surface, stencils, result);
   result.corners = group_corners(result.rays, surface.moving_points);
   return result;
-}
-
-double FacetRays::ramp() const {
-  // It is a little wider than the rays lie apart, so that some ray is always on it.
-  return std::clamp(1.05 * facet_size, kNarrowestRamp, 1.0);
 }
 
 }  // namespace bumpfit

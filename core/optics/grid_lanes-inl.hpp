@@ -1,4 +1,5 @@
-// Runs grid kernels in SIMD lanes. Highway includes this once for each instruction set.
+// Defines run_in_lanes() for the variant of grid kernels that the including source names
+// GridKernels. Highway includes this once for each instruction set.
 #if defined(BUMPFIT_GRID_LANES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef BUMPFIT_GRID_LANES_INL
 #undef BUMPFIT_GRID_LANES_INL
@@ -106,8 +107,7 @@ struct LaneCursor {
 
 template <class Kernel>
 HWY_FLATTEN HWY_NOINLINE double run_kernel(const Kernel& given, int columns, int first, int end) {
-  // The compiler can tell that no store changes a local copy, and so lifts its work out of the
-  // loops.
+  // The compiler sees that no store changes a local copy, and lifts its work out of the loops.
   const Kernel kernel = given;
   double total = 0;
   for (int row = first; row < end; ++row) {
@@ -119,9 +119,8 @@ HWY_FLATTEN HWY_NOINLINE double run_kernel(const Kernel& given, int columns, int
   return total;
 }
 
-/// Runs whichever kernel a variant holds on some rows, and returns its sum.
-template <class Kernels>
-double run_rows(const Kernels& kernel, int columns, std::size_t first, std::size_t end) {
+/// Runs whichever kernel the variant holds on some rows, and returns its sum.
+static double run_rows(const GridKernels& kernel, int columns, std::size_t first, std::size_t end) {
   const FlushDenormals flush;
   return std::visit(
       [&](const auto& one) {
@@ -132,5 +131,22 @@ double run_rows(const Kernels& kernel, int columns, std::size_t first, std::size
 
 }  // namespace bumpfit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bumpfit {
+
+HWY_EXPORT(run_rows);
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): each source has a variant of its own.
+double run_in_lanes(const GridShape& shape, const GridKernels& kernel) {
+  const auto run = [&](std::size_t first, std::size_t end) {
+    return HWY_DYNAMIC_DISPATCH(run_rows)(kernel, shape.columns, first, end);
+  };
+  return HostExecutor::sum_runs<double>(shape.rows, divide_up(kElementsPerTask, shape.columns),
+                                        run);
+}
+
+}  // namespace bumpfit
+#endif
 
 #endif

@@ -1,5 +1,7 @@
 #include "core/optics/lattice_renderer.hpp"
 
+using GridKernels = bumpfit::LatticeKernel;
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/optics/lattice_lanes.cpp"
 #include <hwy/foreach_target.h>  // It must come before highway.h.
@@ -7,42 +9,19 @@
 
 #include "core/optics/grid_lanes-inl.hpp"
 
-HWY_BEFORE_NAMESPACE();
-namespace bumpfit::HWY_NAMESPACE {
-namespace {
-
-double run_lattice_rows(const LatticeKernel& kernel, int columns, std::size_t first,
-                        std::size_t end) {
-  return run_rows(kernel, columns, first, end);
-}
-
-}  // namespace
-}  // namespace bumpfit::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
 #if HWY_ONCE
 namespace bumpfit {
-
-HWY_EXPORT(run_lattice_rows);
-
-double run_in_lanes(const GridShape& shape, const LatticeKernel& kernel) {
-  return HostExecutor::sum_runs<double>(shape.rows, divide_up(kElementsPerTask, shape.columns),
-                                        [&](std::size_t first, std::size_t end) {
-                                          return HWY_DYNAMIC_DISPATCH(run_lattice_rows)(
-                                              kernel, shape.columns, first, end);
-                                        });
-}
 
 using Items = tbb::blocked_range<std::size_t>;
 
 void Splatter<HostExecutor, float>::splat(const GridShape& shape, const SplatKernel<float>& kernel,
                                           const GridShape& film, View<float> light) {
-  tbb::parallel_for(
-      Items(0, shape.rows, divide_up(kElementsPerTask, shape.columns)), [&](const Items& rows) {
-        SplatKernel<float> own = kernel;
-        own.film = {view_of(films_.local()).first(light.size()), film};
-        HWY_DYNAMIC_DISPATCH(run_lattice_rows)(own, shape.columns, rows.begin(), rows.end());
-      });
+  tbb::parallel_for(Items(0, shape.rows, divide_up(kElementsPerTask, shape.columns)),
+                    [&](const Items& rows) {
+                      SplatKernel<float> own = kernel;
+                      own.film = {view_of(films_.local()).first(light.size()), film};
+                      HWY_DYNAMIC_DISPATCH(run_rows)(own, shape.columns, rows.begin(), rows.end());
+                    });
   std::vector<std::int64_t>& sums = *films_.begin();
   const auto per_unit = static_cast<float>(1 / kernel.unit);
   tbb::parallel_for(Items(0, light.size(), kElementsPerTask), [&](const Items& items) {

@@ -3,7 +3,6 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "core/base/groups.hpp"
@@ -192,23 +191,6 @@ void add_cells(const OpticalBench& bench, const MovingSurface& surface, const No
     share_rows(shape, lattice.columns, lattice.rows, rays.cell_grids[k]);
 }
 
-/// The light is filtered by the source's size, and then by `smoothing` along both axes.
-std::vector<SpreadTap> filter_of(const OpticalBench& bench, double pixel,
-                                 const std::vector<double>& smoothing) {
-  const int half = static_cast<int>(smoothing.size()) / 2;
-  std::map<std::pair<int, int>, double> shares;
-  for (const SpreadTap& tap : spread_of(bench, pixel)) {
-    for (int y = -half; y <= half; ++y) {
-      for (int x = -half; x <= half; ++x)
-        shares[{tap.y + y, tap.x + x}] += tap.share * smoothing[y + half] * smoothing[x + half];
-    }
-  }
-  std::vector<SpreadTap> taps;
-  taps.reserve(shares.size());
-  for (const auto& [shift, share] : shares) taps.push_back({shift.second, shift.first, share});
-  return taps;
-}
-
 }  // namespace
 
 LatticeRays make_lattice_rays(const OpticalBench& bench, const MovingSurface& surface,
@@ -217,18 +199,13 @@ LatticeRays make_lattice_rays(const OpticalBench& bench, const MovingSurface& su
   const Screen& screen = bench.screen;
   const double pixel = size.pixel;
   LatticeRays rays;
-  rays.filter = filter_of(bench, pixel, smoothing);
-  for (const SpreadTap& tap : rays.filter)
-    rays.inset = std::max({rays.inset, 1 + std::abs(tap.x), 1 + std::abs(tap.y)});
+  rays.filter = spread_of(bench, pixel, smoothing);
+  rays.inset = margin_for(rays.filter);
   rays.margin = 2 * rays.inset + 2;
   Cells<float>& cells = rays.constants;
-  cells.setting = setting_of(bench, surface.displacement / pixel);
-  cells.setting.columns = size.columns + 2 * rays.margin;
-  cells.setting.rows = size.rows + 2 * rays.margin;
+  cells.setting = setting_of(bench, size, rays.margin, surface.displacement);
   rays.film = GridShape::covering(cells.setting.columns, cells.setting.rows, rays.inset);
-  rays.scales = {
-      std::abs(cells.setting.ior - 1) * bench.distance() * cells.setting.pixels_per_displacement,
-      std::sqrt(area / size.count())};
+  rays.scales = scales_of(bench, cells.setting, area / size.count());
 
   // A mesh that fills little of its box gets larger cells, which bounds the lattice's memory.
   constexpr double kMostCellsPerPixel = 8;
@@ -253,11 +230,7 @@ LatticeRays make_lattice_rays(const OpticalBench& bench, const MovingSurface& su
   cells.per_displacement = {static_cast<float>(surface.displacement / lattice.step.x),
                             static_cast<float>(surface.displacement / lattice.step.y)};
 
-  const Point tilt = aiming_slope(bench).value_or(Point{});
-  const Point middle = origin_of(bench, {}, tilt);
-  const double turn = cross(origin_of(bench, {pixel, 0}, tilt) - middle,
-                            origin_of(bench, {0, pixel}, tilt) - middle);
-  rays.fold.orientation = turn < 0 ? -1 : 1;
+  rays.fold.orientation = plate_per_pixel(bench, pixel) < 0 ? -1 : 1;
   return rays;
 }
 

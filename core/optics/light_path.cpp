@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -12,7 +14,7 @@ double flattening(double ior, double tangent) {
   return 1 / std::sqrt(ior * ior + (ior * ior - 1) * tangent * tangent);
 }
 
-Point landing(const OpticalBench& bench, const Light& light, const Vec3& point, Point slope) {
+Point landing(const OpticalBench& bench, const Emitter& light, const Vec3& point, Point slope) {
   const Screen& screen = bench.screen;
   const double index = bench.is_mirror ? -1 : bench.ior;
   const Vec3 normal = unit(upward(-1 * slope));
@@ -27,7 +29,7 @@ Point landing(const OpticalBench& bench, const Light& light, const Vec3& point, 
 
 }  // namespace
 
-Arrival arrival_at(const OpticalBench& bench, const Light& light, const Vec3& point) {
+Arrival arrival_at(const OpticalBench& bench, const Emitter& light, const Vec3& point) {
   const double ior = bench.is_mirror ? 1 : bench.ior;
   if (!light.position) {
     const Point outside = 1 / light.direction[2] * Point{light.direction[0], light.direction[1]};
@@ -50,8 +52,10 @@ Arrival arrival_at(const OpticalBench& bench, const Light& light, const Vec3& po
   }
   const double lever = air + glass * flat;
   const double secant = std::sqrt(1 + tangent * tangent);
+  const Vec3 in_air{sideways.x / lever, sideways.y / lever, bench.is_mirror ? -1.0 : 1.0};
   return {(bench.is_mirror ? -flat : flat) / lever * sideways,
-          1 / (secant * secant * secant * lever * reach_slope)};
+          bench.light.intensity(1 / secant * in_air) /
+              (secant * secant * secant * lever * reach_slope)};
 }
 
 Point entry_point(const OpticalBench& bench, const Vec3& point) {
@@ -88,11 +92,10 @@ std::optional<Point> aiming_slope(const OpticalBench& bench) {
 }
 
 std::vector<Point> source_image(const OpticalBench& bench) {
+  if (!bench.light.has_size()) return {Point{}};
   const Point slope = aiming_slope(bench).value_or(Point{});
-  std::vector<Point> image;
-  for (const Light& light : source_samples(bench.light, 4096))
-    image.push_back(landing(bench, light, bench.middle, slope));
-  return image;
+  return mapped(bench.light.emitters(4096),
+                [&](const Emitter& light) { return landing(bench, light, bench.middle, slope); });
 }
 
 Point origin_of(const OpticalBench& bench, Point place, Point slope) {
@@ -112,9 +115,15 @@ Point origin_of(const OpticalBench& bench, Point place, Point slope) {
   return Point{bench.middle[0], bench.middle[1]} + shift;
 }
 
+double plate_per_pixel(const OpticalBench& bench, double pixel) {
+  const Point slope = aiming_slope(bench).value_or(Point{});
+  const Point middle = origin_of(bench, {}, slope);
+  return cross(origin_of(bench, {pixel, 0}, slope) - middle,
+               origin_of(bench, {0, pixel}, slope) - middle);
+}
+
 double blur_width(const OpticalBench& bench) {
   double widest = 0;
-  if (bench.light.radius == 0) return widest;
   for (const Point p : source_image(bench)) widest = std::max(widest, 2 * length(p));
   return widest;
 }

@@ -6,15 +6,14 @@
 namespace bumpfit {
 
 struct Arrival {
-  Point slant;      ///< of the light's line, sideways per unit of height
-  double strength;  ///< flux per level area; 1 for parallel light, and per unit of intensity for a
-                    ///< lamp
+  Point slant;      ///< The light's line moves sideways by this for each unit of height.
+  double strength;  ///< This is the flux on a unit of level area.
 };
 
-/// At a point of the top, from the middle of `light`.
-Arrival arrival_at(const OpticalBench& bench, const Light& light, const Vec3& point);
+/// Returns the light that one emitter of the bench's source sends to a point of the top.
+Arrival arrival_at(const OpticalBench& bench, const Emitter& light, const Vec3& point);
 
-/// Where that light passed the underside.
+/// Returns where the light from the source's middle passed the underside on its way to a point.
 Point entry_point(const OpticalBench& bench, const Vec3& point);
 
 /// Removes the facets whose light would have to enter outside the bench's window.
@@ -34,5 +33,9 @@ double blur_width(const OpticalBench& bench);
 
 /// The point of a plate with this slope whose light lands at a place on the picture.
 Point origin_of(const OpticalBench& bench, Point place, Point slope);
+
+/// Returns the area of the aimed plate that lights one pixel. It is negative if the screen shows
+/// the plate mirrored.
+double plate_per_pixel(const OpticalBench& bench, double pixel);
 
 }  // namespace bumpfit

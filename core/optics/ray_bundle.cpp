@@ -37,32 +37,6 @@ class ColumnStore {
   std::unordered_map<std::string_view, const RayColumn<T>*> by_bytes_;
 };
 
-/// use(a member of a, the same of b)
-template <class A, class B, class Use>
-void for_each_number(RayOf<A>& a, const RayOf<B>& b, const Use& use) {
-  const auto both = [&](Slope<A>& to, const Slope<B>& from) {
-    use(to.x, from.x);
-    use(to.y, from.y);
-  };
-  both(a.facet.base, b.facet.base);
-  both(a.facet.to_second, b.facet.to_second);
-  both(a.facet.to_third, b.facet.to_third);
-  use(a.facet.share, b.facet.share);
-  use(a.x, b.x);
-  use(a.y, b.y);
-  use(a.gap, b.gap);
-  use(a.second, b.second);
-  use(a.third, b.third);
-}
-
-template <class A, class B, class Use>
-void for_each_number(Incidence<A>& a, const Incidence<B>& b, const Use& use) {
-  use(a.slant.x, b.slant.x);
-  use(a.slant.y, b.slant.y);
-  use(a.narrowing, b.narrowing);
-  use(a.dimming, b.dimming);
-}
-
 /// Fills in the bundle's points, and their entries in `slot_of`. Other entries are not cleared.
 void assign_slots(std::span<const Ray> rays, std::vector<Index>& slot_of, RayBundle& bundle) {
   for (const bool takes_owned : {true, false}) {
@@ -82,15 +56,16 @@ void assign_slots(std::span<const Ray> rays, std::vector<Index>& slot_of, RayBun
 
 }  // namespace
 
-RayBundles::RayBundles(const FacetRays& given)
+BundledFacetRenderer::BundledFacetRenderer(const FacetRays& given)
     : bundles_(divide_up(given.rays.size(), kRaysPerBundle)) {
   ColumnStore numbers(numbers_);
-  ColumnStore slots(slots_);
+  ColumnStore slots(corners_);
   std::vector<Index> slot_of(given.corners.first.size(), Facet::kStill);
   for (std::size_t first = 0; first < given.rays.size(); first += kRaysPerBundle) {
     RayBundle& bundle = bundles_[first / kRaysPerBundle];
     const std::size_t count = std::min(kRaysPerBundle, given.rays.size() - first);
     assign_slots(std::span(given.rays).subspan(first, count), slot_of, bundle);
+    bundle.slots.resize(bundle.points.size() + 1);
     bundle.batches.resize(divide_up(count, kRaysPerBatch));
     std::size_t start = first;
     for (RayBatch& batch : bundle.batches) {
@@ -115,50 +90,36 @@ RayBundles::RayBundles(const FacetRays& given)
   }
 }
 
-BundledFacetRenderer::BundledFacetRenderer(const FacetRays& given) : bundles_(given) {
-  slots_.reserve(bundles_.all().size());
-  for (const RayBundle& bundle : bundles_.all()) slots_.emplace_back(bundle.points.size() + 1);
-}
-
 void BundledFacetRenderer::render(const TransportSetting& setting, View<const float> displacement,
                                   View<std::int64_t> light) {
-  HostExecutor::splat_runs(
-      slots_.size(), 1, light, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
-        for (std::size_t k = first; k < end; ++k) {
-          const RayBundle& bundle = bundles_.all()[k];
-          std::ranges::transform(
-              bundle.points, slots_[k].begin(),
-              [values = displacement.data()](Index point) { return values[point]; });
-          slots_[k].back() = 0;
-          cast_rays(setting, bundle, slots_[k].data(), draft);
-        }
-      });
+  const auto cast = [&](std::size_t first, std::size_t end, std::int64_t* draft) {
+    for (RayBundle& bundle : std::span(bundles_).subspan(first, end - first)) {
+      std::ranges::transform(bundle.points, bundle.slots.begin(),
+                             [values = displacement.data()](Index point) { return values[point]; });
+      bundle.slots.back() = 0;
+      cast_rays(setting, bundle, draft);
+    }
+  };
+  HostExecutor::splat_runs(bundles_.size(), 1, light, cast);
 }
 
 void BundledFacetRenderer::pull_back(const TransportSetting& setting,
                                      const FilmGradient<float>& pixel_gradient, View<const float>,
                                      View<float> gradient, View<double> cost) {
-  const auto hand_over = [this, values = gradient.data()](std::size_t k, std::size_t first,
-                                                          std::size_t end) {
-    const std::vector<Index>& points = bundles_.all()[k].points;
-    for (std::size_t slot = first; slot < end; ++slot) values[points[slot]] += slots_[k][slot];
+  const auto hand_over = [values = gradient.data()](const RayBundle& bundle, std::size_t first,
+                                                    std::size_t end) {
+    for (std::size_t k = first; k < end; ++k) values[bundle.points[k]] += bundle.slots[k];
   };
-  cost.set(
-      0, HostExecutor::sum_runs<double>(slots_.size(), 1, [&](std::size_t first, std::size_t end) {
-        double sum = 0;
-        for (std::size_t k = first; k < end; ++k) {
-          const RayBundle& bundle = bundles_.all()[k];
-          const std::vector<float> displacements = slots_[k];
-          std::ranges::fill(slots_[k], 0.0F);
-          sum +=
-              pull_back_rays(setting, bundle, displacements.data(), pixel_gradient.of_pixels.data(),
-                             pixel_gradient.mean[0], slots_[k].data());
-          hand_over(k, 0, bundle.owned);
-        }
-        return sum;
-      }));
-  for (std::size_t k = 0; k < slots_.size(); ++k)
-    hand_over(k, bundles_.all()[k].owned, bundles_.all()[k].points.size());
+  const auto pull = [&](std::size_t first, std::size_t end) {
+    double sum = 0;
+    for (RayBundle& bundle : std::span(bundles_).subspan(first, end - first)) {
+      sum += pull_back_rays(setting, bundle, pixel_gradient);
+      hand_over(bundle, 0, bundle.owned);
+    }
+    return sum;
+  };
+  cost.set(0, HostExecutor::sum_runs<double>(bundles_.size(), 1, pull));
+  for (const RayBundle& bundle : bundles_) hand_over(bundle, bundle.owned, bundle.points.size());
 }
 
 }  // namespace bumpfit

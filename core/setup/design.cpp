@@ -8,33 +8,25 @@
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/setup/detail.hpp"
 #include "core/setup/mesh_layout.hpp"
-#include "core/setup/place.hpp"
 #include "core/setup/profile.hpp"
 #include "core/setup/smooth_top.hpp"
-#include "core/setup/start_field.hpp"
+#include "core/setup/steps.hpp"
 #include "core/setup/wrap.hpp"
 
 namespace bumpfit {
 namespace {
 
 void require_work(const Spec& spec) {
-  if (std::ranges::none_of(spec.losses, [](const LossSpec& loss) {
-        return loss.weight > 0 && !loss.type->is_limit;
-      })) {
-    throw InputError(spec.name,
-                     R"(losses: one with a weight above 0 that is not a limit is needed, such as )"
-                     R"("losses": [{"type": "height", "target": "scan.png"}])");
+  if (!spec.any([](const LossSpec& loss) { return loss.weight > 0 && loss.is_goal(); })) {
+    spec.fail(R"(losses: one with a weight above 0 that is not a limit is needed, such as )"
+              R"("losses": [{"type": "height", "target": "scan.png"}])");
   }
   if (spec.bumps.empty() && !spec.grow && !spec.field.detail) {
-    throw InputError(
-        spec.name,
-        R"(bumps: none are given; add "grow": {"count": 100}, or "bumps": [[x, y], ...])");
+    spec.fail(R"(bumps: none are given; add "grow": {"count": 100}, or "bumps": [[x, y], ...])");
   }
 }
 
-/// Needs the model's scales.
 MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scales& scales) {
   MovingSurface surface{surface_of(mesh, domain.up), {}, domain.vertices.size(), scales.height};
   surface.movers.assign(surface.points.size(), MovingSurface::kStill);
@@ -45,20 +37,24 @@ MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scale
   return surface;
 }
 
-/// Returns the loss that sets the scale of the displacements for the others, or the number of
-/// losses.
-std::size_t leading_loss(const Spec& spec) {
-  for (const Target target : {Target::kHeights, Target::kFunction}) {
-    for (std::size_t k = 0; k < spec.losses.size(); ++k) {
-      if (spec.losses[k].type->target == target && spec.losses[k].weight > 0) return k;
-    }
+/// Returns the loss that sets the scale of the displacements for the others, if there is one.
+std::optional<std::size_t> leading_loss(const Spec& spec) {
+  std::optional<std::size_t> leader;
+  for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+    if (spec.losses[k].weight == 0) continue;
+    if (spec.losses[k].has_heights()) return k;
+    if (spec.losses[k].function && !leader) leader = k;
   }
-  return spec.losses.size();
+  return leader;
 }
 
 void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
                     Notes& notes) {
-  MovingSurface surface;
+  Scales& scales = problem.scales;
+  std::optional<MovingSurface> top;
+  const auto surface = [&]() -> const MovingSurface& {
+    return top ? *top : top.emplace(moving_surface(layout.mesh, layout.domain, scales));
+  };
   std::optional<double> fixed_underside;
   const auto prepared = [&](std::size_t k, bool sets_scales) {
     return spec.losses[k].settings->prepare(
@@ -68,17 +64,16 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
          spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
          spec.exports.residual.has_value(), fits, k, sets_scales, fixed_underside});
   };
-  Scales& scales = problem.scales;
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
   for (const LossSpec& loss : spec.losses) problem.losses.push_back({{}, loss.type, loss.weight});
-  if (const std::size_t leader = leading_loss(spec); leader < spec.losses.size()) {
-    static_cast<PreparedLoss&>(problem.losses[leader]) = prepared(leader, true);
-    const Scales wanted = problem.losses[leader].hints.scales.value_or(scales);
+  if (const auto leader = leading_loss(spec)) {
+    static_cast<PreparedLoss&>(problem.losses[*leader]) = prepared(*leader, true);
+    const Scales wanted = problem.losses[*leader].hints.scales.value_or(scales);
     scales.datum = wanted.datum;
     scales.height = wanted.height;
+    top.reset();
   }
-  if (spec.needs_check()) surface = moving_surface(layout.mesh, layout.domain, scales);
   // The limits come last, as they must know where the others want the underside.
   for (const bool is_limit : {false, true}) {
     for (std::size_t k = 0; k < spec.losses.size(); ++k) {
@@ -93,15 +88,15 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
 
 /// A limit's penalty holds against a loss that starts near 1. A fine picture's starts in the
 /// hundreds, because it counts how many pixels the light has to travel.
-void strengthen_limits(Problem& problem, const Plane& plane) {
+void strengthen_limits(const Spec& spec, Problem& problem, const Plane& plane) {
   // A penalty yields by 2% at most to a loss that has this value on the bare plane.
   constexpr double kLargestHeldLoss = 8;
-  if (!problem.any(&LossType::is_limit) || !problem.has(Target::kPicture)) return;
+  if (std::ranges::all_of(spec.losses, &LossSpec::is_goal) || !problem.any(&Term::reads_facets))
+    return;
   const std::vector<double> bare = exact_values(problem, {{}, plane}).losses;
   double pull = 0;
   for (std::size_t k = 0; k < bare.size(); ++k)
-    pull +=
-        problem.losses[k].type->target == Target::kPicture ? problem.losses[k].weight * bare[k] : 0;
+    pull += problem.losses[k].reads_facets() ? problem.losses[k].weight * bare[k] : 0;
   for (Term& term : problem.losses) {
     if (!term.type->is_limit) continue;
     term.gain = max_of(1.0, pull / problem.total_weight() / kLargestHeldLoss);
@@ -112,35 +107,33 @@ void strengthen_limits(Problem& problem, const Plane& plane) {
 ExportSpec resolved_exports(const Design& design, bool has_faces) {
   // A plate of this share of its longer side is stiff enough to handle.
   constexpr double kUsualThickness = 0.05;
-  ExportSpec exports = design.spec.exports;
-  const auto fail = [&](const char* message) { throw InputError(design.spec.name, message); };
+  const Spec& spec = design.spec;
+  ExportSpec exports = spec.exports;
   const bool has_underside = design.hint(&Hints::fixed_underside).has_value();
   if (exports.scene && design.optics() == nullptr)
-    fail("export.scene: needs a caustic loss, for its light and screen");
-  if (exports.residual && std::ranges::none_of(design.problem.losses, [](const Term& term) {
-        return term.inspection.residual != nullptr;
-      }))
-    fail("export.residual: needs a loss with a target");
-  if (exports.heightmap && exports.heightmap->keeps_gaps && !design.spec.has(Target::kHeights))
-    fail("export.heightmap.keep_gaps: needs a height loss, whose gaps it keeps");
+    spec.fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.residual &&
+      !design.problem.any([](const Term& term) { return term.inspection.residual != nullptr; }))
+    spec.fail("export.residual: needs a loss with a target");
+  if (exports.heightmap && exports.heightmap->keeps_gaps && !spec.any(&LossSpec::has_heights))
+    spec.fail("export.heightmap.keep_gaps: needs a height loss, whose gaps it keeps");
   if (exports.scene && !exports.solid) {
     exports.solid.emplace();
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
   }
   if (exports.scene) exports.solid->has_obj = true;
   if (exports.solid && !has_faces)
-    fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
+    spec.fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
   if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
-    fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
+    spec.fail(R"(export.solid: "thickness" is needed, such as "thickness": 5)");
   // A stored result may have this fault, and then fails when it is exported.
   if (exports.solid && !exports.solid->thickness && design.wrap &&
       design.purpose != Purpose::kApply && !is_closed(design.wrap->part))
-    fail(R"(export.solid: the part is open; give "thickness" to make it a shell)");
-  if (exports.solid && !design.wrap && !design.spec.mesh.grid &&
-      design.purpose != Purpose::kApply) {
+    spec.fail(R"(export.solid: the part is open; give "thickness" to make it a shell)");
+  if (exports.solid && !design.wrap && !spec.mesh.grid && design.purpose != Purpose::kApply) {
     const Axis up = design.domain.up;
     const double floor = design.mesh.positions[0][component(up)] - 2 * diagonal_of(design.mesh);
-    if (!is_watertight(make_solid(design.mesh, up, floor))) fail(kTopIsNoHeightField);
+    if (!is_watertight(make_solid(design.mesh, up, floor))) spec.fail(kTopIsNoHeightField);
   }
   return exports;
 }
@@ -174,7 +167,7 @@ std::size_t room_for_growth(const GrowthRules& growth) {
 /// A fit can climb off the underside, so there only the rest must be clear.
 void check_start(const Design& design) {
   const Problem& problem = design.problem;
-  if (!problem.has(Target::kPicture)) return;
+  if (!problem.any([](const Term& term) { return term.inspection.obstacle != nullptr; })) return;
   const std::vector<double> heights =
       exact_heights(problem.shape, design.start, problem.scales.origin, problem.points);
   const double underside =
@@ -185,17 +178,22 @@ void check_start(const Design& design) {
     const double height = design.domain.base_at(i) + heights[i];
     if (height > underside) top.push_back({p.x, p.y, height});
   }
-  if (const auto message = design.obstacle(top)) throw InputError(design.spec.name, *message);
+  if (const auto message = design.obstacle(top)) design.spec.fail(*message);
 }
 
 /// Settles the spec's losses, its mesh and the place of its field, in that order.
-MeshLayout settle_geometry(Spec& spec, Purpose purpose, bool fits, Notes& notes) {
+MeshLayout settle_geometry(Spec& spec, Purpose purpose, Notes& notes) {
+  const bool fits = is_fit(purpose);
   if (spec.place && !fits) spec = without_losses(std::move(spec), notes);
-  check_wrap_keys(spec);
-  if (auto anchor = fits ? anchor_for(spec, notes) : std::nullopt)
-    spec.losses.push_back(std::move(*anchor));
+  if (spec.mesh.wrap && spec.exports.solid && spec.exports.solid->has_step)
+    spec.fail(R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
+  if (auto restraint = fits ? restraint_for(spec, notes) : std::nullopt)
+    spec.losses.push_back(std::move(*restraint));
   for (LossSpec& loss : spec.losses) {
-    if (auto completed = loss.settings->completed_by(loss.target, notes)) loss.settings = completed;
+    // The caller's copy of the spec shares the settings, and must not change.
+    const auto completed = loss.type->settings(loss.settings.get());
+    completed->complete(loss.target, notes);
+    loss.settings = completed;
   }
 
   const bool chooses_faces = spec.mesh.select == Selection::kAuto;
@@ -234,14 +232,14 @@ std::string Design::describe_field(const std::string& bumps) const {
 }
 
 Design prepare(Spec spec, Purpose purpose, Notes& notes) {
-  const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
+  const bool fits = is_fit(purpose);
   if (fits) require_work(spec);
   Design design;
   design.purpose = purpose;
   Problem& problem = design.problem;
   problem.shape = make_shape(spec.field, spec.name, notes);
 
-  MeshLayout layout = settle_geometry(spec, purpose, fits, notes);
+  MeshLayout layout = settle_geometry(spec, purpose, notes);
   problem.bounds = spec.field.bounds;
   problem.shape.period = layout.domain.period;
   problem.points = std::move(layout.points);
@@ -272,7 +270,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   design.spec = std::move(spec);
   if (purpose == Purpose::kVerify) return design;
 
-  design.start = start_field(design, std::move(detail), fits, notes);
+  design.start = start_field(design, std::move(detail), notes);
   if (fits) design.plan = make_plan(design, layout.triangles);
   if (design.plan.growth) problem.room_for_bumps = room_for_growth(*design.plan.growth);
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());
@@ -280,7 +278,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
     design.smooth_base = smooth_base_of(design, layout.triangles);
   if (!fits) return design;
   check_start(design);
-  strengthen_limits(problem, design.start.plane);
+  strengthen_limits(design.spec, problem, design.start.plane);
   return design;
 }
 

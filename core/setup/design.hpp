@@ -17,6 +17,10 @@ enum class Purpose {
   kProbe,   ///< This is as kFit, but an even array stands in for the bumps that would be grown.
 };
 
+inline bool is_fit(Purpose purpose) {
+  return purpose == Purpose::kFit || purpose == Purpose::kProbe;
+}
+
 /// The level plate on which a field that is exported as a spline stands.
 struct SmoothBase {
   double height = 0;
@@ -94,6 +98,9 @@ std::vector<double> settled(const Design& design, std::vector<double> heights);
 Mesh displace(const Design& design, const Field& field);
 /// This does the same with heights that have settled already.
 Mesh displace(const Design& design, const Field& field, std::span<const double> heights);
+
+/// Returns where each amplitude of a detail has its peak.
+std::vector<Point> detail_centers(const DetailLattice& lattice);
 
 /// Returns the design's spec with `field` in place of its bumps, offset and tilt.
 Spec spec_with(const Design& design, const Field& field);

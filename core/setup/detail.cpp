@@ -1,23 +1,17 @@
-#include "core/setup/detail.hpp"
-
+// From a spec's `field.detail` to the lattice and its amplitudes.
 #include <fmt/format.h>
 
 #include <cmath>
 
+#include "core/setup/steps.hpp"
+
 namespace bumpfit {
 namespace {
-
-std::vector<double> upside_down(const std::vector<double>& values, std::size_t columns) {
-  std::vector<double> result(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i)
-    result[values.size() - columns * (i / columns + 1) + i % columns] = values[i];
-  return result;
-}
 
 void check_amplitudes(const Spec& spec, const DetailLattice& lattice) {
   const Input& file = spec.field.detail->file;
   const auto* raster = std::get_if<Raster>(&file.data);
-  if (raster == nullptr) throw InputError(spec.name, "field.detail.file: holds no matrix");
+  if (raster == nullptr) spec.fail("field.detail.file: holds no matrix");
   if (raster->columns != lattice.columns + 3U || raster->rows != lattice.rows + 3U) {
     throw InputError(
         file.name,
@@ -40,8 +34,7 @@ DetailLattice detail_lattice(const Spec& spec, const Domain& domain, bool fits, 
   const DetailSpec& keys = *spec.field.detail;
   const Box box = keys.box.value_or(domain.box);
   if (!(box.size().x > 0 && box.size().y > 0))
-    throw InputError(spec.name,
-                     "field.detail: the mesh lies on a line, so there is no area to cover");
+    spec.fail("field.detail: the mesh lies on a line, so there is no area to cover");
   DetailLattice lattice{box, keys.columns, keys.rows, domain.period};
   if (keys.rows == 0) {
     const double per_length = keys.columns / box.longer_side();
@@ -55,9 +48,7 @@ DetailLattice detail_lattice(const Spec& spec, const Domain& domain, bool fits, 
   if (std::max({below.x, below.y, above.x, above.y}) > kRounding * box.longer_side()) {
     const char* problem =
         "field.detail.box: the mesh reaches beyond it, where the detail falls to 0";
-    if (fits)
-      throw InputError(spec.name,
-                       fmt::format(R"({}; remove "box" and "file" to fit it afresh)", problem));
+    if (fits) spec.fail(fmt::format(R"({}; remove "box" and "file" to fit it afresh)", problem));
     // A design that was placed on a larger part is meant to end.
     if (!spec.place) notes.remarks.emplace_back(problem);
   }
@@ -86,14 +77,25 @@ std::vector<double> given_detail(const FieldSpec& field) {
   // A run that ended before its detail began stores zeros, and must not skip the coarse stages.
   if (raster == nullptr || std::ranges::all_of(raster->values, [](double a) { return a == 0; }))
     return {};
-  return upside_down(raster->values, raster->columns);
+  Raster rising = *raster;
+  rising.flip(false, true);
+  return std::move(rising.values);
 }
 
 Raster detail_raster(const DetailLattice& lattice, const std::vector<double>& amplitudes) {
-  const std::size_t columns = lattice.columns + 3;
-  return {
-      columns, lattice.rows + 3U,
-      amplitudes.empty() ? std::vector<double>(lattice.size()) : upside_down(amplitudes, columns)};
+  Raster raster{lattice.columns + 3U, lattice.rows + 3U, amplitudes};
+  raster.values.resize(lattice.size());
+  raster.flip(false, true);
+  return raster;
+}
+
+std::vector<Point> detail_centers(const DetailLattice& lattice) {
+  std::vector<Point> centers;
+  for (int row = -1; row < lattice.rows + 2; ++row) {
+    for (int column = -1; column < lattice.columns + 2; ++column)
+      centers.push_back(lattice.box.low + Point{column * lattice.cell().x, row * lattice.cell().y});
+  }
+  return centers;
 }
 
 }  // namespace bumpfit

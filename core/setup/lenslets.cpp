@@ -1,10 +1,10 @@
-#include "core/setup/lenslets.hpp"
-
+// Spherical caps that are given by their focal length.
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "core/field/pair.hpp"
+#include "core/setup/steps.hpp"
 
 namespace bumpfit {
 namespace {
@@ -26,10 +26,9 @@ void focus_caps(const Design& design, Field& field) {
     const std::optional<double> length = design.spec.focal_length_of(given);
     if (!length) continue;
     const auto refuse = [&](const std::string& problem) {
-      throw InputError(
-          design.spec.name,
-          fmt::format("{}.focal_length: {}",
-                      given.focal_length ? fmt::format("bumps.{}", i) : "field", problem));
+      design.spec.fail(fmt::format("{}.focal_length: {}",
+                                   given.focal_length ? fmt::format("bumps.{}", i) : "field",
+                                   problem));
     };
     if (!design.problem.rules().is_cap) refuse(R"(needs the profile "spherical_cap")");
     Bump& bump = field.bumps[i];

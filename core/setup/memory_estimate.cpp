@@ -1,14 +1,13 @@
-#include "core/setup/memory_estimate.hpp"
-
+// The memory that a job will take, counted before anything large is made.
 #include <fmt/format.h>
 
 #include "core/base/memory.hpp"
+#include "core/setup/steps.hpp"
 
 namespace bumpfit {
 namespace {
 
-// These are the growth of the peak resident size, rounded down, so that no job that fits is
-// refused.
+// These are the growth of the peak resident size, rounded down to refuse no job that fits.
 constexpr double kBytesPerVertex = 150;
 /// A picture's loss has a ray for each facet, and its check reads the exported mesh back.
 constexpr double kBytesPerLitVertex = 300;
@@ -40,14 +39,15 @@ void require_room(const Spec& spec, Purpose purpose, double vertices, Point size
   const double aspect = size.x > 0 && size.y > 0 ? std::min(size.x / size.y, size.y / size.x) : 0;
   const std::string coarser = coarser_mesh(spec.mesh);
   std::vector<Need> always = {
-      {vertices * (spec.has(Target::kPicture) ? kBytesPerLitVertex : kBytesPerVertex), coarser}};
+      {vertices * (spec.any(&LossSpec::has_picture) ? kBytesPerLitVertex : kBytesPerVertex),
+       coarser}};
   for (std::size_t k = 0; k < spec.losses.size(); ++k) {
     always.push_back({spec.losses[k].settings->picture_bytes(spec.losses[k].target),
                       fmt::format("lower losses.{}.resolution", k)});
   }
 
   // The optimizer is gone before the files are written, so the two do not add up.
-  const bool fits = purpose == Purpose::kFit || purpose == Purpose::kProbe;
+  const bool fits = is_fit(purpose);
   std::vector<Need> fitting = always;
   if (const auto& detail = spec.field.detail; detail && fits) {
     const double rows = detail->rows > 0 ? detail->rows : aspect * detail->columns;

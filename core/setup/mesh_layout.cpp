@@ -9,7 +9,7 @@
 #include "core/field/tile_tree.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/setup/memory_estimate.hpp"
+#include "core/setup/steps.hpp"
 #include "core/setup/wrap.hpp"
 
 namespace bumpfit {
@@ -28,9 +28,8 @@ ChosenMesh imply_mesh(const Spec& spec) {
     // Adding to the flattened target is the same as replacing its heights.
     return {std::move(keys), Mode::kReplace};
   }
-  throw InputError(spec.name,
-                   R"(mesh: none is given, and no height target implies one; add "mesh": {"file": )"
-                   R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
+  spec.fail(R"(mesh: none is given, and no height target implies one; add "mesh": {"file": )"
+            R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
 }
 
 Mesh grid_mesh(const Spec& spec, Purpose purpose) {
@@ -38,12 +37,10 @@ Mesh grid_mesh(const Spec& spec, Purpose purpose) {
   require_room(spec, purpose, static_cast<double>(keys.grid->columns * keys.grid->rows),
                keys.grid->size);
   if (keys.wrap == WrapKind::kCylinder)
-    throw InputError(spec.name, R"(mesh.wrap: a grid is flat, and has no wall for "cylinder")");
+    spec.fail(R"(mesh.wrap: a grid is flat, and has no wall for "cylinder")");
   const bool needs_faces = keys.grid->is_disc || keys.refine_edge || keys.wrap ||
                            keys.select != Selection::kAll || spec.exports.solid ||
-                           std::ranges::any_of(spec.losses, [](const LossSpec& loss) {
-                             return loss.type->target != Target::kHeights;
-                           });
+                           !std::ranges::all_of(spec.losses, &LossSpec::has_heights);
   return make_grid(*keys.grid, *keys.up, needs_faces);
 }
 
@@ -54,10 +51,8 @@ std::vector<bool> faces_of_groups(const Spec& spec, const Mesh& mesh) {
     if (group == mesh.groups.end()) {
       const std::vector<std::string_view> names =
           mapped(mesh.groups, [](const auto& entry) { return std::string_view(entry.first); });
-      throw InputError(
-          spec.name,
-          fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(name),
-                      names.empty() ? "it has no groups at all" : suggestion(name, names)));
+      spec.fail(fmt::format("mesh.select.group: the mesh has no group {}; {}", in_quotes(name),
+                            names.empty() ? "it has no groups at all" : suggestion(name, names)));
     }
     for (const Index face : group->second) faces[face] = true;
   }
@@ -65,13 +60,11 @@ std::vector<bool> faces_of_groups(const Spec& spec, const Mesh& mesh) {
 }
 
 ChosenMesh given_mesh(const Spec& spec, MeshSpec keys, Mode mode, Notes& notes) {
-  if (!std::holds_alternative<Mesh>(keys.file.data))
-    throw InputError(spec.name, "mesh.file: holds no mesh");
+  if (!std::holds_alternative<Mesh>(keys.file.data)) spec.fail("mesh.file: holds no mesh");
   Mesh mesh = std::get<Mesh>(std::exchange(keys.file.data, {}));
 
   if (keys.wrap && mesh.face_count() == 0)
-    throw InputError(spec.name,
-                     "mesh.wrap: a point cloud has no faces to take normals from; remove it");
+    spec.fail("mesh.wrap: a point cloud has no faces to take normals from; remove it");
   // Where every vertex moves the same way, a crack does not open.
   const bool may_tear = keys.wrap || keys.select != Selection::kAll;
   const bool closed = (may_tear || !keys.up) && is_closed(mesh);
@@ -114,8 +107,7 @@ void require_a_face(const Spec& spec, const std::vector<bool>& faces) {
   if (std::ranges::find(faces, true) != faces.end() ||
       (faces.empty() && spec.mesh.select == Selection::kAll))
     return;
-  throw InputError(
-      spec.name,
+  spec.fail(
       spec.mesh.wrap
           ? R"(mesh.wrap: no face of the mesh suits this chart; check "up", "axis" and "select", and that an open mesh is wound to face up)"
           : R"(mesh.select: this selects no face; check "up", or use "all")");
@@ -139,12 +131,11 @@ void refine_mesh(const Spec& spec, Purpose purpose, Point size, Mesh& mesh,
                  std::vector<bool>& faces) {
   const double edge = *spec.mesh.refine_edge;
   if (mesh.face_count() == 0) {
-    throw InputError(spec.name, "mesh.refine: a point cloud has no faces to refine; remove it");
+    spec.fail("mesh.refine: a point cloud has no faces to refine; remove it");
   }
   const double added = refinement_estimate(mesh, faces, edge);
   if (added > static_cast<double>(kMostVertices)) {
-    throw InputError(
-        spec.name,
+    spec.fail(
         fmt::format("mesh.refine.edge: {} would make about {:.2g} vertices, and the limit is "
                     "{}; use a longer edge",
                     edge, added, kMostVertices));
@@ -197,13 +188,13 @@ void measure(const Spec& spec, MeshLayout& layout) {
   }
   const double side = box.longer_side();
   if (!is_finite(side * side)) {
-    throw InputError(spec.name, "mesh: its coordinates are too large to square; scale it down");
+    spec.fail("mesh: its coordinates are too large to square; scale it down");
   }
   if (side == 0 || (cells > 0 && domain.area <= 1e-12 * side * side)) {
-    throw InputError(
-        spec.name, fmt::format("mesh: it has no extent when seen along {}; check the mesh, or set "
-                               "mesh.up to another axis",
-                               name_in(kAxisNames, domain.up)));
+    spec.fail(
+        fmt::format("mesh: it has no extent when seen along {}; check the mesh, or set "
+                    "mesh.up to another axis",
+                    name_in(kAxisNames, domain.up)));
   }
   if (cells == 0) {
     cells = static_cast<double>(points.size());
@@ -235,8 +226,7 @@ MeshLayout lay_out_mesh(const Spec& spec, Mesh mesh, Purpose purpose, Notes& not
     require_room(spec, purpose, static_cast<double>(layout.mesh.positions.size()) / 2,
                  domain.box.size());
   domain.faces = moving_faces(spec, layout.mesh);
-  require_wrap(spec, purpose == Purpose::kFit || purpose == Purpose::kProbe, layout.mesh,
-               domain.faces);
+  require_wrap(spec, is_fit(purpose), layout.mesh, domain.faces);
   if (spec.mesh.refine_edge)
     refine_mesh(spec, purpose, domain.box.size(), layout.mesh, domain.faces);
   if (needs_sight(spec.mesh)) {

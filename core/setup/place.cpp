@@ -1,11 +1,10 @@
-#include "core/setup/place.hpp"
-
+// Builds a spec's `place` into its field.
 #include <algorithm>
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/field/exact_heights.hpp"
-#include "core/setup/detail.hpp"
+#include "core/setup/steps.hpp"
 
 namespace bumpfit {
 namespace {
@@ -27,13 +26,7 @@ struct Similarity {
 std::vector<double> turned_detail(const DetailLattice& old, std::vector<double> amplitudes,
                                   const DetailLattice& lattice, const Similarity& move) {
   const std::size_t columns = lattice.columns + 3;
-  std::vector<Point> centers(lattice.size());
-  for (std::size_t i = 0; i < centers.size(); ++i) {
-    const std::size_t row = i / columns;
-    centers[i] =
-        move.back(lattice.box.low + Point{(static_cast<double>(i % columns) - 1) * lattice.cell().x,
-                                          (static_cast<double>(row) - 1) * lattice.cell().y});
-  }
+  const auto centers = mapped(detail_centers(lattice), [&](Point p) { return move.back(p); });
   FieldShape shape;
   shape.detail = old;
   std::vector<double> values = exact_heights(shape, {{}, {}, std::move(amplitudes)}, {}, centers);
@@ -108,13 +101,10 @@ PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes) {
   if (amplitudes != nullptr &&
       (!field.detail->box || amplitudes->columns != field.detail->columns + 3U ||
        amplitudes->rows != field.detail->rows + 3U))
-    throw InputError(
-        spec.name,
+    spec.fail(
         R"(place: needs field.detail with the "box" and the two "cells" that a result gives it)");
   if (amplitudes == nullptr && spec.bumps.empty())
-    throw InputError(
-        spec.name,
-        "place: there are no bumps and no fitted detail to place; use it on a result.json");
+    spec.fail("place: there are no bumps and no fitted detail to place; use it on a result.json");
   // Bumps on both sides of the seam are one group. Those from another mesh had another seam.
   const std::optional<double> gap =
       amplitudes == nullptr ? gap_opposite_seam(bumps, domain.period) : std::nullopt;
@@ -131,9 +121,9 @@ PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes) {
                                  !(only_shifts && DetailLattice{own, 1, 1, domain.period}.is_ring())
                            : !only_shifts && gap && spec.mesh.is_replaced;
   if (is_torn)
-    throw InputError(spec.name,
-                     "place: the design lies across a cylinder's seam, and would be cut in two "
-                     "there; make it away from the seam, and use place to move it there");
+    spec.fail(
+        "place: the design lies across a cylinder's seam, and would be cut in two "
+        "there; make it away from the seam, and use place to move it there");
   const double height = place.height.value_or(place.scale);
   const auto scale_shape = [&](auto& bump) {
     if (bump.amplitude) *bump.amplitude *= height;

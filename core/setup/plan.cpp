@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/groups.hpp"
 #include "core/growth/layout.hpp"
 #include "core/setup/design.hpp"
 
@@ -26,26 +27,27 @@ constexpr double kCheapPairs = 3e9;
 
 GrowSpec checked_growth(const Spec& spec, const Problem& problem) {
   GrowSpec grow = *spec.grow;
-  const auto fail = [&](const std::string& message) { throw InputError(spec.name, message); };
   // The count is a total, and the user's bumps all stay.
   grow.count = std::max(grow.count, spec.bumps.size());
   if (spec.field.focal_length && grow.layout == Layout::kAdaptive &&
       grow.count > spec.bumps.size()) {
-    fail(R"(field.focal_length: needs an even array; add "layout": "hex" or "poisson" to grow)");
+    spec.fail(
+        R"(field.focal_length: needs an even array; add "layout": "hex" or "poisson" to grow)");
   }
   if (grow.relocate && (spec.field.focal_length || (spec.field.fixed & kCenter) != 0))
-    fail(R"(grow.relocate: needs bumps whose centers are not fixed, and no field.focal_length)");
+    spec.fail(
+        R"(grow.relocate: needs bumps whose centers are not fixed, and no field.focal_length)");
   const bool has_two_radii = spec.field.radius && spec.field.radius->elliptical;
   if (has_two_radii && grow.elliptical == false) {
-    fail(R"(grow.shape: is "round", but field.radius is a pair; change one of them)");
+    spec.fail(R"(grow.shape: is "round", but field.radius is a pair; change one of them)");
   }
   grow.elliptical = grow.elliptical.value_or(has_two_radii);
   if (problem.rules().is_cap && *grow.elliptical) {
-    fail(R"(grow.shape: a spherical cap is round; use "round", and one radius)");
+    spec.fail(R"(grow.shape: a spherical cap is round; use "round", and one radius)");
   }
   if (problem.rules().is_cap && spec.field.radius &&
       std::abs(spec.field.amplitude.value_or(0)) > spec.field.radius->u) {
-    fail(
+    spec.fail(
         "field.amplitude: a spherical cap is at most a hemisphere, so this cannot exceed "
         "field.radius");
   }
@@ -61,9 +63,7 @@ std::vector<BumpSpec> laid_out_bumps(const Spec& spec, const GrowSpec& grow, con
     return Point{bounds.x.clamp(p.x + origin.x), bounds.y.clamp(p.y + origin.y)};
   };
   const Box extent = bounding_box(problem.points);
-  std::vector<Point> taken;
-  taken.reserve(spec.bumps.size());
-  for (const BumpSpec& bump : spec.bumps) taken.push_back(bump.center - origin);
+  const auto taken = mapped(spec.bumps, [&](const BumpSpec& bump) { return bump.center - origin; });
   std::vector<BumpSpec> bumps;
   for (const Point site : lay_out(layout, grow.count - taken.size(), problem.points, spacing,
                                   {bounded(extent.low) - origin, bounded(extent.high) - origin},
@@ -81,7 +81,7 @@ std::vector<double> shares_of_points(const Design& design, std::span<const Trian
   if (const HeightTarget* loss = design.problem.height_target()) {
     shares = loss->mask;
     // Other losses see the vertices that have no target.
-    if (design.problem.has(Target::kPicture)) std::ranges::fill(shares, 1);
+    if (design.problem.any(&Term::reads_facets)) std::ranges::fill(shares, 1);
   } else if (triangles.empty()) {
     std::ranges::fill(shares, 1);
   } else {
@@ -117,7 +117,7 @@ PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domai
   if (spec.grow) {
     GrowSpec& grow = keys.grow.emplace(checked_growth(spec, problem));
     if (grow.until_rmse && problem.height_target() == nullptr) {
-      throw InputError(spec.name, "grow.until_rmse: needs a height loss; add one, or remove this");
+      spec.fail("grow.until_rmse: needs a height loss; add one, or remove this");
     }
     const std::size_t most = std::max(problem.points.size(), spec.bumps.size());
 
@@ -135,7 +135,7 @@ PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domai
     }
   }
   OptimizerSpec& optimizer = keys.optimizer;
-  if (problem.has(Target::kPicture) || problem.has(Target::kFunction)) steps = kPictureSteps;
+  if (problem.any(&Term::reads_facets) || problem.any(&Term::calls_back)) steps = kPictureSteps;
   if (spec.field.detail) steps = kDetailSteps * (spec.bumps.empty() && !spec.grow ? 1 : 2);
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
@@ -144,12 +144,10 @@ PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domai
 }
 
 std::vector<Point> lenslet_sites(const Problem& problem, Point tilt) {
-  std::vector<Point> sites;
-  if (problem.shape.reduce == Reduce::kSum) return sites;
   for (const Term& term : problem.losses) {
-    if (term.hints.sites) std::ranges::copy(term.hints.sites(tilt), std::back_inserter(sites));
+    if (term.hints.sites && problem.shape.reduce != Reduce::kSum) return term.hints.sites(tilt);
   }
-  return sites;
+  return {};
 }
 
 Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
@@ -163,12 +161,9 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
     // Where several losses name a finest cell, the detail serves the one that sees the most.
     double finest = kInfinity;
     for (const Term& term : design.problem.losses) {
-      if (!term.type->is_limit && term.weight > 0)
-        finest = std::min(
-            finest, term.hints.finest_cell.value_or(term.type->target == Target::kHeights ||
-                                                            term.type->target == Target::kPicture
-                                                        ? 0
-                                                        : kInfinity));
+      if (term.weight > 0 &&
+          (term.heights != nullptr || term.reads_facets() || term.hints.finest_cell))
+        finest = std::min(finest, term.hints.finest_cell.value_or(0));
     }
     plan.finest_detail = is_finite(finest) ? detail.finest_level(finest) : 0;
   }
@@ -193,9 +188,8 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   if (spec.field.radius) growth.radii = Point{spec.field.radius->u, spec.field.radius->v};
   growth.shares = shares_of_points(design, triangles);
   growth.fits_heights = design.problem.height_target() != nullptr;
-  growth.is_far_from_quadratic = std::ranges::any_of(design.problem.losses, [](const Term& term) {
-    return term.weight > 0 && term.hints.is_far_from_quadratic;
-  });
+  growth.is_far_from_quadratic = design.problem.any(
+      [](const Term& term) { return term.weight > 0 && term.hints.is_far_from_quadratic; });
   growth.area = design.domain.area;
   growth.spacing = design.domain.spacing;
 

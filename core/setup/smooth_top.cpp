@@ -79,10 +79,8 @@ SmoothBase smooth_base_of(const Design& design, std::span<const Triangle> triang
   const Spec& spec = design.spec;
   const Domain& domain = design.domain;
   const auto refuse = [&](const std::string& reason) {
-    throw InputError(
-        spec.name,
-        fmt::format(R"(export.solid.formats: "step" {}; "stl" and "obj" have no such need)",
-                    reason));
+    spec.fail(fmt::format(R"(export.solid.formats: "step" {}; "stl" and "obj" have no such need)",
+                          reason));
   };
   if (!spec.units.empty() && !length_unit(spec.units))
     refuse(fmt::format(R"(states its unit, so "units" must be one of {})", kUnitSymbols));

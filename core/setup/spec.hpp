@@ -1,5 +1,4 @@
-// A job as typed data, member for key as a config states it. What is left open is an empty
-// optional.
+// A job as typed data, member for key as in a config. What is left open is an empty optional.
 #pragma once
 
 #include <algorithm>
@@ -162,18 +161,9 @@ struct Spec {
   }
   /// Returns what follows a length in text for people.
   [[nodiscard]] std::string units_suffix() const { return units.empty() ? "" : " " + units; }
-  /// Returns whether the type of any loss has this trait.
-  [[nodiscard]] bool any(bool LossType::*trait) const {
-    return std::ranges::any_of(losses, [&](const LossSpec& loss) { return loss.type->*trait; });
-  }
-  [[nodiscard]] bool has(Target target) const {
-    return std::ranges::any_of(losses,
-                               [&](const LossSpec& loss) { return loss.type->target == target; });
-  }
-  /// Pictures, limits and a wrap can be checked only on the finished part.
-  [[nodiscard]] bool needs_check() const {
-    return mesh.wrap || has(Target::kPicture) || any(&LossType::is_limit);
-  }
+  [[nodiscard]] bool any(const auto& test) const { return std::ranges::any_of(losses, test); }
+  /// Throws InputError. The problem starts with its key.
+  [[noreturn]] void fail(const std::string& problem) const { throw InputError(name, problem); }
 
   /// Returns those that have a name: the mesh, each loss's target and mask, and the detail.
   [[nodiscard]] std::vector<Input*> inputs() {

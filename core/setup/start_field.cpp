@@ -1,5 +1,4 @@
-#include "core/setup/start_field.hpp"
-
+// The field that a run starts from.
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
@@ -12,7 +11,7 @@
 #include "core/field/tile_tree.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/geometry/plane_fit.hpp"
-#include "core/setup/lenslets.hpp"
+#include "core/setup/steps.hpp"
 
 namespace bumpfit {
 namespace {
@@ -42,13 +41,14 @@ class StartBuilder {
         has_lenslets_(!lenslet_sites(problem_, {}).empty()),
         notes_(notes) {}
 
-  Field start(std::vector<double> detail, bool is_for_a_fit) {
+  Field start(std::vector<double> detail) {
     field_.detail = std::move(detail);
     copy_spec();
     choose_radii();
     focus_caps(design_, field_);
     check_caps();
-    const bool fits = is_for_a_fit && (design_.spec.optimizer.steps > 0 || design_.spec.grow);
+    const bool fits =
+        is_fit(design_.purpose) && (design_.spec.optimizer.steps > 0 || design_.spec.grow);
     const bool fits_offset = fits && !spec_.offset && field_.plane.moves(kOffset);
     const bool fits_tilt = fits && !spec_.tilt && field_.plane.moves(kTilt);
     if (target_ != nullptr && (fits_offset || fits_tilt || !open_amplitudes_.empty())) {
@@ -87,9 +87,7 @@ class StartBuilder {
 
   void choose_radii() {
     if (open_radii_.empty()) return;
-    std::vector<Point> centers;
-    centers.reserve(field_.bumps.size());
-    for (const Bump& bump : field_.bumps) centers.push_back(bump.center);
+    const std::vector<Point> centers = mapped(field_.bumps, &Bump::center);
     const Neighbours neighbours(centers);
     const double even = std::sqrt(design_.domain.area /
                                   static_cast<double>(std::max<std::size_t>(centers.size(), 4)));
@@ -123,7 +121,7 @@ class StartBuilder {
   }
 
   [[noreturn]] void fail(std::size_t bump, const std::string& problem) const {
-    throw InputError(design_.spec.name, fmt::format("bumps.{}: {}", bump, problem));
+    design_.spec.fail(fmt::format("bumps.{}: {}", bump, problem));
   }
 
   /// Finds what the given bumps and plane leave of the target.
@@ -262,8 +260,8 @@ class StartBuilder {
 
 }  // namespace
 
-Field start_field(const Design& design, std::vector<double> detail, bool fits, Notes& notes) {
-  return StartBuilder(design, notes).start(std::move(detail), fits);
+Field start_field(const Design& design, std::vector<double> detail, Notes& notes) {
+  return StartBuilder(design, notes).start(std::move(detail));
 }
 
 }  // namespace bumpfit

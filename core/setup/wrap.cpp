@@ -12,11 +12,9 @@ namespace {
 Chart checked_texture_chart(const Spec& spec, const Mesh& part, const std::vector<bool>& faces,
                             std::span<const Index> welded) {
   const auto fail = [&](const char* problem) {
-    throw InputError(
-        spec.name,
-        fmt::format(
-            R"(mesh.wrap: "uv" needs texture coordinates, but {}; unwrap it, or use "plane" or "cylinder")",
-            problem));
+    spec.fail(fmt::format(
+        R"(mesh.wrap: "uv" needs texture coordinates, but {}; unwrap it, or use "plane" or "cylinder")",
+        problem));
   };
   if (part.corner_textures.empty()) fail("the mesh has none");
   for (std::size_t f = 0; f < faces.size(); ++f) {
@@ -29,23 +27,24 @@ Chart checked_texture_chart(const Spec& spec, const Mesh& part, const std::vecto
   return chart;
 }
 
-}  // namespace
-
-void check_wrap_keys(const Spec& spec) {
-  if (spec.mesh.wrap && spec.exports.solid && spec.exports.solid->has_step)
-    throw InputError(
-        spec.name,
-        R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
+/// Returns the first loss that would bend a curved part as a whole, or null.
+const LossSpec* bending_loss(const Spec& spec) {
+  const auto found = std::ranges::find_if(
+      spec.losses, [](const LossSpec& loss) { return loss.settings->restraint(); });
+  return found == spec.losses.end() ? nullptr : &*found;
 }
 
-std::optional<LossSpec> anchor_for(const Spec& spec, Notes& notes) {
-  if (!spec.mesh.wrap || !spec.any(&LossType::drifts) || spec.has(Target::kHeights))
+}  // namespace
+
+std::optional<LossSpec> restraint_for(const Spec& spec, Notes& notes) {
+  const LossSpec* bending = bending_loss(spec);
+  if (!spec.mesh.wrap || bending == nullptr || spec.any(&LossSpec::has_heights))
     return std::nullopt;
-  const Document entry(nlohmann::json{{"type", "anchor"}});
-  LossSpec anchor = read_loss(Node(entry));
-  if (std::ranges::count(spec.losses, anchor.type, &LossSpec::type) > 0) return std::nullopt;
-  notes.remarks.emplace_back("an anchor is added to the losses, so that the part keeps its shape");
-  return anchor;
+  const LossType* type = bending->settings->restraint();
+  if (std::ranges::count(spec.losses, type, &LossSpec::type) > 0) return std::nullopt;
+  notes.remarks.push_back(
+      fmt::format(R"("{}" is added to the losses, so that the part keeps its shape)", type->name));
+  return LossSpec{type, type->settings(nullptr)};
 }
 
 MeshSpec with_axis(MeshSpec keys, const std::string& config_name, const Mesh& part,
@@ -81,24 +80,24 @@ Cylinder cylinder_of(const MeshSpec& keys) {
 void require_wrap(const Spec& spec, bool fits, const Mesh& part, const std::vector<bool>& faces) {
   const MeshSpec& keys = spec.mesh;
   const bool replaces = spec.field.mode == Mode::kReplace;
-  const bool drifts = fits && spec.any(&LossType::drifts);
-  if (keys.wrap || keys.refuses_wrap || keys.grid || !(replaces || drifts)) return;
+  const LossSpec* bending = fits ? bending_loss(spec) : nullptr;
+  if (keys.wrap || keys.refuses_wrap || keys.grid || !(replaces || bending)) return;
   const bool closed = is_closed(part);
   if (replaces && closed && keys.select == Selection::kAll) {
-    throw InputError(spec.name, R"(field.mode: "replace" on all of a closed mesh leaves it no )"
-                                R"(thickness; set mesh.select to "top", or set mesh.wrap)");
+    spec.fail(R"(field.mode: "replace" on all of a closed mesh leaves it no )"
+              R"(thickness; set mesh.select to "top", or set mesh.wrap)");
   }
-  const bool is_own_target = std::ranges::any_of(
-      spec.losses, [&](const LossSpec& loss) { return loss.target.name == keys.file.name; });
+  const bool is_own_target =
+      spec.any([&](const LossSpec& loss) { return loss.target.name == keys.file.name; });
   // Such a loss says what the heights are to be, unless it was meant for another mesh.
-  const bool has_heights =
-      (spec.has(Target::kHeights) || spec.has(Target::kFunction)) && (fits || !keys.is_replaced);
+  const bool has_heights = spec.any([](const LossSpec& loss) {
+    return loss.has_heights() || loss.function;
+  }) && (fits || !keys.is_replaced);
   if (is_own_target || has_heights || !is_curved(part, faces, keys.up.value())) return;
-  throw InputError(
-      spec.name,
-      fmt::format(R"({} would flatten the mesh, which is curved; set mesh.wrap to "plane", )"
-                  R"("cylinder" or "uv" to keep its shape, or to "none" to have it flattened)",
-                  replaces ? R"(field.mode: "replace")" : "losses: a relief"));
+  spec.fail(fmt::format(
+      R"({} would flatten the mesh, which is curved; set mesh.wrap to "plane", )"
+      R"("cylinder" or "uv" to keep its shape, or to "none" to have it flattened)",
+      replaces ? R"(field.mode: "replace")" : "losses: a " + std::string(bending->type->name)));
 }
 
 Wrap make_wrap(const Spec& spec, Mesh part, const std::vector<bool>& faces, Notes& notes) {
@@ -112,8 +111,7 @@ Wrap make_wrap(const Spec& spec, Mesh part, const std::vector<bool>& faces, Note
                 : keys.wrap == WrapKind::kPlane ? plane_chart(part, faces, welded, up)
                                                 : checked_texture_chart(spec, part, faces, welded);
   if (chart.flat.face_count() == 0)
-    throw InputError(
-        spec.name,
+    spec.fail(
         R"(mesh.wrap: the faces that move have no area in this chart; check "up", "axis" and "select")");
   const double sign = is_round ? wall_sign(part, cylinder_of(keys)) : winding_sign(part);
   if (keys.flips) flip_mirrored(chart, sign);
@@ -124,8 +122,7 @@ Wrap make_wrap(const Spec& spec, Mesh part, const std::vector<bool>& faces, Note
       keys.fade.value_or(kFadeShare * std::sqrt(chart.box.size().x * chart.box.size().y));
   Wrap wrap{std::move(part), faces, std::move(welded), std::move(chart), up, sign, fade};
   if (std::ranges::max(wrap.shares) == 0)
-    throw InputError(
-        spec.name,
+    spec.fail(
         R"(mesh.wrap: no vertex can move, since each touches a face that stays; add "refine": {"edge": LENGTH} to mesh, or shorten that edge)");
   return wrap;
 }

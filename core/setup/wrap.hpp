@@ -10,11 +10,8 @@ namespace bumpfit {
 inline constexpr const char* kTopIsNoHeightField =
     R"(export.solid: the mesh's top folds over or touches itself, as seen along mesh.up, so a part with a flat base would not be watertight; check "up", or set mesh.wrap to keep the mesh's own shape)";
 
-/// Throws InputError if the spec asks for something that a wrap cannot do.
-void check_wrap_keys(const Spec& spec);
-
-/// Returns an anchor for a wrapped job whose losses would otherwise bend the part out of shape.
-std::optional<LossSpec> anchor_for(const Spec& spec, Notes& notes);
+/// Returns the entry that a wrapped job needs, if its losses would bend the part out of shape.
+std::optional<LossSpec> restraint_for(const Spec& spec, Notes& notes);
 
 /// Returns the keys with a cylinder's axis fitted to the marked faces, unless they give it, and
 /// with `up` settled by it. Throws InputError.

@@ -57,7 +57,7 @@ Reading reading_of(const Problem& problem, const Field& field, Objective& object
   objective.set_field(field);
   Reading reading;
   FieldGradient gradient;
-  if (problem.has(Target::kFunction)) {
+  if (problem.any(&Term::calls_back)) {
     // A caller's loss may be noisy, and runs on the host anyway. The displacements' squares stand
     // in for it.
     const std::vector<double> displacements = objective.displacements();

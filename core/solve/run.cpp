@@ -26,7 +26,7 @@ Run::Run(const Problem& problem, const Field& start, const Plan& plan, Objective
 void Run::limit_amplitudes() {
   const HeightTarget* target = problem_.height_target();
   // A picture may ask for heights that the target knows nothing of.
-  if (target == nullptr || problem_.has(Target::kPicture)) return;
+  if (target == nullptr || problem_.any(&Term::reads_facets)) return;
   // The range takes in the plane, which the user may have fixed far from the target.
   const PlaneFrame plane = frame_of(state_.field.plane, problem_.scales);
   Range displacements{0, 0};

@@ -153,7 +153,7 @@ TEST_CASE("a limit on the bumps keeps the fused pass, and agrees with the refere
   Trial trial({.elliptical = true, .limits = true});
   std::vector<Term>& losses = trial.problem.losses;
   losses.erase(losses.begin() + 1, losses.end() - 1);
-  REQUIRE(losses[1].type->reads_bumps);
+  REQUIRE(losses[1].reads_bumps());
   REQUIRE(trial.problem.fused_loss().target != nullptr);
   REQUIRE(exact_values(trial.problem, trial.field).losses[1] > 0);
   check_against_reference(trial);

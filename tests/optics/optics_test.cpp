@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "core/losses/caustic/trace.hpp"
+#include "core/optics/facet_renderer.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/workshop.hpp"
 
@@ -82,6 +84,33 @@ TEST_CASE("a near lamp under a thick slab agrees with a trace through both faces
   const Json wrong = under("[10, 10, -85]");
   CHECK(number_at(wrong, "relative_error") > 0.05);
   CHECK(number_at(right, "final") < 0.3 * number_at(wrong, "final"));
+}
+
+TEST_CASE("the renderer and the check both follow a source's emission") {
+  OpticsShop shop;
+  for (
+      const char* loss :
+      {R"({"distance": 40, "size": 48, "thickness": 10, "light": {"position": [10, 10, -50]}})",
+       R"({"distance": 40, "size": 48, "surface": "mirror", "center": [40, 10], "light": {"position": [-27.5, 10, 50]}})"}) {
+    const Design made = shop.load(design(loss), Purpose::kVerify);
+    CausticScene scene = static_cast<const CausticScene&>(*made.optics());
+    const Surface top = surface_of(made.base_mesh(), Axis::kZ);
+    const Point even = centroid(trace_light(top, scene, 1e5).image.values, 16);
+    scene.light.emission = [](const Vec3& way) { return std::exp(3 * way[1] + 2 * way[2]); };
+    const Point traced = centroid(trace_light(top, scene, 1e5).image.values, 16);
+    CHECK(length(traced - even) > 0.3);
+
+    const std::size_t count = top.points.size();
+    const FacetRays rays = make_facet_rays(scene, {top, all_indices(count), count});
+    HostExecutor exec;
+    const std::vector<double> level(count);
+    std::vector<std::int64_t> film = rays.blank_film();
+    FacetRenderer<HostExecutor, double>(exec, rays)
+        .render(rays.setting, view_of(level), view_of(film));
+    // The film has a margin, and its rows run upwards.
+    const Point rendered = centroid(converted<double>(film), 18) - Point{1, 1};
+    CHECK(length(Point{rendered.x, 16 - rendered.y} - traced) < 0.03);
+  }
 }
 
 TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses the underside") {
@@ -208,7 +237,11 @@ TEST_CASE("an impossible set-up is refused by its key") {
       {R"({"distance": 50, "light": {"position": [10, 10, -30]}})", "losses.0.thickness"},
       {R"({"distance": 50, "light": {"direction": [0, 0, -1]}})", "losses.0.light.direction"},
       {R"({"distance": 50, "light": {"direction": [0, 0, 0]}})", "losses.0.light.direction"},
-      {R"({"distance": 50, "light": {"diameter": 1}})", "losses.0.light.diameter"},
+      {R"({"distance": 50, "light": {"diameter": 1}})",
+       R"(losses.0.light.diameter: needs "position")"},
+      {R"({"distance": 50, "light": {"position": [0, 0, -9], "angle": 1}})",
+       R"(losses.0.light.angle: does not go with "position")"},
+      {R"({"distance": 50, "light": {"postion": [0, 0, -9]}})", R"("position")"},
       {R"({"distance": 500, "light": {"angle": 20}})", "losses.0.light.angle"},
       {R"({"distance": 50, "thickness": 90, "light": {"direction": [1, 0, 1]}})", "losses.0.light"},
       {R"({"screen": {"center": [10, 10, 50], "normal": [0, 0, 1]}})", "losses.0.screen.normal"},

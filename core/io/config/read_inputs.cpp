@@ -97,8 +97,8 @@ void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   for (LossSpec& loss : spec.losses) {
     const RasterOptions options = loss.settings->input_options();
     if (loss.target.name.empty()) continue;
-    if (loss.type->target == Target::kPicture) {
-      read.picture(loss.target, loss.settings->picture_options());
+    if (const auto as_picture = loss.settings->picture_options()) {
+      read.picture(loss.target, *as_picture);
     } else if (read.is_mesh(loss.target, options.layout)) {
       read.mesh(loss.target, options);
       // A result names such a target as its mesh too, and the two must be read alike.

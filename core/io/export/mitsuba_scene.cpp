@@ -50,9 +50,9 @@ class SceneWriter {
                   bench_.ior));
     text += screen_and_camera();
     if (!bench_.is_mirror) text += stop(mask_name);
-    const std::vector<Light> lights = source_samples(bench_.light, kSourceSamples);
+    const std::vector<Emitter> lights = bench_.light.emitters(kSourceSamples);
     const double power = exposure() / static_cast<double>(lights.size());
-    for (const Light& light : lights)
+    for (const Emitter& light : lights)
       text += light.position ? lamp(light, power) : beam(light, power);
     return text + "</scene>\n";
   }
@@ -151,7 +151,7 @@ class SceneWriter {
                        mask_name);
   }
 
-  [[nodiscard]] std::string lamp(const Light& light, double power) const {
+  [[nodiscard]] std::string lamp(const Emitter& light, double power) const {
     const Vec3 position = light.position.value();
     double cosine = 1;
     for (const Vec3& corner : corners_)
@@ -166,11 +166,11 @@ class SceneWriter {
   </emitter>
 )",
                        placement({side, cross(light.direction, side), light.direction, position}),
-                       angle, 1.001 * angle, power);
+                       angle, 1.001 * angle, power * bench_.light.intensity(light.direction));
   }
 
   /// A clear sheet just before the part.
-  [[nodiscard]] std::string beam(const Light& light, double power) const {
+  [[nodiscard]] std::string beam(const Emitter& light, double power) const {
     const Vec3 side = across(light.direction);
     const Vec3 other = cross(light.direction, side);
     Box extent;

@@ -36,21 +36,7 @@ std::vector<Instruction> optical_instructions(const OpticalBench& bench, double 
                        is_on_axis ? "on the part's axis"
                                   : "at " + triple(point, up) + " in the file's coordinates");
   };
-  const Light& light = bench.light;
-  std::string source =
-      fmt::format("A parallel beam {}, at most {:.2g} degrees wide.",
-                  light.is_upright() ? "along the part's axis"
-                                     : "that travels along " + triple(light.direction, up),
-                  2 * std::atan(light.radius) / kRadiansPerDegree);
-  if (light.is_upright() && light.radius == 0)
-    source = "A parallel beam along the part's axis, such as that of a small lamp far away.";
-  if (light.position) {
-    source = fmt::format("{}, {}.",
-                         light.radius > 0
-                             ? fmt::format("A lamp at most {:.3g}{} wide", 2 * light.radius, units)
-                             : "A very small lamp",
-                         place(*light.position));
-  }
+  const auto direction = [&](const Vec3& way) { return triple(way, up); };
   const bool is_square_on = std::abs(bench.screen.normal[2]) > 1 - 1e-9;
   return {
       {"Material", material_of(bench)},
@@ -61,7 +47,7 @@ std::vector<Instruction> optical_instructions(const OpticalBench& bench, double 
       {"Facing", bench.is_mirror
                      ? "The shaped face looks at the light."
                      : "The flat face looks at the light, and the shaped face at the screen."},
-      {"Light", source},
+      {"Light", bench.light.describe({units, place, direction})},
       {"Screen",
        fmt::format("{}, {}. The picture is {:.4g} × {:.4g}{}, with its top towards {}.",
                    place(bench.screen.center),

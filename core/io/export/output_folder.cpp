@@ -131,12 +131,9 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   };
   // A check reads the surface back, so it must wait for it. A limit on the bumps alone has nothing
   // to learn from the file.
-  const Spec& given = design.spec;
-  const bool reads_back =
-      given.mesh.wrap || std::ranges::any_of(given.losses, [](const LossSpec& loss) {
-        return loss.type->target == Target::kPicture ||
-               (loss.type->is_limit && !loss.type->reads_bumps);
-      });
+  const bool reads_back = design.wrap || design.problem.any([](const Term& term) {
+    return term.needs_part() && !term.reads_bumps();
+  });
   if (reads_back) write_surface();
   tbb::parallel_invoke(
       [&] {

@@ -22,7 +22,6 @@ struct AnchorSettings final : LossSettings {
 
 }  // namespace
 
-const LossType AnchorLoss::kType{
-    .name = "anchor", .about = "Stay near the base.", .settings = new_settings<AnchorSettings>};
+const LossType AnchorLoss::kType{"anchor", "Stay near the base.", new_settings<AnchorSettings>};
 
 }  // namespace bumpfit

@@ -32,24 +32,19 @@ struct AnchorLoss final : Loss {
   [[nodiscard]] Stiffness stiffness(LossForm) const override { return {sharpness * sharpness}; }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const AnchorLoss& loss, double weight)
-        : exec_(exec), loss_(loss), weight_(static_cast<Real>(weight)) {}
+  struct Operator {
+    Exec& exec;
+    const AnchorLoss& loss;
+    double weight;
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
       const double factor =
-          loss_.sharpness * loss_.sharpness / static_cast<double>(displacement.size());
-      exec_.sum(displacement.size(),
-                AnchorKernel<Real>{displacement, static_cast<Real>(loss_.base),
-                                   static_cast<Real>(factor), weight_, gradient},
-                value);
+          loss.sharpness * loss.sharpness / static_cast<double>(displacement.size());
+      exec.sum(
+          displacement.size(),
+          AnchorKernel<Real>{displacement, Real(loss.base), Real(factor), Real(weight), gradient},
+          value);
     }
-
-   private:
-    Exec& exec_;
-    const AnchorLoss& loss_;
-    Real weight_;
   };
 };
 

@@ -8,14 +8,12 @@
 
 namespace bumpfit {
 
-/// A pyramid of the error weighs a wave of k radians a pixel by its far weight times this, over
-/// k^2.
+/// The pyramid weighs a wave of k radians a pixel by its far weight times this, over k^2.
 inline constexpr double kPyramidGain = 2.9;
 /// Wasting a tenth of the light costs as much as an error of 10%.
 inline constexpr double kWasteCost = 0.1;
 
-/// The exact weight moves light without drowning the picture's detail. The most relaxed lets it
-/// travel.
+/// The exact weight moves light without drowning the detail. The most relaxed lets it travel.
 inline double far_weight_at(double relaxation) {
   constexpr double kExactWeight = 0.02;
   constexpr double kMostRelaxedFactor = 30;
@@ -23,8 +21,8 @@ inline double far_weight_at(double relaxation) {
 }
 
 /// Light that strays costs as much as the pyramid would charge for it.
-inline TransportForm transport_form(double far_weight) {
-  return {0, 1, kPyramidGain * far_weight, kWasteCost, 1};
+inline TransportForm transport_form(double far_weight, double relaxation = 0, double ramp = 1) {
+  return {relaxation, ramp, kPyramidGain * far_weight, kWasteCost, 1};
 }
 
 /// A slope moves light, and a curvature changes its density.

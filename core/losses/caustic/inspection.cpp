@@ -3,10 +3,6 @@
 #include <fmt/format.h>
 
 #include "core/losses/caustic/miss.hpp"
-#include "core/losses/caustic/photograph/check.hpp"
-#include "core/losses/caustic/photograph/target.hpp"
-#include "core/losses/caustic/picture/check.hpp"
-#include "core/losses/caustic/spots/check.hpp"
 #include "core/optics/light_path.hpp"
 
 namespace bumpfit {
@@ -22,7 +18,8 @@ std::optional<std::string> obstacle_to(std::span<const Vec3> top, const CausticS
     if (scene.underside && point[2] <= *scene.underside)
       return key + ".thickness: the top sinks through the underside; use a thicker part";
     if (scene.is_mirror && scene.light.position && point[2] >= (*scene.light.position)[2])
-      return key + ".light.position: the mirror rises as high as the light; move it farther";
+      return fmt::format("{}.light.{}: the mirror rises as high as the light; move it farther", key,
+                         scene.light.place_key);
     if (scene.is_mirror && !scene.photograph && is_shaded(scene, point)) {
       return key +
              R"(.light: the screen stands between the light and the mirror; light the mirror at an angle, with "direction" or "position", and move "center" or "screen")";
@@ -50,7 +47,7 @@ LossCheck check_caustic(const Part& part, const CausticScene& scene, bool draws_
   if (!scene.photograph && scene.spots.empty()) add_bypass(part.top, scene, check);
   const Vec3 foot{scene.anchor[0], scene.anchor[1], part.underside};
   check.scores.push_back({"underside_to_screen", length(scene.screen.center - foot)});
-  if (scene.light.radius > 0) check.scores.push_back({"source_blur", blur_width(scene)});
+  if (scene.light.has_size()) check.scores.push_back({"source_blur", blur_width(scene)});
   return check;
 }
 

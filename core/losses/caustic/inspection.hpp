@@ -1,9 +1,20 @@
-// Joins the independent checks of a caustic.
+// The independent scores of each kind of caustic, their panels, and the inspection that joins them.
 #pragma once
 
-#include "core/losses/caustic/scene.hpp"
+#include "core/losses/caustic/trace.hpp"
 
 namespace bumpfit {
+
+LossCheck check_picture(const Surface& top, const CausticScene& scene);
+LossCheck check_spots(const Surface& top, const CausticScene& scene);
+LossCheck check_photograph(const Surface& top, const CausticScene& scene);
+std::vector<Panel> panels_of_picture(const LossCheck& check, const CausticScene& scene);
+std::vector<Panel> panels_of_spots(const LossCheck& check, const CausticScene& scene);
+std::vector<Panel> panels_of_photograph(const LossCheck& check, const CausticScene& scene);
+
+/// Adds the light that passes around the part to a picture's fine image, and scores it, unless
+/// there is next to none.
+void add_bypass(const Surface& top, const CausticScene& scene, LossCheck& check);
 
 /// `screen_key` names the entry's key that places the screen.
 Inspection inspect_caustic(const LossContext& context,

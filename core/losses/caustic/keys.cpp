@@ -16,27 +16,6 @@ void refuse_beside(const Keys& keys, const char* key, std::initializer_list<cons
   }
 }
 
-constexpr as::Form<Vec3> kDirection = {[](const Node& node, Vec3& direction) {
-                                         as::kVector.read(node, direction);
-                                         if (!is_finite(1 / length(direction) + length(direction)))
-                                           node.fail("has no direction; use one such as [0, 0, 1]");
-                                       },
-                                       [] { return as::kVector.schema(); }};
-
-void light_keys(Keys& keys, LightKeys& light) {
-  constexpr as::Number kWidth{
-      .reader = &Node::not_negative, .below = 90, .problem = "must be under 90; the sun has 0.53"};
-  const bool is_lamp = light.position.has_value();
-  refuse_beside(keys, "position", {"direction", "angle"});
-  keys("position", light.position, as::kVector, "Of a lamp, such as [50, 50, -300].");
-  keys("diameter", light.diameter, as::kNotNegative, "Of that lamp.", written_if(is_lamp));
-  keys("angle", light.angle, kWidth, "The full width of parallel light; the sun has 0.53.",
-       written_if(!is_lamp));
-  keys("direction", light.direction, kDirection, "Of parallel light.");
-  if (keys.has("diameter") && !light.position)
-    keys.fail("diameter", R"(needs "position"; parallel light has an "angle")");
-}
-
 void screen_keys(Keys& keys, CausticSettings& loss) {
   ScreenKeys screen = loss.screen.value_or(ScreenKeys{});
   keys("center", screen.center, as::kVector, "Its middle.", required("[50, 50, 300]"));
@@ -82,7 +61,7 @@ void CausticSettings::declare(Keys& keys, LossSpec& entry) {
   refuse_beside(keys, "spots",
                 {"target", "invert", "encoding", "measured", "mask", "alpha", "ignore"});
   refuse_beside(keys, "screen", {"distance", "size", "center"});
-  picture.declare(keys, entry, "spots");
+  declare_picture(keys, entry, "spots");
   if (!spots.empty()) keys.omit("invert");
   if (screen) keys.omit("size");
   keys("spots", spots, kSpotList, "In place of target: [right, up] or [right, up, weight].",
@@ -92,7 +71,7 @@ void CausticSettings::declare(Keys& keys, LossSpec& entry) {
   keys("distance", distance, kDistance, "From the top of the undisplaced surface to the screen.",
        required("300", "screen"));
   keys("surface", is_mirror, as::Choice(kSurfaceNames), "A mirror is lit from above.");
-  keys.object("light", light, light_keys, "By default parallel, and straight on.");
+  keys.object("light", light, source_keys, "By default parallel, and straight on.");
   keys("thickness", thickness, as::kPositive,
        "From the undisplaced top down to the flat underside.");
   keys("ior", ior, kIor, "The index of refraction.");
@@ -105,13 +84,9 @@ void CausticSettings::declare(Keys& keys, LossSpec& entry) {
               R"(does not go with "measured", since a photograph's values stand for light)");
 }
 
-std::shared_ptr<const LossSettings> CausticSettings::completed_by(const Input& target,
-                                                                  Notes& notes) const {
+void CausticSettings::complete(const Input& target, Notes& notes) {
   // What is transparent in a photograph is left out.
-  if (is_measured) return {};
-  auto completed = std::make_shared<CausticSettings>(*this);
-  completed->picture.complete(target, notes);
-  return completed;
+  if (!is_measured) PictureSettings::complete(target, notes);
 }
 
 }  // namespace bumpfit

@@ -14,16 +14,28 @@
 namespace bumpfit {
 namespace {
 
-/// The export's underside then lies where the light was traced through it.
-bool has_fixed_underside(const LossContext& context, const CausticScene& scene) {
-  return scene.refracts_on_entry() || stated_thickness(context);
-}
-
 Clearance clearance_of(const LossContext& context, const CausticScene& scene) {
-  const double usual = Clearance::kUsualShare * (scene.middle[2] - scene.underside.value_or(0));
+  // This share of a part's thickness stays under its top, unless a config asks for more or less.
+  constexpr double kUsualShare = 0.1;
+  // The penalty yields a little, so it starts this share of the leeway higher.
+  constexpr double kCushion = 0.25;
+  // A top that has sunk by the whole leeway everywhere costs ten times a useless picture.
+  constexpr double kStiffness = 10;
+  if (!scene.underside) return {};
+  const double usual = kUsualShare * (scene.middle[2] - *scene.underside);
   const double clearance =
-      has_fixed_underside(context, scene) ? context.solid_thickness.value_or(usual) : usual;
-  return {scene.underside, clearance, std::min(clearance, usual), context.surface};
+      scene.has_fixed_underside() ? context.solid_thickness.value_or(usual) : usual;
+  const double leeway = std::min(clearance, usual);
+  const MovingSurface& surface = context.surface();
+  std::vector<float> floor(surface.moving_points);
+  for (std::size_t i = 0; i < surface.movers.size(); ++i) {
+    if (surface.movers[i] == MovingSurface::kStill) continue;
+    floor[surface.movers[i]] =
+        static_cast<float>((*scene.underside + clearance + kCushion * leeway - surface.heights[i]) /
+                           surface.displacement);
+  }
+  return {floor, kStiffness * std::pow(surface.displacement / leeway, 2) /
+                     static_cast<double>(floor.size())};
 }
 
 /// Returns how many details can be told apart along the picture's longer side.
@@ -40,7 +52,7 @@ double count_details(const LossContext& context, const CausticScene& scene) {
     context.notes.remarks.push_back(
         fmt::format("{}: diffraction blurs every point to about {:.2g} {}", context.key(),
                     diffraction, context.units));
-  } else if (scene.light.radius == 0) {
+  } else if (!scene.light.has_size()) {
     context.notes.remarks.push_back(
         fmt::format(R"({}: diffraction is ignored, since "units" is not one of {})", context.key(),
                     kUnitSymbols));
@@ -60,13 +72,10 @@ void remark_on_fineness(const LossContext& context, double finest_cell) {
 
 /// Returns the picture on the pixels of the finest level, which are finer than anything designed.
 Raster finest_picture(const LossContext& context, PictureKeys keys, double most_details) {
-  // This low estimate counts the lattice, the film and their gradients.
-  constexpr double kBytesPerPixel = 150;
   const DetailLattice& detail = context.model.shape.detail;
   const double side = context.domain.box.longer_side();
   const auto resolution = static_cast<double>(keys.resolution);
-  // Bumps can be as narrow as the mesh allows, so up to four pixels to each of the picture's follow
-  // it.
+  // Bumps can be as narrow as the mesh allows, so the picture gets up to four times the pixels.
   const double details =
       detail.exists()
           ? std::max(side / detail.cell_at(detail.finest_level(side / most_details)),
@@ -75,7 +84,7 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
   // Pixels finer than both the wall's bins and the mesh would show nothing more.
   const double pixels = std::min(
       2 * details, std::max(double{CausticScene::kWallBins}, side / context.domain.spacing));
-  require_memory(kBytesPerPixel * pixels * pixels, context.config_name + ": the job",
+  require_memory(kBytesPerPicturePixel * pixels * pixels, context.config_name + ": the job",
                  fmt::format("lower {}.resolution", context.key()));
   keys.resolution = static_cast<std::size_t>(std::max(std::round(pixels), 4.0));
   return target_picture(context, keys).picture;
@@ -84,8 +93,8 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
 CausticLoss::OfLight loss_of_light(const LossContext& context, const PictureKeys& keys,
                                    const CausticScene& scene, Hints& hints) {
   std::optional<MovingSurface> windowed;
-  if (scene.window) keep_lit_facets(scene, windowed.emplace(context.surface));
-  const MovingSurface& surface = windowed ? *windowed : context.surface;
+  if (scene.window) keep_lit_facets(scene, windowed.emplace(context.surface()));
+  const MovingSurface& surface = windowed ? *windowed : context.surface();
   if (scene.photograph) return PhotographLoss(scene, surface);
   const FieldShape& shape = context.model.shape;
   if (scene.spots.empty() && shape.reduce == Reduce::kSum) {
@@ -109,17 +118,13 @@ Hints hints_of(const LossContext& context, const std::shared_ptr<const CausticSc
               .keeps_mean = !scene->underside};
   if (scene->photograph && !scene->is_mirror && scene->light.is_upright())
     hints.focusing_sphere = scene->sphere_per_focus() * scene->distance();
-  if (has_fixed_underside(context, *scene)) {
+  if (scene->has_fixed_underside()) {
     hints.fixed_underside = scene->underside;
     // A top that starts below the least thickness is lifted to it.
     const double lift =
         scene->underside.value() + context.solid_thickness.value_or(0) - scene->middle[2];
     if (lift > 0) hints.offset = lift;
   }
-  // Of several caustics, the first decides where the lenslets start.
-  if (&*std::ranges::find(context.entries, &CausticLoss::kType, &LossSpec::type) !=
-      &context.entry())
-    return hints;
   hints.sites = [scene](Point tilt) {
     return mapped(scene->spots,
                   [&](const Spot& spot) { return origin_of(*scene, spot.place, tilt); });
@@ -129,17 +134,8 @@ Hints hints_of(const LossContext& context, const std::shared_ptr<const CausticSc
 
 }  // namespace
 
-const LossType CausticLoss::kType{.name = "caustic",
-                                  .about = "Throw a picture on a screen.",
-                                  .settings = new_settings<CausticSettings>,
-                                  .target = Target::kPicture,
-                                  .relaxes = true};
-
-double CausticSettings::picture_bytes(const Input& target) const {
-  // The pictures, their films and their rays were measured to take at least this much.
-  constexpr double kBytesPerPixel = 150;
-  return kBytesPerPixel * picture.pixel_count(target);
-}
+const LossType CausticLoss::kType{"caustic", "Throw a picture on a screen.",
+                                  new_settings<CausticSettings>};
 
 PreparedLoss CausticSettings::prepare(const LossContext& context) const {
   context.require_no_wrap();

@@ -15,12 +15,6 @@ constexpr std::size_t kCoarsePixels = 64;
 /// A rough fit that has placed this share of the light, or explained it, is on its way.
 constexpr double kRoughShare = 0.1;
 
-Raster weights_of(const PlacedPicture& target) {
-  Raster weights = target.picture;
-  for (std::size_t i = 0; i < weights.values.size(); ++i) weights.values[i] = target.weight(i);
-  return weights;
-}
-
 std::size_t longer_side(const Raster& picture) { return std::max(picture.columns, picture.rows); }
 
 /// Returns the share of the wanted light that arrives within about `reach` of its place, which is a
@@ -32,7 +26,7 @@ double share_in_place(const PlacedPicture& target, const Raster& light, double r
   };
   const std::vector<double> wanted = seen(target.picture);
   const std::vector<double> shown = seen(light);
-  const std::vector<double> weights = resampled(weights_of(target), pixels).values;
+  const std::vector<double> weights = resampled(target.weight_picture(), pixels).values;
   double met = 0;
   for (std::size_t i = 0; i < wanted.size(); ++i) met += weights[i] * std::min(shown[i], wanted[i]);
   return met / std::inner_product(weights.begin(), weights.end(), wanted.begin(), 0.0);

@@ -19,6 +19,11 @@ struct Photograph {
   std::vector<bool> is_clipped;  ///< Such a pixel got at least its value.
 };
 
+/// `target` is the entry's picture as linear light. Throws InputError if it shows nothing to fit.
+Photograph photograph_of(const LossContext& context, const PlacedPicture& target);
+/// Returns whether a picture has a camera's noise all over, on a level that is nowhere black.
+bool looks_measured(const Pixels& pixels);
+
 struct CausticScene : OpticalBench {
   /// A wall has no pixels, and this many along a picture stand for that.
   static constexpr std::size_t kWallBins = 1024;
@@ -28,12 +33,11 @@ struct CausticScene : OpticalBench {
   PlacedPicture wall;    ///< This is the same on kWallBins pixels. It is empty for spots.
   std::optional<Photograph> photograph;
   std::vector<Spot> spots;  ///< if the picture was made from them; their weights sum to 1
+  bool has_stated_underside = false;
 
-  /// Sets the target, and the film to its pixels.
-  void set_target(PlacedPicture picture) {
-    target = std::move(picture);
-    film = {static_cast<int>(target.picture.columns), static_cast<int>(target.picture.rows),
-            target.pixel, std::ranges::max(target.picture.values)};
+  /// The export's underside then lies where the light was traced through it.
+  [[nodiscard]] bool has_fixed_underside() const {
+    return refracts_on_entry() || has_stated_underside;
   }
 };
 

@@ -10,7 +10,6 @@
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/miss.hpp"
-#include "core/losses/caustic/photograph/target.hpp"
 #include "core/optics/light_path.hpp"
 
 namespace bumpfit {
@@ -57,6 +56,20 @@ PlacedPicture draw_spots(const LossContext& context, const CausticSettings& keys
   return placed;
 }
 
+/// All entries describe one part, so any of them may state its thickness.
+std::optional<double> stated_thickness(const LossContext& context) {
+  std::optional<double> thickness;
+  for (LossContext other = context; const LossSpec& entry : context.entries) {
+    const auto* settings = dynamic_cast<const CausticSettings*>(entry.settings.get());
+    if (settings == nullptr || !settings->thickness) continue;
+    other.index = &entry - context.entries.data();
+    if (thickness && thickness != settings->thickness)
+      other.fail(".thickness", "differs from an earlier entry's, but the part has one underside");
+    thickness = settings->thickness;
+  }
+  return thickness;
+}
+
 void place_part(const LossContext& context, CausticScene& scene) {
   Range heights{kInfinity, -kInfinity};
   for (const Vec3& position : context.mesh.positions)
@@ -64,6 +77,7 @@ void place_part(const LossContext& context, CausticScene& scene) {
   scene.middle = {context.domain.box.middle().x, context.domain.box.middle().y, heights.high};
   const std::optional<double> thickness = stated_thickness(context);
   if (thickness) scene.underside = heights.high - *thickness;
+  scene.has_stated_underside = thickness.has_value();
   if (heights.low == heights.high || !is_closed(context.mesh)) return;
   const double own = heights.high - heights.low;
   if (thickness && std::abs(*thickness - own) > 1e-6 * own)
@@ -90,34 +104,28 @@ void place_part(const LossContext& context, CausticScene& scene) {
       context.mesh_name, 100 * scene.chamfer_share));
 }
 
-void place_light(const LossContext& context, const LightKeys& keys, CausticScene& scene) {
-  Light& light = scene.light;
+void place_light(const LossContext& context, const Source& source, CausticScene& scene) {
   const double sense = scene.is_mirror ? -1 : 1;
-  light = {{0, 0, sense}, {}, std::tan(keys.angle / 2 * kRadiansPerDegree)};
-  if (keys.direction) light.direction = unit(upright(*keys.direction, context.domain.up));
-  if (keys.position) {
-    const Vec3 position = upright(*keys.position, context.domain.up);
-    light = {unit(scene.middle - position), position, keys.diameter / 2};
-  }
+  scene.light = source.light({scene.middle, context.domain.up, sense});
+  const std::string key = ".light." + scene.light.place_key;
   if (scene.refracts_on_entry() && !scene.underside) {
     context.fail(
         ".thickness",
         "is needed, as this light refracts at the underside; say how far that lies below the top");
   }
   const double face = scene.is_mirror ? scene.middle[2] : scene.underside.value_or(0);
-  for (const Light& sample : source_samples(light, 64)) {
+  for (const Emitter& sample : scene.light.emitters(64)) {
     if (sample.position && !(sense * (face - (*sample.position)[2]) > 0)) {
       context.fail(
-          ".light.position",
+          key,
           fmt::format(scene.is_mirror ? fmt::runtime("must lie above the mirror, at height {:.6g}")
                                       : fmt::runtime("lies inside or above the slab; it must be "
                                                      "below the underside, at height {:.6g}"),
                       face));
     }
     if (!sample.position && !(sense * sample.direction[2] > 1e-3)) {
-      context.fail(".light.direction",
-                   fmt::format("is the way that the light travels, and must point {}",
-                               scene.is_mirror ? "down onto a mirror" : "up into a lens"));
+      context.fail(key, fmt::format("is the way that the light travels, and must point {}",
+                                    scene.is_mirror ? "down onto a mirror" : "up into a lens"));
     }
   }
 }
@@ -163,7 +171,7 @@ void note_blur(const LossContext& context, const CausticScene& scene) {
   if (!(across >= 2) ||
       (is_coarse && context.fits &&
        lost_to_blur(scene.target.picture, width / scene.target.pixel) > kMostLostToBlur)) {
-    context.fail(scene.light.position ? ".light.diameter" : ".light.angle",
+    context.fail(".light." + scene.light.size_key,
                  fmt::format("blurs every point to a width of {:.3g}, and the picture past "
                              "recognition; {}",
                              width, cure));
@@ -177,23 +185,17 @@ void note_blur(const LossContext& context, const CausticScene& scene) {
                   context.key(), width, width / scene.target.pixel, across));
 }
 
-}  // namespace
-
-std::optional<double> stated_thickness(const LossContext& context) {
-  std::optional<double> thickness;
-  for (LossContext other = context; const LossSpec& entry : context.entries) {
-    const auto* settings = dynamic_cast<const CausticSettings*>(entry.settings.get());
-    if (settings == nullptr || !settings->thickness) continue;
-    other.index = &entry - context.entries.data();
-    if (thickness && thickness != settings->thickness)
-      other.fail(".thickness", "differs from an earlier entry's, but the part has one underside");
-    thickness = settings->thickness;
-  }
-  return thickness;
+/// Makes a picture's light sum to 1, and returns its sum before.
+double normalize_light(Raster& picture) {
+  const double sum = std::accumulate(picture.values.begin(), picture.values.end(), 0.0);
+  for (double& value : picture.values) value /= sum;
+  return sum;
 }
 
+}  // namespace
+
 CausticScene make_scene(const LossContext& context, const CausticSettings& settings) {
-  require_faces(context);
+  context.require_faces();
   CausticScene scene;
   PictureKeys keys = settings.picture;
   if (settings.is_measured) {
@@ -204,23 +206,20 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   scene.target =
       settings.spots.empty() ? target_picture(context, keys) : draw_spots(context, settings);
   if (settings.is_measured) scene.photograph = photograph_of(context, scene.target);
-  std::vector<double>& values = scene.target.picture.values;
-  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
-  for (double& value : values) value /= sum;
-  scene.set_target(std::move(scene.target));
+  const double sum = normalize_light(scene.target.picture);
+  const Raster& picture = scene.target.picture;
+  scene.film = {static_cast<int>(picture.columns), static_cast<int>(picture.rows),
+                scene.target.pixel, std::ranges::max(picture.values)};
   for (const Spot& spot : settings.spots) scene.spots.push_back({spot.place, spot.weight / sum});
   if (scene.spots.empty()) {
-    PictureKeys whole = settings.picture;
-    whole.resolution = CausticScene::kWallBins;
-    scene.wall = target_picture(context, whole);
-    std::vector<double>& bins = scene.wall.picture.values;
-    const double all = std::accumulate(bins.begin(), bins.end(), 0.0);
-    for (double& value : bins) value /= all;
+    keys.resolution = CausticScene::kWallBins;
+    scene.wall = target_picture(context, keys);
+    normalize_light(scene.wall.picture);
   }
   scene.is_mirror = settings.is_mirror;
   scene.ior = settings.ior;
   place_part(context, scene);
-  place_light(context, settings.light, scene);
+  place_light(context, *settings.light, scene);
   place_screen(context, settings, scene);
   note_blur(context, scene);
   // Each pixel needs the light of eight facets, wherever that comes from.

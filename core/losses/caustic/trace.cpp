@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/losses/trace_facets.hpp"
-#include "core/optics/light_path.hpp"
 
 namespace bumpfit {
 namespace {
@@ -21,21 +20,22 @@ class Tracer {
   Tracer(const Surface& surface, const CausticScene& scene)
       : scene_(scene),
         underside_(surface.underside.value_or(scene.underside.value_or(0))),
-        side_(unit(cross(scene.light.direction, {0.6, 0.8, 0}))),
-        other_side_(cross(scene.light.direction, side_)) {
-    if (scene.refracts_on_entry()) footprint_.emplace(surface.points, surface.triangles);
+        entrance_(scene.window) {
+    if (!entrance_ && scene.refracts_on_entry())
+      entrance_ = std::make_shared<Footprint>(surface.points, surface.triangles);
   }
 
   /// The bins are the pixels, then stray light, then light that is totally reflected. A picture's
   /// bins on the wall come after those, with one more for the light that misses them.
   void operator()(const Vec3& normal, std::span<const Vec3> starts, double share,
                   std::span<double> bins) const {
-    const bool rays_differ = scene_.light.position || scene_.light.radius > 0;
+    const bool rays_differ = scene_.light.position || scene_.light.has_size();
+    const std::vector<Emitter> emitters = emitters_for(starts);
     Incoming in{};
     std::optional<Vec3> out;
     for (std::size_t k = 0; k < starts.size(); ++k) {
       if (k == 0 || rays_differ) {
-        in = incoming(starts[k], source_point(k, starts));
+        in = incoming(starts[k], emitters.empty() ? scene_.light : emitters[k]);
         out = outgoing(in.direction, normal);
       }
       const double facing =
@@ -54,26 +54,26 @@ class Tracer {
   }
 
  private:
-  /// From the source's middle. A facet's rays cover it in a spiral, which its first ray turns.
-  [[nodiscard]] Vec3 source_point(std::size_t k, std::span<const Vec3> starts) const {
-    if (scene_.light.radius == 0) return {};
-    double whole = 0;
+  /// Returns an emitter for each of a facet's rays, or none if the source has no size. They cover
+  /// it in an additive recurrence, which the first ray shifts. Drawing all at once is faster.
+  [[nodiscard]] std::vector<Emitter> emitters_for(std::span<const Vec3> starts) const {
+    if (!scene_.light.has_size()) return {};
+    const auto fraction = [](double x) { return x - std::floor(x); };
     const double chance =
-        std::modf(std::abs(starts[0][0] + kPi * starts[0][1]) / scene_.target.pixel * 7919, &whole);
-    const auto ray = static_cast<double>(k);
-    const double out = std::modf(chance + ray * 0.7548776662466927, &whole);
-    const double turn = 2 * kPi * (1009 * chance + ray * 0.5698402909980532);
-    return scene_.light.radius * std::sqrt(out) *
-           (std::cos(turn) * side_ + std::sin(turn) * other_side_);
+        fraction(std::abs(starts[0][0] + kPi * starts[0][1]) / scene_.target.pixel * 7919);
+    std::vector<Emitter> emitters(starts.size());
+    for (double ray = 0; Emitter & emitter : emitters) {
+      emitter = scene_.light.emitter_at({fraction(chance + ray * 0.7548776662466927),
+                                         fraction(1009 * chance + ray * 0.5698402909980532)});
+      ++ray;
+    }
+    return emitters;
   }
 
-  [[nodiscard]] Incoming incoming(const Vec3& point, const Vec3& shift) const {
-    const Light& light = scene_.light;
-    if (light.position && !scene_.is_mirror)
-      return through_underside(point, *light.position + shift);
-    const Vec3 way =
-        light.position ? point - *light.position - shift : unit(light.direction + shift);
-    if (scene_.is_mirror) return {unit(way), 1 / dot(way, way)};
+  [[nodiscard]] Incoming incoming(const Vec3& point, const Emitter& light) const {
+    if (light.position && !scene_.is_mirror) return through_underside(point, *light.position);
+    const Vec3 way = light.position ? point - *light.position : light.direction;
+    if (scene_.is_mirror) return {unit(way), scene_.light.intensity(unit(way)) / dot(way, way)};
     const Point sideways = 1 / scene_.ior * Point{way[0], way[1]};
     const double cosine = std::sqrt(1 - dot(sideways, sideways));
     return {{sideways.x, sideways.y, cosine}, way[2] / cosine};
@@ -103,13 +103,14 @@ class Tracer {
     const double around = in_air + in_glass / ior;
     const double along = in_air + in_glass / ior * stretch * stretch;
     const Point lean = 1 / (ior * around) * sideways;
-    return {{lean.x, lean.y, glass / in_glass}, stretch / (around * along)};
+    const double intensity = scene_.light.intensity({ior * lean.x, ior * lean.y, air / in_air});
+    return {{lean.x, lean.y, glass / in_glass}, intensity * stretch / (around * along)};
   }
 
   [[nodiscard]] bool has_entered(const Vec3& point, const Vec3& direction) const {
-    if (!footprint_) return true;
+    if (!entrance_) return true;
     const Vec3 entry = point - (point[2] - underside_) / direction[2] * direction;
-    return footprint_->covers({entry[0], entry[1]});
+    return entrance_->covers({entry[0], entry[1]});
   }
 
   [[nodiscard]] std::optional<Vec3> outgoing(const Vec3& in, const Vec3& normal) const {
@@ -131,36 +132,30 @@ class Tracer {
 
   const CausticScene& scene_;
   double underside_;
-  Vec3 side_, other_side_;  ///< across the light
-  std::optional<Footprint> footprint_;
+  std::shared_ptr<const Footprint> entrance_;  ///< Without one, all light enters.
 };
 
-/// Both images are blurred alike, so that no design can profit from where the bins lie.
-void add_wall_scores(const PlacedPicture& wall, const Raster& light, LossCheck& check) {
-  constexpr double kSigma = 2;
-  constexpr double kBlack = 1e-3;
-  const std::vector<double> wanted = blurred(wall.picture, kSigma).values;
-  const std::vector<double> shown = blurred(light, kSigma).values;
-  const double black = kBlack * std::ranges::max(wanted);
+/// Returns the relative error of some light, and the light where the picture has less than
+/// `dark_share` of its peak.
+std::pair<double, double> error_and_leak(const PlacedPicture& target, const Raster& wanted,
+                                         const Raster& shown, double dark_share) {
+  const double dark = dark_share * std::ranges::max(wanted.values);
   double errors = 0;
   double squares = 0;
   double leak = 0;
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    errors += wall.weight(i) * std::pow(shown[i] - wanted[i], 2);
-    squares += wall.weight(i) * wanted[i] * wanted[i];
-    leak += wanted[i] < black ? wall.weight(i) * shown[i] : 0;
+  for (std::size_t i = 0; i < wanted.values.size(); ++i) {
+    const double value = wanted.values[i];
+    errors += target.weight(i) * std::pow(shown.values[i] - value, 2);
+    squares += target.weight(i) * value * value;
+    leak += value < dark ? target.weight(i) * shown.values[i] : 0;
   }
-  check.scores.insert(check.scores.begin(),
-                      {{"wall_error", std::sqrt(errors / squares)}, {"wall_leak", leak}});
-  check.fine_image = light;
+  return {std::sqrt(errors / squares), leak};
 }
 
 }  // namespace
 
-TracedLight trace_light(const Surface& whole, const CausticScene& scene, double rays, bool widens) {
-  std::optional<Surface> windowed;
-  if (scene.window) keep_lit_facets(scene, windowed.emplace(whole));
-  const Surface& surface = windowed ? *windowed : whole;
+TracedLight trace_light(const Surface& surface, const CausticScene& scene, double rays,
+                        bool widens) {
   const Tracer tracer(surface, scene);
   TracedLight traced{scene.target.picture, scene.wall.picture};
   const std::size_t pixels = traced.image.values.size();
@@ -185,7 +180,7 @@ double rays_to_trace(const Surface& surface, const CausticScene& scene, double p
   // Rays from all over a source are noisier, and need this many a pixel.
   constexpr double kUnderAWideSource = 2048;
   const double rays = std::min(
-      (scene.light.radius > 0 ? kUnderAWideSource : per_pixel) * scene.film.count(), kMostRays);
+      (scene.light.has_size() ? kUnderAWideSource : per_pixel) * scene.film.count(), kMostRays);
   const auto bins = static_cast<double>(scene.wall.picture.values.size());
   if (bins == 0) return rays;
   return bins *
@@ -194,26 +189,22 @@ double rays_to_trace(const Surface& surface, const CausticScene& scene, double p
 }
 
 LossCheck light_scores(const CausticScene& scene, const TracedLight& traced) {
-  const std::vector<double>& target = scene.target.picture.values;
+  // The wall's two images are blurred alike, so that no design can profit from where the bins lie.
+  constexpr double kSigma = 2;
+  constexpr double kBlack = 1e-3;
   const std::vector<double>& image = traced.image.values;
-  const double dark = CausticScene::kDarkShare * std::ranges::max(target);
-  double errors = 0;
-  double squares = 0;
-  double efficiency = 0;
-  double dark_leak = 0;
-  for (std::size_t i = 0; i < target.size(); ++i) {
-    const double weight = scene.target.weight(i);
-    errors += weight * std::pow(image[i] - target[i], 2);
-    squares += weight * target[i] * target[i];
-    efficiency += image[i];
-    dark_leak += target[i] < dark ? weight * image[i] : 0;
-  }
-  LossCheck check{{{"relative_error", std::sqrt(errors / squares)},
-                   {"efficiency", efficiency},
-                   {"dark_leak", dark_leak},
+  const auto [error, leak] =
+      error_and_leak(scene.target, scene.target.picture, traced.image, CausticScene::kDarkShare);
+  LossCheck check{{{"relative_error", error},
+                   {"efficiency", std::accumulate(image.begin(), image.end(), 0.0)},
+                   {"dark_leak", leak},
                    {"total_reflection", traced.total_reflection}},
                   traced.image};
-  if (!traced.wall.values.empty()) add_wall_scores(scene.wall, traced.wall, check);
+  if (traced.wall.values.empty()) return check;
+  const auto [wall_error, wall_leak] = error_and_leak(
+      scene.wall, blurred(scene.wall.picture, kSigma), blurred(traced.wall, kSigma), kBlack);
+  check.scores.insert(check.scores.begin(), {{"wall_error", wall_error}, {"wall_leak", wall_leak}});
+  check.fine_image = traced.wall;
   return check;
 }
 

@@ -1,12 +1,11 @@
-// A plain ray tracer, in double, of a mesh's flat facets. It shares no code with the operator.
+// A plain ray tracer, in double, of a mesh's flat facets. Of the optics it uses only the bench.
 #pragma once
 
 #include "core/losses/caustic/scene.hpp"
 
 namespace bumpfit {
 
-/// The images are laid out as the scene's target and wall are, and hold shares of the incident
-/// light.
+/// The images have the pixels of the scene's target and wall, and hold shares of all the light.
 struct TracedLight {
   Raster image, wall;
   double total_reflection = 0;
@@ -14,7 +13,7 @@ struct TracedLight {
 };
 
 /// If `widens`, the facets have the normals of wide_triangles().
-TracedLight trace_light(const Surface& whole, const CausticScene& scene, double rays,
+TracedLight trace_light(const Surface& surface, const CausticScene& scene, double rays,
                         bool widens = false);
 
 /// Returns how many rays give quiet scores, if each of the target's pixels needs `per_pixel`.

@@ -1,10 +1,10 @@
-#include "core/losses/custom/calibration.hpp"
-
+// Finds the units of a caller's loss by trying it on a few surfaces. A built-in loss knows its own.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/base/groups.hpp"
+#include "core/losses/custom/loss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -25,8 +25,7 @@ class Prober {
   [[nodiscard]] double value() const { return value_; }
 
   /// Searches for the amplitude at which the pattern bends the loss by a good share of its value.
-  /// A curvature at 0 would say nothing of an absolute error, and would drown in a renderer's
-  /// noise.
+  /// A curvature at 0 says nothing of an absolute error, and drowns in a renderer's noise.
   [[nodiscard]] std::optional<Probe> probe(const std::vector<double>& pattern, double amplitude,
                                            double most) const {
     constexpr double kBendShare = 0.25;
@@ -110,8 +109,7 @@ Calibration calibrate(const MeshFunction& function, const LossContext& context) 
   // The waves shorten by this factor, from the mesh's size down to this many vertex spacings.
   constexpr double kWaveFactor = 3;
   constexpr double kShortestWave = 6;
-  // A loss ignores the mean height if a shift this many times the widest wave's height leaves it
-  // flat.
+  // A loss ignores the mean height if a shift of this many widest waves' heights leaves it flat.
   constexpr double kFarthestShift = 30;
   // A loss that is not quadratic needs a few steps of Newton's method to find its level.
   constexpr int kMostShifts = 6;

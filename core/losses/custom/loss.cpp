@@ -4,36 +4,53 @@
 
 #include <algorithm>
 
-#include "core/losses/custom/calibration.hpp"
+#include "core/base/keys.hpp"
 
 namespace bumpfit {
 namespace {
 
 struct CustomSettings final : LossSettings {
+  void declare(Keys& keys, LossSpec& entry) override {
+    if (keys.is_reading()) entry.function.emplace();
+  }
+
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     context.require_no_wrap();
-    if (!context.entry().function && context.fits) {
-      context.fail("", R"(a custom loss needs its "function", which only Python can give: )"
-                       R"({"type": "custom", "function": f})");
-    }
-    if (!context.entry().function)
+    if (!context.entry().function.value()) {
+      if (context.fits) {
+        context.fail("", R"(a custom loss needs its "function", which only Python can give: )"
+                         R"({"type": "custom", "function": f})");
+      }
       context.notes.remarks.push_back(context.key() +
                                       ": without its function this loss counts as 0");
-    PreparedLoss prepared;
-    prepared.loss = std::make_shared<CustomLoss>(context, prepared.hints);
-    return prepared;
+    }
+    const auto loss = std::make_shared<CustomLoss>(context);
+    Hints hints{.calls_back = true};
+    if (!context.fits) return {loss, hints};
+    const Calibration found = calibrate(loss->function, context);
+    hints.unit = found.value > 0 ? found.value : 1;
+    hints.offset = found.offset;
+    Scales& scales = loss->scales;
+    if (context.sets_scales) {
+      scales.datum = found.offset.value_or(scales.datum);
+      scales.height = found.height.value_or(scales.height);
+      hints.scales = scales;
+    }
+    const double square = scales.height * scales.height;
+    const auto [height, slope, curvature] = found.stiffness;
+    loss->probed = found.height ? Stiffness{square * height, square * slope, square * curvature}
+                                : Stiffness{hints.unit};
+    return {loss, hints};
   }
 };
 
 }  // namespace
 
-const LossType CustomLoss::kType{.name = "custom",
-                                 .about = "A function of your own, which only Python can give.",
-                                 .settings = new_settings<CustomSettings>,
-                                 .target = Target::kFunction};
+const LossType CustomLoss::kType{"custom", "A function of your own, which only Python can give.",
+                                 new_settings<CustomSettings>};
 
 MeshFunction::MeshFunction(const LossContext& context)
-    : function_(context.entry().function),
+    : function_(context.entry().function.value()),
       vertices_(context.domain.vertices),
       place_(context.config_name + ": " + context.key() + ".function") {
   for (const Vec3& position : context.mesh.positions)
@@ -55,24 +72,6 @@ double MeshFunction::operator()(std::vector<double>& values) const {
   }
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = gradient[vertices_[i]];
   return std::ranges::all_of(values, is_finite) ? value : NAN;
-}
-
-CustomLoss::CustomLoss(const LossContext& context, Hints& hints)
-    : function_(context), scales_(context.model.scales) {
-  if (!context.fits) return;
-  const Calibration found = calibrate(function_, context);
-  hints.unit = found.value > 0 ? found.value : 1;
-  hints.offset = found.offset;
-  if (context.sets_scales) {
-    scales_.datum = found.offset.value_or(scales_.datum);
-    scales_.height = found.height.value_or(scales_.height);
-    hints.scales = scales_;
-  }
-  const double per_displacement = scales_.height * scales_.height;
-  const auto [height, slope, curvature] = found.stiffness;
-  stiffness_ = found.height ? Stiffness{per_displacement * height, per_displacement * slope,
-                                        per_displacement * curvature}
-                            : Stiffness{hints.unit};
 }
 
 }  // namespace bumpfit

@@ -1,6 +1,7 @@
 // The custom loss: a function of the caller's, which runs on the host between the two passes.
 #pragma once
 
+#include "core/base/primitives/layout.hpp"
 #include "core/base/transfer.hpp"
 #include "core/losses/entry.hpp"
 
@@ -21,53 +22,51 @@ class MeshFunction {
   std::string place_;
 };
 
-template <class Real>
-struct AddGradientKernel {
-  View<const Real> addend;
-  View<Real> gradient;
-
-  BUMPFIT_INLINE void operator()(std::size_t i) const { gradient.add(i, addend[i]); }
+struct Calibration {
+  double value = 0;  ///< The loss has this value on a level plane, at `offset` if there is one.
+  std::optional<double> offset;  ///< There is none if the loss ignores the mean height.
+  /// A wide wave of about this height doubles the loss. There is none if no wave does.
+  std::optional<double> height;
+  Stiffness stiffness;  ///< It is that of the value as it stands, to heights in the mesh's units.
 };
 
-class CustomLoss final : public Loss {
- public:
+/// Calls the function a few dozen times. Throws InputError if it is not finite on a level plane.
+Calibration calibrate(const MeshFunction& function, const LossContext& context);
+
+struct CustomLoss final : Loss {
   static const LossType kType;
 
-  /// Probes the function, and leaves what it finds in `hints`.
-  CustomLoss(const LossContext& context, Hints& hints);
+  MeshFunction function;
+  Scales scales;
+  Stiffness probed{1};
 
-  [[nodiscard]] Stiffness stiffness(LossForm) const override { return stiffness_; }
+  explicit CustomLoss(const LossContext& context)
+      : function(context), scales(context.model.scales) {}
+
+  [[nodiscard]] Stiffness stiffness(LossForm) const override { return probed; }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const CustomLoss& loss, double weight)
-        : exec_(exec), loss_(loss), weight_(weight) {
+  struct Operator {
+    Exec& exec;
+    const CustomLoss& loss;
+    double weight;
+    Array<Exec, Real> addend;
+
+    Operator(Exec& device, const CustomLoss& own, double factor)
+        : exec(device), loss(own), weight(factor) {
       exec.forbid_recording();
     }
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-      const Scales& scales = loss_.scales_;
-      std::vector<double> values = converted<double>(download(exec_, displacement));
-      for (double& height : values) height = scales.datum + scales.height * height;
-      const double result = loss_.function_(values);
-      for (double& derivative : values) derivative *= weight_ * scales.height;
-      addend_.assign(exec_, values.size(), converted<Real>(values));
-      exec_.for_each(values.size(), AddGradientKernel<Real>{addend_.view(), gradient});
-      exec_.fill(value, result);
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      std::vector<double> values = converted<double>(download(exec, displacement));
+      for (double& height : values) height = loss.scales.datum + loss.scales.height * height;
+      const double result = loss.function(values);
+      for (double& derivative : values) derivative *= weight * loss.scales.height;
+      addend.assign(exec, values.size(), converted<Real>(values));
+      tile_adjoint(exec, addend.view(), gradient);
+      exec.fill(value, result);
     }
-
-   private:
-    Exec& exec_;
-    const CustomLoss& loss_;
-    double weight_;
-    Array<Exec, Real> addend_;
   };
-
- private:
-  MeshFunction function_;
-  Scales scales_;
-  Stiffness stiffness_{1};
 };
 
 }  // namespace bumpfit

@@ -3,12 +3,31 @@
 #include <algorithm>
 
 namespace bumpfit {
+namespace {
 
-const LossType DepthLimit::kType{.name = "depth",
-                                 .about = "A limit on the top's peak to valley.",
-                                 .settings = new_settings<LimitSettings<DepthLimit>>,
-                                 .is_limit = true,
-                                 .relaxes = true};
+LossCheck check_depth(double bound, const Part& part) {
+  const Range range = part.top.height_range();
+  LimitVerdict verdict(bound, Bound::kMax);
+  verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
+    return range.high - part.top.heights[vertex];
+  });
+  return verdict.finish(range.size());
+}
+
+struct DepthSettings final : LimitSettings<Bound::kMax> {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    const MovingSurface& surface = context.surface();
+    return {std::make_shared<DepthLimit>(depth_gauges(bound, surface), surface.moving_points,
+                                         Stiffness{std::pow(2 * surface.displacement / bound, 2)}),
+            {},
+            checked_by(check_depth)};
+  }
+};
+
+}  // namespace
+
+const LossType DepthLimit::kType{"depth", "A limit on the top's peak to valley.",
+                                 new_settings<DepthSettings>, /*is_limit=*/true};
 
 std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
                                      std::optional<double> underside) {
@@ -26,20 +45,6 @@ std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
     gauges.push_back({MovingSurface::kStill, static_cast<float>((*underside - level) / depth), 0});
   std::ranges::stable_sort(gauges, {}, &DepthGauge::point);
   return gauges;
-}
-
-std::shared_ptr<const Loss> DepthLimit::make(double depth, const MovingSurface& surface) {
-  return std::make_shared<DepthLimit>(depth_gauges(depth, surface), surface.moving_points,
-                                      Stiffness{std::pow(2 * surface.displacement / depth, 2)});
-}
-
-LossCheck DepthLimit::check(double bound, const Part& part) {
-  const Range range = part.top.height_range();
-  LimitVerdict verdict(bound, kIsUpper);
-  verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
-    return range.high - part.top.heights[vertex];
-  });
-  return verdict.finish(range.size());
 }
 
 }  // namespace bumpfit

@@ -22,20 +22,13 @@ struct DepthGauge {
 };
 
 /// Returns gauges that read heights in units of `depth`. An underside counts as one more point.
+/// Without faces there is one for every point.
 std::vector<DepthGauge> depth_gauges(double depth, const MovingSurface& surface,
                                      std::optional<double> underside = {});
 
 struct DepthLimit final : GaugeLimit<DepthGauge> {
   static const LossType kType;
-  static constexpr bool kIsUpper = true;
-
   using GaugeLimit::GaugeLimit;
-  /// Without faces it holds every point.
-  static std::shared_ptr<const Loss> make(double depth, const MovingSurface& surface);
-  static std::shared_ptr<const Loss> make(double depth, const LossContext& context) {
-    return make(depth, context.surface);
-  }
-  static LossCheck check(double bound, const Part& part);
 };
 
 }  // namespace bumpfit

@@ -129,11 +129,9 @@ struct HeightSettings final : LossSettings {
 
   [[nodiscard]] RasterOptions input_options() const override { return loss.raster; }
 
-  [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
-                                                                 Notes& notes) const override {
-    auto completed = std::make_shared<HeightSettings>(*this);
-    const auto complete = [&](const char* key, std::optional<double>& value,
-                              std::optional<double> stated) {
+  void complete(const Input& target, Notes& notes) override {
+    const auto settle = [&](const char* key, std::optional<double>& value,
+                            std::optional<double> stated) {
       if (stated && value && value != stated) {
         notes.warnings.push_back(fmt::format(
             R"({0}: states the {1} {2}, but the config's {3} is used; remove "{1}" to use the file's)",
@@ -143,16 +141,15 @@ struct HeightSettings final : LossSettings {
     };
     RasterMetadata stated = stated_by(target);
     if (stated.offset) *stated.offset *= conversion_of(target, {});
-    completed->loss.conversion = conversion_of(target, loss);
-    complete("scale", completed->loss.scale, stated.scale);
-    complete("offset", completed->loss.offset, stated.offset);
-    if (loss.raster.nodata) return completed;
+    loss.conversion = conversion_of(target, loss);
+    settle("scale", loss.scale, stated.scale);
+    settle("offset", loss.offset, stated.offset);
+    if (loss.raster.nodata) return;
     if (const std::vector<double> markers = certain_markers(target); !markers.empty()) {
-      completed->loss.raster.nodata = markers;
+      loss.raster.nodata = markers;
       notes.remarks.push_back(fmt::format("{}: {} marks a gap, and counts as missing", target.name,
                                           fmt::join(markers, " or ")));
     }
-    return completed;
   }
 
   /// A raster implies one vertex for each sample.
@@ -183,9 +180,7 @@ struct HeightSettings final : LossSettings {
 
 }  // namespace
 
-const LossType HeightLoss::kType{.name = "height",
-                                 .about = "Follow a height map or a mesh.",
-                                 .settings = new_settings<HeightSettings>,
-                                 .target = Target::kHeights};
+const LossType HeightLoss::kType{"height", "Follow a height map or a mesh.",
+                                 new_settings<HeightSettings>};
 
 }  // namespace bumpfit

@@ -32,27 +32,19 @@ class HeightLoss final : public Loss {
   [[nodiscard]] const HeightTarget& target() const { return target_; }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const HeightLoss& loss, double weight)
-        : exec_(exec),
-          penalty_(loss.target_.penalty),
-          weight_(weight),
-          displacements_(upload(exec, converted<Real>(loss.target_.target))),
-          mask_(upload(exec, converted<Real>(loss.target_.mask))) {}
+  struct Operator {
+    Exec& exec;
+    const HeightLoss& loss;
+    double weight;
+    Buffer<Exec, Real> target = upload(exec, converted<Real>(loss.target_.target));
+    Buffer<Exec, Real> mask = upload(exec, converted<Real>(loss.target_.mask));
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-      exec_.sum(displacement.size(),
-                HeightKernel<Real>{penalty_, weight_, displacements_.view(), mask_.view(),
-                                   displacement, gradient},
-                value);
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      exec.sum(displacement.size(),
+               HeightKernel<Real>{loss.target_.penalty, weight, target.view(), mask.view(),
+                                  displacement, gradient},
+               value);
     }
-
-   private:
-    Exec& exec_;
-    HeightPenalty penalty_;
-    double weight_;
-    Buffer<Exec, Real> displacements_, mask_;
   };
 
  private:

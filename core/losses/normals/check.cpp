@@ -15,16 +15,17 @@ NormalMap thinned(const NormalMap& map) {
   constexpr std::size_t kMostSide = 1500;
   const std::size_t columns = map.weights.columns;
   const std::size_t stride = divide_up(std::max(columns, map.weights.rows), kMostSide);
-  const auto thin = [&](const Raster& all) {
-    Raster some{divide_up(columns, stride), divide_up(all.rows, stride), {}};
-    for (std::size_t i = 0; i < some.columns * some.rows; ++i)
-      some.values.push_back(all.values[stride * (i / some.columns * columns + i % some.columns)]);
-    return some;
-  };
-  return {{thin(map.components[0]), thin(map.components[1]), thin(map.components[2])},
-          thin(map.weights),
-          {map.place_of((map.weights.rows - 1) / stride * stride * columns),
-           static_cast<double>(stride) * map.placement.spacing}};
+  NormalMap some{{}, {divide_up(columns, stride), divide_up(map.weights.rows, stride), {}}};
+  for (std::size_t i = 0; i < some.weights.columns * some.weights.rows; ++i) {
+    const std::size_t k = stride * (i / some.weights.columns * columns + i % some.weights.columns);
+    some.normals.push_back(map.normals[k]);
+    some.weights.values.push_back(map.weights.values[k]);
+  }
+  const auto [origin, spacing] = map.weights.placement.value();
+  const auto rows_left_below = static_cast<double>((map.weights.rows - 1) % stride);
+  some.weights.placement = {origin + Point{0, rows_left_below * spacing.y},
+                            static_cast<double>(stride) * spacing};
+  return some;
 }
 
 /// Returns the normal at each sample by differences over `step`, which are one-sided at the rim.
@@ -33,8 +34,8 @@ std::vector<Vec3> normals_at_samples(const Surface& top, const NormalMap& map, d
   const std::size_t count = map.weights.values.size();
   std::vector<Point> queries;
   queries.reserve(offsets.size() * count);
-  for (std::size_t i = 0; i < count; ++i) {
-    for (const Point offset : offsets) queries.push_back(map.place_of(i) + offset);
+  for (const Point place : places_of(map.weights)) {
+    for (const Point offset : offsets) queries.push_back(place + offset);
   }
   const std::vector<double> heights =
       sample_surface(top.points, top.heights, top.triangles, queries);
@@ -57,14 +58,14 @@ double lean_of(const Vec3& normal) { return (normal[1] - normal[0]) / std::numbe
 LossCheck check_normals(const Part& part, const NormalMap& map, double spacing) {
   const std::vector<Vec3> normals = normals_at_samples(part.top, map, spacing / 2);
   LossCheck check{{}, map.weights, {}, map.weights};
-  check.image.placement = map.placement;
   double weights = 0;
   double squares = 0;
   double level_squares = 0;
   double most = 0;
   double missing = 0;
   for (std::size_t i = 0; i < normals.size(); ++i) {
-    const auto [wanted, weight] = map.sample_at(i);
+    const Vec3& wanted = map.normals[i];
+    const double weight = map.weights.values[i];
     const double angle =
         std::atan2(length(cross(normals[i], wanted)), dot(normals[i], wanted)) / kRadiansPerDegree;
     check.image.values[i] = angle;
@@ -89,9 +90,7 @@ LossCheck check_normals(const Part& part, const NormalMap& map, double spacing) 
 std::vector<Panel> normals_panels(const LossCheck& check, const NormalMap& map) {
   // A few outliers would otherwise leave the rest of the error map blank.
   constexpr double kShownDeviations = 4;
-  Raster target = map.weights;
-  for (std::size_t i = 0; i < target.values.size(); ++i)
-    target.values[i] = lean_of(map.sample_at(i).normal);
+  const Raster target{map.weights.columns, map.weights.rows, mapped(map.normals, lean_of)};
   Range leans = range_of(target.values);
   if (!(leans.size() > 0)) leans = {-1, 1};
   const double worst = std::min(check.score("max_error"), kShownDeviations * check.score("rmse"));

@@ -252,8 +252,7 @@ std::vector<bool> plain_ground(const Pixels& pixels, NormalEncoding encoding) {
   const std::size_t columns = pixels.columns;
   std::vector<bool> ground(columns * pixels.rows);
   for (std::size_t i = 0; i < ground.size(); ++i) ground[i] = has_colour(pixels, i, colour);
-  // A colour that is a normal is a face, unless it is grey or faces away and nothing leads up to
-  // it.
+  // A colour that is a normal is a face, unless it is grey or averted and nothing leads up to it.
   const bool is_apart =
       (is_neutral(colour) || vector[2] <= kLeastUpward) && has_silhouette(pixels, ground, encoding);
   if (!is_apart && misfit_at(pixels, *seed, encoding) <= odd) return {};

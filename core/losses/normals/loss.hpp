@@ -15,19 +15,12 @@ struct NormalPatch {
   float share;  ///< It holds the area, the mask's weight and the loss's scale.
 };
 
-struct PatchFacet {
-  Facet facet;
-
-  [[nodiscard]] const auto& vertices() const { return facet.corner; }
-};
-
-/// Returns a patch's cost, which is the squared distance between the normals, and stores its
-/// gradient.
+/// Returns a patch's cost, the squared distance between the normals, and stores its gradient.
 template <class T>
 struct NormalsKernel {
   T weight;
   View<const NormalPatch> patches;
-  View<const PatchFacet> facets;
+  View<const Facet> facets;
   View<const T> displacement;
   View<T> corners;
 
@@ -35,7 +28,7 @@ struct NormalsKernel {
     const NormalPatch patch = patches[i];
     Slope<T> s{0, 0};
     for (Index k = patch.first; k < patch.end; ++k) {
-      const Facet facet = facets[k].facet;
+      const Facet facet = facets[k];
       const Slope<T> own = facet.slope(facet.displacements<T>(displacement));
       s = {s.x + facet.share * own.x, s.y + facet.share * own.y};
     }
@@ -44,7 +37,7 @@ struct NormalsKernel {
     const T upward = z - patch.z;
     const T along = z * z * (upward - sideways.x * s.x - sideways.y * s.y);
     for (Index k = patch.first; k < patch.end; ++k) {
-      const Facet facet = facets[k].facet;
+      const Facet facet = facets[k];
       const T scale = -2 * weight * patch.share * facet.share * z;
       const Slope<T> upstream{scale * (sideways.x + along * s.x),
                               scale * (sideways.y + along * s.y)};
@@ -54,54 +47,37 @@ struct NormalsKernel {
   }
 };
 
-class NormalsLoss final : public Loss {
- public:
+struct NormalsLoss final : Loss {
   static const LossType kType;
+
+  std::vector<NormalPatch> patches;
+  std::vector<Facet> facets;  ///< There are none if no normal lies over the surface.
+  Groups corners;
+  Point tilt;  ///< A plane of this slope suits the normals best.
+  double slope_stiffness = 0;
 
   /// `spacing` is that of the mesh's vertices.
   NormalsLoss(const NormalMap& map, const MovingSurface& surface, double spacing);
 
-  /// Returns whether any normal lies over the surface.
-  [[nodiscard]] bool sees_surface() const { return !facets_.empty(); }
-  [[nodiscard]] Stiffness stiffness(LossForm) const override { return {0, slope_stiffness_}; }
-  [[nodiscard]] Hints hints() const {
-    return {.tilt = tilt_, .keeps_mean = true, .facets = static_cast<double>(facets_.size())};
-  }
+  [[nodiscard]] Stiffness stiffness(LossForm) const override { return {0, slope_stiffness}; }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const NormalsLoss& loss, double weight)
-        : exec_(exec),
-          weight_(static_cast<Real>(weight)),
-          patches_(upload(exec, loss.patches_)),
-          facets_(upload(exec, loss.facets_)),
-          corners_(exec, loss.corners_) {}
+  struct Operator {
+    Exec& exec;
+    const NormalsLoss& loss;
+    double weight;
+    Buffer<Exec, NormalPatch> patches = upload(exec, loss.patches);
+    Buffer<Exec, Facet> facets = upload(exec, loss.facets);
+    CornerGradient<Exec, Real> corners{exec, loss.corners};
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-      exec_.sum(patches_.view().size(),
-                NormalsKernel<Real>{weight_, patches_.view(), facets_.view(), displacement,
-                                    corners_.view()},
-                value);
-      corners_.add_to(exec_, gradient);
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      exec.sum(loss.patches.size(),
+               NormalsKernel<Real>{Real(weight), patches.view(), facets.view(), displacement,
+                                   corners.view()},
+               value);
+      corners.add_to(exec, gradient);
     }
-
-   private:
-    Exec& exec_;
-    Real weight_;
-    Buffer<Exec, NormalPatch> patches_;
-    Buffer<Exec, PatchFacet> facets_;
-    CornerGradient<Exec, Real> corners_;
   };
-
- private:
-  void make_patches(const NormalMap& map, const MovingSurface& surface, double spacing);
-
-  Point tilt_;
-  std::vector<NormalPatch> patches_;
-  std::vector<PatchFacet> facets_;
-  Groups corners_;
-  double slope_stiffness_ = 0;
 };
 
 Inspection inspect_normals(const NormalMap& whole, double spacing);

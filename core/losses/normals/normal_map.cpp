@@ -32,7 +32,7 @@ constexpr as::Form<ChannelAxes> kAxisList = {
       return list;
     }};
 
-NormalEncoding checked_encoding(const Pixels& pixels, const NormalKeys& keys,
+NormalEncoding checked_encoding(const Pixels& pixels, const NormalsSettings& keys,
                                 const std::string& name) {
   if (pixels.channels == 2 && !pixels.floats.empty()) return NormalEncoding::kVectors;
   if (pixels.channels < 3) {
@@ -49,7 +49,11 @@ NormalEncoding checked_encoding(const Pixels& pixels, const NormalKeys& keys,
 
 }  // namespace
 
-void NormalKeys::declare(Keys& keys) {
+void NormalsSettings::declare(Keys& keys, LossSpec& entry) {
+  keys.file("target", entry.target.name, "A normal map, or an array of normals or slopes.",
+            required("\"normals.png\""));
+  keys.file("mask", entry.mask.name, "A raster of weights.");
+  placement.declare(keys);
   keys("green", green_is_up, as::Choice(kGreenNames),
        "Whether the second channel points to the picture's top.");
   keys("encoding", encoding, as::Choice(kNormalEncodingNames),
@@ -62,7 +66,7 @@ void NormalKeys::declare(Keys& keys) {
   if (keys.has("axes") && !green_is_up) keys.fail("green", R"(does not go with "axes"; keep one)");
 }
 
-void NormalKeys::complete(const Input& target, Notes& notes) {
+void NormalsSettings::complete(const Input& target, Notes& notes) {
   const auto* pixels = std::get_if<Pixels>(&target.data);
   if (encoding || pixels == nullptr || pixels->channels < 3) return;
   const NormalEncoding found = encoding_of(*pixels).value_or(NormalEncoding::kLinear);
@@ -73,16 +77,14 @@ void NormalKeys::complete(const Input& target, Notes& notes) {
                   target.name, name_in(kNormalEncodingNames, found)));
 }
 
-ChannelAxes NormalKeys::channel_axes() const {
-  return axes.value_or(ChannelAxes{1, green_is_up ? 2 : -2, 3});
-}
-
-NormalMap::Sample NormalMap::sample_at(std::size_t i) const {
-  return {{components[0].values[i], components[1].values[i], components[2].values[i]},
-          weights.values[i]};
+std::optional<ImpliedMesh> NormalsSettings::implied_mesh(const Input& target) const {
+  const auto* pixels = std::get_if<Pixels>(&target.data);
+  if (pixels == nullptr || pixels->columns < 2 || pixels->rows < 2) return {};
+  return ImpliedMesh{placement.implied_grid({pixels->columns, pixels->rows, {}})};
 }
 
 std::optional<std::size_t> NormalMap::nearest(Point p) const {
+  const Placement& placement = weights.placement.value();
   const double column = std::round((p.x - placement.origin.x) / placement.spacing.x);
   const double row = static_cast<double>(weights.rows - 1) -
                      std::round((p.y - placement.origin.y) / placement.spacing.y);
@@ -92,14 +94,7 @@ std::optional<std::size_t> NormalMap::nearest(Point p) const {
   return static_cast<std::size_t>(row) * weights.columns + static_cast<std::size_t>(column);
 }
 
-Point NormalMap::place_of(std::size_t i) const {
-  const std::size_t from_bottom = weights.rows - 1 - i / weights.columns;
-  return placement.origin + Point{static_cast<double>(i % weights.columns) * placement.spacing.x,
-                                  static_cast<double>(from_bottom) * placement.spacing.y};
-}
-
-NormalMap read_normal_map(const LossContext& context, const PlacementKeys& placement,
-                          const NormalKeys& keys) {
+NormalMap read_normal_map(const LossContext& context, const NormalsSettings& keys) {
   const std::string& name = context.entry().target.name;
   const Pixels& pixels = target_pixels(context);
   if (pixels.columns < 2 || pixels.rows < 2) throw InputError(name, "needs at least 2 x 2 normals");
@@ -110,30 +105,26 @@ NormalMap read_normal_map(const LossContext& context, const PlacementKeys& place
   }
   std::vector<Vec3> normals =
       unit_vectors(pixels, checked_encoding(pixels, keys, name), keys.drops_ground);
-  turn_to_axes(normals, keys.channel_axes());
-  NormalMap map;
-  map.weights = {pixels.columns, pixels.rows, std::vector(pixels.columns * pixels.rows, 1.0)};
+  const ChannelAxes axes = keys.axes.value_or(ChannelAxes{1, keys.green_is_up ? 2 : -2, 3});
+  turn_to_axes(normals, axes);
+  Raster weights{pixels.columns, pixels.rows, std::vector(normals.size(), 1.0)};
   if (const auto mask = mask_of(context))
-    map.weights.values = placement.weights_of_samples(*mask, map.weights, context);
-  constexpr Vec3 kMissing{NAN, NAN, NAN};
-  for (std::size_t i = 0; i < normals.size(); ++i) {
-    // Stated axes settle which way is up, and so which normals face away.
-    if (map.weights.values[i] == 0 || (keys.axes && normals[i][2] <= kLeastUpward))
-      normals[i] = kMissing;
-  }
-  if (const auto doubt = doubt_about_axes(normals, pixels.columns, keys.channel_axes())) {
+    weights.values = keys.placement.weights_of_samples(*mask, weights, context);
+  const auto drop_missing = [&](bool drops_averted) {
+    for (std::size_t i = 0; i < normals.size(); ++i) {
+      if (drops_averted && !(normals[i][2] > kLeastUpward)) weights.values[i] = 0;
+      if (weights.values[i] == 0) normals[i] = {NAN, NAN, NAN};
+    }
+  };
+  // Stated axes settle which way is up, and so which normals face away.
+  drop_missing(keys.axes.has_value());
+  if (const auto doubt = doubt_about_axes(normals, pixels.columns, axes)) {
     if (!keys.axes) throw InputError(name, *doubt);
     if (context.fits) context.notes.failures.push_back(name + ": " + *doubt);
   }
-  map.components.fill(map.weights);
-  for (std::size_t i = 0; i < normals.size(); ++i) {
-    const bool is_seen = normals[i][2] > kLeastUpward;
-    if (!is_seen) map.weights.values[i] = 0;
-    for (std::size_t k = 0; k < kMissing.size(); ++k)
-      map.components[k].values[i] = is_seen ? normals[i][k] : NAN;
-  }
-  map.placement = placement.place(map.weights, context);
-  return map;
+  drop_missing(true);
+  weights.placement = keys.placement.place(weights, context);
+  return {std::move(normals), std::move(weights)};
 }
 
 }  // namespace bumpfit

@@ -8,39 +8,32 @@
 namespace bumpfit {
 
 struct NormalMap {
-  /// These hold the x, y and z of unit normals, which are NaN where a sample is missing.
-  std::array<Raster, 3> components;
-  Raster weights;
-  Placement placement;
+  std::vector<Vec3> normals;  ///< They have length 1, or are NaN where a sample is missing.
+  Raster weights;  ///< It has the map's shape and placement, and is 0 where a normal is NaN.
 
-  struct Sample {
-    Vec3 normal;
-    double weight;  ///< It is 0 where there is no normal.
-  };
-
-  [[nodiscard]] Sample sample_at(std::size_t i) const;
   /// Returns the sample whose pixel holds the point, if there is one.
   [[nodiscard]] std::optional<std::size_t> nearest(Point p) const;
-  [[nodiscard]] Point place_of(std::size_t i) const;
 };
 
-/// How a map's values stand for normals.
-struct NormalKeys {
+struct NormalsSettings final : LossSettings {
+  PlacementKeys placement;
   std::optional<NormalEncoding> encoding;
   std::optional<ChannelAxes> axes;
   bool green_is_up = true;
   bool drops_ground = true;
   std::vector<PictureTag> ignored;
 
-  void declare(Keys& keys);
+  void declare(Keys& keys, LossSpec& entry) override;
+  [[nodiscard]] std::optional<PictureOptions> picture_options() const override {
+    return PictureOptions{ignored, false, false};
+  }
   /// Settles an encoding other than the usual one.
-  void complete(const Input& target, Notes& notes);
-  [[nodiscard]] PictureOptions options() const { return {ignored, false, false}; }
-  [[nodiscard]] ChannelAxes channel_axes() const;
+  void complete(const Input& target, Notes& notes) override;
+  [[nodiscard]] std::optional<ImpliedMesh> implied_mesh(const Input& target) const override;
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override;
 };
 
 /// Reads the entry's target and mask. Throws InputError.
-NormalMap read_normal_map(const LossContext& context, const PlacementKeys& placement,
-                          const NormalKeys& keys);
+NormalMap read_normal_map(const LossContext& context, const NormalsSettings& keys);
 
 }  // namespace bumpfit

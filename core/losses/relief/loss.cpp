@@ -8,6 +8,7 @@
 
 #include "core/base/keys.hpp"
 #include "core/geometry/subdivider.hpp"
+#include "core/losses/anchor/loss.hpp"
 #include "core/losses/placement.hpp"
 
 namespace bumpfit {
@@ -38,42 +39,29 @@ constexpr as::Form<Range> kBrightnessRange = {
     },
     [] { return as::list(as::kNotNegative.schema(), 2, 2, "[0.5, 0.9]"); }};
 
-struct ReliefSettings final : LossSettings {
-  PictureKeys picture;
+struct ReliefSettings final : PictureSettings {
   double azimuth = 315;
   double elevation = 45;
   std::optional<Range> range;
   std::optional<double> sway;
 
-  [[nodiscard]] double picture_bytes(const Input& target) const override {
-    // The picture and its pieces of facets were measured to take at least this much.
-    constexpr double kBytesPerPixel = 150;
-    return kBytesPerPixel * picture.pixel_count(target);
-  }
-
   void declare(Keys& keys, LossSpec& entry) override {
     constexpr as::Number kElevation{
         .reader = &Node::positive, .most = 90, .problem = "must be at most 90, straight above"};
-    picture.declare(keys, entry);
+    declare_picture(keys, entry);
     keys("azimuth", azimuth, as::kNumber, "Of the light, clockwise from +y.");
     keys("elevation", elevation, kElevation, "Of the light, above the plate.");
     keys("range", range, kBrightnessRange, "The brightness of black and of white.");
     keys("sway", sway, as::kNotNegative, "The turn of the light that the design should bear.");
   }
 
-  [[nodiscard]] PictureOptions picture_options() const override { return picture.options(); }
-
-  [[nodiscard]] std::shared_ptr<const LossSettings> completed_by(const Input& target,
-                                                                 Notes& notes) const override {
-    auto completed = std::make_shared<ReliefSettings>(*this);
-    completed->picture.complete(target, notes);
-    return completed;
-  }
+  /// Left alone, a relief bends the whole surface for the sake of a broad tone.
+  [[nodiscard]] const LossType* restraint() const override { return &AnchorLoss::kType; }
 
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     const double turn = azimuth * kRadiansPerDegree;
     const double tilt = elevation * kRadiansPerDegree;
-    require_faces(context);
+    context.require_faces();
     ReliefScene scene{target_picture(context, picture)};
     scene.target.middle = picture.center.value_or(context.domain.box.middle());
     scene.light = {std::sin(turn) * std::cos(tilt), std::cos(turn) * std::cos(tilt),
@@ -92,7 +80,7 @@ struct ReliefSettings final : LossSettings {
     const Point half = 0.5 * scene.target.size();
     require_on_mesh({scene.target.middle - half, scene.target.middle + half}, context,
                     R"("center" and "size")");
-    auto loss = std::make_shared<ReliefLoss>(scene, context.surface);
+    auto loss = std::make_shared<ReliefLoss>(scene, context.surface());
     if (loss->facets.empty())
       context.fail("", R"(the picture lies beside the mesh; check "center" and "size")");
     return {loss,
@@ -103,11 +91,8 @@ struct ReliefSettings final : LossSettings {
 
 }  // namespace
 
-const LossType ReliefLoss::kType{.name = "relief",
-                                 .about = "Show a picture by shading.",
-                                 .settings = new_settings<ReliefSettings>,
-                                 .target = Target::kPicture,
-                                 .drifts = true};
+const LossType ReliefLoss::kType{"relief", "Show a picture by shading.",
+                                 new_settings<ReliefSettings>};
 
 ReliefLoss::ReliefLoss(const ReliefScene& setup, const MovingSurface& surface)
     : displacement_height(surface.displacement) {

@@ -1,13 +1,18 @@
 // The relief loss: how far the shading of a matte surface is from a picture.
 #pragma once
 
-#include <string_view>
-
 #include "core/geometry/corners.hpp"
 #include "core/geometry/facet.hpp"
-#include "core/losses/relief/shade.hpp"
+#include "core/losses/placed_picture.hpp"
 
 namespace bumpfit {
+
+struct ReliefScene {
+  PlacedPicture target;  ///< Its values run from 0 to 1.
+  Vec3 light{};          ///< This unit vector points to the light, in plane x, plane y and height.
+  Range brightness{};    ///< The target's 0 and 1 stand for these.
+  double sway = 0;       ///< This is in radians.
+};
 
 struct ShadedFacet {
   Facet facet;  ///< Its share counts the area under the picture.
@@ -75,30 +80,27 @@ struct ReliefLoss final : Loss {
   }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const ReliefLoss& loss, double weight)
-        : exec_(exec),
-          light_{Real(loss.light.x), Real(loss.light.y), Real(loss.light.z),
-                 Real(loss.light.contrast), Real(loss.light.sway)},
-          weight_(static_cast<Real>(weight)),
-          facets_(upload(exec, loss.facets)),
-          corners_(exec, loss.corners) {}
+  struct Operator {
+    Exec& exec;
+    const ReliefLoss& loss;
+    double weight;
+    Buffer<Exec, ShadedFacet> facets = upload(exec, loss.facets);
+    CornerGradient<Exec, Real> corners{exec, loss.corners};
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-      exec_.sum(facets_.view().size(),
-                ShadeKernel<Real>{light_, weight_, facets_.view(), displacement, corners_.view()},
-                value);
-      corners_.add_to(exec_, gradient);
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      const auto [x, y, z, contrast, sway] = loss.light;
+      exec.sum(loss.facets.size(),
+               ShadeKernel<Real>{{Real(x), Real(y), Real(z), Real(contrast), Real(sway)},
+                                 Real(weight),
+                                 facets.view(),
+                                 displacement,
+                                 corners.view()},
+               value);
+      corners.add_to(exec, gradient);
     }
-
-   private:
-    Exec& exec_;
-    ReliefLight<Real> light_;
-    Real weight_;
-    Buffer<Exec, ShadedFacet> facets_;
-    CornerGradient<Exec, Real> corners_;
   };
 };
+
+Inspection inspect_relief(ReliefScene given);
 
 }  // namespace bumpfit

@@ -24,12 +24,7 @@ struct SlopeGauge {
 
 struct SlopeLimit final : GaugeLimit<SlopeGauge> {
   static const LossType kType;
-  static constexpr bool kIsUpper = true;
-
   using GaugeLimit::GaugeLimit;
-  static std::shared_ptr<const Loss> make(double degrees, const MovingSurface& surface);
-  static std::shared_ptr<const Loss> make(double degrees, const LossContext& context);
-  static LossCheck check(double bound, const Part& part);
 };
 
 }  // namespace bumpfit

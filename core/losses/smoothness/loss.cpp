@@ -24,8 +24,8 @@ struct SmoothnessSettings final : LossSettings {
 
 }  // namespace
 
-const LossType SmoothnessLoss::kType{
-    .name = "smoothness", .about = "Bend little.", .settings = new_settings<SmoothnessSettings>};
+const LossType SmoothnessLoss::kType{"smoothness", "Bend little.",
+                                     new_settings<SmoothnessSettings>};
 
 SmoothnessLoss::SmoothnessLoss(std::span<const Point> points, std::span<const double> base,
                                std::span<const Triangle> triangles, double unit_length)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/geometry/corners.hpp"
+#include "core/geometry/facet.hpp"
 #include "core/losses/bending.hpp"
 #include "core/losses/entry.hpp"
 
@@ -18,15 +19,13 @@ struct BendKernel {
   BUMPFIT_INLINE double operator()(std::size_t i) const {
     const BendingElement e = elements[i];
     const auto [xx, xy, yy] = e.curvatures(displacement);
-    const auto by_corner = e.pull_back<Real>({2 * weight * xx, 2 * weight * xy, 2 * weight * yy});
-    for (std::size_t k = 0; k < by_corner.size(); ++k)
-      corner_gradient.set(i * by_corner.size() + k, by_corner[k]);
+    store_corners(corner_gradient, i,
+                  e.pull_back<Real>({2 * weight * xx, 2 * weight * xy, 2 * weight * yy}));
     return xx * xx + xy * xy + yy * yy;
   }
 };
 
-/// It is the mean over the area of length^4 (h_xx^2 + 2 h_xy^2 + h_yy^2), where h = base +
-/// displacement.
+/// It is the area's mean of length^4 (h_xx^2 + 2 h_xy^2 + h_yy^2), with h = base + displacement.
 struct SmoothnessLoss final : Loss {
   static const LossType kType;
 
@@ -42,26 +41,19 @@ struct SmoothnessLoss final : Loss {
   }
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const SmoothnessLoss& loss, double weight)
-        : exec_(exec),
-          weight_(static_cast<Real>(weight)),
-          elements_(upload(exec, loss.elements)),
-          corner_gradient_(exec, loss.corners) {}
+  struct Operator {
+    Exec& exec;
+    const SmoothnessLoss& loss;
+    double weight;
+    Buffer<Exec, BendingElement> elements = upload(exec, loss.elements);
+    CornerGradient<Exec, Real> corners{exec, loss.corners};
 
-    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-      exec_.sum(elements_.view().size(),
-                BendKernel<Real>{elements_.view(), displacement, weight_, corner_gradient_.view()},
-                value);
-      corner_gradient_.add_to(exec_, gradient);
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      exec.sum(loss.elements.size(),
+               BendKernel<Real>{elements.view(), displacement, Real(weight), corners.view()},
+               value);
+      corners.add_to(exec, gradient);
     }
-
-   private:
-    Exec& exec_;
-    Real weight_;
-    Buffer<Exec, BendingElement> elements_;
-    CornerGradient<Exec, Real> corner_gradient_;
   };
 };
 

@@ -5,16 +5,10 @@
 #include "core/geometry/neighbours.hpp"
 
 namespace bumpfit {
+namespace {
 
-const LossType SpacingLimit::kType{.name = "spacing",
-                                   .about = "A limit on the distance between centers.",
-                                   .settings = new_settings<LimitSettings<SpacingLimit>>,
-                                   .is_limit = true,
-                                   .relaxes = true,
-                                   .reads_bumps = true};
-
-LossCheck SpacingLimit::check(double bound, const Part& part) {
-  LimitVerdict verdict(bound, kIsUpper);
+LossCheck check_spacing(double bound, const Part& part) {
+  LimitVerdict verdict(bound, Bound::kMin);
   double nearest = kInfinity;
   if (part.centers.size() < 2) return verdict.finish(nearest);
   const Neighbours neighbours(part.centers);
@@ -25,5 +19,18 @@ LossCheck SpacingLimit::check(double bound, const Part& part) {
   }
   return verdict.finish(nearest);
 }
+
+struct SpacingSettings final : LimitSettings<Bound::kMin> {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    return {std::make_shared<SpacingLimit>(bound, context.model.scales.origin),
+            {},
+            checked_by(check_spacing)};
+  }
+};
+
+}  // namespace
+
+const LossType SpacingLimit::kType{"spacing", "A limit on the distance between centers.",
+                                   new_settings<SpacingSettings>, /*is_limit=*/true};
 
 }  // namespace bumpfit

@@ -93,52 +93,44 @@ struct SpacingKernel {
 
 struct SpacingLimit final : Loss {
   static const LossType kType;
-  static constexpr bool kIsUpper = false;
 
   double least;
   Point origin;
 
   SpacingLimit(double bound, Point middle) : least(bound), origin(middle) {}
-  static std::shared_ptr<const Loss> make(double bound, const LossContext& context) {
-    return std::make_shared<SpacingLimit>(bound, context.model.scales.origin);
-  }
   [[nodiscard]] Stiffness stiffness(LossForm) const override { return {}; }
-  static LossCheck check(double bound, const Part& part);
 
   template <class Exec, class Real>
-  class Operator final : public LossOperator<Real> {
-   public:
-    Operator(Exec& exec, const SpacingLimit& loss, double weight)
-        : exec_(exec), loss_(loss), weight_(weight) {}
+  struct Operator {
+    Exec& exec;
+    const SpacingLimit& loss;
+    double weight;
+    Array<Exec, Index> heads{};
+    Array<Exec, CenterTable::Entry> entries{};
+    double relaxation = 0;
 
-    void reserve_bumps(std::size_t count) override {
-      if (count <= entries_.view().size() && heads_.view().size() > 0) return;
-      exec_.forget_recording();
-      entries_.resize(exec_, count);
-      heads_.resize(exec_, std::bit_ceil(2 * count));
+    void set_form(LossForm form) { relaxation = form.relaxation; }
+
+    void reserve_bumps(std::size_t count) {
+      if (count <= entries.view().size() && heads.view().size() > 0) return;
+      exec.forget_recording();
+      entries.resize(exec, count);
+      heads.resize(exec, std::bit_ceil(2 * count));
     }
 
-    void evaluate_bumps(View<const Bump> bumps, View<BumpGradient> gradient,
-                        View<double> value) override {
+    void evaluate_bumps(View<const Bump> bumps, View<BumpGradient> gradient, View<double> value) {
       // The penalty yields a little, so it starts this far out and is this stiff.
       constexpr double kMargin = 1.01;
       constexpr double kStiffness = 30;
       // Early in a run the centers must be able to pass each other.
       constexpr double kMostRelaxedFactor = 1e-3;
-      const double stiffness = kStiffness * std::pow(kMostRelaxedFactor, this->relaxation_);
-      const double reach = kMargin * loss_.least;
-      const CenterTable table{heads_.view(), entries_.view()};
-      exec_.fill(table.heads, kNoIndex);
-      exec_.for_each(bumps.size(), ListCentersKernel{bumps, loss_.origin, reach, table});
-      exec_.sum(bumps.size(), SpacingKernel{table, reach, stiffness, weight_, gradient}, value);
+      const double stiffness = kStiffness * std::pow(kMostRelaxedFactor, relaxation);
+      const double reach = kMargin * loss.least;
+      const CenterTable table{heads.view(), entries.view()};
+      exec.fill(table.heads, kNoIndex);
+      exec.for_each(bumps.size(), ListCentersKernel{bumps, loss.origin, reach, table});
+      exec.sum(bumps.size(), SpacingKernel{table, reach, stiffness, weight, gradient}, value);
     }
-
-   private:
-    Exec& exec_;
-    const SpacingLimit& loss_;
-    double weight_;
-    Array<Exec, Index> heads_;
-    Array<Exec, CenterTable::Entry> entries_;
   };
 };
 

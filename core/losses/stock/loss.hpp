@@ -7,12 +7,7 @@ namespace bumpfit {
 
 struct StockLimit final : GaugeLimit<DepthGauge> {
   static const LossType kType;
-  static constexpr bool kIsUpper = true;
-
   using GaugeLimit::GaugeLimit;
-  static std::shared_ptr<const Loss> make(double stock, const LossContext& context);
-  static LossCheck check(double bound, const Part& part);
-  static Instruction instruction(double bound);
 };
 
 }  // namespace bumpfit

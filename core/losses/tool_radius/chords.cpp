@@ -1,6 +1,6 @@
-#include "core/losses/tool_radius/chords.hpp"
-
+// Gauges of curvature that a convex crease cannot mislead.
 #include "core/geometry/neighbours.hpp"
+#include "core/losses/tool_radius/loss.hpp"
 
 namespace bumpfit {
 namespace {

@@ -5,19 +5,16 @@
 #include <algorithm>
 
 #include "core/geometry/ball.hpp"
-#include "core/losses/tool_radius/chords.hpp"
 
 namespace bumpfit {
+namespace {
 
-const LossType ToolRadiusLimit::kType{.name = "tool_radius",
-                                      .about = "A limit on the tightest hollow, for a ball cutter.",
-                                      .settings = new_settings<LimitSettings<ToolRadiusLimit>>,
-                                      .is_limit = true,
-                                      .relaxes = true};
+/// The ball counts as reaching a place if it leaves less than this share of its radius there.
+constexpr double kDepthShare = 5e-4;
 
-std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
-                                                             const MovingSurface& surface,
-                                                             bool has_creases) {
+/// There are gauges only where the surface moves all around.
+std::vector<HollowGauge> hollow_gauges(double radius, const MovingSurface& surface,
+                                       bool has_creases) {
   std::vector<Point> points(surface.moving_points);
   std::vector<double> base(points.size());
   for (std::size_t i = 0; i < surface.movers.size(); ++i) {
@@ -25,37 +22,25 @@ std::shared_ptr<const ToolRadiusLimit> ToolRadiusLimit::make(double radius,
     points[surface.movers[i]] = surface.points[i];
     base[surface.movers[i]] = surface.heights[i] / surface.displacement;
   }
+  // A crease that such a chord allows holds back half of the depth that the check allows.
+  if (has_creases)
+    return chord_gauges(points, base, surface.displacement, 2 * radius * std::sqrt(kDepthShare),
+                        radius);
   std::vector<Triangle> triangles;
   for (const Triangle& t : surface.triangles) {
     const Triangle moving = {surface.movers[t[0]], surface.movers[t[1]], surface.movers[t[2]]};
     if (std::ranges::max(moving) != MovingSurface::kStill) triangles.push_back(moving);
   }
   std::vector<HollowGauge> gauges;
-  if (has_creases) {
-    // A crease that such a chord allows holds back half of the depth that the check allows.
-    gauges = chord_gauges(points, base, surface.displacement, 2 * radius * std::sqrt(kDepthShare),
-                          radius);
-  } else {
-    for (const BendingElement& element : bending_elements(
-             points, base, triangles, [&](double) { return radius * surface.displacement; })) {
-      // An element on the rim repeats its first vertex in place of a missing neighbour.
-      if (std::ranges::count(element.vertex, element.vertex[0]) == 1) gauges.push_back({element});
-    }
+  for (const BendingElement& element : bending_elements(
+           points, base, triangles, [&](double) { return radius * surface.displacement; })) {
+    // An element on the rim repeats its first vertex in place of a missing neighbour.
+    if (std::ranges::count(element.vertex, element.vertex[0]) == 1) gauges.push_back({element});
   }
-  return std::make_shared<ToolRadiusLimit>(
-      std::move(gauges), surface.moving_points,
-      Stiffness{0, 0, std::pow(radius * surface.displacement, 2)});
+  return gauges;
 }
 
-std::shared_ptr<const Loss> ToolRadiusLimit::make(double radius, const LossContext& context) {
-  require_faces_for_limit(context);
-  auto limit = make(radius, context.surface, context.model.shape.has_creases());
-  if (limit->gauges.empty())
-    context.fail("", R"(the mesh is too coarse to have a curvature; use "refine")");
-  return limit;
-}
-
-LossCheck ToolRadiusLimit::check(double bound, const Part& part) {
+LossCheck check_tool_radius(double bound, const Part& part) {
   // A hollow that is wider than both the part and this many cutters is none to speak of.
   constexpr double kWidestHollow = 4;
   const BallProbe probe(part.top);
@@ -67,7 +52,7 @@ LossCheck ToolRadiusLimit::check(double bound, const Part& part) {
   const double largest =
       missed.empty() ? std::max(probe.largest_radius(probe.vertices(), depth, widest), least)
                      : probe.largest_radius(missed, depth, least);
-  LimitVerdict verdict(bound, kIsUpper);
+  LimitVerdict verdict(bound, Bound::kMin);
   verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
     return std::ranges::binary_search(missed, vertex) ? 0 : bound;
   });
@@ -77,10 +62,30 @@ LossCheck ToolRadiusLimit::check(double bound, const Part& part) {
   return check;
 }
 
-Instruction ToolRadiusLimit::instruction(double bound) {
-  return {"Cutter",
-          fmt::format("A ball of radius {:.4g}{{0}} (diameter {:.4g}{{0}}), or a smaller one.",
-                      bound, 2 * bound)};
-}
+struct ToolRadiusSettings final : LimitSettings<Bound::kMin> {
+  [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    context.require_faces();
+    const MovingSurface& surface = context.surface();
+    std::vector<HollowGauge> gauges =
+        hollow_gauges(bound, surface, context.model.shape.has_creases());
+    if (gauges.empty())
+      context.fail("", R"(the mesh is too coarse to have a curvature; use "refine")");
+    const Instruction row{
+        "Cutter",
+        fmt::format("A ball of radius {:.4g}{{0}} (diameter {:.4g}{{0}}), or a smaller one.", bound,
+                    2 * bound)};
+    return {std::make_shared<ToolRadiusLimit>(
+                std::move(gauges), surface.moving_points,
+                Stiffness{0, 0, std::pow(bound * surface.displacement, 2)}),
+            {},
+            checked_by(check_tool_radius, {row})};
+  }
+};
+
+}  // namespace
+
+const LossType ToolRadiusLimit::kType{"tool_radius",
+                                      "A limit on the tightest hollow, for a ball cutter.",
+                                      new_settings<ToolRadiusSettings>, /*is_limit=*/true};
 
 }  // namespace bumpfit

@@ -54,20 +54,14 @@ struct HollowGauge {
   }
 };
 
+/// Returns four chords through each point, which reach about `reach` each way. Each compares its
+/// middle's height with its ends'. Heights are (base + displacement) * unit.
+std::vector<HollowGauge> chord_gauges(std::span<const Point> points, std::span<const double> base,
+                                      double unit, double reach, double radius);
+
 struct ToolRadiusLimit final : GaugeLimit<HollowGauge> {
   static const LossType kType;
-  static constexpr bool kIsUpper = false;
-
   using GaugeLimit::GaugeLimit;
-  /// The ball counts as reaching a place if it leaves less than this share of its radius there.
-  static constexpr double kDepthShare = 5e-4;
-
-  /// It has gauges only where the surface moves all around.
-  static std::shared_ptr<const ToolRadiusLimit> make(double radius, const MovingSurface& surface,
-                                                     bool has_creases);
-  static std::shared_ptr<const Loss> make(double radius, const LossContext& context);
-  static LossCheck check(double bound, const Part& part);
-  static Instruction instruction(double bound);
 };
 
 }  // namespace bumpfit

@@ -1,11 +1,11 @@
-#include "core/losses/caustic/photograph/check.hpp"
-
 #include <fmt/format.h>
 
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "core/losses/caustic/inspection.hpp"
 
 namespace bumpfit {
 namespace {

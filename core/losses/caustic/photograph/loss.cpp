@@ -35,11 +35,8 @@ PhotographLoss::PhotographLoss(const CausticScene& scene, const MovingSurface& s
   for (PhotoPixel& pixel : pixels) pixel.weight /= weights * variance;
   darkest = quantile(std::move(counted), kDarkShare);
 
-  const Point slope = aiming_slope(scene).value_or(Point{});
-  const Point middle = origin_of(scene, {}, slope);
   const double pixel = scene.target.pixel;
-  const double area = std::abs(cross(origin_of(scene, {pixel, 0}, slope) - middle,
-                                     origin_of(scene, {0, pixel}, slope) - middle));
+  const double area = std::abs(plate_per_pixel(scene, pixel));
   exposure = surface.area() / (area > 0 ? area : pixel * pixel) / kWholeLight;
 }
 

@@ -1,9 +1,9 @@
-#include "core/losses/caustic/photograph/target.hpp"
-
+// What a picture's stored values say about the camera that took it.
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/statistics.hpp"
+#include "core/losses/caustic/scene.hpp"
 
 namespace bumpfit {
 namespace {

@@ -1,6 +1,6 @@
-#include "core/losses/caustic/picture/check.hpp"
-
 #include <fmt/format.h>
+
+#include "core/losses/caustic/inspection.hpp"
 
 namespace bumpfit {
 
@@ -13,7 +13,9 @@ void add_bypass(const Surface& top, const CausticScene& scene, LossCheck& check)
   const std::optional<Vec3>& lamp = scene.light.position;
   // This is the light's direction at a point, times its irradiance there.
   const auto flux_at = [&](const Vec3& point) {
-    return lamp ? 1 / std::pow(length(point - *lamp), 3) * (point - *lamp) : scene.light.direction;
+    if (!lamp) return scene.light.direction;
+    const Vec3 way = point - *lamp;
+    return scene.light.intensity(unit(way)) / std::pow(length(way), 3) * way;
   };
   double incident = 0;
   for (const Triangle& t : top.triangles)
@@ -22,11 +24,8 @@ void add_bypass(const Surface& top, const CausticScene& scene, LossCheck& check)
   Raster light = check.fine_image;
   double sum = 0;
   for (std::size_t i = 0; i < light.values.size(); ++i) {
-    const std::size_t row = i / light.columns;
-    const double right =
-        (static_cast<double>(i % light.columns) + 0.5) * wall.pixel - wall.size().x / 2;
-    const double up = wall.size().y / 2 - (static_cast<double>(row) + 0.5) * wall.pixel;
-    const Vec3 point = screen.center + right * screen.right + up * screen.up;
+    const Point p = wall.center_of(i);
+    const Vec3 point = screen.center + p.x * screen.right + p.y * screen.up;
     const Vec3 flux = flux_at(point);
     const double back = (point[2] - scene.middle[2]) / flux[2];
     const Vec3 crossing = point - back * flux;

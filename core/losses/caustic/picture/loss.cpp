@@ -75,12 +75,10 @@ PictureLevel make_level(const CausticScene& scene, const MovingSurface& surface,
   const float peak = std::ranges::max(level.target);
   level.weight = level.is_bright = std::vector<float>(shape.size());
   level.trust.assign(shape.size(), 1);
-  const PlacedPicture& wall = scene.wall;
   const std::vector<double> mask =
-      wall.weights.empty() ? std::vector(picture.values.size(), 1.0)
-                           : resampled({wall.picture.columns, wall.picture.rows, wall.weights},
-                                       picture.columns, picture.rows)
-                                 .values;
+      scene.wall.weights.empty()
+          ? std::vector(picture.values.size(), 1.0)
+          : resampled(scene.wall.weight_picture(), picture.columns, picture.rows).values;
   double squares = 0;
   for (int i = 0; i < columns * rows; ++i) {
     const double value = level.target[place(i)];

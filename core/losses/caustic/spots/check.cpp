@@ -1,8 +1,8 @@
-#include "core/losses/caustic/spots/check.hpp"
-
 #include <fmt/format.h>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/neighbours.hpp"
+#include "core/losses/caustic/inspection.hpp"
 
 namespace bumpfit {
 namespace {
@@ -12,17 +12,12 @@ void add_spot_scores(const CausticScene& scene, LossCheck& check) {
   const std::vector<double>& image = check.image.values;
   constexpr double kReach = 4;  // pixels
   const PlacedPicture& target = scene.target;
-  std::vector<Point> places;
-  places.reserve(scene.spots.size());
-  for (const Spot& spot : scene.spots) places.push_back(spot.place);
+  const std::vector<Point> places = mapped(scene.spots, &Spot::place);
   const Neighbours neighbours(places);
   std::vector<double> light(places.size());
   std::vector<Point> moments(places.size());
   for (std::size_t i = 0; i < image.size(); ++i) {
-    const std::size_t row = i / target.picture.columns;
-    const Point p{(static_cast<double>(i % target.picture.columns) + 0.5) * target.pixel -
-                      target.size().x / 2,
-                  target.size().y / 2 - (static_cast<double>(row) + 0.5) * target.pixel};
+    const Point p = target.center_of(i);
     const Neighbour nearest = neighbours.nearest(p, 1)[0];
     if (nearest.distance > kReach * target.pixel) continue;
     light[nearest.index] += image[i];

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "core/base/primitives/layout.hpp"
-#include "core/losses/caustic/form.hpp"
+#include "core/losses/caustic/pyramid.hpp"
 #include "core/losses/caustic/scene.hpp"
-#include "core/losses/caustic/spots/pyramid.hpp"
 #include "core/optics/facet_renderer.hpp"
 
 namespace bumpfit {
 
 struct SpotPixel {
-  double target;     ///< its share of the light
-  double scale;      ///< 1 / |target| in the picture, 0 on the margin
-  double is_bright;  ///< 0 where light is wasted, the margin included
+  std::size_t place;     ///< It lies here in the pyramid's grids.
+  double target = 0;     ///< This is its share of the light.
+  double scale = 0;      ///< It is 1 over the target's norm in the picture, and 0 on the margin.
+  double is_bright = 0;  ///< It is 0 where light is wasted, as on the margin.
 };
 
 struct SpotViews {
@@ -33,13 +33,12 @@ struct ResidualKernel {
     const SpotPixel pixel = v.pixels[i];
     const double light = v.per_total() * v.film.gather(i, -1, TotalLightKernel{v.film.light});
     const double error = (light - pixel.target) * pixel.scale;
-    residual.set(i, error);
+    residual.set(pixel.place, error);
     return weight * error * error + kWasteCost * ((i == 0 ? 1 : 0) - pixel.is_bright * light);
   }
 };
 
-/// What a unit of flux would cost in each pixel. Returns the pixel's part of the mean gradient, and
-/// clears it.
+/// Sets what a unit of flux costs in a pixel, clears it, and returns its part of the mean gradient.
 template <class T>
 struct PixelGradientKernel {
   SpotViews v;
@@ -49,7 +48,7 @@ struct PixelGradientKernel {
   BUMPFIT_INLINE double operator()(std::size_t i) const {
     const double gradient = kWholeLight * v.per_total() * v.film.gather(i, 1, [&](std::size_t k) {
       const SpotPixel pixel = v.pixels[k];
-      return residual_gradient[k] * pixel.scale - kWasteCost * pixel.is_bright;
+      return residual_gradient[pixel.place] * pixel.scale - kWasteCost * pixel.is_bright;
     });
     const double share = static_cast<double>(v.film.light[i]) * v.per_total();
     pixel_gradient.set(i, static_cast<T>(gradient));
@@ -60,6 +59,7 @@ struct PixelGradientKernel {
 
 struct SpotLoss {
   FacetRays rays;
+  GridShape grid;
   std::vector<SpotPixel> pixels;
   bool has_foci;  ///< The bumps are lenslets.
 
@@ -73,67 +73,57 @@ struct SpotLoss {
   [[nodiscard]] std::size_t first_level(double relaxation) const;
 
   template <class Exec, class Real>
-  class Operator;
+  struct Operator;
 };
 
 template <class Exec, class Real>
-class SpotLoss::Operator final : public LossOperator<Real> {
- public:
-  Operator(Exec& exec, const SpotLoss& loss, double weight)
-      : exec_(exec),
-        loss_(loss),
-        setting_(loss.rays.setting),
-        renderer_(exec, loss.rays),
-        pixels_(upload(exec, loss.pixels)),
-        spread_(upload(exec, loss.rays.spread)),
-        light_(upload(exec, std::vector<std::int64_t>(loss.pixels.size()))),
-        pixel_gradient_(allocate<Real>(exec, loss.pixels.size())),
-        sums_(upload(exec, std::vector<double>(kSums))),
-        pyramid_(exec, setting_.columns, setting_.rows) {
-    setting_.weight = weight;
-  }
+struct SpotLoss::Operator {
+  /// The loss is the sum of those from kPixelCost on.
+  enum Sum : std::size_t { kLight, kMeanGradient, kPixelCost, kRayCost, kFarCosts };
 
-  void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) override {
-    const double far_weight = far_weight_at(this->relaxation_);
-    const std::size_t first_level = loss_.first_level(this->relaxation_);
-    setting_.form = transport_form(far_weight);
-    setting_.form.relaxation = this->relaxation_;
-    setting_.form.ramp = loss_.rays.ramp();
-    const auto sum = [&](Sum which) { return sums_.view().slice(which, 1); };
-    const SpotViews v{{setting_.columns, setting_.rows, spread_.view(), light_.view()},
-                      pixels_.view(),
-                      sum(kLight)};
+  Exec& exec;
+  const SpotLoss& loss;
+  double weight;
+  FacetRenderer<Exec, Real> renderer{exec, loss.rays};
+  Pyramid<Exec, double> pyramid{exec, loss.grid, loss.rays.setting.columns};
+  Buffer<Exec, SpotPixel> pixels = upload(exec, loss.pixels);
+  Buffer<Exec, SpreadTap> spread = upload(exec, loss.rays.spread);
+  Buffer<Exec, std::int64_t> light = upload(exec, loss.rays.blank_film());
+  Buffer<Exec, Real> pixel_gradient = allocate<Real>(exec, loss.pixels.size());
+  Buffer<Exec, double> sums =
+      upload(exec, std::vector<double>(kFarCosts + pyramid.coarser_levels()));
+  double relaxation = 0;
+
+  void set_form(LossForm form) { relaxation = form.relaxation; }
+
+  void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+    const double far_weight = far_weight_at(relaxation);
+    const std::size_t first_level = min_of(loss.first_level(relaxation), pyramid.coarser_levels());
+    const auto weight_of = [&](std::size_t k) {
+      return k < first_level ? 0 : k == 0 ? 1 : far_weight;
+    };
+    TransportSetting setting = loss.rays.setting;
+    setting.weight = weight;
+    setting.form = transport_form(far_weight, relaxation, setting.form.ramp);
+    const auto sum = [&](Sum which) { return sums.view().slice(which, 1); };
+    const SpotViews v{
+        {setting.columns, setting.rows, spread.view(), light.view()}, pixels.view(), sum(kLight)};
     const std::size_t count = v.pixels.size();
-    renderer_.render(setting_, displacement, v.film.light);
-    using namespace pyramid_kernels;
-    exec_.template join<TotalLightKernel, ResidualKernel, pyramid_kernels::Reduce, Square, Adjoint,
-                        PixelGradientKernel<Real>>([&] {
-      exec_.sum(count, TotalLightKernel{v.film.light}, sum(kLight));
-      exec_.sum(count, ResidualKernel{v, first_level == 0 ? 1.0 : 0.0, pyramid_.image()},
-                sum(kPixelCost));
-      pyramid_.weigh(exec_, far_weight, first_level, sum(kFarCost));
-      exec_.sum(count, PixelGradientKernel<Real>{v, pyramid_.image(), pixel_gradient_.view()},
-                sum(kMeanGradient));
+    renderer.render(setting, displacement, v.film.light);
+    exec.template join<TotalLightKernel, ResidualKernel, OnGrid<double, HalveKernel<double>>,
+                       OnGrid<double, HalveAdjointKernel<double>>, PixelGradientKernel<Real>>([&] {
+      exec.sum(count, TotalLightKernel{v.film.light}, sum(kLight));
+      exec.sum(count, ResidualKernel{v, weight_of(0), pyramid.image().values}, sum(kPixelCost));
+      pyramid.weigh(weight_of, sums.view().slice(kFarCosts, pyramid.coarser_levels()));
+      exec.sum(count,
+               PixelGradientKernel<Real>{v, pyramid.gradient().values, pixel_gradient.view()},
+               sum(kMeanGradient));
     });
-    renderer_.pull_back(setting_, {pixel_gradient_.view(), sum(kMeanGradient)}, displacement,
-                        gradient, sum(kRayCost));
-    block_sum(exec_, sums_.view().first(kLight), kLight, value);
+    renderer.pull_back(setting, {pixel_gradient.view(), sum(kMeanGradient)}, displacement, gradient,
+                       sum(kRayCost));
+    const std::size_t costs = sums.view().size() - kPixelCost;
+    block_sum(exec, sums.view().slice(kPixelCost, costs), costs, value);
   }
-
- private:
-  /// Those before kLight add up to the loss.
-  enum Sum : std::size_t { kPixelCost, kFarCost, kRayCost, kLight, kMeanGradient, kSums };
-
-  Exec& exec_;
-  const SpotLoss& loss_;
-  TransportSetting setting_;
-  FacetRenderer<Exec, Real> renderer_;
-  Buffer<Exec, SpotPixel> pixels_;
-  Buffer<Exec, SpreadTap> spread_;
-  Buffer<Exec, std::int64_t> light_;
-  Buffer<Exec, Real> pixel_gradient_;
-  Buffer<Exec, double> sums_;
-  Pyramid<Exec> pyramid_;
 };
 
 }  // namespace bumpfit
