@@ -56,7 +56,8 @@ struct CompareKernel {
   }
 };
 
-/// Halves an image, as pyramid_kernels::Reduce does, and returns the weighted square of the pixel.
+/// Coarse pixel j gathers the fine pixels 2j - 2 to 2j + 1, by 1, 3, 3 and 1 quarters. Returns its
+/// weighted square.
 template <class Real>
 struct HalveKernel {
   GridView<Real> fine, coarse;

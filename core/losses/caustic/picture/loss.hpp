@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/primitives/layout.hpp"
-#include "core/losses/caustic/picture/kernels.hpp"
+#include "core/losses/caustic/pyramid.hpp"
 #include "core/losses/caustic/scene.hpp"
 #include "core/optics/lattice_renderer.hpp"
 
@@ -61,25 +61,13 @@ class PictureLoss::Operator final : public LossOperator<Real> {
   /// The loss is the sum of those from kPixelCost on. Each coarser image has one after these.
   enum Sum : std::size_t { kTotal, kDilution, kPixelCost, kFoldCost, kRayCost, kSums };
 
-  struct Image {
-    GridShape shape;
-    Buffer<Exec, Real> value_buffer, gradient_buffer;
-
-    Image(Exec& exec, const GridShape& size)
-        : shape(size),
-          value_buffer(grid_of_zeros<Real>(exec, size)),
-          gradient_buffer(grid_of_zeros<Real>(exec, size)) {}
-    GridView<Real> values() { return {value_buffer.view(), shape}; }
-    GridView<Real> gradient() { return {gradient_buffer.view(), shape}; }
-  };
-
   /// Only the level in use is on the device.
   struct Level {
     const PictureLevel& data;
     LatticeRenderer<Exec, Real> renderer;
     Buffer<Exec, float> target, weight, is_bright, trust;
     Buffer<Exec, SpreadTap> filter;
-    std::vector<Image> pyramid;  ///< The last image stays 0, so that the one before has a parent.
+    Pyramid<Exec, Real> pyramid;
     Buffer<Exec, double> sums;
 
     Level(Exec& exec, const PictureLevel& level)
@@ -89,17 +77,9 @@ class PictureLoss::Operator final : public LossOperator<Real> {
           weight(upload(exec, level.weight)),
           is_bright(upload(exec, level.is_bright)),
           trust(upload(exec, level.trust)),
-          filter(upload(exec, level.rays.filter)) {
-      int columns = level.rays.constants.setting.columns;
-      GridShape shape = level.rays.film;
-      for (int small = 0; small < 2; small += max_of(columns, shape.rows) <= 4 ? 1 : 0) {
-        pyramid.emplace_back(exec, shape);
-        columns = (columns + 1) / 2 + 1;
-        shape = GridShape::covering(columns, (shape.rows + 1) / 2 + 1, 3);
-      }
-      pyramid.emplace_back(exec, shape);
-      sums = allocate<double>(exec, kSums + pyramid.size() - 2);
-    }
+          filter(upload(exec, level.rays.filter)),
+          pyramid(exec, level.rays.film, level.rays.constants.setting.columns),
+          sums(allocate<double>(exec, kSums + pyramid.coarser_levels())) {}
   };
 
   template <template <class> class... Kernels, class Launches>
@@ -121,12 +101,13 @@ class PictureLoss::Operator final : public LossOperator<Real> {
                          sum(kTotal),
                          l.data.pixels,
                          l.data.scale};
-    const GridView<Real> residual = l.pyramid[0].values();
-    const GridView<Real> by_filtered = l.pyramid[0].gradient();
+    const GridView<Real> residual = l.pyramid.image();
+    const GridView<Real> by_filtered = l.pyramid.gradient();
 
     const GridView<Real> light = l.renderer.render(displacement, sum(kTotal));
     sum_on_grid<Real>(exec_, shape, CompareKernel<Real>{film, light, residual}, sum(kPixelCost));
-    weigh_coarser_images();
+    l.pyramid.weigh([&](std::size_t k) { return k == 0 ? 0 : far_weight_; },
+                    sums.slice(kSums, l.pyramid.coarser_levels()));
     run_on_grid<Real>(exec_, shape, CompareAdjointKernel<Real>{film, residual, by_filtered});
     // The residual has served, and its grid now takes the gradient by the light.
     sum_on_grid<Real>(exec_, shape, FilterAdjointKernel<Real>{film, light, by_filtered, residual},
@@ -135,22 +116,6 @@ class PictureLoss::Operator final : public LossOperator<Real> {
                          sum(kDilution), gradient, sums.slice(kFoldCost, 2));
     const std::size_t costs = sums.size() - kPixelCost;
     block_sum(exec_, sums.slice(kPixelCost, costs), costs, value);
-  }
-
-  /// Sums the squares of the residual at every coarser scale, which lets a surplus of light feel a
-  /// deficit far away, and leaves their gradient with the first image.
-  void weigh_coarser_images() {
-    std::vector<Image>& images = level_->pyramid;
-    for (std::size_t k = 1; k + 1 < images.size(); ++k) {
-      sum_on_grid<Real>(exec_, images[k].shape,
-                        HalveKernel<Real>{images[k - 1].values(), images[k].values(), far_weight_},
-                        level_->sums.view().slice(kSums + k - 1, 1));
-    }
-    for (std::size_t k = images.size() - 1; k-- > 0;) {
-      run_on_grid<Real>(exec_, {images[k].shape.columns / 2, images[k].shape.rows},
-                        HalveAdjointKernel<Real>{images[k].values(), images[k + 1].gradient(),
-                                                 images[k].gradient(), k == 0 ? 0 : far_weight_});
-    }
   }
 
   Exec& exec_;
