@@ -38,7 +38,7 @@ class ObjectiveOn final : public Objective {
   }
 
   std::vector<double> losses() override {
-    if (!run_fused()) problem_.any(&LossType::reads_bumps) ? differentiate(bumps_) : run_losses();
+    if (!run_fused()) problem_.any(&Term::reads_bumps) ? differentiate(bumps_) : run_losses();
     return download(exec_, losses_.view());
   }
 
@@ -149,7 +149,7 @@ class ObjectiveOn final : public Objective {
   void hold_all_but(Bumps&) {}
   /// Computes once what the bumps give: their displacements, and the losses that read only them.
   void hold_all_but(Detail&) {
-    if (problem_.any(&LossType::reads_bumps)) differentiate(bumps_);
+    if (problem_.any(&Term::reads_bumps)) differentiate(bumps_);
     below_.resize(exec_, problem_.points.size());
     bumps_.forward(below_.view());
   }
