@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
-#include "app/commands.hpp"
 #include "app/setup.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/inspect/verdict.hpp"
-#include "core/io/config/convert_units.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/export/report.hpp"
 #include "core/io/mesh/mesh_file.hpp"
@@ -18,13 +16,9 @@ namespace fs = std::filesystem;
 
 void write_picture(const Options& options, Setup& setup, const std::string& name,
                    std::string_view bytes) {
-  const Design& design = setup.design;
   const fs::path folder = output_folder(options);
   const fs::path file = folder / name;
-  for (const fs::path& input : input_files(design.spec)) {
-    std::error_code ignored;
-    if (fs::equivalent(input, file, ignored)) throw FolderError(input, "is an input");
-  }
+  if (is_input(setup.design.spec, file)) throw FolderError(file, "is an input");
   fs::create_directories(folder);
   OutputFile out(file);
   out.write(bytes);
@@ -48,14 +42,14 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
   if (top.triangles.empty() && design.wrap)
     throw InputError(options.verified_mesh,
                      "lies beside the config's mesh; is it the export of another config?");
-  if (top.triangles.empty() && spec.has(Target::kPicture)) {
+  if (top.triangles.empty() && design.problem.any(&Term::reads_facets)) {
     throw InputError(options.verified_mesh,
                      "has no faces that light from above could meet; check the file, and mesh.up");
   }
   if (const OpticalBench* bench = design.optics();
       bench != nullptr && !bench->is_mirror && is_closed(mesh))
     require_flat_underside(mesh, design.domain.up, options.verified_mesh, bench->chamfer_share);
-  if (spec.any(&LossType::reads_bumps) && spec.grow && spec.grow->count > spec.bumps.size()) {
+  if (design.problem.any(&Term::reads_bumps) && spec.grow && spec.grow->count > spec.bumps.size()) {
     throw InputError(spec.name,
                      "a mesh does not show its centers' spacing; verify with the run's "
                      "result.json, which lists them");
@@ -80,7 +74,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   std::vector<LossCheck> checks(design.problem.losses.size());
   Fabrication fabrication = options.fabrication;
   if (!fabrication.does_anything()) return checks;
-  if (!design.spec.has(Target::kPicture))
+  if (!design.spec.any(&LossSpec::has_picture))
     throw InputError(design.spec.name,
                      "--cutter, --layers and --polish show what becomes of a picture, so they need "
                      "a loss with one");
@@ -93,7 +87,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   std::vector<std::vector<Panel>> rows;
   for (std::size_t k = 0; k < checks.size(); ++k) {
     const Term& term = design.problem.losses[k];
-    if (term.type->target != Target::kPicture) continue;
+    if (!design.spec.losses[k].has_picture() || !term.inspection.panels) continue;
     Notes repeated;
     checks[k] = term.inspection.check(part, repeated);
     const auto shown = [&](const LossCheck& check, const char* title) {

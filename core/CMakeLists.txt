@@ -1,3 +1,17 @@
+# bumpfit_registry(LAYER WORD HEADER name:Class...) makes core/LAYER/registry.hpp, which has
+# for_each_WORD(). Each class is in HEADER, with its name in place of the %.
+function(bumpfit_registry layer word pattern)
+  foreach(entry IN LISTS ARGN)
+    string(REGEX MATCH "(.+):(.+)" entry ${entry})
+    string(REPLACE % ${CMAKE_MATCH_1} header ${pattern})
+    string(APPEND includes "#include \"core/${layer}/${header}\"\n")
+    string(APPEND calls "  use(static_cast<const ${CMAKE_MATCH_2}*>(nullptr));\n")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/core/registry.hpp.in
+    ${PROJECT_BINARY_DIR}/core/${layer}/registry.hpp @ONLY)
+  target_include_directories(bumpfit_${layer} PUBLIC ${PROJECT_BINARY_DIR})
+endfunction()
+
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 bumpfit_layer(base)
 target_link_libraries(bumpfit_base PUBLIC fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb)
@@ -6,6 +20,10 @@ target_compile_definitions(bumpfit_base PUBLIC "HWY_DISABLED_TARGETS=(${BUMPFIT_
 bumpfit_layer(geometry ON base APART geometry/cylinder.cpp)
 target_include_directories(bumpfit_geometry SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
 target_link_libraries(bumpfit_geometry PRIVATE Eigen3::Eigen)
+
+bumpfit_keep_fast(TARGET bumpfit_geometry)
+bumpfit_keep_fast(SOURCE field/gaussian_sum.cpp growth/proxy_sum.cpp io/preview/canvas.cpp
+  io/preview/map_panel.cpp)
 
 bumpfit_layer(optimize ON base)
 
@@ -17,6 +35,10 @@ target_link_libraries(bumpfit_growth PRIVATE Eigen3::Eigen)
 
 bumpfit_layer(optics ON geometry APART optics/facet_lanes.cpp optics/lattice_lanes.cpp)
 bumpfit_simd_sources(SCHEDULED optics/facet_lanes.cpp optics/lattice_lanes.cpp)
+# A config gets the first source of light whose kKey it has, or else the last.
+bumpfit_registry(optics source sources/%.hpp
+  lamp:Lamp
+  parallel:ParallelLight)
 
 add_subdirectory(losses)
 bumpfit_layer(objective ON losses)
@@ -42,4 +64,4 @@ target_link_libraries(bumpfit_io PRIVATE Freetype::Freetype JPEG::JPEG OpenEXR::
   ZLIB::ZLIB ${CMAKE_DL_LIBS} ${EXIF_LIBRARY} ${LCMS_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
 target_link_libraries(bumpfit_io PRIVATE pugixml::pugixml)
 target_include_directories(bumpfit_io SYSTEM PRIVATE ${EXIF_INCLUDE_DIR} ${LCMS_INCLUDE_DIR}
-  ${RAPIDJSON_INCLUDE_DIR} ${TINYOBJLOADER_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
+  ${TINYOBJLOADER_INCLUDE_DIR} ${UNISTRING_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})

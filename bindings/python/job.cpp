@@ -15,7 +15,7 @@
 #include "core/io/config/write_config.hpp"
 #include "core/io/export/output_folder.hpp"
 #include "core/io/export/report.hpp"
-#include "core/io/files/folder_lock.hpp"
+#include "core/io/files/output_file.hpp"
 #include "core/io/preview/preview.hpp"
 
 namespace bumpfit::python {
@@ -78,7 +78,7 @@ class Job {
     Document document(file ? nlohmann::json() : nlohmann::json::parse(text));
     Spec spec = file ? read_config(*file) : read_config(document);
     for (const auto& [k, function] : given.functions) {
-      if (spec.losses.at(k).type->target != Target::kFunction)
+      if (!spec.losses.at(k).function)
         throw InputError(spec.name,
                          fmt::format(R"(losses.{}.function: needs "type": "custom")", k));
       spec.losses[k].function = wrapped(function);
@@ -162,7 +162,7 @@ class Job {
 
   [[nodiscard]] nb::object faces() const {
     std::vector<std::int32_t> corners;
-    for (const Triangle& t : triangles_of(mesh_, std::vector(mesh_.face_count(), true))) {
+    for (const Triangle& t : triangles_of(mesh_)) {
       for (const Index corner : t) corners.push_back(static_cast<std::int32_t>(corner));
     }
     const std::size_t count = corners.size() / 3;

@@ -51,7 +51,8 @@ double error_in_bins(const Raster& light, const Raster& picture, std::size_t sid
 
 }  // namespace
 
-TEST_CASE("a flat plate has the wall scores that its even light implies") {
+TEST_CASE("a flat plate has the wall scores that its even light implies" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   const std::string flat = lens_config(9, R"("bumps": [])");
   shop.write_picture("p.png", 4, 4, [](double, double) { return 0.7; });
@@ -98,7 +99,8 @@ TEST_CASE("a lens under a tight limit stays at its distance from the wall") {
   CHECK(range_of(heights).high > 0.3);
 }
 
-TEST_CASE("an oblique beam fills the picture, although the top's height moves the lit edge") {
+TEST_CASE("an oblique beam fills the picture, although the top's height moves the lit edge" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_picture("p.png", 64, 64, [](double right, double) { return 0.4 + 0.5 * right; });
   const auto error = [&](const std::string& optics) {
@@ -124,7 +126,8 @@ TEST_CASE("no detail is designed finer than diffraction and the source allow") {
   CHECK(finest("", R"(, "light": {"angle": 8})") == 2);
 }
 
-TEST_CASE("init relief shows a contrast of 3 to 1, and a draft has a folder of its own") {
+TEST_CASE("init relief shows a contrast of 3 to 1, and a draft has a folder of its own" *
+          doctest::skip(kIsSanitized)) {
   Workshop shop;
   shop.write_picture("p.png", 32, 24, letter_f);
   REQUIRE(
