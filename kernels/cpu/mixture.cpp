@@ -12,9 +12,9 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 /// This share of the peak is about what the levels and the patches lose on one Gaussian.
-constexpr double kMostMisfit = 5e-6;
-/// A cone's tip takes 20 components, and more would cost as much as the table.
-constexpr Eigen::Index kMostComponents = 24;
+constexpr double kMostMisfit = 3e-6;
+/// A cone's tip takes about 23 components, and more would cost as much as the table.
+constexpr Eigen::Index kMostComponents = 28;
 /// Larger weights than this many peaks cancel each other, which floats would not bear.
 constexpr double kMostWeight = 4;
 

@@ -28,6 +28,8 @@ Index MixtureEvaluator::components_in_reach(const BumpFrame& frame) const {
 }
 
 TileTotals MixtureEvaluator::run(const PassArgs& args) {
+  // Within this rho a pointed tip's pull on its center fades, as it does for the table itself.
+  constexpr double kTipRadius = 1e-4;
   HostExecutor exec;
   first_.assign(1, 0);
   for (const BumpFrame& frame : args.bumps)
@@ -53,8 +55,9 @@ TileTotals MixtureEvaluator::run(const PassArgs& args) {
       // A component's u is the bump's over sigma, and its s the bump's times sigma squared.
       const auto [weight, sigma] = mixture_[k - first_[i]];
       const Moments<double>& m = moments_[k];
-      sum += Moments<double>{weight * m.value, weight / sigma * m.u, weight / sigma * m.v,
-                             weight * m.uu,    weight * m.uv,        weight * m.vv};
+      const double pull = weight * sigma / max_of(sigma * sigma, kTipRadius * kTipRadius);
+      sum += Moments<double>{weight * m.value, pull * m.u,    pull * m.v,
+                             weight * m.uu,    weight * m.uv, weight * m.vv};
     }
     args.moments.set(i, sum);
   });

@@ -23,8 +23,8 @@ TEST_CASE("a mixture meets its profile between the samples that it was fitted to
     double reach;
     std::size_t most_components;
   };
-  for (const Case& own : {Case{"exp(-rho^2/2)", 5.3, 1}, Case{"exp(-rho)", 14, 20},
-                          Case{"-30/cosh(rho)", 15, 8}, Case{"exp(-rho^1.5)", 60, 14}}) {
+  for (const Case& own : {Case{"exp(-rho^2/2)", 5.3, 1}, Case{"exp(-rho)", 14, 24},
+                          Case{"-30/cosh(rho)", 15, 8}, Case{"exp(-rho^1.5)", 60, 15}}) {
     CAPTURE(std::string(own.formula));
     const FieldShape shape = summed_formula(own.formula, own.reach);
     const std::vector<Component> mixture = mixture_for(shape);
@@ -37,7 +37,7 @@ TEST_CASE("a mixture meets its profile between the samples that it was fitted to
         sum += part.weight * bell(rho * rho / (part.sigma * part.sigma));
       worst = strict_max(worst, std::abs(sum - shape.value_at(rho * own.reach)));
     }
-    CHECK(worst < 6e-6 * std::abs(shape.peak()));
+    CHECK(worst < 4e-6 * std::abs(shape.peak()));
   }
 }
 
