@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
+
 namespace bumpfit {
 
 void Keys::read(const Node& node, const Declaration& declare) {
@@ -56,7 +58,7 @@ void Keys::describe(const char* name, Json form, const char* about, const KeyUse
     property = std::move(form);
   } else {
     for (const char* note : {"description", "default"}) property.erase(note);
-    property = as::either(property, form);
+    if (property != form) property = as::either(property, form);
   }
   property["description"] = about;
   if (const Json& value = values_[name];
@@ -108,7 +110,8 @@ void Keys::omit(const char* name) {
 }
 
 void Keys::fail(const char* name, const std::string& problem) const {
-  node_->find(name).value_or(*node_).fail(problem);
+  if (const auto given = node_->find(name)) given->fail(problem);
+  node_->fail(in_quotes(name) + " " + problem);
 }
 
 void decimal_key(Keys& keys, std::optional<char>& mark) {

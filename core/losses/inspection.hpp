@@ -15,7 +15,7 @@ namespace bumpfit {
 
 /// An exported part, as a check gets it.
 struct Part {
-  const Surface& top;
+  const Surface& top;  ///< Its points may include an underside, which none of its triangles use.
   std::span<const Point> centers;  ///< A mesh does not show these, so they come from the caller.
   /// Returns the top's height above the base at each point of the field, or NaN where it is absent.
   std::function<std::vector<double>()> field_heights;

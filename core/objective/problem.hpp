@@ -31,7 +31,8 @@ struct Problem : FieldModel {
   [[nodiscard]] bool any(const auto& test) const { return std::ranges::any_of(losses, test); }
   /// Returns whether the detail must leave the surface's mean height as it is.
   [[nodiscard]] bool keeps_mean() const {
-    return !any(&Term::heights) && any([](const Term& term) { return term.hints.keeps_mean; });
+    return !any([](const Term& term) { return term.heights != nullptr || term.hints.offset; }) &&
+           any([](const Term& term) { return term.hints.keeps_mean; });
   }
   [[nodiscard]] bool can_relax() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;

@@ -24,6 +24,8 @@ void torch_keys(Keys& keys, Torch& torch) {
   keys("power", torch.power, as::kPositive, "In watts.", required("5"));
   keys("cells", torch.cells, as::Whole{1, 4}, "How many.");
   keys("place", torch.place, as::kPoint, "Where.");
+  keys("cells", torch.cells, as::Whole{1, 4}, "How many.");
+  if (keys.is_reading() && torch.cells == 3 && !torch.place) keys.fail("place", "is needed");
   keys("blink", torch.blinks, as::kBoolean, "", kNotWritten);
   keys.object("blink", torch, blink_keys, "Whether it blinks.", written_if(torch.blinks));
 }
@@ -43,6 +45,8 @@ TEST_CASE("declared keys are read, and written in their order") {
         R"({"power":3.0,"cells":4,"place":[1.0,2.0],"blink":{"period":1.0}})");
   CHECK(rewritten_torch(R"({"power": 3, "blink": {"period": 2}})") ==
         R"({"power":3.0,"cells":2,"blink":{"period":2.0}})");
+  CHECK_CONTAINS(error_of([] { rewritten_torch(R"({"power": 3, "cells": 3})"); }),
+                 R"("place" is needed)");
   CHECK_CONTAINS(error_of([] { rewritten_torch("{}"); }), R"(such as "power": 5)");
   CHECK_CONTAINS(error_of([] { rewritten_torch(R"({"powre": 3})"); }), R"(did you mean "power"?)");
 }

@@ -102,6 +102,15 @@ TEST_CASE("the detail fits what free bumps leave, and keeps to a limit") {
   CHECK(number_at(held, "losses/0/rmse") < 0.25);
 }
 
+TEST_CASE("the detail keeps the mean height, unless a loss sees the offset") {
+  Problem problem;
+  problem.losses.resize(2);
+  problem.losses[0].hints.keeps_mean = true;
+  CHECK(problem.keeps_mean());
+  problem.losses[1].hints.offset = 0;
+  CHECK_FALSE(problem.keeps_mean());
+}
+
 TEST_SUITE_BEGIN("device");
 
 TEST_CASE("the detail agrees with the reference and with finite differences, in every form") {
