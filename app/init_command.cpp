@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <numeric>
 
 #include "app/console.hpp"
 #include "app/lens_config.hpp"
 #include "app/options.hpp"
+#include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
@@ -168,8 +168,7 @@ std::string relief_config(const fs::path& target) {
   const Raster picture =
       light_of(pixels, resolution, false, {}, alpha_for(pixels, false).value_or(Alpha::kOnBlack));
   // The light stands so that a level plate has the picture's mean brightness.
-  const double mean = std::accumulate(picture.values.begin(), picture.values.end(), 0.0) /
-                      static_cast<double>(picture.values.size());
+  const double mean = mean_of(picture.values);
   const double elevation =
       std::asin(kBrightness.low + mean * kBrightness.size()) / kRadiansPerDegree;
   return fmt::format(

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "app/console.hpp"
-#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
+#include "core/io/config/spec_keys.hpp"
 #include "core/io/config/write_config.hpp"
 
 namespace bumpfit {
@@ -73,19 +73,16 @@ CLI::Option* add_length(CLI::App& app, const char* name, Length& target, const c
   return app.add_option_function<std::string>(name, store, help)->type_name("LENGTH");
 }
 
-template <class Choice>
-void add_choice(CLI::App& app, const char* name, Choice& target, const std::vector<Choice>& choices,
+template <class Choice, std::size_t kCount>
+void add_choice(CLI::App& app, const char* name, Choice& target, const Names<Choice, kCount>& names,
                 const char* help) {
-  const auto names = mapped(choices, [](Choice c) {
-    return std::pair{std::string(name_of(c)), c};
-  });
   const auto store = [=, &target](const std::string& text) {
     const std::optional<Choice> found = value_in(names, text);
     if (!found) throw CLI::ValidationError(name, unknown_word(text, names));
     target = *found;
   };
   std::string shown;
-  for (const auto& named : names) shown += (shown.empty() ? "" : "|") + named.first;
+  for (const auto& named : names) shown.append(shown.empty() ? "" : "|").append(named.first);
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees it
   app.add_option_function<std::string>(name, store, help)->type_name(shown);
 }
@@ -147,13 +144,12 @@ void add_job_options(CLI::App& app, Command command, Options& options) {
   app.add_option("--set", overrides.assignments, "Change a config key; may be repeated")
       ->type_name("dotted.key=JSON")
       ->allow_extra_args(false);
-  add_choice(app, "--engine", options.engine, {EngineKind::kTiled, EngineKind::kWavefront},
+  add_choice(app, "--engine", options.engine, kEngineNames,
              has_no_engine(command) ? kNoEngine : "The fast engine, or the reference [tiled]");
 }
 
 void add_common_options(CLI::App& app, Command command, Options& options) {
-  add_choice(app, "--device", options.device,
-             {Device::kAuto, Device::kCpu, Device::kCuda, Device::kCudaEmulated},
+  add_choice(app, "--device", options.device, kDeviceNames,
              has_no_engine(command) ? kNoEngine : "Where to compute [auto]");
   add_count(app, "--threads", options.threads, 1, 1024, "CPU threads [all cores]");
   app.add_flag("--quiet", options.quiet, "Print only warnings and errors");
@@ -169,11 +165,8 @@ void add_init_options(CLI::App& app, Options& options) {
   InitOptions& init = options.init;
   add_length(app, "--size", init.size, "For caustic and measure: the plate's width in mm");
   add_length(app, "--distance", init.distance, "For caustic and measure: to the screen, in mm");
-  app.add_option_function<std::string>(
-         "--shape", [&init](const std::string& shape) { init.is_disc = shape == "disc"; },
-         "For caustic: the plate's outline [rectangle]")
-      ->check(CLI::IsMember({"rectangle", "disc"}).description(""))
-      ->type_name("rectangle|disc");
+  add_choice(app, "--shape", init.is_disc, kOutlineNames,
+             "For caustic: the plate's outline [rectangle]");
   add_length(app, "--stock", init.stock, "For caustic: the stock's thickness in mm");
   add_length(app, "--cutter", init.cutter, "For caustic: the ball cutter's radius in mm");
   const auto store_light = [&init](const std::string& text) {

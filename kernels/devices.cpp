@@ -17,6 +17,8 @@ constexpr double kPairsPerGpuSecond = 1e11;
 constexpr double kSecondsPerLaunch = 3e-6;
 constexpr double kSecondsToStartAGpu = 1;
 
+}  // namespace
+
 Platform platform_of(Device device) {
   if (device == Device::kCudaEmulated) return emulated_platform();
   if (device != Device::kCuda) return cpu_platform();
@@ -27,33 +29,9 @@ Platform platform_of(Device device) {
 #endif
 }
 
-}  // namespace
-
-std::string name_of(Device device) {
-  switch (device) {
-    case Device::kAuto: return "auto";
-    case Device::kCpu: return "cpu";
-    case Device::kCuda: return "cuda";
-    case Device::kCudaEmulated: return "cuda-emulated";
-  }
-  return {};
-}
-
-std::string name_of(EngineKind engine) {
-  return engine == EngineKind::kTiled ? "tiled" : "wavefront";
-}
-
 std::unique_ptr<Objective> make_objective(Device device, EngineKind engine,
                                           const Problem& problem) {
   return platform_of(device).make_objective(engine, problem);
-}
-
-std::unique_ptr<Primitives> make_primitives(Device device) {
-  return platform_of(device).make_primitives();
-}
-
-std::unique_ptr<ArrayLayer> make_array_layer(Device device, ArrayModel model) {
-  return platform_of(device).make_array_layer(std::move(model));
 }
 
 std::string describe(Device device) { return platform_of(device).describe(); }

@@ -16,13 +16,18 @@ inline constexpr bool kHasCuda = BUMPFIT_HAS_CUDA != 0;
 enum class Device { kAuto, kCpu, kCuda, kCudaEmulated };
 enum class EngineKind { kTiled, kWavefront };
 
-std::string name_of(Device device);
-std::string name_of(EngineKind engine);
+inline constexpr Names<Device, 4> kDeviceNames = {{{"auto", Device::kAuto},
+                                                   {"cpu", Device::kCpu},
+                                                   {"cuda", Device::kCuda},
+                                                   {"cuda-emulated", Device::kCudaEmulated}}};
+inline constexpr Names<EngineKind, 2> kEngineNames = {
+    {{"tiled", EngineKind::kTiled}, {"wavefront", EngineKind::kWavefront}}};
+
+inline std::string_view name_of(Device device) { return name_in(kDeviceNames, device); }
+inline std::string_view name_of(EngineKind engine) { return name_in(kEngineNames, engine); }
 
 /// The device must not be kAuto. Throws DeviceError if the device is missing.
 std::unique_ptr<Objective> make_objective(Device device, EngineKind engine, const Problem& problem);
-std::unique_ptr<Primitives> make_primitives(Device device);
-std::unique_ptr<ArrayLayer> make_array_layer(Device device, ArrayModel model);
 
 /// Describes the hardware behind a device, for people.
 std::string describe(Device device);
@@ -52,6 +57,8 @@ struct Platform {
   double (*free_bytes)() = nullptr;  ///< Only a real GPU has this.
 };
 
+/// Throws DeviceError if this build lacks the device.
+Platform platform_of(Device device);
 Platform cpu_platform();
 Platform emulated_platform();
 /// This exists only in a build with CUDA.

@@ -9,16 +9,15 @@
 
 namespace bumpfit {
 
-template <class Value, std::size_t kCount>
-Value named(const Names<Value, kCount>& names, const std::string& what, const std::string& word) {
+template <class Pairs>
+auto named(const Pairs& names, const std::string& what, const std::string& word) {
   if (const auto value = value_in(names, word)) return *value;
   throw std::invalid_argument(what + ": " + unknown_word(word, names));
 }
 
+/// It refuses the first name, "auto", which only a whole job can settle.
 inline Device device_named(const std::string& word) {
-  constexpr Names<Device, 3> kNames = {
-      {{"cpu", Device::kCpu}, {"cuda", Device::kCuda}, {"cuda-emulated", Device::kCudaEmulated}}};
-  return named(kNames, "device", word);
+  return named(std::span(kDeviceNames).subspan(1), "device", word);
 }
 
 }  // namespace bumpfit

@@ -5,7 +5,7 @@
 namespace bumpfit {
 
 std::unique_ptr<Primitives> Primitives::on(const std::string& device) {
-  return make_primitives(device_named(device));
+  return platform_of(device_named(device)).make_primitives();
 }
 
 }  // namespace bumpfit

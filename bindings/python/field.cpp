@@ -60,7 +60,7 @@ class ArrayField {
     std::vector<Point> places(count_);
     for (std::size_t i = 0; i < count_; ++i)
       places[i] = {points.data()[2 * i], points.data()[2 * i + 1]};
-    layer_ = make_array_layer(device_, ArrayModel(places, std::move(shape), precision));
+    layer_ = platform_of(device_).make_array_layer(ArrayModel(places, std::move(shape), precision));
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const { return notes_.warnings; }

@@ -1,11 +1,20 @@
-// Summaries of values that a few outliers do not change.
+// Summaries of values.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 namespace bumpfit {
+
+double sum_of(const auto& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+inline double mean_of(const std::vector<double>& values) {
+  return sum_of(values) / static_cast<double>(values.size());
+}
+inline double sum_of_products(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 /// Returns the value that this share of the values lie below. There must be some, and no NaN.
 inline double quantile(std::vector<double> values, double share) {

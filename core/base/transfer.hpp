@@ -3,8 +3,8 @@
 
 #include <span>
 #include <type_traits>
-#include <vector>
 
+#include "core/base/groups.hpp"
 #include "core/base/view.hpp"
 
 namespace bumpfit {
@@ -72,10 +72,7 @@ class Array {
 
 template <class To, class From>
 std::vector<To> converted(const std::vector<From>& values) {
-  std::vector<To> result;
-  result.reserve(values.size());
-  for (const From& value : values) result.push_back(static_cast<To>(value));
-  return result;
+  return mapped(values, [](const From& value) { return static_cast<To>(value); });
 }
 
 template <class T>

@@ -69,8 +69,8 @@ Input make_picture(std::size_t columns, std::size_t rows, std::size_t channels, 
 }
 
 Input make_mask(std::size_t columns, std::size_t rows) {
-  return {"mask", Raster{columns, rows,
-                         mapped(all_indices(columns * rows), [](Index i) { return i % 4 / 3.0; })}};
+  return {"mask",
+          Raster{columns, rows, by_index(columns * rows, [](Index i) { return i % 4 / 3.0; })}};
 }
 
 std::string caustic_keys(const TrialSpec& spec) {

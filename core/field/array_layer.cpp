@@ -6,7 +6,6 @@
 
 #include "core/base/groups.hpp"
 #include "core/field/lattice.hpp"
-#include "core/field/tile_tree.hpp"
 #include "core/geometry/mesh.hpp"
 
 namespace bumpfit {
@@ -29,11 +28,6 @@ ArrayModel::ArrayModel(std::span<const Point> given, FieldShape field_shape, dou
       point = lattice->point(node.x, node.y);
     }
   }
-}
-
-void ArrayModel::sort_into_tiles() {
-  order = tile_order(points);
-  points = mapped(order, [&](Index i) { return points[i]; });
 }
 
 void ArrayFault::raise() const {

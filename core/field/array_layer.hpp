@@ -52,9 +52,6 @@ struct ArrayModel : FieldModel {
   /// Points that were rounded to `precision`, a share of their size, still count as a grid. Throws
   /// std::invalid_argument.
   ArrayModel(std::span<const Point> given, FieldShape field_shape, double precision);
-
-  /// Puts the points into the order that an engine with tiles needs.
-  void sort_into_tiles();
 };
 
 /// The first bump or point that a layer cannot compute with. Adding two gives the earlier.

@@ -4,6 +4,7 @@
 #include "core/base/scope_exit.hpp"
 #include "core/field/array_kernels.hpp"
 #include "core/field/layer.hpp"
+#include "core/field/tile_tree.hpp"
 
 namespace bumpfit {
 
@@ -63,7 +64,9 @@ class ArrayLayerOn final : public ArrayLayer {
   };
 
   static ArrayModel ordered(ArrayModel model) {
-    if (Engine::needs_tile_order(model)) model.sort_into_tiles();
+    if (!Engine::needs_tile_order(model)) return model;
+    model.order = tile_order(model.points);
+    model.points = mapped(model.order, [&](Index i) { return model.points[i]; });
     return model;
   }
 
@@ -119,13 +122,6 @@ class ArrayLayerOn final : public ArrayLayer {
     if (!is_at_hand(matrix)) exec_.read(slot.floats.view(), static_cast<float*>(matrix.data));
   }
 
-  template <class T>
-  T fetch(Buffer<Exec, T>& single) {
-    T value{};
-    exec_.read(single.view(), &value);
-    return value;
-  }
-
   /// The engines trust their input, so the host waits here for the verdict on it.
   FieldViews load(const BumpArrays& given) {
     bumps_.resize(exec_, given.centers.rows);
@@ -135,7 +131,7 @@ class ArrayLayerOn final : public ArrayLayer {
                               given.origin, model_.scales, given.radii.columns == 2,
                               model_.rules().is_cap, bumps_.view()},
               fault_.view());
-    fetch<ArrayFault>(fault_).raise();
+    download(exec_, fault_.view())[0].raise();
     return {bumps_.view(), plane_.view()};
   }
 
@@ -148,10 +144,10 @@ class ArrayLayerOn final : public ArrayLayer {
     if (!is_ready) exec_.for_each(matrix.rows, read);
     const View<const float> values = is_ready ? read.given.floats : displacement_.view();
     exec_.sum(divide_up(matrix.rows, SizeKernel::kRun), SizeKernel{values}, size_.view());
-    const double mean = fetch<double>(size_) / static_cast<double>(matrix.rows);
+    const double mean = download(exec_, size_.view())[0] / static_cast<double>(matrix.rows);
     if (mean == 0 || (mean > kSafeSizes.low && mean < kSafeSizes.high)) return {values, 1};
     exec_.sum(matrix.rows, FindBadGradientKernel{read.given}, fault_.view());
-    fetch<ArrayFault>(fault_).raise();
+    download(exec_, fault_.view())[0].raise();
     read.factor = std::ldexp(1.0, -std::ilogb(min_of<double>(mean, FLT_MAX)));
     exec_.for_each(matrix.rows, read);
     return {displacement_.view(), read.factor};

@@ -1,8 +1,6 @@
 // The detail of a field: a lattice of small bumps, which together are a bicubic B-spline.
 #pragma once
 
-#include <array>
-
 #include "core/base/four.hpp"
 #include "core/base/point.hpp"
 

@@ -25,10 +25,9 @@ std::vector<double> closed_round(const DetailLattice& lattice, std::vector<doubl
 std::vector<double> finest_of(const FieldModel& model, const std::vector<double>& pyramid,
                               double factor) {
   const DetailLevel finest = detail_levels(model.shape.detail)[0];
-  std::vector<double> values(finest.count());
-  for (int i = 0; i < static_cast<int>(values.size()); ++i)
-    values[i] = factor * pyramid[finest.place(i % finest.columns, i / finest.columns)];
-  return values;
+  return by_index(finest.count(), [&](int i) {
+    return factor * pyramid[finest.place(i % finest.columns, i / finest.columns)];
+  });
 }
 
 std::vector<double> corrected(const FieldModel& model, const std::vector<double>& amplitudes,

@@ -277,8 +277,7 @@ class DetailLayer {
     }
     const std::size_t runs = static_cast<std::size_t>(across_) * lattice.rows;
     const Groups groups = group_by(samples.size(), runs, [&](std::size_t i) { return run_of[i]; });
-    std::vector<Sample<Real>> sorted(samples.size());
-    for (std::size_t k = 0; k < sorted.size(); ++k) sorted[k] = samples[groups.places[k]];
+    std::vector<Sample<Real>> sorted = mapped(groups.places, [&](Index i) { return samples[i]; });
     for (std::size_t run = 0; run < runs; ++run) {
       const std::span own(sorted.begin() + groups.first[run],
                           sorted.begin() + groups.first[run + 1]);

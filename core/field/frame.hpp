@@ -81,6 +81,9 @@ BUMPFIT_INLINE Point direction_of(const Bump& bump) {
 }
 
 BUMPFIT_INLINE Point turned_left(Point p) { return {-p.y, p.x}; }
+inline Point turned(Point p, double radians) {
+  return cosine(radians) * p + sine(radians) * turned_left(p);
+}
 
 BUMPFIT_INLINE BumpFrame frame_of(const Bump& bump, const BumpRules& rules) {
   const Point along = direction_of(bump);

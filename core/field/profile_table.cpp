@@ -8,6 +8,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -78,13 +80,11 @@ std::vector<Cubic<double>> spline_table(const std::vector<double>& samples) {
   }
   for (std::size_t i = last - 1; i >= 1; --i) slope[i] -= factor[i] * slope[i + 1];
 
-  std::vector<Cubic<double>> table;
-  for (std::size_t i = 0; i < last; ++i) {
+  return by_index(last, [&](Index i) {
     const double displacement = samples[i + 1] - samples[i];
-    table.push_back({samples[i], slope[i], 3 * displacement - 2 * slope[i] - slope[i + 1],
-                     slope[i] + slope[i + 1] - 2 * displacement});
-  }
-  return table;
+    return Cubic<double>{samples[i], slope[i], 3 * displacement - 2 * slope[i] - slope[i + 1],
+                         slope[i] + slope[i + 1] - 2 * displacement};
+  });
 }
 
 FormulaTable tabulate_function(const ProfileFunction& function, double reach) {
@@ -105,14 +105,11 @@ FormulaTable tabulate_formula(const std::string& expression, double reach) {
     parser.Eval();
     if (parser.GetNumResults() != 1)
       throw std::invalid_argument("has a stray comma; write decimals with a point");
-    const auto formula = [&](std::vector<double> values) {
-      for (double& value : values) {
-        rho = value;
-        value = parser.Eval();
-      }
-      return values;
+    const auto at = [&](double place) {
+      rho = place;
+      return parser.Eval();
     };
-    return tabulate_function(formula, reach);
+    return tabulate_function([&](const auto& rhos) { return mapped(rhos, at); }, reach);
   } catch (const mu::ParserError& error) {
     throw std::invalid_argument(
         fmt::format("is not a formula in rho, such as \"exp(-rho)\": {}", error.GetMsg()));

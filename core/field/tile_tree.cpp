@@ -3,9 +3,9 @@
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
+#include "core/base/groups.hpp"
 #include "core/field/pair.hpp"
 
 namespace bumpfit {
@@ -40,9 +40,7 @@ std::vector<Index> tile_order(std::span<const Point> points) {
   std::vector<Entry> entries(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) entries[i] = {points[i], static_cast<Index>(i)};
   split(entries);
-  std::vector<Index> order(points.size());
-  std::ranges::transform(entries, order.begin(), &Entry::index);
-  return order;
+  return mapped(entries, &Entry::index);
 }
 
 TileTree::TileTree(std::span<const Point> points)

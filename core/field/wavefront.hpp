@@ -2,6 +2,7 @@
 // the vertices, and run the primitives' adjoints back. In double, a chunk of vertices at a time.
 #pragma once
 
+#include "core/base/groups.hpp"
 #include "core/base/primitives/layout.hpp"
 #include "core/base/primitives/scatter.hpp"
 #include "core/base/transfer.hpp"
@@ -19,10 +20,9 @@ struct Pairs {
   View<const BumpFrame> frames;
   View<const Point> points;
 
-  template <bool kElliptical>
   [[nodiscard]] BUMPFIT_INLINE Pair<double> at(const BumpFrame& frame, std::size_t i) const {
     const Point d = points[i] - frame.center;
-    return pair_at<kElliptical>(localize<double>(frame, frame.center), d.x, d.y);
+    return pair_at<true>(localize<double>(frame, frame.center), d.x, d.y);
   }
 };
 
@@ -32,7 +32,7 @@ struct Evaluate {
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const BumpFrame frame = pairs.frames[i];
-    const double q = pairs.at<true>(frame, i).q;
+    const double q = pairs.at(frame, i).q;
     heights.set(i, Profiles::visit(pairs.profile, [&](auto profile) {
                   using Profile = decltype(profile);
                   const double height =
@@ -54,7 +54,7 @@ struct EvaluateAdjoint {
   BUMPFIT_INLINE void operator()(std::size_t i) const {
     const BumpFrame frame = pairs.frames[i];
     const ProfileArgs<double> args{frame.bulge, pairs.table};
-    const Pair<double> pair = pairs.at<true>(frame, i);
+    const Pair<double> pair = pairs.at(frame, i);
     moments.set(i, Profiles::visit(pairs.profile, [&](auto profile) {
                   using Profile = decltype(profile);
                   const double value = profile_value<Profile>(pair.q, args);
@@ -105,7 +105,7 @@ class WavefrontEngine {
   void resize(std::size_t bumps) {
     chunk_ = clamped<std::size_t>(Exec::kWavefrontPairs / max_of<std::size_t>(bumps, 1), 1,
                                   points_.view().size());
-    vertices_ = allocate<Index>(exec_, chunk_);
+    vertices_ = upload(exec_, all_indices(chunk_));
     zeros_ = upload(exec_, std::vector<double>(chunk_));
     reduced_ = allocate<double>(exec_, chunk_);
     ties_ = allocate<Index>(exec_, chunk_);
@@ -115,7 +115,6 @@ class WavefrontEngine {
     pair_heights_ = allocate<double>(exec_, chunk_ * bumps);
     pair_gradients_ = allocate<double>(exec_, chunk_ * bumps);
     pair_moments_ = allocate<Moments<double>>(exec_, chunk_ * bumps);
-    iota(exec_, vertices_.view());
   }
 
   void forward(const Frames& frames, View<double> displacement) {

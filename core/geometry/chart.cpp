@@ -24,13 +24,10 @@ std::vector<ChartTriangle> placed_triangles(const Mesh& part, const std::vector<
                                             std::span<const Index> welded,
                                             const PlaceOf& place_of) {
   std::vector<ChartTriangle> triangles;
-  std::vector<Triangle> parts;
   const auto corner = [&](Index k) { return ChartCorner{welded[part.corners[k]], place_of(k)}; };
-  for (std::size_t f = 0; f < faces.size(); ++f) {
-    if (!faces[f]) continue;
-    triangulate(part, f, parts);
-    for (const Triangle& t : parts) triangles.push_back({corner(t[0]), corner(t[1]), corner(t[2])});
-  }
+  for_each_triangle(part, faces, [&](Index, const Triangle& t) {
+    triangles.push_back({corner(t[0]), corner(t[1]), corner(t[2])});
+  });
   return triangles;
 }
 
@@ -174,7 +171,7 @@ std::vector<bool> overlapped_triangles(const Chart& chart) {
     numbers.resize(corners.size(), f);
   }
   const std::vector<double> highest = sample_surface(corners, numbers, triangles, middles);
-  return mapped(all_indices(triangles.size()), [&](Index f) { return highest[f] > f + 0.5; });
+  return by_index(triangles.size(), [&](Index f) { return highest[f] > f + 0.5; });
 }
 
 double distortion_of(const Chart& chart, const Mesh& part, std::size_t triangle) {

@@ -15,9 +15,7 @@ namespace {
 std::vector<Index> some_of(std::size_t count) {
   constexpr std::size_t kSamples = 1009;
   if (count <= kSamples) return all_indices(count);
-  std::vector<Index> some(kSamples);
-  for (std::size_t k = 0; k < kSamples; ++k) some[k] = static_cast<Index>(k * count / kSamples);
-  return some;
+  return by_index(kSamples, [&](Index k) { return static_cast<Index>(k * count / kSamples); });
 }
 
 }  // namespace
@@ -58,10 +56,8 @@ std::vector<Index> far_points(std::span<const Point> points) {
   double reach = bulk.longer_side();
   if (!(reach > 0)) return {};
   const auto distance = [&](Index i) { return length(points[i] - bulk.middle()); };
-  std::vector<Index> far;
-  for (Index i = 0; i < points.size(); ++i) {
-    if (distance(i) > reach) far.push_back(i);
-  }
+  std::vector<Index> far = all_indices(points.size());
+  std::erase_if(far, [&](Index i) { return !(distance(i) > reach); });
   std::ranges::sort(far, {}, distance);
   auto first = far.begin();
   while (first != far.end() && distance(*first) <= kWidestJump * reach) reach = distance(*first++);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/sampling.hpp"
 
 namespace bumpfit {
@@ -30,12 +31,9 @@ struct HeightGrid {
     return x >= 0 && y >= 0 && x < columns && y < rows ? heights[index(x, y)] : NAN;
   }
   [[nodiscard]] std::vector<Point> places() const {
-    std::vector<Point> all;
-    all.reserve(index(0, rows));
-    for (int y = 0; y < rows; ++y) {
-      for (int x = 0; x < columns; ++x) all.push_back(box.low + Point{x * step().x, y * step().y});
-    }
-    return all;
+    return row_by_row(columns, rows, [&](double x, double y) {
+      return box.low + Point{x * step().x, y * step().y};
+    });
   }
   /// Returns a grid with change(x, y) in place of each height.
   template <class Change>

@@ -11,8 +11,18 @@ namespace bumpfit {
 /// replace the contents of `triangles`.
 void triangulate(const Mesh& mesh, std::size_t face, std::vector<Triangle>& triangles);
 
-/// Returns the triangles of the faces marked in `chosen`, or of all if it is empty, as vertex
-/// indices.
+/// Calls visit(face, triangle) for the faces marked in `chosen`, or for all if it is empty.
+template <class Visit>
+void for_each_triangle(const Mesh& mesh, const std::vector<bool>& chosen, const Visit& visit) {
+  std::vector<Triangle> parts;
+  for (Index face = 0; face < mesh.face_count(); ++face) {
+    if (!chosen.empty() && !chosen[face]) continue;
+    triangulate(mesh, face, parts);
+    for (const Triangle& t : parts) visit(face, t);
+  }
+}
+
+/// Returns those triangles as vertex indices.
 std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& chosen = {});
 /// Returns the triangles with names[v] in place of each vertex v.
 std::vector<Triangle> renamed(std::vector<Triangle> triangles, std::span<const Index> names);

@@ -240,12 +240,10 @@ double winding_sign(const Mesh& mesh) {
 
 std::vector<bool> upward_faces(const Mesh& mesh, Axis up, bool closed) {
   const double volume = closed ? signed_volume(mesh) : 0;
-  std::vector<bool> upward(mesh.face_count());
-  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
+  return by_index(mesh.face_count(), [&](Index f) {
     const Vec3 normal = area_normal(mesh, f);
-    upward[f] = (volume < 0 ? -1 : 1) * normal[component(up)] > kEdgeOn * length(normal);
-  }
-  return upward;
+    return (volume < 0 ? -1 : 1) * normal[component(up)] > kEdgeOn * length(normal);
+  });
 }
 
 }  // namespace bumpfit

@@ -2,27 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 
 namespace bumpfit {
 namespace {
 
-Raster turned_upright(const Raster& stored, std::size_t orientation) {
-  const bool transposed = orientation >= 5;
+Raster turned_upright(Raster stored, std::size_t orientation) {
   const bool flips_columns = orientation == 2 || orientation == 3 || orientation >= 7;
   const bool flips_rows =
       orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Raster shown = stored;
-  if (transposed) std::swap(shown.columns, shown.rows);
-  for (std::size_t i = 0; i < stored.values.size(); ++i) {
-    const std::size_t x =
-        flips_columns ? stored.columns - 1 - i % stored.columns : i % stored.columns;
-    const std::size_t y = flips_rows ? stored.rows - 1 - i / stored.columns : i / stored.columns;
-    shown.values[transposed ? x * shown.columns + y : y * shown.columns + x] = stored.values[i];
-  }
-  return shown;
+  stored.flip(flips_columns, flips_rows);
+  if (orientation < 5) return stored;
+  const std::size_t rows = stored.rows;
+  const auto transposed = [&](Index i) {
+    return stored.values[i % rows * stored.columns + i / rows];
+  };
+  return {rows, stored.columns, by_index(stored.values.size(), transposed)};
 }
 
 /// Calls add(k, share) for each of `to` cells that cell i of `from` overlaps, with the share of
@@ -67,28 +64,12 @@ Raster box_filtered(std::size_t columns, std::size_t rows, Raster picture,
 }  // namespace
 
 Raster blurred(Raster light, double sigma) {
-  const auto reach = static_cast<std::ptrdiff_t>(std::lround(4 * sigma));
-  std::vector<double> taps;
-  for (std::ptrdiff_t k = -reach; k <= reach; ++k)
-    taps.push_back(bell(std::pow(static_cast<double>(k) / sigma, 2)));
-  const double total = std::accumulate(taps.begin(), taps.end(), 0.0);
-  const auto columns = static_cast<std::ptrdiff_t>(light.columns);
-  const auto rows = static_cast<std::ptrdiff_t>(light.rows);
-  for (const bool is_across : {true, false}) {
-    std::vector<double> sums(light.values.size());
-    for (std::ptrdiff_t y = 0; y < rows; ++y) {
-      for (std::ptrdiff_t k = -reach; k <= reach; ++k) {
-        const std::ptrdiff_t dx = is_across ? k : 0;
-        const std::ptrdiff_t from = y + k - dx;
-        const double tap = taps[k + reach] / total;
-        if (from < 0 || from >= rows) continue;
-        for (std::ptrdiff_t x = std::max<std::ptrdiff_t>(-dx, 0);
-             x < std::min(columns - dx, columns); ++x)
-          sums[y * columns + x] += tap * light.values[from * columns + x + dx];
-      }
-    }
-    light.values = std::move(sums);
-  }
+  const auto reach = static_cast<int>(std::lround(4 * sigma));
+  std::vector<double> taps =
+      by_index(2 * reach + 1, [&](int k) { return bell(std::pow((k - reach) / sigma, 2)); });
+  for (const double total = sum_of(taps); double& tap : taps) tap /= total;
+  const auto columns = static_cast<int>(light.columns);
+  filter_rows_and_columns(light.values, {columns, static_cast<int>(light.rows), 0, columns}, taps);
   return light;
 }
 
@@ -117,9 +98,8 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
     const double v = (invert ? white - stored : stored) / white;
     return is_linear ? v : from_srgb(v);
   };
-  std::vector<double> table(pixels.brightest + 1);
-  for (int stored = 0; stored <= pixels.brightest; ++stored)
-    table[stored] = decoded(stored, pixels.brightest);
+  const std::vector<double> table = by_index(
+      pixels.brightest + 1, [&](Index stored) { return decoded(stored, pixels.brightest); });
   float white = 1;
   for (const float value : pixels.floats) white = std::max(white, value);
   const auto linear = [&](std::size_t i) {

@@ -1,6 +1,8 @@
 // A picture as it is stored, and as linear light.
 #pragma once
 
+#include <tbb/parallel_for.h>
+
 #include <cstdint>
 #include <vector>
 
@@ -72,6 +74,30 @@ Raster light_of(const Pixels& pixels, std::size_t resolution, bool invert,
 Raster resampled(const Raster& light, std::size_t resolution);
 /// Box-filters values to this size, whatever their own shape.
 Raster resampled(const Raster& values, std::size_t columns, std::size_t rows);
+
+/// Row y of a grid starts at first + y stride.
+struct RowLayout {
+  int columns, rows, first, stride;
+};
+
+/// The taps are symmetric, and the grid is 0 beyond its edges.
+template <class T>
+void filter_rows_and_columns(std::vector<T>& grid, RowLayout at, const std::vector<double>& taps) {
+  const int half = static_cast<int>(taps.size()) / 2;
+  for (const bool is_across : {true, false}) {
+    const std::vector<T> from = std::exchange(grid, std::vector<T>(grid.size()));
+    tbb::parallel_for(0, at.rows, [&](int y) {
+      const int row = at.first + y * at.stride;
+      for (int k = -half; k <= half; ++k) {
+        const int dx = is_across ? k : 0;
+        if (y + k - dx < 0 || y + k - dx >= at.rows) continue;
+        const auto tap = static_cast<T>(taps[k + half]);
+        for (int x = std::max(-dx, 0); x < std::min(at.columns - dx, at.columns); ++x)
+          grid[row + x] += tap * from[row + (k - dx) * at.stride + x + dx];
+      }
+    });
+  }
+}
 
 /// Blurs by a Gaussian of `sigma` pixels. What lies beyond the edges counts as 0.
 Raster blurred(Raster light, double sigma);

@@ -62,37 +62,21 @@ void Raster::flip(bool flips_columns, bool flips_rows) {
 }
 
 std::vector<Point> places_of(const Raster& raster) {
-  const auto [origin, spacing] = raster.placement.value();
-  std::vector<Point> places;
-  places.reserve(raster.columns * raster.rows);
-  for (std::size_t row = raster.rows; row-- > 0;) {
-    for (std::size_t column = 0; column < raster.columns; ++column)
-      places.push_back(origin + Point{static_cast<double>(column) * spacing.x,
-                                      static_cast<double>(row) * spacing.y});
-  }
-  return places;
+  const Placement& own = raster.placement.value();
+  const auto top = static_cast<double>(raster.rows - 1);
+  return row_by_row(raster.columns, raster.rows, [&](double x, double y) {
+    return own.origin + Point{x * own.spacing.x, (top - y) * own.spacing.y};
+  });
 }
 
 std::vector<std::size_t> region_sizes(const Raster& raster,
                                       const std::function<bool(double)>& test) {
   std::vector<bool> is_left = mapped(raster.values, test);
   std::vector<std::size_t> sizes;
-  std::vector<std::size_t> open;
-  const auto visit = [&](std::size_t i) {
-    if (i >= is_left.size() || !is_left[i]) return;
-    is_left[i] = false;
-    open.push_back(i);
-  };
   for (std::size_t start = 0; start < is_left.size(); ++start) {
-    if (is_left[start]) sizes.push_back(0);
-    for (visit(start); !open.empty(); ++sizes.back()) {
-      const std::size_t i = open.back();
-      open.pop_back();
-      if (i % raster.columns > 0) visit(i - 1);
-      if ((i + 1) % raster.columns > 0) visit(i + 1);
-      if (i >= raster.columns) visit(i - raster.columns);
-      visit(i + raster.columns);
-    }
+    if (!is_left[start]) continue;
+    std::size_t& size = sizes.emplace_back();
+    take_region(is_left, raster.columns, start, [&](std::size_t, const auto&) { ++size; });
   }
   return sizes;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/base/point.hpp"
@@ -86,6 +87,26 @@ struct RasterOptions {
 
 /// Returns where each sample lies. The raster must have a placement.
 std::vector<Point> places_of(const Raster& raster);
+
+/// Clears the connected region of `start` in a grid, and calls visit(i, sides) for each of its
+/// samples. At the grid's edge a side is i itself.
+template <class Visit>
+void take_region(std::vector<bool>& is_left, std::size_t columns, std::size_t start,
+                 const Visit& visit) {
+  is_left[start] = false;
+  for (std::vector<std::size_t> front = {start}; !front.empty();) {
+    for (const std::size_t i : std::exchange(front, {})) {
+      const std::array sides = {i % columns > 0 ? i - 1 : i, (i + 1) % columns > 0 ? i + 1 : i,
+                                i >= columns ? i - columns : i,
+                                i + columns < is_left.size() ? i + columns : i};
+      visit(i, sides);
+      for (const std::size_t k : sides) {
+        if (is_left[k]) front.push_back(k);
+        is_left[k] = false;
+      }
+    }
+  }
+}
 
 /// Returns how many samples each connected region of the values that pass a test has.
 std::vector<std::size_t> region_sizes(const Raster& raster,

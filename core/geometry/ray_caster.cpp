@@ -11,12 +11,12 @@ constexpr double kEdgeSlack = 1e-3;
 
 /// This is the test of Moeller and Trumbore (1997). It returns NaN for a miss.
 double hit_distance(const Vec3& origin, const Vec3& direction, const std::array<Vec3, 3>& corners,
-                    RayCaster::Side side) {
+                    double side) {
   const Vec3 a = corners[1] - corners[0];
   const Vec3 b = corners[2] - corners[0];
   const Vec3 p = cross(direction, b);
   const double facing = dot(a, p);
-  if ((facing > 0) != (side == RayCaster::Side::kFront)) return NAN;
+  if ((facing > 0) != (side > 0)) return NAN;
   const Vec3 q = cross(origin - corners[0], a);
   const double u = dot(origin - corners[0], p) / facing;
   const double v = dot(direction, q) / facing;
@@ -56,7 +56,7 @@ void RayCaster::build(Index first, Index end) {
   build(middle, end);
 }
 
-double RayCaster::cast(const Vec3& origin, const Vec3& direction, Range span, Side side) const {
+double RayCaster::cast(const Vec3& origin, const Vec3& direction, Range span, double side) const {
   const auto hit = [&](const Triangle& t) {
     return hit_distance(origin, direction, {positions_[t[0]], positions_[t[1]], positions_[t[2]]},
                         side);

@@ -12,14 +12,12 @@ namespace bumpfit {
 /// It keeps a reference to the positions. Casts may run on several threads.
 class RayCaster {
  public:
-  /// A triangle's front is the side from which it runs counter-clockwise.
-  enum class Side { kFront, kBack };
-
   RayCaster(std::span<const Vec3> positions, std::vector<Triangle> triangles);
 
   /// Returns the least t within `span` at which origin + t direction meets that side of a triangle,
-  /// or infinity.
-  [[nodiscard]] double cast(const Vec3& origin, const Vec3& direction, Range span, Side side) const;
+  /// or infinity. Side 1 is the one from which it runs counter-clockwise, and -1 is the other.
+  [[nodiscard]] double cast(const Vec3& origin, const Vec3& direction, Range span,
+                            double side) const;
   /// This does the same with the caller's own test, which gives a triangle's t, or NaN.
   [[nodiscard]] double nearest(const Vec3& origin, const Vec3& direction, Range span,
                                const std::function<double(const Triangle&)>& hit) const;

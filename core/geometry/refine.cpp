@@ -18,54 +18,25 @@ Index midpoint(Index a, Index b, std::vector<Vec3>& values,
 }
 
 /// Whether an edge is cut depends on the edge alone, so neighbours agree without a search.
-class Bisector {
- public:
-  Bisector(Mesh& mesh, double edge) : mesh_(mesh), limit_(edge), cutter_(mesh) {}
-
-  /// Moving faces decide which edges are cut, so they go first.
-  void run(std::vector<bool>& moving) {
-    std::vector<std::vector<Corner>> pieces(mesh_.face_count());
-    for (const bool leads : {true, false}) {
-      for (std::size_t face = 0; face < pieces.size(); ++face) {
-        if (moving[face] == leads) cut_face(face, leads, pieces[face]);
-      }
+void bisect(std::array<Corner, 3> t, double edge, bool leads, MeshCutter& cutter,
+            std::vector<Corner>& pieces) {
+  std::size_t longest = t.size();
+  double longest_length = edge;
+  for (std::size_t k = 0; k < t.size(); ++k) {
+    const Corner& next = t[(k + 1) % 3];
+    const double size = length(cutter.position(t[k]) - cutter.position(next));
+    if (size > longest_length && (leads || cutter.is_cut(t[k], next))) {
+      longest = k;
+      longest_length = size;
     }
-    cutter_.replace_faces(std::move(pieces), moving);
   }
-
- private:
-  /// Leaves `pieces` empty if the face stays whole.
-  void cut_face(std::size_t face, bool leads, std::vector<Corner>& pieces) {
-    triangulate(mesh_, face, parts_);
-    for (const Triangle& t : parts_)
-      cut({cutter_.corner(t[0]), cutter_.corner(t[1]), cutter_.corner(t[2])}, leads, pieces);
-    if (pieces.size() == 3 * parts_.size()) pieces = {};
-  }
-
-  void cut(std::array<Corner, 3> t, bool leads, std::vector<Corner>& pieces) {
-    std::size_t longest = t.size();
-    double longest_length = limit_;
-    for (std::size_t k = 0; k < t.size(); ++k) {
-      const Corner& next = t[(k + 1) % 3];
-      const double size = length(cutter_.position(t[k]) - cutter_.position(next));
-      if (size > longest_length && (leads || cutter_.is_cut(t[k], next))) {
-        longest = k;
-        longest_length = size;
-      }
-    }
-    if (longest == t.size()) return void(pieces.insert(pieces.end(), t.begin(), t.end()));
-    // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile that form
-    std::rotate(t.begin(), t.begin() + longest, t.end());
-    const Corner middle = cutter_.middle(t[0], t[1]);
-    cut({t[0], middle, t[2]}, leads, pieces);
-    cut({middle, t[1], t[2]}, leads, pieces);
-  }
-
-  Mesh& mesh_;
-  double limit_;
-  MeshCutter cutter_;
-  std::vector<Triangle> parts_;
-};
+  if (longest == t.size()) return void(pieces.insert(pieces.end(), t.begin(), t.end()));
+  // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile that form
+  std::rotate(t.begin(), t.begin() + longest, t.end());
+  const Corner middle = cutter.middle(t[0], t[1]);
+  bisect({t[0], middle, t[2]}, edge, leads, cutter, pieces);
+  bisect({middle, t[1], t[2]}, edge, leads, cutter, pieces);
+}
 
 /// Halving keeps a triangle's shape, so it would turn a sliver into many more slivers.
 bool has_long_slivers(const Mesh& mesh, const std::vector<bool>& moving, double edge) {
@@ -144,7 +115,21 @@ double refinement_estimate(const Mesh& mesh, const std::vector<bool>& moving, do
 
 void refine(Mesh& mesh, std::vector<bool>& moving, double edge) {
   if (has_long_slivers(mesh, moving, edge)) return refine_with_flips(mesh, moving, edge);
-  Bisector(mesh, edge).run(moving);
+  MeshCutter cutter(mesh);
+  std::vector<std::vector<Corner>> pieces(mesh.face_count());
+  std::vector<Triangle> parts;
+  // Moving faces decide which edges are cut, so they go first.
+  for (const bool leads : {true, false}) {
+    for (std::size_t face = 0; face < pieces.size(); ++face) {
+      if (moving[face] != leads) continue;
+      triangulate(mesh, face, parts);
+      for (const Triangle& t : parts)
+        bisect({cutter.corner(t[0]), cutter.corner(t[1]), cutter.corner(t[2])}, edge, leads, cutter,
+               pieces[face]);
+      if (pieces[face].size() == 3 * parts.size()) pieces[face] = {};  // The face stays whole.
+    }
+  }
+  cutter.replace_faces(std::move(pieces), moving);
 }
 
 }  // namespace bumpfit

@@ -41,14 +41,10 @@ class FlippingRefiner {
   }
 
   void connect() {
-    std::vector<Triangle> parts;
-    for (Index face = 0; face < mesh_.face_count(); ++face) {
-      triangulate(mesh_, face, parts);
-      for (const Triangle& t : parts) {
-        faces_.push_back(face);
-        for (const Index k : t) corners_.push_back(cutter_.corner(k));
-      }
-    }
+    for_each_triangle(mesh_, {}, [&](Index face, const Triangle& t) {
+      faces_.push_back(face);
+      for (const Index k : t) corners_.push_back(cutter_.corner(k));
+    });
     std::unordered_map<std::uint64_t, Index> first_side;
     for (Index side = 0; side < corners_.size(); ++side) {
       ring_.push_back(side);

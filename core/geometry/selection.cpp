@@ -30,7 +30,7 @@ std::vector<double> patch_areas(const Mesh& mesh, const std::vector<bool>& faces
   std::vector<double> at_root(welded.size());
   for (std::size_t f = 0; f < faces.size(); ++f)
     at_root[root(mesh.face(f)[0])] += faces[f] ? length(area_normal(mesh, f)) : 0;
-  return mapped(all_indices(faces.size()), [&](Index f) { return at_root[root(mesh.face(f)[0])]; });
+  return by_index(faces.size(), [&](Index f) { return at_root[root(mesh.face(f)[0])]; });
 }
 
 /// Unmarks each connected patch that lies mostly in front of a larger one, or behind it.
@@ -40,28 +40,23 @@ void drop_appendages(const Mesh& mesh, const Cylinder& cylinder, std::vector<boo
     return Point{near + wrapped_around(cylinder.angle_of(p) - near, 2 * kPi), cylinder.along(p)};
   };
   std::vector<Point> corners;
-  std::vector<Point> middles;
   std::vector<double> heights;
   std::vector<Triangle> triangles;
-  std::vector<Triangle> parts;
   // Angles and heights have different units, and a sliver would be taken for a wall.
   const double radius = std::sqrt(std::ranges::max(areas));
   const auto scaled = [&](Point p) { return Point{radius * p.x, p.y}; };
-  for (std::size_t f = 0; f < faces.size(); ++f) {
-    const Point middle = place(middle_of(mesh, mesh.face(f)), 0);
-    middles.push_back(scaled(middle));
-    if (!faces[f]) continue;
-    triangulate(mesh, f, parts);
-    for (const Triangle& t : parts) {
-      const auto first = static_cast<Index>(corners.size());
-      triangles.push_back({first, first + 1, first + 2});
-      for (const Index k : t)
-        corners.push_back(scaled(place(mesh.positions[mesh.corners[k]], middle.x)));
-      heights.resize(corners.size(), areas[f]);
-    }
-  }
+  const std::vector<Point> middles =
+      by_index(faces.size(), [&](Index f) { return place(middle_of(mesh, mesh.face(f)), 0); });
+  for_each_triangle(mesh, faces, [&](Index f, const Triangle& t) {
+    const auto first = static_cast<Index>(corners.size());
+    triangles.push_back({first, first + 1, first + 2});
+    for (const Index k : t)
+      corners.push_back(scaled(place(mesh.positions[mesh.corners[k]], middles[f].x)));
+    heights.resize(corners.size(), areas[f]);
+  });
   if (triangles.empty()) return;
-  const std::vector<double> largest = sample_surface(corners, heights, triangles, middles);
+  const std::vector<double> largest =
+      sample_surface(corners, heights, triangles, mapped(middles, scaled));
   std::map<double, double> hidden;
   for (std::size_t f = 0; f < faces.size(); ++f) {
     if (faces[f] && largest[f] > areas[f]) hidden[areas[f]] += length(area_normal(mesh, f));
@@ -79,19 +74,14 @@ void drop_covered(const Mesh& mesh, Axis up, Cover cover, std::vector<bool>& fac
   constexpr double kInset = 0.02;
   std::vector<Vec3> probes;
   std::vector<Index> owners;
-  std::vector<Triangle> parts;
-  for (Index f = 0; f < faces.size(); ++f) {
-    if (!faces[f]) continue;
-    triangulate(mesh, f, parts);
-    for (Triangle t : parts) {
-      for (Index& k : t) k = mesh.corners[k];
-      const Vec3 middle = middle_of(mesh, t);
-      probes.push_back(middle);
-      for (std::size_t k = 0; cover == Cover::kWholly && k < 3; ++k)
-        probes.push_back(kInset * middle + (1 - kInset) * mesh.positions[t[k]]);
-    }
+  for_each_triangle(mesh, faces, [&](Index f, Triangle t) {
+    for (Index& k : t) k = mesh.corners[k];
+    const Vec3 middle = middle_of(mesh, t);
+    probes.push_back(middle);
+    for (std::size_t k = 0; cover == Cover::kWholly && k < 3; ++k)
+      probes.push_back(kInset * middle + (1 - kInset) * mesh.positions[t[k]]);
     owners.resize(probes.size(), f);
-  }
+  });
   if (probes.empty()) return;
   const std::vector<Point> points = plane_points(mesh, up);
   const std::vector<double> highest =

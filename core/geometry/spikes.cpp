@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/neighbours.hpp"
 
@@ -57,10 +58,8 @@ std::size_t drop_spikes(Cloud& cloud) {
   constexpr std::size_t kAround = 9;
   const Neighbours neighbours(cloud.points);
   return drop_outliers(cloud.heights, [&](std::size_t i) {
-    std::vector<double> near;
-    for (const Neighbour& other : neighbours.nearest(cloud.points[i], kAround))
-      near.push_back(cloud.heights[other.index]);
-    return near;
+    return mapped(neighbours.nearest(cloud.points[i], kAround),
+                  [&](const Neighbour& other) { return cloud.heights[other.index]; });
   });
 }
 

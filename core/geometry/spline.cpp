@@ -1,7 +1,11 @@
 #include "core/geometry/spline.hpp"
 
+#include <Eigen/SparseCore>
+#include <Eigen/SparseLU>
 #include <algorithm>
 #include <cmath>
+
+#include "core/base/groups.hpp"
 
 namespace bumpfit {
 namespace {
@@ -9,6 +13,15 @@ namespace {
 /// Knots are counted in cells, and the first four and the last four coincide.
 double knot(std::size_t i, std::size_t cells) {
   return static_cast<double>(std::clamp<std::size_t>(i, 3, cells + 3) - 3);
+}
+
+Eigen::MatrixXd control_values(const SplineBasis& basis, const Eigen::MatrixXd& at_sites) {
+  Eigen::SparseMatrix<double, Eigen::RowMajor> system(at_sites.rows(), at_sites.rows());
+  for (Eigen::Index row = 0; row < system.rows(); ++row) {
+    const auto [first, values] = basis.at(basis.site(row));
+    for (int k = 0; k < 4; ++k) system.insert(row, static_cast<int>(first) + k) = values[k];
+  }
+  return Eigen::SparseLU<Eigen::SparseMatrix<double>>(system).solve(at_sites);
 }
 
 }  // namespace
@@ -36,51 +49,24 @@ SplineBasis::Weights SplineBasis::at(double place) const {
   return w;
 }
 
-/// At these sites the system is tridiagonal but for one more entry in the second row from each end.
-/// It is totally positive, so elimination needs no pivoting.
 void SplineBasis::interpolate(std::span<double> matrix) const {
-  constexpr std::size_t kReach = 3;
-  const std::size_t width = matrix.size() / size();
-  std::vector<std::array<double, 2 * kReach + 1>> band(size());
-  const auto entry = [&](std::size_t row, std::size_t column) -> double& {
-    return band[row][kReach + column - row];
-  };
-  const auto subtract = [&](std::size_t row, double factor, std::size_t other) {
-    for (std::size_t k = 0; k < width; ++k)
-      matrix[row * width + k] -= factor * matrix[other * width + k];
-  };
-  for (std::size_t row = 0; row < size(); ++row) {
-    const Weights w = at(site(row));
-    for (std::size_t k = 0; k < w.values.size(); ++k) entry(row, w.first + k) = w.values[k];
-  }
-  for (std::size_t pivot = 0; pivot < size(); ++pivot) {
-    const std::size_t end = std::min(pivot + kReach + 1, size());
-    for (std::size_t row = pivot + 1; row < end; ++row) {
-      const double factor = entry(row, pivot) / entry(pivot, pivot);
-      for (std::size_t column = pivot; column < end; ++column)
-        entry(row, column) -= factor * entry(pivot, column);
-      subtract(row, factor, pivot);
-    }
-  }
-  for (std::size_t row = size(); row-- > 0;) {
-    for (std::size_t column = row + 1; column < std::min(row + kReach + 1, size()); ++column)
-      subtract(row, entry(row, column), column);
-    for (double& value : matrix.subspan(row * width, width)) value /= entry(row, row);
-  }
+  const auto count = static_cast<Eigen::Index>(size());
+  auto values = Eigen::MatrixXd::Map(matrix.data(), std::ssize(matrix) / count, count);
+  values = control_values(*this, values.transpose()).transpose();
 }
 
 std::vector<Point> SplineSurface::sites() const {
-  std::vector<Point> all(x.size() * y.size());
-  for (std::size_t i = 0; i < all.size(); ++i)
-    all[i] = {x.site(i % x.size()), y.site(i / x.size())};
-  return all;
+  return by_index(x.size() * y.size(), [&](Index i) {
+    return Point{x.site(i % x.size()), y.site(i / x.size())};
+  });
 }
 
 void SplineSurface::interpolate(std::vector<double> values) {
   heights = std::move(values);
   y.interpolate(heights);
-  for (std::size_t row = 0; row < y.size(); ++row)
-    x.interpolate(std::span(heights).subspan(row * x.size(), x.size()));
+  auto rows =
+      Eigen::MatrixXd::Map(heights.data(), static_cast<int>(x.size()), static_cast<int>(y.size()));
+  rows = control_values(x, rows);
 }
 
 double SplineSurface::height(Point p) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/facet.hpp"
 #include "core/geometry/surface.hpp"
 
@@ -22,17 +23,13 @@ class Subdivider {
  public:
   /// Pieces are about `size` across, unless that would make more than `budget` beyond the
   /// triangles.
-  Subdivider(const MovingSurface& surface, double size, double budget) : surface_(surface) {
-    for (Index i = 0; i < surface.triangles.size(); ++i) {
-      const double twice = std::abs(twice_area(surface_.points, surface.triangles[i]));
-      if (twice == 0) continue;
-      area_ += twice / 2;
-      triangles_.push_back(i);
-    }
+  Subdivider(const MovingSurface& surface, double size, double budget)
+      : surface_(surface), size_(size) {
+    std::erase_if(triangles_,
+                  [&](Index i) { return twice_area(surface.points, surface.triangles[i]) == 0; });
     // They follow the order of the points, so that the kernels read close together.
     std::ranges::stable_sort(triangles_, {},
                              [&](Index i) { return surface.movers[surface.triangles[i][0]]; });
-    size_ = size;
     while (count() > static_cast<double>(triangles_.size()) + budget) size_ *= 1.25;
   }
 
@@ -105,9 +102,10 @@ class Subdivider {
   }
 
   const MovingSurface& surface_;
-  std::vector<Index> triangles_;  ///< None of these is edge-on.
-  double area_ = 0;
-  double size_ = 0;
+  /// The constructor removes those that are edge-on.
+  std::vector<Index> triangles_ = all_indices(surface_.triangles.size());
+  double area_ = surface_.area();
+  double size_;
 };
 
 /// A picture gets at most this many pieces a pixel, beyond the triangles themselves.

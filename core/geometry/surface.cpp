@@ -46,11 +46,9 @@ double Surface::area() const {
 
 Footprint::Footprint(std::span<const Point> points, std::span<const Triangle> triangles)
     : box_(bounding_box(points)) {
-  const auto along = [](std::size_t cell) { return (static_cast<double>(cell) + 0.5) / kCells; };
-  std::vector<Point> middles(kCells * kCells);
-  for (std::size_t i = 0; i < middles.size(); ++i)
-    middles[i] =
-        box_.low + Point{box_.size().x * along(i % kCells), box_.size().y * along(i / kCells)};
+  const std::vector<Point> middles = row_by_row(kCells, kCells, [&](double x, double y) {
+    return box_.low + 1.0 / kCells * Point{box_.size().x * (x + 0.5), box_.size().y * (y + 0.5)};
+  });
   for (const double height :
        sample_surface(points, std::vector<double>(points.size()), triangles, middles))
     covered_.push_back(!std::isnan(height));
@@ -63,27 +61,34 @@ bool Footprint::covers(Point p) const {
          covered_[static_cast<std::size_t>(y) * kCells + static_cast<std::size_t>(x)];
 }
 
-std::vector<Triangle> wide_triangles(const Surface& surface) {
-  // On a regular mesh the area is four times as large. Far from that the slope is unreliable.
-  constexpr Range kAreaFactors{2, 8};
-  const std::vector<Triangle>& triangles = surface.triangles;
-  const Groups corners = group_by(3 * triangles.size(), surface.points.size(),
+std::vector<Triangle> far_corners(const std::vector<Triangle>& triangles, std::size_t points) {
+  const Groups corners = group_by(3 * triangles.size(), points,
                                   [&](std::size_t i) { return triangles[i / 3][i % 3]; });
-  const auto beyond = [&](Index from, Index to) -> std::optional<Index> {
+  const auto beyond = [&](Index from, Index to) {
     for (Index k = corners.first[to]; k < corners.first[to + 1]; ++k) {
       const Triangle& other = triangles[corners.places[k] / 3];
       const Index corner = corners.places[k] % 3;
       if (other[(corner + 1) % 3] == from) return other[(corner + 2) % 3];
     }
-    return std::nullopt;
+    return kNoIndex;
   };
   return mapped(triangles, [&](const Triangle& t) {
-    const std::array far = {beyond(t[0], t[1]), beyond(t[1], t[2]), beyond(t[2], t[0])};
-    if (!far[0] || !far[1] || !far[2]) return t;
-    const Triangle wide{*far[0], *far[1], *far[2]};
-    const double factor = twice_area(surface.points, wide) / twice_area(surface.points, t);
-    return factor > kAreaFactors.low && factor < kAreaFactors.high ? wide : t;
+    return Triangle{beyond(t[0], t[1]), beyond(t[1], t[2]), beyond(t[2], t[0])};
   });
+}
+
+std::vector<Triangle> wide_triangles(const Surface& surface) {
+  // On a regular mesh the area is four times as large. Far from that the slope is unreliable.
+  constexpr Range kAreaFactors{2, 8};
+  std::vector<Triangle> wide = far_corners(surface.triangles, surface.points.size());
+  for (std::size_t i = 0; i < wide.size(); ++i) {
+    const Triangle& t = surface.triangles[i];
+    const double factor = std::ranges::max(wide[i]) == kNoIndex
+                              ? 0
+                              : twice_area(surface.points, wide[i]) / twice_area(surface.points, t);
+    if (!(factor > kAreaFactors.low && factor < kAreaFactors.high)) wide[i] = t;
+  }
+  return wide;
 }
 
 }  // namespace bumpfit

@@ -53,6 +53,10 @@ class Footprint {
   std::vector<bool> covered_;
 };
 
+/// Returns, for the side from each corner to the next, the far corner of the triangle across it, or
+/// kNoIndex.
+std::vector<Triangle> far_corners(const std::vector<Triangle>& triangles, std::size_t points);
+
 /// Returns, for each triangle, the one of about twice its size that the far corners of its three
 /// neighbours make. Where they make none, as at the rim, it is the triangle itself.
 std::vector<Triangle> wide_triangles(const Surface& surface);

@@ -62,14 +62,9 @@ void triangulate(const Mesh& mesh, std::size_t face, std::vector<Triangle>& tria
 std::vector<Triangle> triangles_of(const Mesh& mesh, const std::vector<bool>& chosen) {
   std::vector<Triangle> result;
   result.reserve(mesh.corners.size() - 2 * mesh.face_count());
-  std::vector<Triangle> parts;
-  for (std::size_t face = 0; face < mesh.face_count(); ++face) {
-    if (!chosen.empty() && !chosen[face]) continue;
-    triangulate(mesh, face, parts);
-    for (const Triangle& t : parts) {
-      result.push_back({mesh.corners[t[0]], mesh.corners[t[1]], mesh.corners[t[2]]});
-    }
-  }
+  for_each_triangle(mesh, chosen, [&](Index, const Triangle& t) {
+    result.push_back({mesh.corners[t[0]], mesh.corners[t[1]], mesh.corners[t[2]]});
+  });
   return result;
 }
 
@@ -85,12 +80,10 @@ std::vector<Triangle> distinct(std::span<const Triangle> triangles) {
     std::ranges::sort(key);
     return key;
   });
-  std::vector<Triangle> kept;
-  for (Index k = 0; k < triangles.size(); ++k) {
+  return kept_where(triangles, [&](Index k) {
     const Triangle& t = triangles[k];
-    if (first[k] == k && t[0] != t[1] && t[1] != t[2] && t[2] != t[0]) kept.push_back(t);
-  }
-  return kept;
+    return first[k] == k && t[0] != t[1] && t[1] != t[2] && t[2] != t[0];
+  });
 }
 
 }  // namespace bumpfit

@@ -119,14 +119,11 @@ class Gauge {
   [[nodiscard]] double offset(const RayCaster& caster, Index v, double sign) const {
     // The same face of the wall is met from behind on the way out, and from the front on the way
     // in.
-    const auto side = [&](double way) {
-      return way * sign > 0 ? RayCaster::Side::kBack : RayCaster::Side::kFront;
-    };
     const Vec3& origin = wrap_.part.positions[v];
     const Vec3& normal = wrap_.normals[v];
     if (normal == Vec3{}) return 0;
-    const double out = caster.cast(origin, normal, {-rounding_, kInfinity}, side(1));
-    const double in = caster.cast(origin, -1 * normal, {0, std::abs(out)}, side(-1));
+    const double out = caster.cast(origin, normal, {-rounding_, kInfinity}, -sign);
+    const double in = caster.cast(origin, -1 * normal, {0, std::abs(out)}, sign);
     return in < out ? -in : out;
   }
 
@@ -237,14 +234,11 @@ std::vector<Range> Wrap::clearances() const {
   const RayCaster caster(part.positions, triangles_of(part));
   const Range ahead{kFileRounding * chart.box.longer_side(), kInfinity};
   // On the way in, the far side of the wall is met from behind.
-  const auto side = [&](double way) {
-    return way * sign > 0 ? RayCaster::Side::kFront : RayCaster::Side::kBack;
-  };
   std::vector<Range> result(part.positions.size());
   tbb::parallel_for(std::size_t{0}, result.size(), [&](std::size_t v) {
     if (shares[v] == 0 || normals[v] == Vec3{}) return;
-    result[v] = {-caster.cast(part.positions[v], -1 * normals[v], ahead, side(-1)),
-                 caster.cast(part.positions[v], normals[v], ahead, side(1))};
+    result[v] = {-caster.cast(part.positions[v], -1 * normals[v], ahead, -sign),
+                 caster.cast(part.positions[v], normals[v], ahead, sign)};
   });
   return result;
 }
@@ -257,7 +251,7 @@ WrappedSolid solid_of(const Wrap& wrap, const Mesh& finished, std::optional<doub
     if (wrap.sign < 0) std::swap(t[1], t[2]);
   }
   const auto count = static_cast<Index>(finished.positions.size());
-  const std::vector<double> offsets = mapped(all_indices(count), [&](Index v) {
+  const std::vector<double> offsets = by_index(count, [&](Index v) {
     return dot(finished.positions[v] - wrap.part.positions[v], wrap.normals[v]);
   });
   WrappedSolid solid{{}, thickness.value_or(kInfinity)};

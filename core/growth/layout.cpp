@@ -130,11 +130,7 @@ std::vector<Bump> assigned_to_sites(std::vector<Bump> lenslets, std::span<const 
       is_lit[site] = true;
     }
     std::erase(idle, kTaken);
-    std::vector<Point> left;
-    for (std::size_t site = 0; site < dark.size(); ++site) {
-      if (!is_lit[site]) left.push_back(dark[site]);
-    }
-    dark = std::move(left);
+    dark = kept_where(dark, [&](Index site) { return !is_lit[site]; });
   }
   return lenslets;
 }

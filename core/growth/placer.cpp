@@ -50,10 +50,6 @@ bool is_peak(const ScaleSpace::Grid& grid, int x, int y) {
   return grid.at(x, y) > 0;
 }
 
-Point turned(Point p, double radians) {
-  return std::cos(radians) * p + std::sin(radians) * turned_left(p);
-}
-
 /// Shifts (moves 0 and 1), widens (2 and 3) or turns (4) a proxy by `amount` of its size.
 Proxy nudged(Proxy proxy, int move, double amount, bool elliptical) {
   if (move == 0) proxy.center = proxy.center + amount * proxy.sigma_u * proxy.along;
@@ -119,8 +115,11 @@ std::vector<Proposal> Placer::propose(const Field& field,
   auto chosen =
       mapped(ProxyIndex(proxies).select_disjoint(all_indices(pool.size()), count, kMostOverlap),
              [&](Index i) { return pool[i]; });
-  if (sensitivity_.model().shape.reduce != Reduce::kSum && !chosen.empty())
-    find_bases(field, chosen);
+  const FieldModel& model = sensitivity_.model();
+  if (model.shape.reduce == Reduce::kSum || chosen.empty()) return chosen;
+  const auto centers = mapped(chosen, [](const Proposal& p) { return p.proxy.center; });
+  const auto bases = exact_heights(model.shape, {field.bumps, {}}, model.scales.origin, centers);
+  for (std::size_t k = 0; k < chosen.size(); ++k) chosen[k].base = bases[k];
   return chosen;
 }
 
@@ -234,14 +233,6 @@ void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposal
     }
     proposal.gain /= own_share(proposal.proxy, near, damping);
   });
-}
-
-void Placer::find_bases(const Field& field, std::vector<Proposal>& proposals) const {
-  const auto centers = mapped(proposals, [](const Proposal& p) { return p.proxy.center; });
-  const FieldModel& model = sensitivity_.model();
-  const std::vector<double> bases =
-      exact_heights(model.shape, {field.bumps, {}}, model.scales.origin, centers);
-  for (std::size_t k = 0; k < proposals.size(); ++k) proposals[k].base = bases[k];
 }
 
 Bump Placer::bump_of(const Proposal& proposal, double share) const {

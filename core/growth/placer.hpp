@@ -44,7 +44,6 @@ class Placer {
   [[nodiscard]] Proposal rate(const Proxy& proxy, double gradient, double stiffness) const;
   [[nodiscard]] Proposal best_shape(const Proxy& start, const ScaleSpace& gradient) const;
   void credit_overlaps(const Field& field, std::vector<Proposal>& proposals) const;
-  void find_bases(const Field& field, std::vector<Proposal>& proposals) const;
 
   const GrowthRules& growth_;
   Sensitivity sensitivity_;

@@ -45,13 +45,9 @@ struct SaliencyEstimator {
   [[nodiscard]] double irreplaceable_share(Index k, std::span<const Index> neighbours) const {
     // A faint neighbour would have to change beyond recognition to take over a strong bump.
     constexpr double kDamping = 0.1;
-    std::vector<Proxy> near;
-    std::vector<double> damping;
-    for (const Index i : neighbours) {
-      near.push_back(proxies[i]);
-      damping.push_back(kDamping * std::pow(strength(k) / strength(i), 2));
-    }
-    return own_share(proxies[k], near, damping);
+    const auto damping = [&](Index i) { return kDamping * std::pow(strength(k) / strength(i), 2); };
+    return own_share(proxies[k], mapped(neighbours, [&](Index i) { return proxies[i]; }),
+                     mapped(neighbours, damping));
   }
 
   /// Returns the share of the bump that the others do not bury under max and min.
@@ -59,16 +55,12 @@ struct SaliencyEstimator {
     constexpr int kSide = 4;  // This many samples each way span two standard deviations.
     const FieldModel& model = sensitivity.model();
     const Proxy& proxy = proxies[k];
-    std::vector<Point> points;
-    for (int i = -kSide; i <= kSide; ++i) {
-      for (int j = -kSide; j <= kSide; ++j) {
-        points.push_back(proxy.center + 2.0 / kSide *
-                                            (i * proxy.sigma_u * proxy.along +
-                                             j * proxy.sigma_v * turned_left(proxy.along)));
-      }
-    }
-    Field others;
-    for (const Index i : neighbours) others.bumps.push_back(bumps[i]);
+    const auto points = row_by_row(2 * kSide + 1, 2 * kSide + 1, [&](double v, double u) {
+      return proxy.center + 2.0 / kSide *
+                                ((u - kSide) * proxy.sigma_u * proxy.along +
+                                 (v - kSide) * proxy.sigma_v * turned_left(proxy.along));
+    });
+    const Field others{mapped(neighbours, [&](Index i) { return bumps[i]; }), {}};
     const auto own = exact_heights(model.shape, {{bumps[k]}, {}}, model.scales.origin, points);
     const auto rest = exact_heights(model.shape, others, model.scales.origin, points);
     double whole = 0;

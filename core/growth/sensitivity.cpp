@@ -34,14 +34,6 @@ std::optional<Lattice> even_lattice(const FieldModel& model, const GrowthRules& 
   return is_even ? lattice : std::nullopt;
 }
 
-std::vector<Point> points_with_a_share(const FieldModel& model, const GrowthRules& growth) {
-  std::vector<Point> points;
-  for (std::size_t i = 0; i < model.points.size(); ++i) {
-    if (growth.shares[i] > 0) points.push_back(model.points[i]);
-  }
-  return points;
-}
-
 }  // namespace
 
 Sensitivity::Sensitivity(const FieldModel& model, const GrowthRules& growth)
@@ -51,7 +43,8 @@ Sensitivity::Sensitivity(const FieldModel& model, const GrowthRules& growth)
       cell_(choose_cell(rules_, growth)),
       shares_(model.points, converted<float>(growth.shares), rules_.extent, cell_),
       lattice_(even_lattice(model, growth)),
-      samples_(lattice_ ? std::vector<Point>() : points_with_a_share(model, growth)),
+      samples_(
+          kept_where(model.points, [&](Index i) { return !lattice_ && growth.shares[i] > 0; })),
       neighbours_(samples_) {
   const auto [least, most] = std::ranges::minmax(growth.shares);
   if (lattice_ && least == most) density_ = most / (lattice_->step.x * lattice_->step.y);

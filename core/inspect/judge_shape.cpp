@@ -50,7 +50,7 @@ bool is_plain_plate(const Mesh& mesh, Axis up, double sign, double rounding) {
 
 Fault through_wall(const Mesh& base, const std::vector<bool>& moving,
                    std::span<const VertexMove> moves, double sign, double rounding) {
-  std::vector<Triangle> still = triangles_of(base, std::vector(base.face_count(), true));
+  std::vector<Triangle> still = triangles_of(base);
   std::erase_if(still,
                 [&](const Triangle& t) { return moving[t[0]] || moving[t[1]] || moving[t[2]]; });
   const RayCaster caster(base.positions, std::move(still));
@@ -59,9 +59,8 @@ Fault through_wall(const Mesh& base, const std::vector<bool>& moving,
     const auto& [vertex, direction, distance] = moves[i];
     if (!(distance < 0)) return;
     // On the way in, the far side of the wall is met from behind.
-    excess[i] = -distance -
-                caster.cast(base.positions[vertex], -1 * direction, {rounding, rounding - distance},
-                            sign > 0 ? RayCaster::Side::kBack : RayCaster::Side::kFront);
+    excess[i] = -distance - caster.cast(base.positions[vertex], -1 * direction,
+                                        {rounding, rounding - distance}, -sign);
   });
   const auto worst = std::ranges::max_element(excess);
   if (worst == excess.end() || !is_finite(*worst)) return std::nullopt;
@@ -132,7 +131,7 @@ double reach_of(const Design& design, std::span<const VertexMove> moves) {
 Fault wrapped_fault(const Design& design, const Mesh& finished, double rounding) {
   const Wrap& wrap = *design.wrap;
   const std::vector<double> offsets = wrap.measured(finished).heights;
-  const std::vector<VertexMove> moves = mapped(all_indices(offsets.size()), [&](Index i) {
+  const std::vector<VertexMove> moves = by_index(offsets.size(), [&](Index i) {
     return VertexMove{wrap.chart.sources[i], wrap.normals[wrap.chart.sources[i]], offsets[i]};
   });
   if (Fault fault = folds(wrap, moves)) return fault;

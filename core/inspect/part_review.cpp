@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
@@ -75,7 +74,7 @@ std::vector<DesignPiece> pieces_of(const DetailLattice& lattice, std::span<const
   if (detail.empty()) return {};
   const double level = quantile({detail.begin(), detail.end()}, 0.5);
   const std::vector<Point> centers = detail_centers(lattice);
-  return mapped(all_indices(detail.size()), [&, reach = 2 * length(lattice.cell())](Index i) {
+  return by_index(detail.size(), [&, reach = 2 * length(lattice.cell())](Index i) {
     return DesignPiece{centers[i], reach, std::abs(detail[i] - level)};
   });
 }
@@ -213,7 +212,7 @@ std::vector<double> triangle_weights(const Design& design, std::span<const doubl
     return std::abs(twice_area(design.problem.points, t) *
                     ((heights[t[0]] + heights[t[1]] + heights[t[2]]) / 3 - level));
   });
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  const double total = sum_of(shares);
   const Range range = range_of(heights);
   const bool is_level = range.size() <= 1e-9 * std::max(std::abs(level), design.domain.spacing);
   for (double& share : shares) share = is_level ? 0 : share / total;

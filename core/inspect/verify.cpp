@@ -27,8 +27,7 @@ double exported_underside(const Design& design, const Surface& top) {
 
 double underside_of(const Design& design, const Surface& top) {
   if (!top.underside) return exported_underside(design, top);
-  double slab = kInfinity;
-  for (const Vec3& p : design.mesh.positions) slab = std::min(slab, p[component(design.domain.up)]);
+  const double slab = bounds_of(design.mesh.positions)[component(design.domain.up)].low;
   const bool gives_way =
       design.spec.exports.solid && top.underside == slab && is_closed(design.mesh);
   return gives_way ? exported_underside(design, top) : *top.underside;
@@ -38,17 +37,16 @@ Verification verify(const Design& design, const Surface& top, std::span<const Po
                     Notes& notes) {
   // This is a tenth of what a lens takes by default.
   constexpr int kLeastSteps = 40;
-  Verification result{{}, top.height_range().size(), top.steepest_slope()};
   const Part part{top,
                   centers,
                   [&] { return field_heights(design, top); },
                   underside_of(design, top),
                   std::max(centers.size(), design.spec.grow ? design.spec.grow->count : 0),
                   design.spec.optimizer.steps.value_or(kLeastSteps) < kLeastSteps};
-  for (const Term& term : design.problem.losses)
-    result.losses.push_back(term.inspection.check ? term.inspection.check(part, notes)
-                                                  : LossCheck{});
-  return result;
+  const auto check = [&](const Term& term) {
+    return term.inspection.check ? term.inspection.check(part, notes) : LossCheck{};
+  };
+  return {mapped(design.problem.losses, check), top.height_range().size(), top.steepest_slope()};
 }
 
 }  // namespace bumpfit

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
-#include "core/base/statistics.hpp"
 #include "core/geometry/mending.hpp"
 #include "core/inspect/part_review.hpp"
 

@@ -1,19 +1,16 @@
 #include "core/losses/bending.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
-#include <optional>
 
 #include "core/base/groups.hpp"
+#include "core/geometry/surface.hpp"
 
 namespace bumpfit {
 namespace {
 
-/// far_corner(from, to) returns the third corner of the triangle that has that edge, if one does.
-template <class FarCorner>
 BendingElement element_of(std::span<const Point> points, std::span<const double> base,
-                          const Triangle& t, double scale, const FarCorner& far_corner) {
+                          const Triangle& t, const Triangle& beyond, double scale) {
   BendingElement e{{t[0], t[1], t[2], t[0], t[0], t[0]}, {}, {}};
   const double twice = twice_area(points, t);
 
@@ -21,20 +18,20 @@ BendingElement element_of(std::span<const Point> points, std::span<const double>
   for (int apex = 0; apex < 3; ++apex) {
     const Index from = t[(apex + 1) % 3];
     const Index to = t[(apex + 2) % 3];
-    const std::optional<Index> far = far_corner(to, from);
-    if (!far) continue;
-    e.vertex[3 + apex] = *far;
+    const Index far = beyond[(apex + 1) % 3];
+    if (far == kNoIndex) continue;
+    e.vertex[3 + apex] = far;
     // The kink is the far corner's height above this triangle's plane, over its distance from
     // the edge. Half of it, times the edge's length and over the area, is this triangle's.
     const Point edge = points[to] - points[from];
-    const double factor = scale / (twice * twice_area(points, {to, from, *far}));
+    const double factor = scale / (twice * twice_area(points, {to, from, far}));
     const std::array<double, 3> across = {edge.y * edge.y, -std::numbers::sqrt2 * edge.x * edge.y,
                                           edge.x * edge.x};
     for (int c = 0; c < BendingElement::kCurvatures; ++c) {
       rows[c][3 + apex] += factor * across[c];
       for (int k = 0; k < 3; ++k) {
         const double barycentric =
-            twice_area(points, {*far, t[(k + 1) % 3], t[(k + 2) % 3]}) / twice;
+            twice_area(points, {far, t[(k + 1) % 3], t[(k + 2) % 3]}) / twice;
         rows[c][k] -= factor * across[c] * barycentric;
       }
     }
@@ -69,17 +66,10 @@ std::vector<BendingElement> bending_elements(std::span<const Point> points,
     kept.push_back(t);
     area += twice_area(points, t) / 2;
   }
-  const Groups by_vertex =
-      group_by(3 * kept.size(), points.size(), [&](std::size_t i) { return kept[i / 3][i % 3]; });
-  const auto far_corner = [&](Index from, Index to) -> std::optional<Index> {
-    for (Index k = by_vertex.first[from]; k < by_vertex.first[from + 1]; ++k) {
-      const Index corner = by_vertex.places[k];
-      if (kept[corner / 3][(corner + 1) % 3] == to) return kept[corner / 3][(corner + 2) % 3];
-    }
-    return std::nullopt;
-  };
-  std::vector<BendingElement> elements = mapped(kept, [&](const Triangle& t) {
-    return element_of(points, base, t, scale_of(twice_area(points, t) / 2 / area), far_corner);
+  const std::vector<Triangle> beyond = far_corners(kept, points.size());
+  std::vector<BendingElement> elements = by_index(kept.size(), [&](Index i) {
+    return element_of(points, base, kept[i], beyond[i],
+                      scale_of(twice_area(points, kept[i]) / 2 / area));
   });
   // Points are in tile order, so this keeps the kernels' reads close together.
   std::ranges::stable_sort(elements, {}, [](const BendingElement& e) { return e.vertex[0]; });

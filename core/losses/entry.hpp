@@ -1,7 +1,6 @@
 // An entry of a config's "losses", from its keys to the loss that it prepares for one mesh.
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,7 +10,6 @@
 
 #include "core/base/errors.hpp"
 #include "core/base/node.hpp"
-#include "core/base/view.hpp"
 #include "core/field/field.hpp"
 #include "core/field/frame.hpp"
 #include "core/field/height_target.hpp"

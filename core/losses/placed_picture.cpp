@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/base/keys.hpp"
+#include "core/base/statistics.hpp"
 #include "core/losses/placement.hpp"
 #include "core/losses/transparency.hpp"
 
@@ -27,9 +29,7 @@ std::vector<double> weights_of_pixels(const Raster& mask, const Raster& picture,
             mask.columns, mask.rows));
   }
   std::vector<double> weights = resampled(mask, picture.columns, picture.rows).values;
-  double light = 0;
-  for (std::size_t i = 0; i < weights.size(); ++i) light += weights[i] * picture.values[i];
-  if (light == 0)
+  if (sum_of_products(weights, picture.values) == 0)
     throw InputError(context.entry().mask.name,
                      "hides all of the picture's light; white counts, and black does not");
   return weights;
@@ -44,9 +44,7 @@ void ignore_key(Keys& keys, std::vector<PictureTag>& ignored) {
       },
       [] { return as::list(as::Choice(kPictureTagNames).schema()); },
       [](const std::vector<PictureTag>& tags) {
-        Json list;
-        for (const PictureTag tag : tags) list.push_back(name_in(kPictureTagNames, tag));
-        return list;
+        return Json(mapped(tags, [](PictureTag tag) { return name_in(kPictureTagNames, tag); }));
       }};
   keys("ignore", ignored, kTags, "What the file states about its picture, and is not to count.",
        written_if(!ignored.empty()));
@@ -184,22 +182,19 @@ void check_fineness(const LossContext& context, double needed) {
                   context.key(), context.domain.spacing, needed, cure));
 }
 
-std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white) {
+std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white,
+                                  std::span<const double> weights) {
   // An error of this share of white is plain to see in the picture itself.
   constexpr double kWorstError = 0.25;
   Raster error = light;
-  for (std::size_t i = 0; i < error.values.size(); ++i)
-    error.values[i] = (light.values[i] - target.values[i]) / white;
+  for (std::size_t i = 0; i < error.values.size(); ++i) {
+    const bool counts = weights.empty() || weights[i] != 0;
+    error.values[i] = counts ? (light.values[i] - target.values[i]) / white : NAN;
+  }
   const std::string size = fmt::format("{} × {} pixels", target.columns, target.rows);
   return {{Panel::Kind::kLight, "Target", size, target, {0, white}},
-          {Panel::Kind::kLight, "", "", light, {0, white}},
+          {Panel::Kind::kLight, "Traced from the file", "", light, {0, white}},
           {Panel::Kind::kError, "Error", "", error, {-kWorstError, kWorstError}, "of white"}};
-}
-
-void blank_unweighted(Panel& panel, std::span<const double> weights) {
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (weights[i] == 0) panel.values.values[i] = NAN;
-  }
 }
 
 void add_enlargements(std::vector<Panel>& row) {
@@ -211,10 +206,10 @@ void add_enlargements(std::vector<Panel>& row) {
   const std::size_t columns = std::min(side, picture.columns);
   const std::size_t rows = std::min(side, picture.rows);
   const auto part_of = [&](const Raster& whole, std::size_t corner) {
-    Raster part{columns, rows, std::vector<double>(columns * rows)};
-    for (std::size_t i = 0; i < part.values.size(); ++i)
-      part.values[i] = whole.values[corner + i / columns * whole.columns + i % columns];
-    return part;
+    const auto at = [&](Index i) {
+      return whole.values[corner + i / columns * whole.columns + i % columns];
+    };
+    return Raster{columns, rows, by_index(columns * rows, at)};
   };
   std::size_t busiest = 0;
   double most = -1;
@@ -229,14 +224,9 @@ void add_enlargements(std::vector<Panel>& row) {
     }
   }
   for (std::size_t k = 0, count = row.size(); k < count; ++k) {
-    const Panel& whole = row[k];
-    Panel part{whole.kind,
-               whole.title,
-               fmt::format("enlarged {} times", kFactor),
-               part_of(whole.values, busiest),
-               whole.range,
-               whole.units};
-    row.push_back(std::move(part));
+    row.push_back(row[k]);
+    row.back().remark = fmt::format("enlarged {} times", kFactor);
+    row.back().values = part_of(row[k].values, busiest);
   }
 }
 

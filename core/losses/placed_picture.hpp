@@ -66,11 +66,10 @@ PlacedPicture target_picture(const LossContext& context, const PictureKeys& keys
 /// Warns if the mesh's vertices lie farther apart than `needed`.
 void check_fineness(const LossContext& context, double needed);
 
-/// Returns the target, the light and their difference. The caller adds the last two titles.
-std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white);
-
-/// Leaves a panel blank where the weights, if there are any, are 0.
-void blank_unweighted(Panel& panel, std::span<const double> weights);
+/// Returns the target, the light and their difference, which is blank where a weight is 0. The
+/// caller adds the last two remarks.
+std::vector<Panel> picture_panels(const Raster& target, const Raster& light, double white,
+                                  std::span<const double> weights = {});
 
 /// Adds a row that enlarges the part of the first picture where there is the most to see.
 void add_enlargements(std::vector<Panel>& row);

@@ -19,12 +19,6 @@ Placement overridden(const PlacementKeys& keys, const Placement& own) {
   return {keys.origin.value_or(own.origin), keys.spacing.value_or(own.spacing)};
 }
 
-bool coincide(const Box& a, const Box& b) {
-  // A mesh's corners may have been rounded by this share of its size.
-  constexpr double kRounding = 1e-6;
-  return length(a.low - b.low) + length(a.high - b.high) <= kRounding * a.longer_side();
-}
-
 /// Returns the placement that the raster's file gives. One with only a size starts at `corner`.
 std::optional<Placement> own_placement(const PlacementKeys& keys, const Raster& raster,
                                        Point corner) {
@@ -47,6 +41,12 @@ void require_like_sizes(const Raster& target, const Placement& own, const LossCo
 }
 
 }  // namespace
+
+bool coincide(const Box& a, const Box& b) {
+  // A mesh's corners may have been rounded by this share of its size.
+  constexpr double kRounding = 1e-6;
+  return length(a.low - b.low) + length(a.high - b.high) <= kRounding * a.longer_side();
+}
 
 Box box_of(const Raster& raster, const Placement& placement) {
   return {placement.origin, placement.origin + Point{placement.spacing.x * cells_of(raster).x,

@@ -23,6 +23,9 @@ struct PlacementKeys {
                                                        const LossContext& context) const;
 };
 
+/// Tells whether two boxes are the same but for rounding.
+bool coincide(const Box& a, const Box& b);
+
 /// Returns the box of a raster's samples.
 Box box_of(const Raster& raster, const Placement& placement);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -40,38 +42,21 @@ std::optional<Alpha> alpha_for(const Pixels& pixels, bool invert) {
   for (std::size_t i = 0; i < count; ++i) most = std::max(most, cover(i));
   const auto is_opaque = [&](std::size_t i) { return cover(i) > most / 2; };
 
-  std::vector<bool> is_seen(count);
-  const auto shape_at = [&](std::size_t start) {
-    OpaqueShape shape;
-    is_seen[start] = true;
-    for (std::vector<std::size_t> front = {start}, next; !front.empty(); front.swap(next)) {
-      next.clear();
-      for (const std::size_t i : front) {
-        const std::size_t x = i % pixels.columns;
-        bool is_outline = false;
-        for (const std::size_t k : {x > 0 ? i - 1 : i, x + 1 < pixels.columns ? i + 1 : i,
-                                    i >= pixels.columns ? i - pixels.columns : i,
-                                    i + pixels.columns < count ? i + pixels.columns : i}) {
-          is_outline |= !is_opaque(k);
-          if (is_seen[k] || !is_opaque(k)) continue;
-          is_seen[k] = true;
-          next.push_back(k);
-        }
-        const bool is_dark = is_ink(pixels, i, invert);
-        ++shape.pixels;
-        shape.ink += is_dark ? 1 : 0;
-        shape.outline += is_outline ? 1 : 0;
-        shape.has_light_inside |= !is_dark && !is_outline;
-      }
-    }
-    return shape;
-  };
+  std::vector<bool> is_left = by_index(count, is_opaque);
   double dark = 0;
   double light = 0;
   bool has_light_shape = false;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (is_seen[i] || !is_opaque(i)) continue;
-    const OpaqueShape shape = shape_at(i);
+  for (std::size_t start = 0; start < count; ++start) {
+    if (!is_left[start]) continue;
+    OpaqueShape shape;
+    take_region(is_left, pixels.columns, start, [&](std::size_t i, const auto& sides) {
+      const bool is_outline = !std::ranges::all_of(sides, is_opaque);
+      const bool is_dark = is_ink(pixels, i, invert);
+      ++shape.pixels;
+      shape.ink += is_dark ? 1 : 0;
+      shape.outline += is_outline ? 1 : 0;
+      shape.has_light_inside |= !is_dark && !is_outline;
+    });
     (shape.is_dark() ? dark : light) += static_cast<double>(shape.outline);
     // Thin strokes break up into crumbs that are all outline.
     has_light_shape |= shape.has_light_inside;

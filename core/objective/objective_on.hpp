@@ -15,7 +15,7 @@ class ObjectiveOn final : public Objective {
   explicit ObjectiveOn(const Problem& problem)
       : problem_(problem),
         bumps_(exec_, problem, problem.fused_loss()),
-        fade_(exec_, problem),
+        fade_(upload(exec_, problem.fade)),
         losses_(allocate<double>(exec_, problem.losses.size())),
         displacement_(allocate<Real>(exec_, problem.points.size())),
         displacement_gradient_(allocate<Real>(exec_, problem.points.size())) {
@@ -200,12 +200,14 @@ class ObjectiveOn final : public Objective {
 
   /// Leaves the displacements faded, and their gradient as that of the sum before its fade.
   void run_operators() {
-    fade_.forward(displacement_.view());
+    const View<const float> shares = fade_.view();
+    const auto rest = static_cast<Real>(-problem_.scales.datum / problem_.scales.height);
+    exec_.for_each(shares.size(), FadeKernel<Real>{shares, rest, displacement_.view()});
     exec_.fill(displacement_gradient_.view(), Real{0});
     for (std::size_t k = 0; k < operators_.size(); ++k)
       operators_[k]->evaluate(displacement_.view(), displacement_gradient_.view(),
                               losses_.view().slice(k, 1));
-    fade_.pull_back(displacement_gradient_.view());
+    exec_.for_each(shares.size(), FadeKernel<Real>{shares, 0, displacement_gradient_.view()});
   }
 
   void run_bump_operators() {
@@ -220,7 +222,7 @@ class ObjectiveOn final : public Objective {
   std::optional<LossForm> form_;
   Bumps bumps_;
   std::optional<Detail> detail_;
-  FadeLayer<Exec, Real> fade_;
+  Buffer<Exec, float> fade_;  ///< It is empty if the field does not fade.
   std::vector<std::unique_ptr<LossOperator<Real>>> operators_;
   Buffer<Exec, double> losses_;
   Buffer<Exec, Real> displacement_, displacement_gradient_;

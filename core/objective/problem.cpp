@@ -75,7 +75,9 @@ ExactValues exact_values(const Problem& problem, const Field& field, LossForm fo
   std::vector<double> unused(displacements.size());
   std::vector<BumpGradient> unused_by_bumps(field.bumps.size());
   HostExecutor exec;
-  FadeLayer<HostExecutor, double>(exec, problem).forward(view_of(displacements));
+  exec.for_each(problem.fade.size(),
+                FadeKernel<double>{view_of(problem.fade), -scales.datum / scales.height,
+                                   view_of(displacements)});
   for (std::size_t k = 0; k < problem.losses.size(); ++k) {
     const auto op = make_operator<double>(exec, *problem.losses[k].loss, 1);
     const View<double> value{&values.losses[k], 1};

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
 #include <span>
 
+#include "core/base/groups.hpp"
 #include "core/field/engine.hpp"
 #include "core/losses/entry.hpp"
 
@@ -35,11 +35,7 @@ struct Problem : FieldModel {
   }
   [[nodiscard]] bool can_relax() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;
-  [[nodiscard]] std::vector<double> weights() const {
-    std::vector<double> all(losses.size());
-    std::ranges::transform(losses, all.begin(), &Term::weight);
-    return all;
-  }
+  [[nodiscard]] std::vector<double> weights() const { return mapped(losses, &Term::weight); }
   /// Limits are left out, since they vanish once they are met.
   [[nodiscard]] double total_weight() const;
   /// Returns the weighted sum of one value per loss.

@@ -3,9 +3,9 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
 #include "core/optics/facet_rays.hpp"
 #include "core/optics/light_path.hpp"
 
@@ -175,7 +175,7 @@ void add_cells(const OpticalBench& bench, const MovingSurface& surface, const No
 
   std::vector<float>& share = rays.cell_grids[0];
   const auto lit = static_cast<double>(std::ranges::count_if(share, [](float s) { return s > 0; }));
-  const double total = std::accumulate(share.begin(), share.end(), 0.0);
+  const double total = sum_of(share);
   rays.is_inner.resize(shape.size());
   for (int i = shape.place(0, 0), end = shape.place(0, lattice.rows); i < end && lit > 0; ++i) {
     share[i] *= static_cast<float>(lit / total);

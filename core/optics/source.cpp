@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/base/text.hpp"
 #include "core/optics/registry.hpp"
 
@@ -61,10 +62,9 @@ void source_keys(Keys& keys, std::shared_ptr<Source>& source) {
 
 std::vector<Emitter> Light::emitters(int count) const {
   if (!has_size()) return {*this};
-  std::vector<Emitter> all(count);
-  for (int k = 0; k < count; ++k)
-    all[k] = emitter_at({(k + 0.5) / count, std::fmod(std::numbers::phi * k, 1)});
-  return all;
+  return by_index(count, [&](int k) {
+    return emitter_at({(k + 0.5) / count, std::fmod(std::numbers::phi * k, 1)});
+  });
 }
 
 }  // namespace bumpfit

@@ -197,19 +197,12 @@ MeshLayout settle_geometry(Spec& spec, Purpose purpose, Notes& notes) {
   }
 
   const bool chooses_faces = spec.mesh.select == Selection::kAuto;
-  auto data = std::exchange(spec.mesh.file.data, {});
-  ChosenMesh chosen = choose_mesh(spec, std::move(data), notes);
-  spec.mesh = std::move(chosen.keys);
-  spec.field.mode = chosen.mode;
-  MeshLayout layout = lay_out_mesh(spec, std::move(chosen.mesh), purpose, notes);
+  spec = with_chosen_mesh(std::move(spec), notes);
+  MeshLayout layout = lay_out_mesh(spec, std::exchange(spec.mesh.file.data, {}), purpose, notes);
   // The result then names the selection that needs no search.
   if (chooses_faces && layout.covers_nothing) spec.mesh.select = Selection::kTop;
 
-  if (spec.place) {
-    PlacedField placed = placed_field(spec, layout.domain, notes);
-    spec.field = std::move(placed.field);
-    spec.bumps = std::move(placed.bumps);
-  }
+  if (spec.place) spec = with_placed_field(std::move(spec), layout.domain, notes);
   if (layout.domain.period > 0) spec.field = levelled_round_cylinder(std::move(spec.field), notes);
   return layout;
 }
@@ -258,13 +251,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   design.wrap = std::move(layout.wrap);
   if (spec.mesh.grid && !spec.mesh.refine_edge && !design.wrap) design.mesh = {};
   design.domain = std::move(layout.domain);
-  if (fits) {
-    const PlanKeys keys =
-        plan_keys(spec, problem, design.domain, purpose == Purpose::kProbe, notes);
-    spec.grow = keys.grow;
-    spec.optimizer = keys.optimizer;
-    spec.bumps.insert(spec.bumps.end(), keys.laid_out.begin(), keys.laid_out.end());
-  }
+  if (fits) spec = with_plan_keys(std::move(spec), design, notes);
   if (purpose == Purpose::kApply && spec.grow && spec.grow->count > spec.bumps.size())
     notes.remarks.emplace_back("grow: apply adds no bumps; optimize does");
   design.spec = std::move(spec);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/setup/steps.hpp"
 
 namespace bumpfit {
@@ -90,12 +91,9 @@ Raster detail_raster(const DetailLattice& lattice, const std::vector<double>& am
 }
 
 std::vector<Point> detail_centers(const DetailLattice& lattice) {
-  std::vector<Point> centers;
-  for (int row = -1; row < lattice.rows + 2; ++row) {
-    for (int column = -1; column < lattice.columns + 2; ++column)
-      centers.push_back(lattice.box.low + Point{column * lattice.cell().x, row * lattice.cell().y});
-  }
-  return centers;
+  return row_by_row(lattice.columns + 3, lattice.rows + 3, [&](double x, double y) {
+    return lattice.box.low + Point{(x - 1) * lattice.cell().x, (y - 1) * lattice.cell().y};
+  });
 }
 
 }  // namespace bumpfit

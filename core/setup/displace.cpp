@@ -11,8 +11,7 @@ void renew_cloud_normals(const Design& design, const Field& field, Mesh& mesh) {
   const Domain& domain = design.domain;
   const double step = 1e-4 * domain.spacing;
   const auto heights_at = [&](Point shift) {
-    std::vector<Point> points = design.problem.points;
-    for (Point& point : points) point = point + shift;
+    const auto points = mapped(design.problem.points, [&](Point p) { return p + shift; });
     return exact_heights(design.problem.shape, field, design.problem.scales.origin, points);
   };
   const std::array around = {heights_at({step, 0}), heights_at({-step, 0}), heights_at({0, step}),

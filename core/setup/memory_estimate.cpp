@@ -22,11 +22,6 @@ struct Need {
   std::string cure;
 };
 
-std::string coarser_mesh(const MeshSpec& mesh) {
-  if (mesh.refine_edge) return "raise mesh.refine.edge";
-  return mesh.grid ? "lower mesh.grid.vertices" : "give a coarser mesh.file";
-}
-
 void require_all(const Spec& spec, const std::vector<Need>& needs) {
   double total = 0;
   for (const Need& need : needs) total += need.bytes;
@@ -37,7 +32,9 @@ void require_all(const Spec& spec, const std::vector<Need>& needs) {
 
 void require_room(const Spec& spec, Purpose purpose, double vertices, Point size) {
   const double aspect = size.x > 0 && size.y > 0 ? std::min(size.x / size.y, size.y / size.x) : 0;
-  const std::string coarser = coarser_mesh(spec.mesh);
+  const std::string coarser = spec.mesh.refine_edge ? "raise mesh.refine.edge"
+                              : spec.mesh.grid      ? "lower mesh.grid.vertices"
+                                                    : "give a coarser mesh.file";
   std::vector<Need> always = {
       {vertices * (spec.any(&LossSpec::has_picture) ? kBytesPerLitVertex : kBytesPerVertex),
        coarser}};

@@ -15,18 +15,19 @@
 namespace bumpfit {
 namespace {
 
-ChosenMesh imply_mesh(const Spec& spec) {
+Spec with_implied_mesh(Spec spec) {
   for (const LossSpec& loss : spec.losses) {
     const std::optional<ImpliedMesh> implied = loss.settings->implied_mesh(loss.target);
     if (!implied) continue;
-    MeshSpec keys = spec.mesh;
+    MeshSpec& keys = spec.mesh;
     keys.grid = implied->grid;
     if (!keys.up) keys.up = implied->up;
-    if (implied->grid) return {keys, spec.field.mode};
+    if (implied->grid) return spec;
     keys.file = loss.target;
     keys.decimal_mark = loss.settings->input_options().decimal_mark;
     // Adding to the flattened target is the same as replacing its heights.
-    return {std::move(keys), Mode::kReplace};
+    spec.field.mode = Mode::kReplace;
+    return spec;
   }
   spec.fail(R"(mesh: none is given, and no height target implies one; add "mesh": {"file": )"
             R"("plate.obj"} or {"grid": {"size": [100, 100], "vertices": [257, 257]}})");
@@ -59,7 +60,8 @@ std::vector<bool> faces_of_groups(const Spec& spec, const Mesh& mesh) {
   return faces;
 }
 
-ChosenMesh given_mesh(const Spec& spec, MeshSpec keys, Mode mode, Notes& notes) {
+Spec with_given_mesh(Spec spec, Notes& notes) {
+  MeshSpec& keys = spec.mesh;
   if (!std::holds_alternative<Mesh>(keys.file.data)) spec.fail("mesh.file: holds no mesh");
   Mesh mesh = std::get<Mesh>(std::exchange(keys.file.data, {}));
 
@@ -86,7 +88,8 @@ ChosenMesh given_mesh(const Spec& spec, MeshSpec keys, Mode mode, Notes& notes) 
   if (chooses)
     notes.remarks.push_back(
         fmt::format("{}: {}, with {} up", keys.file.name, kind, name_in(kAxisNames, keys.up)));
-  return {std::move(keys), mode, std::move(mesh)};
+  keys.file.data = std::move(mesh);
+  return spec;
 }
 
 bool needs_sight(const MeshSpec& keys) {
@@ -163,17 +166,14 @@ std::vector<Index> moving_vertices(const Spec& spec, const Mesh& mesh,
 /// Puts the moving vertices into the order that the engines are fastest in.
 void order_points(const std::vector<Index>& vertices, bool adds, MeshLayout& layout) {
   Domain& domain = layout.domain;
-  std::vector<Point> points(vertices.size());
-  std::ranges::transform(vertices, points.begin(), [&](Index vertex) {
+  const std::vector<Point> points = mapped(vertices, [&](Index vertex) {
     return plane_point(layout.mesh.positions[vertex], domain.up) - domain.box.middle();
   });
-  domain.vertices.reserve(points.size());
-  layout.points.reserve(points.size());
-  for (const Index k : tile_order(points)) {
-    domain.vertices.push_back(vertices[k]);
-    if (adds) domain.base.push_back(layout.mesh.positions[vertices[k]][component(domain.up)]);
-    layout.points.push_back(points[k]);
-  }
+  const std::vector<Index> order = tile_order(points);
+  domain.vertices = mapped(order, [&](Index k) { return vertices[k]; });
+  layout.points = mapped(order, [&](Index k) { return points[k]; });
+  const auto height = [&](Index v) { return layout.mesh.positions[v][component(domain.up)]; };
+  if (adds) domain.base = mapped(domain.vertices, height);
 }
 
 void measure(const Spec& spec, MeshLayout& layout) {
@@ -205,18 +205,18 @@ void measure(const Spec& spec, MeshLayout& layout) {
 
 }  // namespace
 
-ChosenMesh choose_mesh(const Spec& spec, decltype(Input::data) data, Notes& notes) {
-  const bool is_implied = spec.mesh.file.name.empty() && !spec.mesh.grid;
-  auto [keys, mode, mesh] = is_implied ? imply_mesh(spec) : ChosenMesh{spec.mesh, spec.field.mode};
-  if (!is_implied) keys.file.data = std::move(data);
-  if (!keys.grid) return given_mesh(spec, std::move(keys), mode, notes);
-  keys.up = keys.up.value_or(Axis::kZ);
-  if (keys.select == Selection::kAuto) keys.select = Selection::kAll;
-  return {std::move(keys), mode};
+Spec with_chosen_mesh(Spec spec, Notes& notes) {
+  if (spec.mesh.file.name.empty() && !spec.mesh.grid) spec = with_implied_mesh(std::move(spec));
+  if (!spec.mesh.grid) return with_given_mesh(std::move(spec), notes);
+  spec.mesh.up = spec.mesh.up.value_or(Axis::kZ);
+  if (spec.mesh.select == Selection::kAuto) spec.mesh.select = Selection::kAll;
+  return spec;
 }
 
-MeshLayout lay_out_mesh(const Spec& spec, Mesh mesh, Purpose purpose, Notes& notes) {
-  MeshLayout layout{spec.mesh.grid ? grid_mesh(spec, purpose) : std::move(mesh), {}, {}, {}};
+MeshLayout lay_out_mesh(const Spec& spec, decltype(Input::data) data, Purpose purpose,
+                        Notes& notes) {
+  MeshLayout layout;
+  layout.mesh = spec.mesh.grid ? grid_mesh(spec, purpose) : std::get<Mesh>(std::move(data));
   Domain& domain = layout.domain;
   domain.up = *spec.mesh.up;
   for (const Vec3& position : layout.mesh.positions)

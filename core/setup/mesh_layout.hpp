@@ -15,17 +15,11 @@ struct MeshLayout {
   bool covers_nothing = false;         ///< No upward face had to be left out as hidden.
 };
 
-/// A spec's mesh, and its keys with whatever they left open settled.
-struct ChosenMesh {
-  MeshSpec keys;
-  Mode mode;
-  Mesh mesh{};  ///< A grid is not made yet.
-};
+/// Settles whatever the keys of the mesh leave open. These two throw InputError.
+Spec with_chosen_mesh(Spec spec, Notes& notes);
 
-/// `data` is that of the spec's mesh file, if it has one. These two throw InputError.
-ChosenMesh choose_mesh(const Spec& spec, decltype(Input::data) data, Notes& notes);
-
-/// Finds the part that moves, and refines it. The spec must have the chosen keys.
-MeshLayout lay_out_mesh(const Spec& spec, Mesh mesh, Purpose purpose, Notes& notes);
+/// Finds the part that moves, and refines it. `data` is that of the chosen mesh's file.
+MeshLayout lay_out_mesh(const Spec& spec, decltype(Input::data) data, Purpose purpose,
+                        Notes& notes);
 
 }  // namespace bumpfit

@@ -2,24 +2,19 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
-#include "core/base/statistics.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/setup/steps.hpp"
 
 namespace bumpfit {
 namespace {
 
-Point turned_by(Point p, double degrees) {
-  const Point along{std::cos(degrees * kRadiansPerDegree), std::sin(degrees * kRadiansPerDegree)};
-  return p.x * along + p.y * turned_left(along);
-}
-
 struct Similarity {
   Point from, to;
   double angle, scale;
+  double radians = angle * kRadiansPerDegree;
 
-  [[nodiscard]] Point of(Point p) const { return to + scale * turned_by(p - from, angle); }
-  [[nodiscard]] Point back(Point p) const { return from + 1 / scale * turned_by(p - to, -angle); }
+  [[nodiscard]] Point of(Point p) const { return to + scale * turned(p - from, radians); }
+  [[nodiscard]] Point back(Point p) const { return from + 1 / scale * turned(p - to, -radians); }
 };
 
 /// Returns the amplitudes of a lattice that follows the old detail once that has turned.
@@ -93,17 +88,17 @@ std::optional<double> gap_opposite_seam(const std::vector<BumpSpec>& bumps, doub
 
 }  // namespace
 
-PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes) {
+Spec with_placed_field(Spec spec, const Domain& domain, Notes& notes) {
   const PlaceSpec& place = spec.place.value();
-  FieldSpec field = spec.field;
-  std::vector<BumpSpec> bumps = spec.bumps;
+  FieldSpec& field = spec.field;
+  std::vector<BumpSpec>& bumps = spec.bumps;
   const auto* amplitudes = field.detail ? std::get_if<Raster>(&field.detail->file.data) : nullptr;
   if (amplitudes != nullptr &&
       (!field.detail->box || amplitudes->columns != field.detail->columns + 3U ||
        amplitudes->rows != field.detail->rows + 3U))
     spec.fail(
         R"(place: needs field.detail with the "box" and the two "cells" that a result gives it)");
-  if (amplitudes == nullptr && spec.bumps.empty())
+  if (amplitudes == nullptr && bumps.empty())
     spec.fail("place: there are no bumps and no fitted detail to place; use it on a result.json");
   // Bumps on both sides of the seam are one group. Those from another mesh had another seam.
   const std::optional<double> gap =
@@ -147,7 +142,7 @@ PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes) {
     notes.remarks.emplace_back("place: the field's offset and tilt stay behind");
   field.offset = std::nullopt;
   field.tilt = std::nullopt;
-  return {std::move(field), std::move(bumps)};
+  return spec;
 }
 
 Spec without_losses(Spec spec, Notes& notes) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
 #include "core/growth/layout.hpp"
 #include "core/setup/design.hpp"
 
@@ -54,8 +54,8 @@ GrowSpec checked_growth(const Spec& spec, const Problem& problem) {
   return grow;
 }
 
-std::vector<BumpSpec> laid_out_bumps(const Spec& spec, const GrowSpec& grow, const Problem& problem,
-                                     double spacing) {
+std::vector<BumpSpec> laid_out_bumps(const Spec& spec, const Problem& problem, double spacing) {
+  const GrowSpec& grow = *spec.grow;
   const Layout layout = grow.layout == Layout::kAdaptive ? Layout::kPoisson : grow.layout;
   const Point origin = problem.scales.origin;
   const Bounds& bounds = problem.bounds;
@@ -90,7 +90,7 @@ std::vector<double> shares_of_points(const Design& design, std::span<const Trian
       for (const Index corner : t) shares[corner] += area;
     }
   }
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  const double total = sum_of(shares);
   for (double& share : shares) share /= total;
   return shares;
 }
@@ -110,12 +110,11 @@ std::vector<Index> movable_bumps(const Design& design) {
 
 }  // namespace
 
-PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
-                   Notes& notes) {
-  PlanKeys keys{{}, spec.optimizer};
+Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
+  const Problem& problem = design.problem;
   int steps = kUsualSteps;
   if (spec.grow) {
-    GrowSpec& grow = keys.grow.emplace(checked_growth(spec, problem));
+    GrowSpec& grow = spec.grow.emplace(checked_growth(spec, problem));
     if (grow.until_rmse && problem.height_target() == nullptr) {
       spec.fail("grow.until_rmse: needs a height loss; add one, or remove this");
     }
@@ -127,20 +126,21 @@ PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domai
           grow.count, most));
       grow.count = most;
     }
-    if (grow.layout != Layout::kAdaptive || lays_out) {
-      keys.laid_out = laid_out_bumps(spec, grow, problem, domain.spacing);
+    if (grow.layout != Layout::kAdaptive || design.purpose == Purpose::kProbe) {
+      std::ranges::move(laid_out_bumps(spec, problem, design.domain.spacing),
+                        std::back_inserter(spec.bumps));
     } else if (grow.count > spec.bumps.size() || grow.relocate) {
       const double pairs = kPairsPerGrownVertex * static_cast<double>(problem.points.size());
       steps = static_cast<int>(kGrowingSteps.clamp(kCheapPairs / pairs)) / 100 * 100;
     }
   }
-  OptimizerSpec& optimizer = keys.optimizer;
+  OptimizerSpec& optimizer = spec.optimizer;
   if (problem.any(&Term::reads_facets) || problem.any(&Term::calls_back)) steps = kPictureSteps;
   if (spec.field.detail) steps = kDetailSteps * (spec.bumps.empty() && !spec.grow ? 1 : 2);
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
   optimizer.polish = optimizer.polish.value_or(spec.grow && spec.field.reduce == Reduce::kSum);
-  return keys;
+  return spec;
 }
 
 std::vector<Point> lenslet_sites(const Problem& problem, Point tilt) {

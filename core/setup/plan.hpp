@@ -21,21 +21,14 @@ struct Plan {
   std::vector<Point> sites{};  ///< The losses want a lenslet at each of these centers.
 };
 
-/// A spec's keys, with their defaults settled.
-struct PlanKeys {
-  std::optional<GrowSpec> grow;
-  OptimizerSpec optimizer;
-  std::vector<BumpSpec> laid_out{};  ///< A layout adds these to the spec's own bumps.
-};
-
-/// `lays_out` takes a layout in place of growth. Throws InputError.
-PlanKeys plan_keys(const Spec& spec, const Problem& problem, const Domain& domain, bool lays_out,
-                   Notes& notes);
+struct Design;
+/// Settles the defaults of `grow` and `optimizer`, and adds the bumps of a layout. The design must
+/// have its problem and its domain. Throws InputError.
+Spec with_plan_keys(Spec spec, const Design& design, Notes& notes);
 
 /// Returns the sites that the losses name for lenslets, which only `max` and `min` make.
 std::vector<Point> lenslet_sites(const Problem& problem, Point tilt);
 
-struct Design;
 /// The design must have its start. `triangles` are its domain's.
 Plan make_plan(const Design& design, std::span<const Triangle> triangles);
 

@@ -9,13 +9,8 @@ namespace bumpfit {
 /// into memory. `size` is that of the mesh's plane.
 void require_room(const Spec& spec, Purpose purpose, double vertices, Point size);
 
-struct PlacedField {
-  FieldSpec field;
-  std::vector<BumpSpec> bumps;
-};
-
 /// Builds `place` into the field. The domain is that of the new mesh.
-PlacedField placed_field(const Spec& spec, const Domain& domain, Notes& notes);
+Spec with_placed_field(Spec spec, const Domain& domain, Notes& notes);
 /// A design that has moved no longer lies on its targets, so `apply` leaves its losses out.
 Spec without_losses(Spec spec, Notes& notes);
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "core/base/random.hpp"
+#include "core/base/statistics.hpp"
 #include "kernels/devices.hpp"
 
 namespace bumpfit {
@@ -61,8 +61,7 @@ Reading reading_of(const Problem& problem, const Field& field, Objective& object
     // A caller's loss may be noisy, and runs on the host anyway. The displacements' squares stand
     // in for it.
     const std::vector<double> displacements = objective.displacements();
-    reading.value =
-        std::inner_product(displacements.begin(), displacements.end(), displacements.begin(), 0.0);
+    reading.value = sum_of_products(displacements, displacements);
     gradient = objective.pull_back(displacements);
   } else {
     const Evaluation evaluation = objective.evaluate();
@@ -87,7 +86,7 @@ Reading reading_of(const Problem& problem, const Field& field, Objective& object
 }
 
 double root_of_squares(const std::vector<double>& values) {
-  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  return std::sqrt(sum_of_products(values, values));
 }
 
 void require_near(const char* what, std::vector<double> tested, const std::vector<double>& truth,

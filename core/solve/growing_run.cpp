@@ -211,8 +211,8 @@ class Grower {
     } else if (kHops[taken] > 0) {
       const Field wider = widened(run_.field(), kHops[taken], problem_.rules());
       const Field narrower = widened(run_.field(), -kHops[taken], problem_.rules());
-      run_.set_bumps(
-          (run_.objective_of(wider) < run_.objective_of(narrower) ? wider : narrower).bumps);
+      const auto objective = [&](const Field& field) { return run_.objective_of(field, {}); };
+      run_.set_bumps((objective(wider) < objective(narrower) ? wider : narrower).bumps);
     }
     run_.descend(plan_.polish ? Method::kLbfgs : Method::kAdam,
                  steps_left / static_cast<int>(kHops.size() + 1 - taken));
@@ -333,7 +333,7 @@ class Grower {
       Field field = before;
       for (const Proposal& proposal : proposals)
         field.bumps.push_back(placer_.bump_of(proposal, share));
-      const double objective = run_.objective_of(field);
+      const double objective = run_.objective_of(field, run_.form());
       if (is_finite(lowest) && !(objective < lowest)) break;
       lowest = objective;
       run_.set_bumps(std::move(field.bumps));
@@ -356,12 +356,6 @@ class Grower {
 void grow(const Problem& problem, const Plan& plan, Run& run,
           const std::optional<Checkpoint>& resume_from) {
   Grower(problem, run, plan).grow(resume_from);
-}
-
-StopReason stop_reason_of(const GrowthRules& rules, const PlanState& at) {
-  if (at.enough) return StopReason::kRmse;
-  if (at.is_on_plateau) return StopReason::kPlateau;
-  return rules.until_rmse || rules.plateau ? StopReason::kCount : StopReason::kSteps;
 }
 
 }  // namespace bumpfit

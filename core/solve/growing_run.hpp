@@ -10,7 +10,4 @@ namespace bumpfit {
 void grow(const Problem& problem, const Plan& plan, Run& run,
           const std::optional<Checkpoint>& resume_from);
 
-/// Says why growth that ran to its end stopped.
-StopReason stop_reason_of(const GrowthRules& rules, const PlanState& at);
-
 }  // namespace bumpfit

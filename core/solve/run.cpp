@@ -32,13 +32,10 @@ void Run::limit_amplitudes() {
   Range displacements{0, 0};
   for (std::size_t i = 0; i < problem_.points.size(); ++i) {
     if (target->mask[i] == 0) continue;
-    const double displacement =
-        target->target[i] - plane.level - dot(plane.slope, problem_.points[i]);
-    displacements.include(displacement);
+    displacements.include(target->target[i] - plane.level - dot(plane.slope, problem_.points[i]));
   }
   const double peak = std::abs(problem_.shape.peak());
-  most_amplitude_ =
-      kTallestBump * (displacements.high - displacements.low) * problem_.scales.height / peak;
+  most_amplitude_ = kTallestBump * displacements.size() * problem_.scales.height / peak;
   for (Bump& bump : state_.field.bumps) {
     bump.limits.most_amplitude = std::max(most_amplitude_, std::abs(bump.amplitude));
   }
@@ -62,8 +59,7 @@ void Run::resume(const Checkpoint& from) {
   earlier_seconds_ = from.seconds;
   if (from.has_other_losses && (problem_.can_relax() || !problem_.fade.empty())) {
     const auto renew = [&](double& objective, const Field& field, LossForm form) {
-      load(field, form);
-      if (is_finite(objective)) objective = problem_.objective(objective_.losses());
+      if (is_finite(objective)) objective = objective_of(field, form);
     };
     renew(best_.objective, best_.field, {});
     renew(state_.progress.best_objective, state_.best(problem_), form_);
@@ -100,10 +96,7 @@ void Run::take_stage() {
   }
   latest_ = {state_.best(problem_), state_.progress.best_step, state_.progress.best_objective};
   double& lowest = latest_.objective;
-  if (form_ != LossForm{} && is_finite(lowest)) {
-    load(latest_.field, {});
-    lowest = problem_.objective(objective_.losses());
-  }
+  if (form_ != LossForm{} && is_finite(lowest)) lowest = objective_of(latest_.field, {});
   const bool is_allowed = !plan_.growth || state_.field.bumps.size() <= plan_.growth->count;
   if (is_allowed && lowest <= best_.objective && is_finite(lowest)) best_ = latest_;
   if (schedule_.method != Method::kSteadyAdam) state_.field = latest_.field;
@@ -148,14 +141,8 @@ void Run::remove_bumps(const std::vector<Index>& removed) {
   std::vector<bool> stays(state_.field.bumps.size(), true);
   for (const Index i : removed) stays[i] = false;
   state_.bumps.adam.resize(stays.size());
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < stays.size(); ++i) {
-    if (!stays[i]) continue;
-    state_.field.bumps[kept] = state_.field.bumps[i];
-    state_.bumps.adam[kept++] = state_.bumps.adam[i];
-  }
-  state_.field.bumps.resize(kept);
-  state_.bumps.adam.resize(kept);
+  state_.field.bumps = kept_where(state_.field.bumps, [&](Index i) -> bool { return stays[i]; });
+  state_.bumps.adam = kept_where(state_.bumps.adam, [&](Index i) -> bool { return stays[i]; });
 }
 
 void Run::swap_bumps(Index a, Index b) {
@@ -176,8 +163,8 @@ void Run::load(const Field& field, LossForm form) {
   objective_.set_field(field);
 }
 
-double Run::objective_of(const Field& field) {
-  load(field, form_);
+double Run::objective_of(const Field& field, LossForm form) {
+  load(field, form);
   return problem_.objective(objective_.losses());
 }
 

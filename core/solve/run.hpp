@@ -71,7 +71,7 @@ class Run {
   /// Returns what no bump that the optimizer shapes freely may exceed.
   [[nodiscard]] double most_amplitude() const { return most_amplitude_; }
   /// These take no step.
-  [[nodiscard]] double objective_of(const Field& field);
+  [[nodiscard]] double objective_of(const Field& field, LossForm form);
   [[nodiscard]] std::vector<float> displacement_gradient();
   /// Returns each bump's part of what the objective gains while all amplitudes rise from 0.
   [[nodiscard]] std::vector<double> worths();

@@ -32,8 +32,7 @@ class Solver {
   }
 
   Result solve(const Observer& observer) {
-    Solution solution = run(observer);
-    Result result = assess(design_, std::move(solution), notes_);
+    Result result = assess(design_, run(observer), notes_);
     result.device = device_;
     result.engine = options_.engine;
     result.device_failure = failure_;

@@ -34,7 +34,7 @@ std::vector<Stage> stages_of(const Problem& problem, const Plan& plan) {
 /// is 1 unless the start has been fitted already.
 double bearable_rate(const Field& start, Run& run) {
   constexpr std::array kShares = {1.0, 0.3, 0.1, 0.03, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4};
-  const double before = run.objective_of(start);
+  const double before = run.objective_of(start, run.form());
   for (const double share : kShares) {
     if (run.objective_after_step(share) < before) return share;
   }
@@ -113,6 +113,13 @@ void fit_detail(const Problem& problem, const Field& start, const Plan& plan, Ru
     };
     run.descend(Method::kLbfgs, steps_before(turn + 1) - steps_before(turn));
   }
+}
+
+/// Says why growth that ran to its end stopped.
+StopReason stop_reason_of(const GrowthRules& rules, const PlanState& at) {
+  if (at.enough) return StopReason::kRmse;
+  if (at.is_on_plateau) return StopReason::kPlateau;
+  return rules.until_rmse || rules.plateau ? StopReason::kCount : StopReason::kSteps;
 }
 
 }  // namespace

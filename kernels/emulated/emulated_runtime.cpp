@@ -79,16 +79,13 @@ void EmulatedRuntime::run(const Launch& launch) {
 }
 
 void* EmulatedRuntime::shared(const void* name, std::size_t count, std::size_t element_size) {
-  for (const SharedPlace& place : shared_) {
-    if (place.name == name) return place.address;
-  }
+  if (const auto known = shared_.find(name); known != shared_.end()) return known->second;
   shared_bytes_ += count * element_size;
   if (shared_bytes_ > kMostSharedBytes) throw KernelFault("more than 48 KiB of shared memory");
   void*& address = all_shared_[name];
   if (address == nullptr)
     address = memory_.allocate(count, element_size, ShadowMemory::Scope::kBlock);
-  shared_.push_back({name, address});
-  return address;
+  return shared_[name] = address;
 }
 
 void EmulatedRuntime::refuse_while_recording(const char* what) const {

@@ -58,10 +58,6 @@ class EmulatedRuntime {
     std::size_t blocks;
     std::function<void(std::size_t)> run_block;
   };
-  struct SharedPlace {
-    const void* name;
-    void* address;
-  };
 
   void submit(Launch launch);
   void run(const Launch& launch);
@@ -71,7 +67,7 @@ class EmulatedRuntime {
   ShadowMemory memory_;
   Random random_{0};
   std::map<const void*, void*> all_shared_;
-  std::vector<SharedPlace> shared_;  ///< These belong to the running launch.
+  std::map<const void*, void*> shared_;  ///< These belong to the running launch.
   std::size_t shared_bytes_ = 0;
   std::optional<std::vector<Launch>> recording_;
   bool is_recording_ = false;

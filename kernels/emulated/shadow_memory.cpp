@@ -16,10 +16,6 @@ constexpr std::uint64_t kEpochMask = (std::uint64_t{1} << 48U) - 1;
 
 }  // namespace
 
-char* ShadowMemory::Place::data() const {
-  return reinterpret_cast<char*>(allocation.storage.data()) + offset;
-}
-
 void* ShadowMemory::allocate(std::size_t count, std::size_t element_size, Scope scope) {
   const std::uintptr_t address = kDeviceBit | allocations_.size() << kOffsetBits;
   const std::size_t words = divide_up(count * element_size, sizeof(std::max_align_t));

@@ -63,7 +63,9 @@ class ShadowMemory final : public MemoryMonitor {
     Allocation& allocation;
     std::size_t offset;
 
-    [[nodiscard]] char* data() const;
+    [[nodiscard]] char* data() const {
+      return reinterpret_cast<char*>(allocation.storage.data()) + offset;
+    }
     [[nodiscard]] std::size_t element() const { return offset / allocation.element_size; }
   };
 

@@ -1,7 +1,7 @@
 // Narrows down, on the device, the bumps that each tile has to look at.
 #pragma once
 
-#include "core/base/primitives/layout.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/transfer.hpp"
 #include "core/field/patch_rule.hpp"
 #include "kernels/gpu/cull_plan.hpp"
@@ -96,7 +96,7 @@ class Culler {
         pool_(allocate<Index>(exec, plan.pool_size)),
         has_patch_(allocate<Index>(exec, plan.branches.size())) {
     set_count(exec, bumps);
-    iota(exec, pool_.view().first(bumps));
+    exec.write(pool_.view().first(bumps), all_indices(bumps).data());
   }
 
   /// There may be fewer bumps than it was made for.

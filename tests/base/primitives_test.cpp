@@ -45,7 +45,7 @@ void check_adjoint(const Function& forward, const Function& adjoint, const Value
 TEST_SUITE_BEGIN("device");
 
 TEST_CASE("an outer product from repeat, tile and block_sum, with gradients to both inputs") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   const Values left = p->repeat({1, 2}, 3);
   const Values right = p->tile({3, 4, 5}, 2);
   CHECK(p->block_sum(product(left, right), 3) == Values{12, 24});
@@ -55,7 +55,7 @@ TEST_CASE("an outer product from repeat, tile and block_sum, with gradients to b
 }
 
 TEST_CASE("ragged segments sum and pull back") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   const Values sums = p->segment_sum({1, 2, 3, 4, 5, 6}, {0, 3, 4, 6});
   CHECK(sums == Values{6, 4, 11});
   CHECK(p->segment_sum_adjoint(sums, {0, 3, 4, 6}) == Values{6, 6, 6, 4, 11, 11});
@@ -64,13 +64,13 @@ TEST_CASE("ragged segments sum and pull back") {
 
 TEST_CASE("rows scatter to their indices") {
   const Values rows = {1, 2, 10, 20, 100, 200, 1000, 2000, 10000, 20000};
-  CHECK(make_primitives(device)->scatter_reduce(
+  CHECK(platform_of(device).make_primitives()->scatter_reduce(
             {ScatterOp::kAdd, rows, {1, 0, 2, 1, 0}, Values(6), 2}) ==
         Values{10010, 20020, 1001, 2002, 100, 200});
 }
 
 TEST_CASE("each reduction has its value, and an empty segment keeps the destination") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   const auto reduced = [&](ScatterOp op) {
     return p->scatter_reduce({op, {2, 6, -1}, {0, 0, 2}, {3, 7, 1}});
   };
@@ -82,7 +82,7 @@ TEST_CASE("each reduction has its value, and an empty segment keeps the destinat
 }
 
 TEST_CASE("ties share the gradient evenly, the destination included") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   const auto pulled = [&](ScatterOp op, const Values& source, double destination) {
     return p->scatter_reduce_adjoint({op, source, {0, 0, 0}, {destination}}, {1});
   };
@@ -94,7 +94,7 @@ TEST_CASE("ties share the gradient evenly, the destination included") {
 }
 
 TEST_CASE("every adjoint agrees with central differences") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   const Values input = random_values(12, 1);
   const Indices index = {3, 0, 3, 11, 5, 3};
   const Indices offsets = {0, 5, 5, 6, 12};
@@ -124,7 +124,7 @@ TEST_CASE("every adjoint agrees with central differences") {
 }
 
 TEST_CASE("primitives work at awkward sizes") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   for (const std::size_t size : {0, 1, 31, 33, 257, 1009}) {
     Values counting(size);
     std::iota(counting.begin(), counting.end(), 1);
@@ -136,7 +136,7 @@ TEST_CASE("primitives work at awkward sizes") {
 }
 
 TEST_CASE("a bad index or shape is an error that names it") {
-  const auto p = make_primitives(device);
+  const auto p = platform_of(device).make_primitives();
   CHECK_CONTAINS(error_of([&] { p->repeat({1, 2}, std::size_t{1} << 63U); }), "2^32 or more");
   CHECK_CONTAINS(error_of([&] { p->gather({1, 2}, {0, 2}); }), "index[1] is 2");
   CHECK_CONTAINS(error_of([&] { p->gather_adjoint({1}, {-1}, 4); }), "index[0] is -1");

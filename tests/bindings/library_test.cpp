@@ -142,7 +142,7 @@ TEST_CASE("the library's steps find known bumps") {
   CHECK(std::abs(found[0].angle - 25) < 0.5);
   CHECK(std::abs(found[1].amplitude + 200) < 1);
   CHECK(found[1].second_radius == 0);
-  CHECK(Primitives::on(name_of(device))->repeat({1, 2}, 2) == Values{1, 1, 2, 2});
+  CHECK(Primitives::on(std::string(name_of(device)))->repeat({1, 2}, 2) == Values{1, 1, 2, 2});
 }
 
 TEST_SUITE_END();

@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
     if (!argument.starts_with("--device=")) continue;
     bool known = false;
     for (const Device device : {Device::kCpu, Device::kCuda, Device::kCudaEmulated}) {
-      if (argument != "--device=" + name_of(device)) continue;
+      if (argument != std::string("--device=").append(name_of(device))) continue;
       test::device = device;
       known = true;
     }

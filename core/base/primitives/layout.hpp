@@ -11,18 +11,6 @@
 namespace bumpfit {
 namespace layout_kernels {
 
-/// Says whether a kernel overwrites its output, as a forward pass does, or adds to it.
-enum class Store { kSet, kAdd };
-
-template <Store kStore, class T>
-BUMPFIT_INLINE void store(View<T> output, std::size_t i, const T& value) {
-  if constexpr (kStore == Store::kSet) {
-    output.set(i, value);
-  } else {
-    output.add(i, value);
-  }
-}
-
 template <class T>
 BUMPFIT_INLINE T strided_sum(View<const T> input, std::size_t first, std::size_t count,
                              std::size_t stride) {
@@ -31,19 +19,12 @@ BUMPFIT_INLINE T strided_sum(View<const T> input, std::size_t first, std::size_t
   return sum;
 }
 
-struct Iota {
-  View<Index> output;
-  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, static_cast<Index>(i)); }
-};
-
-template <class T, Store kStore>
+template <class T>
 struct Repeat {
   View<const T> input;
   std::size_t times;
   View<T> output;
-  BUMPFIT_INLINE void operator()(std::size_t i) const {
-    store<kStore>(output, i, input[i / times]);
-  }
+  BUMPFIT_INLINE void operator()(std::size_t i) const { output.set(i, input[i / times]); }
 };
 
 template <class T>
@@ -90,6 +71,7 @@ struct ScatterAdd {
   }
 };
 
+/// output[i] is the sum of input[offsets[i] .. offsets[i + 1]).
 template <class T>
 struct SegmentSum {
   View<const T> input;
@@ -112,17 +94,10 @@ struct AddToSegments {
 
 }  // namespace layout_kernels
 
-/// Fills the output with 0, 1, 2, ...
-template <class Exec>
-void iota(Exec& exec, View<Index> output) {
-  exec.for_each(output.size(), layout_kernels::Iota{output});
-}
-
 /// [a, b] three times is [a, a, a, b, b, b].
 template <class Exec, class T>
 void repeat(Exec& exec, In<T> input, std::size_t times, View<T> output) {
-  using namespace layout_kernels;
-  exec.for_each(output.size(), Repeat<T, Store::kSet>{input, times, output});
+  exec.for_each(output.size(), layout_kernels::Repeat<T>{input, times, output});
 }
 
 template <class Exec, class T>
@@ -142,42 +117,10 @@ void tile_adjoint(Exec& exec, In<T> output_gradient, View<T> input_gradient) {
                 layout_kernels::AddColumns<T>{output_gradient, input_gradient});
 }
 
-/// Sets output[i] = input[index[i]].
-template <class Exec, class T>
-void gather(Exec& exec, In<T> input, In<Index> index, View<T> output) {
-  exec.for_each(output.size(), layout_kernels::Gather<T>{input, index, output});
-}
-
-template <class Exec, class T>
-void gather_adjoint(Exec& exec, In<T> output_gradient, In<Index> index, View<T> input_gradient) {
-  exec.scatter(index.size(), layout_kernels::ScatterAdd<T>{output_gradient, index, input_gradient});
-}
-
 /// Sums each run of `block` values.
 template <class Exec, class T>
 void block_sum(Exec& exec, In<T> input, std::size_t block, View<T> output) {
   exec.for_each(output.size(), layout_kernels::BlockSum<T>{input, block, output});
-}
-
-template <class Exec, class T>
-void block_sum_adjoint(Exec& exec, In<T> output_gradient, std::size_t block,
-                       View<T> input_gradient) {
-  using namespace layout_kernels;
-  exec.for_each(input_gradient.size(),
-                Repeat<T, Store::kAdd>{output_gradient, block, input_gradient});
-}
-
-/// output[i] is the sum of input[offsets[i] .. offsets[i + 1]).
-template <class Exec, class T>
-void segment_sum(Exec& exec, In<T> input, In<Index> offsets, View<T> output) {
-  exec.for_each(output.size(), layout_kernels::SegmentSum<T>{input, offsets, output});
-}
-
-template <class Exec, class T>
-void segment_sum_adjoint(Exec& exec, In<T> output_gradient, In<Index> offsets,
-                         View<T> input_gradient) {
-  exec.for_each(output_gradient.size(),
-                layout_kernels::AddToSegments<T>{output_gradient, offsets, input_gradient});
 }
 
 }  // namespace bumpfit

@@ -34,16 +34,18 @@ class PrimitivesOn final : public Primitives {
 
   Values gather(const Values& input, const Indices& index) override {
     auto from = upload(exec_, checked_indices("gather", index, input.size()));
-    return run(input, index.size(),
-               [&](auto in, auto out) { bumpfit::gather(exec_, in, from.view(), out); });
+    return run(input, index.size(), [&](auto in, auto out) {
+      exec_.for_each(out.size(), layout_kernels::Gather<double>{in, from.view(), out});
+    });
   }
 
   Values gather_adjoint(const Values& gradient, const Indices& index,
                         std::size_t input_size) override {
     check_size("gather: the gradient", gradient.size(), index.size());
     auto from = upload(exec_, checked_indices("gather", index, input_size));
-    return run(gradient, checked_product("gather", input_size, 1),
-               [&](auto in, auto out) { bumpfit::gather_adjoint(exec_, in, from.view(), out); });
+    return run(gradient, checked_product("gather", input_size, 1), [&](auto in, auto out) {
+      exec_.scatter(in.size(), layout_kernels::ScatterAdd<double>{in, from.view(), out});
+    });
   }
 
   Values block_sum(const Values& input, std::size_t block) override {
@@ -53,21 +55,22 @@ class PrimitivesOn final : public Primitives {
 
   Values block_sum_adjoint(const Values& gradient, std::size_t block) override {
     return run(gradient, checked_product("block_sum", gradient.size(), block),
-               [&](auto in, auto out) { bumpfit::block_sum_adjoint(exec_, in, block, out); });
+               [&](auto in, auto out) { bumpfit::repeat(exec_, in, block, out); });
   }
 
   Values segment_sum(const Values& input, const Indices& offsets) override {
     auto starts = upload(exec_, checked_offsets(offsets));
     check_size("segment_sum: the input", input.size(), static_cast<std::size_t>(offsets.back()));
-    return run(input, offsets.size() - 1,
-               [&](auto in, auto out) { bumpfit::segment_sum(exec_, in, starts.view(), out); });
+    return run(input, offsets.size() - 1, [&](auto in, auto out) {
+      exec_.for_each(out.size(), layout_kernels::SegmentSum<double>{in, starts.view(), out});
+    });
   }
 
   Values segment_sum_adjoint(const Values& gradient, const Indices& offsets) override {
     auto starts = upload(exec_, checked_offsets(offsets));
     check_size("segment_sum: the gradient", gradient.size(), offsets.size() - 1);
     return run(gradient, static_cast<std::size_t>(offsets.back()), [&](auto in, auto out) {
-      bumpfit::segment_sum_adjoint(exec_, in, starts.view(), out);
+      exec_.for_each(in.size(), layout_kernels::AddToSegments<double>{in, starts.view(), out});
     });
   }
 
@@ -83,7 +86,7 @@ class PrimitivesOn final : public Primitives {
         scatter_reduce_source_adjoint(exec_, s, in, out);
       };
       const auto to_destination = [&](auto in, auto out) {
-        scatter_reduce_destination_adjoint(exec_, s, in, out);
+        exec_.for_each(out.size(), scatter_kernels::PullToDestination{s, in, out});
       };
       return ScatterGradient{run(gradient, s.source.size(), to_source),
                              run(gradient, s.result.size(), to_destination)};

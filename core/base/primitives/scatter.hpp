@@ -4,7 +4,6 @@
 #include <cstddef>
 
 #include "bumpfit/primitives.hpp"
-#include "core/base/primitives/layout.hpp"
 #include "core/base/view.hpp"
 
 namespace bumpfit {
@@ -120,13 +119,6 @@ void scatter_reduce_source_adjoint(Exec& exec, const Scatter& s, In<double> resu
                                    View<double> source_gradient) {
   exec.for_each(s.source.size(),
                 scatter_kernels::PullToSource{s, result_gradient, source_gradient});
-}
-
-template <class Exec>
-void scatter_reduce_destination_adjoint(Exec& exec, const Scatter& s, In<double> result_gradient,
-                                        View<double> destination_gradient) {
-  exec.for_each(s.result.size(),
-                scatter_kernels::PullToDestination{s, result_gradient, destination_gradient});
 }
 
 }  // namespace bumpfit

@@ -53,10 +53,9 @@ class InputReader {
     if (far.empty() ||
         static_cast<double>(far.size() - 1) > kMostStrays * static_cast<double>(points.size()))
       return;
-    const Vec3 first = points[far[0]];
-    notes_.remarks.push_back(fmt::format(
-        "{}: {} of {} points lie far from the rest and are left out, such as ({}, {}, {})", name,
-        far.size(), points.size(), first[0], first[1], first[2]));
+    notes_.remarks.push_back(
+        fmt::format("{}: {} of {} points lie far from the rest and are left out, such as ({})",
+                    name, far.size(), points.size(), fmt::join(points[far[0]], ", ")));
     for (const Index i : far) points[i][0] = NAN;
     std::erase_if(points, [](const Vec3& p) { return std::isnan(p[0]); });
   }

@@ -51,13 +51,8 @@ void refine_keys(Keys& keys, double& edge) {
 }
 
 void line_keys(Keys& keys, AxisLine& line) {
-  constexpr as::Form<Vec3> kTriple = {[](const Node& node, Vec3& triple) {
-                                        if (!node.is_list()) node.fail_kind("a list in [ ]");
-                                        as::kVector.read(node, triple);
-                                      },
-                                      [] { return as::kVector.schema(); }};
-  keys("point", line.point, kTriple, "Any point of the axis.", required("[0, 0, 1]"));
-  keys("direction", line.direction, kTriple, "The chart's y rises this way.",
+  keys("point", line.point, as::kVector, "Any point of the axis.", required("[0, 0, 1]"));
+  keys("direction", line.direction, as::kVector, "The chart's y rises this way.",
        required("[0, 0, 1]"));
   if (keys.is_reading() && !(length(line.direction) > 0)) keys.fail("direction", "must not be 0");
 }

@@ -32,8 +32,7 @@ void write_png(const Raster& raster, HeightmapScale& scale, OutputFile& out) {
 
 /// Returns 1 for each vertex that moves although no height target has a value there, and else 0.
 std::vector<double> gap_flags(const Design& design) {
-  std::vector<double> flags(design.vertex_count);
-  for (const Index vertex : design.domain.vertices) flags[vertex] = 1;
+  std::vector<double> flags = converted<double>(design.domain.moves(design.vertex_count));
   for (const Term& term : design.problem.losses) {
     const HeightTarget* target = term.heights;
     for (std::size_t i = 0; target != nullptr && i < target->mask.size(); ++i) {

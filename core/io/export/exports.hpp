@@ -6,6 +6,7 @@
 #include "core/inspect/verify.hpp"
 #include "core/io/files/output_file.hpp"
 #include "core/setup/design.hpp"
+#include "core/setup/smooth_top.hpp"
 #include "core/setup/spec.hpp"
 
 namespace bumpfit {
@@ -21,20 +22,14 @@ struct HeightmapScale {
 using OutputFiles = std::map<std::string, OutputFile>;
 
 struct SolidFigures {
-  /// These are the cells of the STEP file's spline, and how far it is from the field at most.
-  struct Spline {
-    std::size_t columns, rows;
-    double height_gap, slope_gap;
-  };
-
   bool is_watertight = false;
   double underside = 0;  ///< This is a coordinate, and the next two are measured from it.
   double thinnest = 0;
   double height = 0;
   double steepest_slope = 0;
-  double ball_radius = 0;  ///< A ball of about this radius fits into every hollow.
-  std::optional<Spline> step;
-  Vec3 stl_offset{};  ///< Adding this to the STL puts it where the other files are.
+  double ball_radius = 0;         ///< A ball of about this radius fits into every hollow.
+  std::optional<SmoothTop> step;  ///< The STEP file has this top.
+  Vec3 stl_offset{};              ///< Adding this to the STL puts it where the other files are.
 };
 
 /// What the report says of them.

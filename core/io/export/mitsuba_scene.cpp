@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/io/raster/formats.hpp"
 #include "core/optics/light_path.hpp"
 
 namespace bumpfit {
@@ -28,7 +29,7 @@ class SceneWriter {
     }
   }
 
-  [[nodiscard]] std::string xml(const std::string& solid_name, const std::string& mask_name) const {
+  [[nodiscard]] std::string xml(const std::string& mask_name) const {
     std::string text = fmt::format(
         R"(<scene version="3.0.0">
   <default name="spp" value="1024"/>
@@ -42,7 +43,7 @@ class SceneWriter {
     {}
   </shape>
 )",
-        bench_.is_mirror ? 4 : 5, solid_name,
+        bench_.is_mirror ? 4 : 5, kSolidObj,
         bench_.is_mirror
             ? R"(<bsdf type="conductor"/>)"
             : fmt::format(
@@ -57,24 +58,22 @@ class SceneWriter {
     return text + "</scene>\n";
   }
 
-  [[nodiscard]] Raster mask() const {
+  [[nodiscard]] std::string mask_png() const {
     constexpr std::size_t kSide = 1536;
-    std::vector<Point> entries;
-    entries.reserve(surface_.points.size());
-    for (std::size_t i = 0; i < surface_.points.size(); ++i)
-      entries.push_back(
-          entry_point(bench_, {surface_.points[i].x, surface_.points[i].y, surface_.heights[i]}));
+    const std::vector<Point> entries = by_index(surface_.points.size(), [&](Index i) {
+      return entry_point(bench_, {surface_.points[i].x, surface_.points[i].y, surface_.heights[i]});
+    });
     const Footprint part(surface_.points, surface_.triangles);
     const Footprint useful(entries, surface_.triangles);
     const auto along = [&](std::size_t k) {
       return kMaskSpan * box_.longer_side() * ((static_cast<double>(k) + 0.5) / kSide - 0.5);
     };
-    std::vector<double> opacity(kSide * kSide);
+    std::vector<std::uint8_t> opacity;
     for (std::size_t i = 0; i < kSide * kSide; ++i) {
       const Point p = box_.middle() + Point{along(i % kSide), along(i / kSide)};
-      opacity[i] = part.covers(p) && useful.covers(p) ? 0 : 1;
+      opacity.insert(opacity.end(), 3, part.covers(p) && useful.covers(p) ? 0 : UINT8_MAX);
     }
-    return {kSide, kSide, std::move(opacity)};
+    return encode_rgb_png(kSide, kSide, opacity.data());
   }
 
  private:
@@ -209,13 +208,13 @@ std::vector<std::string> scene_names(const Design& design, std::size_t index) {
   return {stem + ".xml", stem + "-stop.png"};
 }
 
-std::vector<SceneFile> mitsuba_scene(const OpticalBench& bench, const Surface& surface,
-                                     double underside, Axis up, const std::string& solid_name,
-                                     const std::vector<std::string>& names) {
-  const SceneWriter writer(bench, surface, underside, up);
-  std::vector<SceneFile> files = {{names[0], writer.xml(solid_name, names.back())}};
-  if (!bench.is_mirror) files.push_back({names[1], writer.mask()});
-  return files;
+void write_scene(const Design& design, std::size_t index, const Surface& top, double underside,
+                 OutputFiles& files) {
+  const OpticalBench& bench = *design.problem.losses[index].optics;
+  const std::vector<std::string> names = scene_names(design, index);
+  const SceneWriter writer(bench, top, underside, design.domain.up);
+  files.at(names[0]).write(writer.xml(names.back()));
+  if (!bench.is_mirror) files.at(names[1]).write(writer.mask_png());
 }
 
 }  // namespace bumpfit

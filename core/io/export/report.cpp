@@ -59,7 +59,7 @@ std::string report_json(const Design& design, const Result& result,
                        {"height", solid->height}};
     if (solid->stl_offset != Vec3{}) report["solid"]["stl_offset"] = solid->stl_offset;
     if (const auto& step = solid->step) {
-      report["solid"]["step"] = {{"cells", {step->columns, step->rows}},
+      report["solid"]["step"] = {{"cells", {step->spline.x.cells, step->spline.y.cells}},
                                  {"height_gap", step->height_gap},
                                  {"slope_gap", step->slope_gap}};
     }

@@ -10,21 +10,10 @@
 #include "core/geometry/orientation.hpp"
 #include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/mesh/mesh_file.hpp"
-#include "core/io/raster/formats.hpp"
-#include "core/setup/smooth_top.hpp"
 #include "core/setup/wrap.hpp"
 
 namespace bumpfit {
 namespace {
-
-void write_scene_file(const SceneFile& file, OutputFile& out) {
-  const auto* picture = std::get_if<Raster>(&file.content);
-  if (picture == nullptr) return out.write(std::get<std::string>(file.content));
-  std::vector<std::uint8_t> samples;
-  for (const double value : picture->values)
-    samples.insert(samples.end(), 3, static_cast<std::uint8_t>(255 * value));
-  out.write(encode_rgb_png(picture->columns, picture->rows, samples.data()));
-}
 
 /// Returns what to take off a solid's coordinates so that floats can hold them. That is 0 along any
 /// axis where they already do, and otherwise a round number near the solid.
@@ -118,19 +107,13 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
   figures.steepest_slope = top.steepest_slope();
   figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
   for (std::size_t k = 0; design.spec.exports.scene && k < design.problem.losses.size(); ++k) {
-    const auto& bench = design.problem.losses[k].optics;
-    if (!bench) continue;
-    for (const SceneFile& file :
-         mitsuba_scene(*bench, top, figures.underside, up, kSolidObj, scene_names(design, k)))
-      write_scene_file(file, files.at(file.name));
+    if (design.problem.losses[k].optics) write_scene(design, k, top, figures.underside, files);
   }
   if (spec.has_step) {
-    const SmoothTop smooth = fit_smooth_top(design, field, notes);
-    write_step(smooth.spline, figures.underside, up,
+    figures.step = fit_smooth_top(design, field, notes);
+    write_step(figures.step->spline, figures.underside, up,
                length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
                files.at(kSolidStep));
-    figures.step = {smooth.spline.x.cells, smooth.spline.y.cells, smooth.height_gap,
-                    smooth.slope_gap};
   }
   write_meshes(design, make_solid(mesh, up, figures.underside), figures, files, notes);
   return figures;

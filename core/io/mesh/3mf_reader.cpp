@@ -6,8 +6,8 @@
 #include <pugixml.hpp>
 
 #include "core/base/memory.hpp"
-#include "core/base/names.hpp"
 #include "core/base/text.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/zip_archive.hpp"
 #include "core/io/mesh/mesh_file.hpp"
@@ -60,8 +60,11 @@ class ThreeMfReader {
     require_memory(sizeof(Triangle) * size, file_.string());
     for (const Use& item : items) add(*item.object, item.map);
     if (mesh_.face_count() == 0) fail("its build has no triangles");
-    mesh_.units.plane = mesh_.units.height =
-        metres_of(model.attribute("unit").as_string("millimeter"));
+    const std::string_view unit_name = model.attribute("unit").as_string("millimeter");
+    constexpr std::array kUnits = {"micron", "millimeter", "centimeter", "inch", "foot", "meter"};
+    if (std::ranges::count(kUnits, unit_name) == 0)
+      fail(fmt::format("its unit {} is not one of 3MF's", in_quotes(unit_name)));
+    mesh_.units.plane = mesh_.units.height = metres_in(unit_name);
     return std::move(mesh_);
   }
 
@@ -110,17 +113,6 @@ class ThreeMfReader {
         return relation.attribute("Target").value();
     }
     fail("names no 3D model, so it is not a 3MF");
-  }
-
-  [[nodiscard]] double metres_of(std::string_view unit_name) const {
-    constexpr Names<double, 6> kModelUnits = {{{"micron", 1e-6},
-                                               {"millimeter", 1e-3},
-                                               {"centimeter", 1e-2},
-                                               {"inch", 0.0254},
-                                               {"foot", 0.3048},
-                                               {"meter", 1}}};
-    if (const auto metres = value_in(kModelUnits, unit_name)) return *metres;
-    fail(fmt::format("its unit {} is not one of 3MF's", in_quotes(unit_name)));
   }
 
   /// Lattices, slices, Boolean shapes and displacements all change what the triangles stand for.

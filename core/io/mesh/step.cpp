@@ -70,8 +70,7 @@ class StepWriter {
     return list(items);
   }
   static std::string knots(const SplineBasis& basis) {
-    return list(
-        mapped(all_indices(basis.cells + 1), [](Index k) { return fmt::format("{}.", k); }));
+    return list(by_index(basis.cells + 1, [](Index k) { return fmt::format("{}.", k); }));
   }
 
   Entity point(Point p, double height) {
@@ -99,7 +98,7 @@ class StepWriter {
 
   /// Returns the control points along x in one row, or along y in one column.
   [[nodiscard]] std::vector<Entity> control_line(bool along_x, std::size_t place) const {
-    return mapped(all_indices((along_x ? top_.x : top_.y).size()), [&](Index k) {
+    return by_index((along_x ? top_.x : top_.y).size(), [&](Index k) {
       return kFirstControlPoint + (along_x ? place * top_.x.size() + k : k * top_.x.size() + place);
     });
   }
@@ -107,8 +106,8 @@ class StepWriter {
   Entity top_surface() {
     const std::vector<Point> sites = top_.sites();
     for (std::size_t i = 0; i < sites.size(); ++i) point(sites[i], top_.heights[i]);
-    const auto columns = mapped(all_indices(top_.x.size()),
-                                [&](Index x) { return references(control_line(false, x)); });
+    const auto columns =
+        by_index(top_.x.size(), [&](Index x) { return references(control_line(false, x)); });
     return add(
         "B_SPLINE_SURFACE_WITH_KNOTS('',3,3,({}),.UNSPECIFIED.,.F.,.F.,.F.,\n{},\n{},\n{},\n{},."
         "UNSPECIFIED.)",

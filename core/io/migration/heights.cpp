@@ -42,12 +42,6 @@ bool boxes_overlap(const Box& a, const Box& b) {
   return a.low.x < b.high.x && b.low.x < a.high.x && a.low.y < b.high.y && b.low.y < a.high.y;
 }
 
-bool boxes_agree(const Box& a, const Box& b) {
-  // A mesh's corners may have been rounded by this share of its size.
-  constexpr double kRounding = 1e-6;
-  return length(a.low - b.low) + length(a.high - b.high) <= kRounding * a.longer_side();
-}
-
 bool has_gap_markers(const auto& values) {
   const GapMarkers markers = find_gap_markers(values);
   return !markers.certain.empty() || !markers.doubtful.empty();
@@ -281,14 +275,14 @@ class OldHeights {
       return box_of(raster, {keys.origin.value_or(own.origin), keys.spacing.value_or(own.spacing)});
     };
     const Box box = box_with(*raster.placement);
-    if (boxes_agree(mesh, box)) return;
+    if (coincide(mesh, box)) return;
     if (!is_in_degrees) {
-      if (!boxes_overlap(mesh, box) || boxes_agree(mesh, box_with({{}, {1, 1}}))) stretch("target");
+      if (!boxes_overlap(mesh, box) || coincide(mesh, box_with({{}, {1, 1}}))) stretch("target");
       return;
     }
     const Box degrees = box_with(on_map.value());
     const double halfway = std::sqrt(degrees.longer_side() * box.longer_side());
-    if (boxes_agree(mesh, degrees) ||
+    if (coincide(mesh, degrees) ||
         (!keys.spacing && boxes_overlap(mesh, degrees) && mesh.longer_side() <= halfway))
       set_place(on_map.value());
   }
@@ -307,10 +301,9 @@ class OldHeights {
     if (const auto& grid = spec.mesh.grid; grid && !spec.mesh.wrap)
       return {grid->origin, grid->origin + grid->size};
     read_inputs(spec, notes_);
-    ChosenMesh chosen = choose_mesh(spec, std::exchange(spec.mesh.file.data, {}), notes_);
-    spec.mesh = chosen.keys;
-    return *(mesh_box_ =
-                 lay_out_mesh(spec, std::move(chosen.mesh), Purpose::kVerify, notes_).domain.box);
+    spec = with_chosen_mesh(std::move(spec), notes_);
+    auto data = std::exchange(spec.mesh.file.data, {});
+    return *(mesh_box_ = lay_out_mesh(spec, std::move(data), Purpose::kVerify, notes_).domain.box);
   }
 
   const OldConfig& config_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/field/frame.hpp"
 #include "core/geometry/sampling.hpp"
 #include "core/io/preview/panels.hpp"
@@ -18,13 +19,10 @@ MapPanel::MapPanel(const Design& design, std::vector<Triangle> triangles, Point 
       rows_(std::max(1, static_cast<int>(std::lround(box_.size().y / pixel_)))) {}
 
 std::vector<double> MapPanel::resample(std::span<const double> values) const {
-  std::vector<Point> pixels;
-  for (int y = 0; y < rows_; ++y) {
-    for (int x = 0; x < columns_; ++x) {
-      pixels.push_back({box_.low.x + (x + 0.5) / columns_ * box_.size().x,
-                        box_.high.y - (y + 0.5) / rows_ * box_.size().y});
-    }
-  }
+  const std::vector<Point> pixels = row_by_row(columns_, rows_, [&](double x, double y) {
+    return Point{box_.low.x + (x + 0.5) / columns_ * box_.size().x,
+                 box_.high.y - (y + 0.5) / rows_ * box_.size().y};
+  });
   return sample_surface(design_.problem.points, values, triangles_, pixels);
 }
 

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/io/preview/canvas.hpp"
-#include "core/losses/entry.hpp"
 #include "core/setup/design.hpp"
 
 namespace bumpfit {

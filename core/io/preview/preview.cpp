@@ -71,9 +71,8 @@ class Page {
   std::string draw() {
     draw_header();
     draw_pictures();
-    std::vector<double> heights = result_.heights;
-    for (std::size_t i = 0; i < heights.size(); ++i) heights[i] += design_.domain.base_at(i);
-    const std::vector<double> result = map_.resample(heights);
+    const auto height = [&](Index i) { return result_.heights[i] + design_.domain.base_at(i); };
+    const std::vector<double> result = map_.resample(by_index(result_.heights.size(), height));
     if (!rows_.maps.empty()) {
       draw_maps();
     } else if (is_compact_) {
@@ -199,19 +198,14 @@ class Page {
     const std::span<const double> history = result_.history;
     const std::size_t width = design_.problem.losses.size();
     if (width == 0) return;
-    std::vector<double> objectives;
-    for (std::size_t at = 0; at < history.size(); at += width) {
-      objectives.push_back(design_.problem.objective(history.subspan(at, width)));
-    }
+    const std::vector<double> objectives = by_index(history.size() / width, [&](Index step) {
+      return design_.problem.objective(history.subspan(step * width, width));
+    });
     // A relaxed loss has a scale of its own, so only the curve's end can be quoted beside it.
     const bool is_relaxed = design_.problem.can_relax() && result_.steps > 0;
     title(column, second_row_, "Loss by step", "");
-    double initial = 0;
-    double best = 0;
-    for (std::size_t k = 0; k < width; ++k) {
-      initial += design_.problem.losses[k].weight * result_.losses[k].initial;
-      best += design_.problem.losses[k].weight * result_.losses[k].final;
-    }
+    const double initial = design_.problem.objective(mapped(result_.losses, &LossResult::initial));
+    const double best = design_.problem.objective(mapped(result_.losses, &LossResult::final));
     title(2, second_row_, "",
           is_relaxed ? fmt::format("relaxed at first; {:.4g} at best", best)
                      : fmt::format("{:.4g} at the start, {:.4g} at best", initial, best));

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <memory>
 
+#include "core/base/groups.hpp"
+
 namespace bumpfit {
 namespace {
 
@@ -38,9 +40,7 @@ std::vector<std::uint16_t> converted_levels(int brightest, const IccTransform& t
   for (int level = 0; level <= brightest; ++level)
     greys.insert(greys.end(), 3, static_cast<float>(level) / static_cast<float>(brightest));
   convert_floats(greys, transform);
-  std::vector<std::uint16_t> levels;
-  for (std::size_t i = 1; i < greys.size(); i += 3) levels.push_back(in_16_bits(greys[i]));
-  return levels;
+  return by_index(brightest + 1, [&](Index level) { return in_16_bits(greys[3 * level + 1]); });
 }
 
 /// Converts row by row. If `is_grey`, each colour channel is a grey of its own.

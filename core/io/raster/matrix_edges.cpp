@@ -21,10 +21,8 @@ double any_number(std::string_view cell) {
 bool runs_one_way(std::span<const std::string_view> cells) {
   if (cells.size() < kShortestRun) return false;
   const double sense = any_number(cells[1]) - any_number(cells[0]);
-  for (std::size_t k = 1; k < cells.size(); ++k) {
-    if (!(sense * (any_number(cells[k]) - any_number(cells[k - 1])) > 0)) return false;
-  }
-  return true;
+  const auto turns = [&](double a, double b) { return !(sense * (b - a) > 0); };
+  return std::ranges::adjacent_find(cells, turns, any_number) == cells.end();
 }
 
 Cells after_first_cell(const Line& line, char delimiter) {
@@ -40,14 +38,11 @@ double first_step(const Cells& cells) { return any_number(cells[1]) - any_number
 
 bool runs_evenly(std::span<const std::string_view> cells) {
   if (cells.size() < kShortestRun) return false;
-  const auto number = [&](std::size_t k) { return any_number(cells[k]); };
   const double step =
-      (number(cells.size() - 1) - number(0)) / static_cast<double>(cells.size() - 1);
-  for (std::size_t k = 1; k < cells.size(); ++k) {
-    if (!(std::abs(number(k) - number(k - 1) - step) < kStepTolerance * std::abs(step)))
-      return false;
-  }
-  return true;
+      (any_number(cells.back()) - any_number(cells[0])) / static_cast<double>(cells.size() - 1);
+  const double slack = kStepTolerance * std::abs(step);
+  const auto strays = [&](double a, double b) { return !(std::abs(b - a - step) < slack); };
+  return std::ranges::adjacent_find(cells, strays, any_number) == cells.end();
 }
 
 bool counts_up(std::span<const std::string_view> cells) {

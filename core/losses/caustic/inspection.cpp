@@ -52,14 +52,12 @@ LossCheck check_caustic(const Part& part, const CausticScene& scene, bool draws_
 }
 
 std::vector<SweepStop> sweep_screen(const Surface& top, const CausticScene& scene) {
-  std::vector<SweepStop> stops;
-  for (const double factor : {0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5}) {
+  return mapped(std::array{0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5}, [&](double factor) {
     CausticScene moved = scene;
     moved.screen.center = moved.anchor + factor * (moved.screen.center - moved.anchor);
     const LossCheck check = traced_check(top, moved);
-    stops.push_back({moved.distance(), check, traced_panels(check, moved)[1]});
-  }
-  return stops;
+    return SweepStop{moved.distance(), check, traced_panels(check, moved)[1]};
+  });
 }
 
 }  // namespace

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
+#include "core/base/statistics.hpp"
 #include "core/losses/caustic/trace.hpp"
 #include "core/optics/camera.hpp"
 
@@ -29,14 +28,14 @@ double share_in_place(const PlacedPicture& target, const Raster& light, double r
   const std::vector<double> weights = resampled(target.weight_picture(), pixels).values;
   double met = 0;
   for (std::size_t i = 0; i < wanted.size(); ++i) met += weights[i] * std::min(shown[i], wanted[i]);
-  return met / std::inner_product(weights.begin(), weights.end(), wanted.begin(), 0.0);
+  return met / sum_of_products(weights, wanted);
 }
 
 double error_on(std::size_t pixels, const PlacedPicture& target, Raster light) {
   for (std::size_t i = 0; i < light.values.size(); ++i)
     light.values[i] = std::sqrt(target.weight(i)) * (light.values[i] - target.picture.values[i]);
   const std::vector<double> errors = resampled(light, pixels).values;
-  return std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0));
+  return std::sqrt(sum_of_products(errors, errors));
 }
 
 /// A young design gains first in the broad tones and a picture of even tone only in the fine ones,
@@ -117,13 +116,11 @@ double lost_to_blur(const Raster& picture, double width) {
   // A disc spreads light as widely as a Gaussian whose deviation is this share of its width.
   constexpr double kSigmaPerWidth = 0.25;
   const auto variance = [](const std::vector<double>& values) {
-    const auto count = static_cast<double>(values.size());
-    return std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count -
-           std::pow(std::accumulate(values.begin(), values.end(), 0.0) / count, 2);
+    return sum_of_products(values, values) / static_cast<double>(values.size()) -
+           std::pow(mean_of(values), 2);
   };
   Raster centered = picture;
-  const double mean = std::accumulate(picture.values.begin(), picture.values.end(), 0.0) /
-                      static_cast<double>(picture.values.size());
+  const double mean = mean_of(picture.values);
   for (double& value : centered.values) value -= mean;
   const double whole = variance(centered.values);
   // An even picture has nothing to lose.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/base/statistics.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
@@ -71,9 +71,7 @@ std::optional<double> stated_thickness(const LossContext& context) {
 }
 
 void place_part(const LossContext& context, CausticScene& scene) {
-  Range heights{kInfinity, -kInfinity};
-  for (const Vec3& position : context.mesh.positions)
-    heights.include(position[component(context.domain.up)]);
+  const Range heights = bounds_of(context.mesh.positions)[component(context.domain.up)];
   scene.middle = {context.domain.box.middle().x, context.domain.box.middle().y, heights.high};
   const std::optional<double> thickness = stated_thickness(context);
   if (thickness) scene.underside = heights.high - *thickness;
@@ -91,8 +89,7 @@ void place_part(const LossContext& context, CausticScene& scene) {
   scene.chamfer_share = raised_share_of_underside(context.mesh, up);
   // An exported solid is flat up to its rim.
   if (scene.chamfer_share <= OpticalBench::kRoundingShare || context.exports_solid) return;
-  std::vector<Triangle> flat =
-      triangles_of(context.mesh, std::vector(context.mesh.face_count(), true));
+  std::vector<Triangle> flat = triangles_of(context.mesh);
   const Surface all = surface_of(context.mesh, up);
   std::erase_if(flat, [&](const Triangle& t) {
     return std::ranges::any_of(t,
@@ -187,7 +184,7 @@ void note_blur(const LossContext& context, const CausticScene& scene) {
 
 /// Makes a picture's light sum to 1, and returns its sum before.
 double normalize_light(Raster& picture) {
-  const double sum = std::accumulate(picture.values.begin(), picture.values.end(), 0.0);
+  const double sum = sum_of(picture.values);
   for (double& value : picture.values) value /= sum;
   return sum;
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
 #include "core/losses/trace_facets.hpp"
 
 namespace bumpfit {
@@ -61,13 +63,10 @@ class Tracer {
     const auto fraction = [](double x) { return x - std::floor(x); };
     const double chance =
         fraction(std::abs(starts[0][0] + kPi * starts[0][1]) / scene_.target.pixel * 7919);
-    std::vector<Emitter> emitters(starts.size());
-    for (double ray = 0; Emitter & emitter : emitters) {
-      emitter = scene_.light.emitter_at({fraction(chance + ray * 0.7548776662466927),
-                                         fraction(1009 * chance + ray * 0.5698402909980532)});
-      ++ray;
-    }
-    return emitters;
+    return by_index(starts.size(), [&](double ray) {
+      return scene_.light.emitter_at({fraction(chance + ray * 0.7548776662466927),
+                                      fraction(1009 * chance + ray * 0.5698402909980532)});
+    });
   }
 
   [[nodiscard]] Incoming incoming(const Vec3& point, const Emitter& light) const {
@@ -196,7 +195,7 @@ LossCheck light_scores(const CausticScene& scene, const TracedLight& traced) {
   const auto [error, leak] =
       error_and_leak(scene.target, scene.target.picture, traced.image, CausticScene::kDarkShare);
   LossCheck check{{{"relative_error", error},
-                   {"efficiency", std::accumulate(image.begin(), image.end(), 0.0)},
+                   {"efficiency", sum_of(image)},
                    {"dark_leak", leak},
                    {"total_reflection", traced.total_reflection}},
                   traced.image};

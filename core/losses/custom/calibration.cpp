@@ -1,9 +1,9 @@
 // Finds the units of a caller's loss by trying it on a few surfaces. A built-in loss knows its own.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
 #include "core/losses/custom/loss.hpp"
 
 namespace bumpfit {
@@ -35,19 +35,20 @@ class Prober {
     constexpr int kMostTries = 8;
     // A gradient that forgets a mean's 1 / V is wrong by far more than this factor.
     constexpr double kMostMismatch = 10;
-    const double slope = along(gradient_, pattern);
+    const double slope = sum_of_products(gradient_, pattern);
     for (int k = 0; k < kMostTries && amplitude <= most; ++k) {
       std::vector<double> values =
           mapped(pattern, [&](double p) { return level_ + amplitude * p; });
       const double change = function_(values) - value_;
-      const double bend = (along(values, pattern) - slope) * amplitude / 2;
+      const double bend = (sum_of_products(values, pattern) - slope) * amplitude / 2;
       const double wanted = kBendShare * (value_ > 0 ? value_ : 1);
       // A loss that stops curving upwards, or stops being finite, has been pushed too far.
       const double factor = bend > 0                    ? std::sqrt(wanted / bend)
                             : std::abs(change) < wanted ? kLongestMove
                                                         : 1 / std::sqrt(kLongestMove);
       if (is_finite(change) && factor < kNearEnough && factor > 1 / kNearEnough) {
-        const double squares = along(pattern, pattern) / static_cast<double>(pattern.size());
+        const double squares =
+            sum_of_products(pattern, pattern) / static_cast<double>(pattern.size());
         const double ratio = (change - slope * amplitude) / bend;
         return Probe{bend / (amplitude * amplitude * squares), amplitude, slope,
                      ratio < kMostMismatch && ratio > 1 / kMostMismatch};
@@ -59,10 +60,6 @@ class Prober {
   }
 
  private:
-  static double along(const std::vector<double>& a, const std::vector<double>& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-  }
-
   const MeshFunction& function_;
   double level_;
   std::vector<double> gradient_;

@@ -52,9 +52,8 @@ const LossType CustomLoss::kType{"custom", "A function of your own, which only P
 MeshFunction::MeshFunction(const LossContext& context)
     : function_(context.entry().function.value()),
       vertices_(context.domain.vertices),
+      rest_(heights_of(context.mesh, context.domain.up)),
       place_(context.config_name + ": " + context.key() + ".function") {
-  for (const Vec3& position : context.mesh.positions)
-    rest_.push_back(position[component(context.domain.up)]);
   for (std::size_t i = 0; i < vertices_.size(); ++i)
     rest_[vertices_[i]] = context.domain.base_at(i);
 }

@@ -2,9 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
-#include "core/base/groups.hpp"
 #include "core/base/keys.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/gap_markers.hpp"
@@ -90,7 +87,7 @@ std::vector<double> certain_markers(const Input& target) {
     return find_gap_markers(*raster).certain;
   const auto* mesh = std::get_if<Mesh>(&target.data);
   if (mesh == nullptr || !mesh->is_point_list) return {};
-  return find_gap_markers(mapped(mesh->positions, [](const Vec3& p) { return p[2]; })).certain;
+  return find_gap_markers(heights_of(*mesh, Axis::kZ)).certain;
 }
 
 struct HeightSettings final : LossSettings {

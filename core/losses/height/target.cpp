@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
@@ -16,17 +15,6 @@
 
 namespace bumpfit {
 namespace {
-
-void refuse_far_points(const std::vector<Index>& far, const Mesh& mesh, const Cloud& cloud,
-                       const LossContext& context) {
-  const Vec3& first = mesh.positions[far[0]];
-  context.fail(
-      ".target",
-      fmt::format("{}: {} of {} points lie far from the rest, which span about {:.3g}. The "
-                  R"(first is ({}, {}, {}); remove them, or set "keep_strays": true)",
-                  context.entry().target.name, far.size(), cloud.points.size(),
-                  bulk_of(cloud.points).longer_side(), first[0], first[1], first[2]));
-}
 
 /// The entry's target, with NaN wherever its mask is 0, so that no masked value is interpolated.
 class HeightSource {
@@ -175,10 +163,18 @@ class HeightSource {
       cloud_.points.push_back(p);
       cloud_.heights.push_back(is_masked || is_missing ? NAN : height);
     }
-    triangles_ = triangles_of(mesh, std::vector(mesh.face_count(), true));
+    triangles_ = triangles_of(mesh);
     if (!triangles_.empty() || cloud_.points.empty()) return;
     const std::vector<Index> far = far_points(cloud_.points);
-    if (!far.empty() && !keys_.raster.keeps_strays) refuse_far_points(far, mesh, cloud_, context_);
+    if (!far.empty() && !keys_.raster.keeps_strays) {
+      context_.fail(
+          ".target",
+          fmt::format("{}: {} of {} points lie far from the rest, which span about {:.3g}. The "
+                      R"(first is ({}); remove them, or set "keep_strays": true)",
+                      context_.entry().target.name, far.size(), cloud_.points.size(),
+                      bulk_of(cloud_.points).longer_side(),
+                      fmt::join(mesh.positions[far[0]], ", ")));
+    }
     // Seen from a stray point, any patch lies on a line.
     if (context_.fits && far.empty() && lie_on_a_line(cloud_.points)) {
       context_.fail(
@@ -186,8 +182,7 @@ class HeightSource {
           context_.entry().target.name +
               R"( is a line profile, which is no surface; if its columns are all heights, set "layout": "matrix")");
     }
-    find_suspects(
-        mapped(mesh.positions, [&](const Vec3& p) { return p[component(context_.domain.up)]; }));
+    find_suspects(heights_of(mesh, context_.domain.up));
     const double spacing =
         bulk_of(cloud_.points).longer_side() / std::sqrt(static_cast<double>(cloud_.points.size()));
     if (spacing > 0) cloud_ = merged(cloud_, kRepeatShare * spacing);
@@ -261,10 +256,7 @@ double clean_share(const std::vector<double>& heights, const std::vector<double>
   constexpr double kTail = 0.05;
   // Clamping the tails leaves a target without spikes more than this share of its deviation.
   constexpr double kLeastCleanShare = 0.5;
-  std::vector<double> counted;
-  for (std::size_t i = 0; i < heights.size(); ++i) {
-    if (mask[i] > 0) counted.push_back(heights[i]);
-  }
+  const std::vector<double> counted = kept_where(heights, [&](Index i) { return mask[i] > 0; });
   const Range bulk{quantile(counted, kTail), quantile(counted, 1 - kTail)};
   Spread spread;
   for (const double height : counted) spread.add(bulk.clamp(height));
@@ -328,8 +320,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
                                                  : kUsualDelta * clean;
   for (std::size_t i = 0; i < heights.size(); ++i)
     heights[i] = mask[i] == 0 ? 0 : (heights[i] - datum) / height;
-  const HeightPenalty penalty{keys.norm, delta, height / deviation,
-                              1 / std::accumulate(mask.begin(), mask.end(), 0.0)};
+  const HeightPenalty penalty{keys.norm, delta, height / deviation, 1 / sum_of(mask)};
   return {{penalty, std::move(heights), std::move(mask), datum, height},
           context.exports_residual ? source.as_raster() : Raster{},
           source.frame()};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/losses/normals/coding.hpp"
 
 namespace bumpfit {
@@ -111,12 +112,10 @@ ChannelAxes surface_axes(const std::vector<Vec3>& normals, std::size_t columns, 
   constexpr double kPerfect = 0.999;
   const std::size_t u = std::abs(up) == 1 ? 1 : 0;
   const std::size_t v = std::abs(up) == 3 ? 1 : 2;
-  std::vector<Point> slopes;
-  slopes.reserve(normals.size());
-  for (const Vec3& normal : normals) {
+  std::vector<Point> slopes = mapped(normals, [&](const Vec3& normal) {
     const double facing = along_axis(normal, up);
-    slopes.push_back((facing > kLeastFacing ? 1 / facing : NAN) * Point{normal[u], normal[v]});
-  }
+    return (facing > kLeastFacing ? 1 / facing : NAN) * Point{normal[u], normal[v]};
+  });
   ChannelAxes axes{};
   axes[std::abs(up) - 1] = up > 0 ? 3 : -3;
   double surest = 0;

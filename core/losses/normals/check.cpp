@@ -39,17 +39,15 @@ std::vector<Vec3> normals_at_samples(const Surface& top, const NormalMap& map, d
   }
   const std::vector<double> heights =
       sample_surface(top.points, top.heights, top.triangles, queries);
-  std::vector<Vec3> normals(count);
-  for (std::size_t i = 0; i < count; ++i) {
+  return by_index(count, [&](Index i) {
     const std::span<const double> h = std::span(heights).subspan(offsets.size() * i);
     const auto slope = [&](double before, double after) {
       if (std::isnan(before) || std::isnan(after))
         return std::fmax(h[0] - before, after - h[0]) / step;
       return (after - before) / (2 * step);
     };
-    normals[i] = unit({-slope(h[1], h[2]), -slope(h[3], h[4]), 1});
-  }
-  return normals;
+    return unit({-slope(h[1], h[2]), -slope(h[3], h[4]), 1});
+  });
 }
 
 /// Returns how far a normal leans towards a light at the top left.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 
 namespace bumpfit {
@@ -107,8 +107,7 @@ struct EncodingFit {
     median = misfits[misfits.size() / 2];
     misfits.resize(
         static_cast<std::size_t>(std::ceil(kKeptShare * static_cast<double>(some.size()))));
-    mean =
-        std::accumulate(misfits.begin(), misfits.end(), 0.0) / static_cast<double>(misfits.size());
+    mean = mean_of(misfits);
     for (const double part : unit(sum))
       tilt = std::min(tilt, std::acos(std::min(std::abs(part), 1.0)));
   }
@@ -133,8 +132,7 @@ std::optional<double> better_power(const Pixels& pixels, const std::vector<std::
   }
   const EncodingFit known(pixels, few, encoding);
   if (!(known.mean > kRounding)) return std::nullopt;
-  std::vector<std::size_t> all(few.size());
-  std::iota(all.begin(), all.end(), 0);
+  const auto all = by_index(few.size(), [](std::size_t i) { return i; });
   std::optional<double> best;
   double least = std::min(known.mean / kClearGain, kExact);
   for (int step = -kSteps; step <= kSteps; ++step) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/base/keys.hpp"
 #include "core/losses/placed_picture.hpp"
 
@@ -27,9 +28,7 @@ constexpr as::Form<ChannelAxes> kAxisList = {
     read_channel_axes,
     [] { return as::list(as::Choice(kChannelAxisNames).schema(), 3, 3, R"(["x", "z", "-y"])"); },
     [](const ChannelAxes& axes) {
-      Json list;
-      for (const int axis : axes) list.push_back(name_in(kChannelAxisNames, axis));
-      return list;
+      return Json(mapped(axes, [](int axis) { return name_in(kChannelAxisNames, axis); }));
     }};
 
 NormalEncoding checked_encoding(const Pixels& pixels, const NormalsSettings& keys,

@@ -21,19 +21,16 @@ class Horizon {
     if (length(to_light) < 1e-6) return;
     away_ = -1 / length(to_light) * to_light;
     fall_ = light[2] / length(to_light);
-    std::vector<Point> turned(surface.points.size());
-    std::ranges::transform(surface.points, turned.begin(), [&](Point p) { return turn(p); });
+    const std::vector<Point> turned = mapped(surface.points, [&](Point p) { return turn(p); });
     box_ = bounding_box(turned);
     const double across =
         std::clamp(2 * std::sqrt(static_cast<double>(turned.size())), 256.0, kMostCellsAcross);
     cell_ = box_.longer_side() / across;
     columns_ = static_cast<std::size_t>(box_.size().x / cell_) + 2;
     const std::size_t rows = static_cast<std::size_t>(box_.size().y / cell_) + 2;
-    std::vector<Point> nodes;
-    for (std::size_t y = 0; y < rows; ++y) {
-      for (std::size_t x = 0; x < columns_; ++x)
-        nodes.push_back(box_.low + cell_ * Point{static_cast<double>(x), static_cast<double>(y)});
-    }
+    const std::vector<Point> nodes = row_by_row(columns_, rows, [&](double x, double y) {
+      return box_.low + cell_ * Point{x, y};
+    });
     heights_ = sample_surface(turned, surface.heights, surface.triangles, nodes);
     for (std::size_t i = 0; i < heights_.size(); ++i) {
       if (i % columns_ > 0) heights_[i] = std::fmax(heights_[i], heights_[i - 1] - fall_ * cell_);
@@ -140,13 +137,13 @@ LossCheck check_relief(const Surface& surface, const ReliefScene& scene) {
 }
 
 std::vector<Panel> relief_panels(const LossCheck& check, const ReliefScene& setup) {
-  std::vector<Panel> row = picture_panels(setup.target.picture, check.image, 1);
+  std::vector<Panel> row =
+      picture_panels(setup.target.picture, check.image, 1, setup.target.weights);
   row[1].title = "Shaded from the file";
   // The light is shown as it is, from black to a facet that faces the lamp, and not stretched.
   for (double& value : row[1].values.values)
     value = setup.brightness.low + setup.brightness.size() * value;
   row[1].remark = fmt::format("true brightness, contrast {:.2g} to 1", check.score("contrast"));
-  blank_unweighted(row[2], setup.target.weights);
   row[2].units = "of the range";
   row[2].remark = fmt::format("RMSE {:.4f}", check.score("rmse_with_shadows"));
   return row;

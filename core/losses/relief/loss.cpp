@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/base/keys.hpp"
+#include "core/base/statistics.hpp"
 #include "core/geometry/subdivider.hpp"
 #include "core/losses/anchor/loss.hpp"
 #include "core/losses/placement.hpp"
@@ -68,9 +68,8 @@ struct ReliefSettings final : PictureSettings {
                    std::sin(tilt)};
     // By default the picture's mean is as bright as a level plate.
     const std::vector<double>& values = scene.target.picture.values;
-    const double black = scene.light[2] - kReliefRange *
-                                              std::accumulate(values.begin(), values.end(), 0.0) /
-                                              static_cast<double>(values.size());
+    const double black =
+        scene.light[2] - kReliefRange * sum_of(values) / static_cast<double>(values.size());
     scene.brightness = range.value_or(Range{black, black + kReliefRange});
     const bool is_alone =
         std::ranges::count(context.entries, &ReliefLoss::kType, &LossSpec::type) == 1;

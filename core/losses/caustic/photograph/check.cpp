@@ -127,10 +127,9 @@ LossCheck check_photograph(const Surface& top, const CausticScene& scene) {
 std::vector<Panel> panels_of_photograph(const LossCheck& check, const CausticScene& scene) {
   const Photograph& photograph = scene.photograph.value();
   std::vector<Panel> row =
-      picture_panels(photograph.light, check.fine_image, std::ranges::max(photograph.light.values));
-  blank_unweighted(row[2], photograph.weights);
+      picture_panels(photograph.light, check.fine_image, std::ranges::max(photograph.light.values),
+                     photograph.weights);
   row[0].title = "Photograph";
-  row[1].title = "Traced from the file";
   row[1].remark = fmt::format("ambient {:.2f}, blur {:.2f} pixels", check.score("ambient"),
                               check.score("blur"));
   row[2].remark = fmt::format("photo error {:.4f}", check.score("photo_error"));

@@ -1,7 +1,7 @@
 // What a picture's stored values say about the camera that took it.
 #include <algorithm>
-#include <cmath>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/losses/caustic/scene.hpp"
 
@@ -42,10 +42,7 @@ std::vector<bool> touched(const Pixels& pixels, const Raster& target, const Test
                pixels.orientation};
   for (std::size_t i = 0; i < marks.samples.size(); ++i) marks.samples[i] = test(i) ? 1 : 0;
   const Raster shares = light_of(marks, std::max(target.columns, target.rows), false);
-  std::vector<bool> result;
-  result.reserve(shares.values.size());
-  for (const double share : shares.values) result.push_back(share > 0);
-  return result;
+  return mapped(shares.values, [](double share) { return share > 0; });
 }
 
 }  // namespace

@@ -49,14 +49,12 @@ std::vector<Panel> panels_of_picture(const LossCheck& check, const CausticScene&
   // The eye blurs a wall by about this many bins, and the rays' noise is gone by then.
   constexpr double kEyeSigma = 1;
   const Raster target = blurred(scene.wall.picture, kEyeSigma);
-  std::vector<Panel> row =
-      picture_panels(target, blurred(check.fine_image, kEyeSigma), std::ranges::max(target.values));
-  row[1].title = std::ranges::count(check.scores, "bypass", &Score::name) > 0
-                     ? "Traced, with light around the part"
-                     : "Traced from the file";
+  std::vector<Panel> row = picture_panels(target, blurred(check.fine_image, kEyeSigma),
+                                          std::ranges::max(target.values), scene.wall.weights);
+  if (std::ranges::count(check.scores, "bypass", &Score::name) > 0)
+    row[1].title = "Traced, with light around the part";
   row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.score("efficiency"));
   row[2].remark = fmt::format("wall error {:.4f}", check.score("wall_error"));
-  blank_unweighted(row[2], scene.wall.weights);
   add_enlargements(row);
   return row;
 }

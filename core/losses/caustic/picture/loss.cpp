@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 
 namespace bumpfit {
@@ -16,26 +16,6 @@ namespace {
 constexpr double kPixelsPerFeature = 2;
 /// A picture of fewer pixels would no longer tell where the light should go.
 constexpr std::size_t kCoarsestSide = 16;
-/// Filters a grid along both axes with symmetric taps.
-std::vector<float> smoothed(std::vector<float> grid, const GridShape& shape,
-                            const std::vector<double>& taps) {
-  const int half = static_cast<int>(taps.size()) / 2;
-  for (const bool is_across : {true, false}) {
-    std::vector<float> result(grid.size());
-    tbb::parallel_for(0, shape.rows, [&](int y) {
-      for (int k = -half; k <= half; ++k) {
-        const int dx = is_across ? k : 0;
-        if (y + k - dx < 0 || y + k - dx >= shape.rows) continue;
-        for (int x = std::max(-dx, 0); x < std::min(shape.columns - dx, shape.columns); ++x) {
-          result[shape.place(x, y)] +=
-              static_cast<float>(taps[k + half]) * grid[shape.place(x + dx, y + k - dx)];
-        }
-      }
-    });
-    grid = std::move(result);
-  }
-  return grid;
-}
 
 /// `area` is the surface's.
 PictureLevel make_level(const CausticScene& scene, const MovingSurface& surface,
@@ -61,8 +41,7 @@ PictureLevel make_level(const CausticScene& scene, const MovingSurface& surface,
   const GridShape shape = rays.film;
   const int margin = rays.margin;
 
-  const double mean =
-      std::accumulate(picture.values.begin(), picture.values.end(), 0.0) / level.pixels;
+  const double mean = mean_of(picture.values);
   const auto place = [&](int i) {
     return shape.place(margin + i % columns, margin + rows - 1 - i / columns);
   };
@@ -70,8 +49,9 @@ PictureLevel make_level(const CausticScene& scene, const MovingSurface& surface,
   for (int i = 0; i < columns * rows; ++i)
     level.target[place(i)] = static_cast<float>(picture.values[i] / mean);
   // The first filter is what a ray's quadratic B-spline does to a pixel's box.
-  level.target =
-      smoothed(smoothed(level.target, shape, {1 / 6.0, 4 / 6.0, 1 / 6.0}), shape, smoothing);
+  const RowLayout layout{shape.columns, shape.rows, shape.place(0, 0), shape.stride()};
+  filter_rows_and_columns(level.target, layout, {1 / 6.0, 4 / 6.0, 1 / 6.0});
+  filter_rows_and_columns(level.target, layout, smoothing);
   const float peak = std::ranges::max(level.target);
   level.weight = level.is_bright = std::vector<float>(shape.size());
   level.trust.assign(shape.size(), 1);

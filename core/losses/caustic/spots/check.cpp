@@ -45,7 +45,6 @@ LossCheck check_spots(const Surface& top, const CausticScene& scene) {
 
 std::vector<Panel> panels_of_spots(const LossCheck& check, const CausticScene& scene) {
   std::vector<Panel> row = picture_panels(scene.target.picture, check.image, scene.film.peak);
-  row[1].title = "Traced from the file";
   row[1].remark = fmt::format("{:.1f}% of the light", 100 * check.score("efficiency"));
   row[2].remark = fmt::format("relative error {:.4f}", check.score("relative_error"));
   return row;
