@@ -53,7 +53,8 @@ class DetailTerm {
   [[nodiscard]] bool is_zero() const { return mode_ == Mode::kZero; }
 
   void set(const Field& field) {
-    enter(field.detail.empty() ? Mode::kZero : Mode::kFixed);
+    const Mode mode = field.detail.empty() ? Mode::kZero : Mode::kFixed;
+    if (std::exchange(mode_, mode) != mode) exec_.forget_recording();
     if (!is_zero())
       exec_.write(pyramid_.view(), converted<Real>(pyramid_of(model_, field.detail)).data());
   }
@@ -94,13 +95,12 @@ class DetailTerm {
     if (!is_finite(state.progress.best_objective)) state.detail.best = state.corrections;
     if (state.detail.best.size() != rows_)
       throw std::logic_error("the best state has another level");
-    // The new buffers outdate a recording, even if the last stage moved the detail too.
     exec_.forget_recording();
     start_ = upload(exec_, converted<Real>(pyramid_of(model_, state.field.detail)));
     corrections_ = upload(exec_, state.corrections);
     gradients_ = allocate<DetailBlock::Vector>(exec_, rows_);
     weigh(stiffness);
-    enter(Mode::kMoving);
+    mode_ = Mode::kMoving;
   }
 
   std::tuple<DetailBlock> blocks() {
@@ -111,10 +111,6 @@ class DetailTerm {
 
  private:
   enum class Mode { kZero, kFixed, kMoving };
-
-  void enter(Mode mode) {
-    if (std::exchange(mode_, mode) != mode) exec_.forget_recording();
-  }
 
   std::vector<double> pyramid_gradient() {
     return converted<double>(download(exec_, pyramid_gradient_.view()));
