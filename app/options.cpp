@@ -52,6 +52,7 @@ void add_count(CLI::App& app, const char* name, Count& target, int low, int high
     }
     target = static_cast<int>(value);
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees it
   app.add_option_function<std::string>(name, store, help)->type_name("N");
 }
 

@@ -31,7 +31,6 @@ class BumpTerm {
     bump_gradient_.resize(exec_, field.bumps.size());
   }
 
-  /// No term lies below this one.
   void forward(View<Real> displacement) { layer_.forward(field(), displacement); }
   void pull_back(View<const Real> displacement_gradient, bool follows_forward = true) {
     layer_.pull_back(field(), displacement_gradient, gradient(), follows_forward);

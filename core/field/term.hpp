@@ -2,7 +2,7 @@
 //
 // A term holds its parameters on a device, and has
 //   set(field)                     takes its own part of the field
-//   forward(below, displacement)   sets the displacement to the sum of the terms below and its own
+//   forward([below,] displacement) sets the displacement to its own, plus that of the term below
 //   pull_back(gradient)            takes that displacement's gradient to its parameters
 //   read_gradient(field_gradient)  copies its own part to the host
 // A stage moves one term, through

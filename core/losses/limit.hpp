@@ -17,10 +17,10 @@ struct LimitSettings : LossSettings {
          required("3"));
   }
   [[nodiscard]] Inspection checked_by(LossCheck (*check)(double, const Part&),
-                                      std::vector<Instruction> instructions = {}) const {
+                                      const std::vector<Instruction>& instructions = {}) const {
     return {
         .check = [check, limit = bound](const Part& part, Notes&) { return check(limit, part); },
-        .instructions = std::move(instructions)};
+        .instructions = instructions};
   }
 };
 

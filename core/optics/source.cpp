@@ -29,12 +29,12 @@ Json keys_of_kind(const SourceKind& kind) {
 
 }  // namespace
 
-const as::Form<Vec3> kDirection = {[](const Node& node, Vec3& direction) {
-                                     as::kVector.read(node, direction);
-                                     if (!is_finite(1 / length(direction) + length(direction)))
-                                       node.fail("has no direction; use one such as [0, 0, 1]");
-                                   },
-                                   [] { return as::kVector.schema(); }};
+constexpr as::Form<Vec3> kDirection = {[](const Node& node, Vec3& direction) {
+                                         as::kVector.read(node, direction);
+                                         if (!is_finite(1 / length(direction) + length(direction)))
+                                           node.fail("has no direction; use one such as [0, 0, 1]");
+                                       },
+                                       [] { return as::kVector.schema(); }};
 
 std::shared_ptr<Source> usual_source() { return source_kinds().back().blank; }
 

@@ -10,8 +10,8 @@
 
 #include "core/base/point.hpp"
 
-struct FT_LibraryRec_;
-struct FT_FaceRec_;
+struct FT_LibraryRec_;  // NOLINT(readability-identifier-naming): FreeType's name
+struct FT_FaceRec_;     // NOLINT(readability-identifier-naming): FreeType's name
 
 namespace bumpfit {
 
