@@ -21,15 +21,7 @@ std::vector<Point> grid_points(int columns, int rows) {
 
 void check_tiled(const Trial& trial) {
   REQUIRE(lattice_of(trial.problem.points));
-  const auto reference = reference_for(trial.problem);
-  for_each_engine([&](EngineKind engine) {
-    if (engine != EngineKind::kTiled) return;
-    const Discrepancy gap =
-        compare(*make_objective(device, engine, trial.problem), *reference, trial.field);
-    CHECK(gap.heights < kFloatTolerance.heights);
-    CHECK(gap.losses < kFloatTolerance.losses);
-    CHECK(gap.gradient < kFloatTolerance.gradient);
-  });
+  check_tiled_engine(trial);
 }
 
 }  // namespace

@@ -61,15 +61,7 @@ TEST_CASE("formulas with a cusp or a long tail agree with the reference") {
       Trial trial({.elliptical = true, .smoothness = !on_lattice, .on_lattice = on_lattice});
       trial.problem.shape = summed_formula(formula, 15);
       trial.field.bumps[1].center = trial.problem.points[300] + trial.problem.scales.origin;
-      const auto reference = reference_for(trial.problem);
-      for_each_engine([&](EngineKind engine) {
-        if (engine != EngineKind::kTiled) return;
-        const Discrepancy gap =
-            compare(*make_objective(device, engine, trial.problem), *reference, trial.field);
-        CHECK(gap.heights < kFloatTolerance.heights);
-        CHECK(gap.losses < kFloatTolerance.losses);
-        CHECK(gap.gradient < kFloatTolerance.gradient);
-      });
+      check_tiled_engine(trial);
     }
   }
 }

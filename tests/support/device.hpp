@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "core/check/trial.hpp"
 #include "kernels/devices.hpp"
 
 namespace bumpfit::test {
@@ -36,6 +37,18 @@ void for_each_engine(const Check& check) {
     check(EngineKind::kTiled);
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+inline void check_tiled_engine(const Trial& trial) {
+  const auto reference = reference_for(trial.problem);
+  for_each_engine([&](EngineKind engine) {
+    if (engine != EngineKind::kTiled) return;
+    const Discrepancy gap =
+        compare(*make_objective(device, engine, trial.problem), *reference, trial.field);
+    CHECK(gap.heights < kFloatTolerance.heights);
+    CHECK(gap.losses < kFloatTolerance.losses);
+    CHECK(gap.gradient < kFloatTolerance.gradient);
+  });
 }
 
 }  // namespace bumpfit::test
