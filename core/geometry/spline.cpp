@@ -1,27 +1,16 @@
 #include "core/geometry/spline.hpp"
 
-#include <Eigen/SparseLU>
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
 
-// NOLINTBEGIN(clang-analyzer-security.ArrayBound): it misreads the indices of Eigen's sparse matrix
 namespace bumpfit {
 namespace {
 
 /// Knots are counted in cells, and the first four and the last four coincide.
 double knot(std::size_t i, std::size_t cells) {
   return static_cast<double>(std::clamp<std::size_t>(i, 3, cells + 3) - 3);
-}
-
-Eigen::MatrixXd control_values(const SplineBasis& basis, const Eigen::MatrixXd& at_sites) {
-  Eigen::SparseMatrix<double, Eigen::RowMajor> system(at_sites.rows(), at_sites.rows());
-  for (Eigen::Index row = 0; row < system.rows(); ++row) {
-    const auto [first, values] = basis.at(basis.site(row));
-    for (int k = 0; k < 4; ++k) system.insert(row, static_cast<int>(first) + k) = values[k];
-  }
-  return Eigen::SparseLU<Eigen::SparseMatrix<double>>(system).solve(at_sites);
 }
 
 }  // namespace
@@ -49,10 +38,29 @@ SplineBasis::Weights SplineBasis::at(double place) const {
   return w;
 }
 
+/// The system is banded and totally positive, so elimination needs no pivoting (de Boor, 1977).
 void SplineBasis::interpolate(std::span<double> matrix) const {
-  const auto count = static_cast<Eigen::Index>(size());
-  auto values = Eigen::MatrixXd::Map(matrix.data(), std::ssize(matrix) / count, count);
-  values = control_values(*this, values.transpose()).transpose();
+  const std::size_t width = matrix.size() / size();
+  const auto subtract = [&](std::size_t row, double factor, std::size_t other) {
+    for (std::size_t k = 0; k < width; ++k)
+      matrix[row * width + k] -= factor * matrix[other * width + k];
+  };
+  std::vector<Weights> system = by_index(size(), [&](Index row) { return at(site(row)); });
+  const auto entry = [&](std::size_t row, std::size_t column) -> double& {
+    return system[row].values.at(column - system[row].first);
+  };
+  for (std::size_t row = 0; row < size(); ++row) {
+    for (std::size_t above = system[row].first; above < row; ++above) {
+      const double factor = entry(row, above) / entry(above, above);
+      for (std::size_t k = above + 1; k < system[above].first + 4; ++k)
+        entry(row, k) -= factor * entry(above, k);
+      subtract(row, factor, above);
+    }
+  }
+  for (std::size_t row = size(); row-- > 0;) {
+    for (std::size_t k = row + 1; k < system[row].first + 4; ++k) subtract(row, entry(row, k), k);
+    for (double& value : matrix.subspan(row * width, width)) value /= entry(row, row);
+  }
 }
 
 std::vector<Point> SplineSurface::sites() const {
@@ -64,9 +72,8 @@ std::vector<Point> SplineSurface::sites() const {
 void SplineSurface::interpolate(std::vector<double> values) {
   heights = std::move(values);
   y.interpolate(heights);
-  auto rows =
-      Eigen::MatrixXd::Map(heights.data(), static_cast<int>(x.size()), static_cast<int>(y.size()));
-  rows = control_values(x, rows);
+  for (std::size_t row = 0; row < y.size(); ++row)
+    x.interpolate(std::span(heights).subspan(row * x.size(), x.size()));
 }
 
 double SplineSurface::height(Point p) const {
@@ -82,4 +89,3 @@ double SplineSurface::height(Point p) const {
 }
 
 }  // namespace bumpfit
-// NOLINTEND(clang-analyzer-security.ArrayBound)
