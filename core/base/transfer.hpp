@@ -37,6 +37,23 @@ auto view_of(Vector& values) {
   return View<std::remove_reference_t<decltype(*values.data())>>(values.data(), values.size());
 }
 
+/// Lets kernels read a vector that outlives this and does not change. Only a GPU needs a copy.
+template <class Exec, class T>
+class Mirror {
+ public:
+  Mirror() = default;
+  Mirror(Exec& exec, const std::vector<T>& values) : view_(view_of(values)) {
+    if constexpr (Exec::kIsHost) return;
+    copy_ = upload(exec, values);
+    view_ = copy_.view();
+  }
+  [[nodiscard]] View<const T> view() const { return view_; }
+
+ private:
+  Buffer<Exec, T> copy_;
+  View<const T> view_;
+};
+
 /// A buffer whose size may change. It allocates only to grow beyond its largest size so far.
 template <class Exec, class T>
 class Array {

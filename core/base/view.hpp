@@ -51,23 +51,26 @@ class View {
     return element(i, Access::kAtomic);
   }
 
-  /// These two move several neighbours at the price of one check.
+  /// These two move the first `count` of several neighbours at the price of one check.
   template <std::size_t kCount>
-  [[nodiscard]] BUMPFIT_INLINE std::array<Value, kCount> load(std::size_t first) const {
-    check(first + kCount - 1);
-    std::array<Value, kCount> values;
+  [[nodiscard]] BUMPFIT_INLINE std::array<Value, kCount> load(std::size_t first,
+                                                              std::size_t count = kCount) const {
+    check(first + count - 1);
+    std::array<Value, kCount> values{};
     if (is_watched()) {
-      for (std::size_t k = 0; k < kCount; ++k) values[k] = (*this)[first + k];
+      for (std::size_t k = 0; k < count; ++k) values[k] = (*this)[first + k];
     } else {
-      std::memcpy(values.data(), data_ + first, sizeof values);
+      std::memcpy(values.data(), data_ + first, count * sizeof(Value));
     }
     return values;
   }
   template <std::size_t kCount>
-  BUMPFIT_INLINE void store(std::size_t first, const std::array<Value, kCount>& values) const {
-    check(first + kCount - 1);
-    if (!is_watched()) return void(std::memcpy(data_ + first, values.data(), sizeof values));
-    for (std::size_t k = 0; k < kCount; ++k) set(first + k, values[k]);
+  BUMPFIT_INLINE void store(std::size_t first, const std::array<Value, kCount>& values,
+                            std::size_t count = kCount) const {
+    check(first + count - 1);
+    if (!is_watched())
+      return void(std::memcpy(data_ + first, values.data(), count * sizeof(Value)));
+    for (std::size_t k = 0; k < count; ++k) set(first + k, values[k]);
   }
 
  private:

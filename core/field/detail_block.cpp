@@ -1,6 +1,9 @@
 #include "core/field/detail_block.hpp"
 
 #include "core/base/host_executor.hpp"
+#include "core/base/random.hpp"
+#include "core/base/statistics.hpp"
+#include "core/geometry/picture.hpp"
 
 namespace bumpfit {
 
@@ -62,6 +65,61 @@ std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const S
     for (std::size_t i = levels[k].first; i < levels[k].end(); ++i) {
       metrics[i / DetailBlock::kSize].diagonal.at[i % DetailBlock::kSize] =
           static_cast<float>(1 / (response * (cover[i] + least)));
+    }
+  }
+  return metrics;
+}
+
+/// One level at a time is shaken at random. How far the gradient moves near an amplitude is about
+/// the length of that amplitude's row of the Hessian.
+std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
+                                                  std::vector<DetailBlock::Metric> metrics,
+                                                  std::size_t rows, double unit,
+                                                  const DetailGradientAt& gradient_at) {
+  // Each level costs an evaluation. Coarser ones than these average over so much that they are
+  // even.
+  constexpr int kLevels = 3;
+  // A shake costs about this share of `unit`. That is as much as a good fit leaves, so it feels the
+  // kinks that the steps will meet.
+  constexpr double kShakeCost = 1e-3;
+  // A blur of this many cells evens out the shake's own pattern.
+  constexpr double kBlur = 1;
+  // No place counts as softer than this share of the median, which bounds its steps.
+  constexpr double kSoftest = 0.05;
+  constexpr int kSize = DetailBlock::kSize;
+  const auto metric = [&](std::size_t i) -> float& {
+    return metrics[i / kSize].diagonal.at[i % kSize];
+  };
+  const std::vector<float> at_rest = gradient_at(std::vector<DetailBlock::Row>(rows));
+  Random random(rows);
+  double median = 1;
+  for (int measured = 0; const DetailLevel& level : detail_levels(lattice)) {
+    if (level.end() > rows * kSize) continue;
+    const std::vector<std::size_t> places = by_index(
+        level.count(), [&](int i) { return level.place(i % level.columns, i / level.columns); });
+    Raster response{0U + level.columns, 0U + level.rows, {}};
+    if (measured++ < kLevels) {
+      const double size = std::sqrt(kShakeCost * unit / static_cast<double>(places.size()));
+      std::vector<DetailBlock::Row> shake(rows);
+      for (const std::size_t i : places) {
+        shake[i / kSize].at[i % kSize] =
+            static_cast<float>(random.uniform() < 0.5 ? size : -size) * std::sqrt(metric(i));
+      }
+      const std::vector<float> shaken = gradient_at(shake);
+      response.values = mapped(places, [&](std::size_t i) {
+        return std::pow((shaken[i] - at_rest[i]) / size, 2) * metric(i);
+      });
+      response = blurred(std::move(response), kBlur);
+      // An amplitude that reaches no vertex has no response, and none that overflows tells
+      // anything.
+      std::vector<double> felt =
+          kept_where(response.values, [&](Index k) { return response.values[k] > 0; });
+      if (felt.empty() || !is_finite(sum_of(response.values))) return metrics;
+      median = std::sqrt(quantile(std::move(felt), 0.5));
+    }
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      metric(places[k]) /= static_cast<float>(
+          response.values.empty() ? median : kSoftest * median + std::sqrt(response.values[k]));
     }
   }
   return metrics;

@@ -1,7 +1,7 @@
 // Corrections to the detail as a block of parameters, on the coarser levels of its pyramid.
 #pragma once
 
-#include "core/field/detail_layer.hpp"
+#include "core/field/detail_pyramid.hpp"
 #include "core/optimize/parameter_block.hpp"
 
 namespace bumpfit {
@@ -96,6 +96,16 @@ std::vector<double> corrected(const FieldModel& model, const std::vector<double>
 /// the pyramid has for the mean of the displacements.
 std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const Stiffness& stiffness,
                                                 const std::vector<double>& cover);
+
+/// Returns the gradient by the whole pyramid, under some corrections.
+using DetailGradientAt = std::function<std::vector<float>(const std::vector<DetailBlock::Row>&)>;
+
+/// Scales the metrics to the stiffness that the objective shows at each place. The corrections have
+/// this many rows, and a poor start has an objective of about `unit`.
+std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
+                                                  std::vector<DetailBlock::Metric> metrics,
+                                                  std::size_t rows, double unit,
+                                                  const DetailGradientAt& gradient_at);
 
 /// Returns the amplitudes that are in effect, which on a ring are tied at its seam.
 std::vector<double> closed_round(const DetailLattice& lattice, std::vector<double> amplitudes);

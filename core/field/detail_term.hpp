@@ -1,6 +1,7 @@
 // The detail as the second term of the field. See term.hpp.
 #pragma once
 
+#include "core/field/detail_layer.hpp"
 #include "core/field/term.hpp"
 #include "core/optimize/minimizer.hpp"
 
@@ -103,6 +104,20 @@ class DetailTerm {
     mode_ = Mode::kMoving;
   }
 
+  /// May follow begin(). differentiate() must run the losses and pull their gradient back to here.
+  /// It measures at the stage's start, so a stage that is resumed gets the same metrics.
+  void measure_stiffness(double unit, const std::function<void()>& differentiate) {
+    const std::vector<DetailBlock::Row> present = download(exec_, corrections_.view());
+    set_metrics(measured_metrics(model_.shape.detail, download(exec_, metrics_.view()), rows_, unit,
+                                 [&](const std::vector<DetailBlock::Row>& corrections) {
+                                   exec_.write(corrections_.view(), corrections.data());
+                                   differentiate();
+                                   return converted<float>(
+                                       download(exec_, pyramid_gradient_.view()));
+                                 }));
+    exec_.write(corrections_.view(), present.data());
+  }
+
   std::tuple<DetailBlock> blocks() {
     return {DetailBlock{corrections_.view(), gradients_.view(), metrics_.view()}};
   }
@@ -124,11 +139,17 @@ class DetailTerm {
     auto by_point = allocate<Real>(exec_, model_.points.size());
     exec_.fill(by_point.view(), Real{1} / static_cast<Real>(model_.points.size()));
     layer_.pull_back(by_point.view(), pyramid_gradient_.view());
-    metrics_ = upload(exec_, detail_metrics(model_, stiffness, pyramid_gradient()));
+    if (keeps_mean_) {
+      cover_ = allocate<DetailBlock::Vector>(exec_, rows_);
+      overlaps_ = allocate<double>(exec_, 2);
+      take_gradients(cover_.view());
+    }
+    set_metrics(detail_metrics(model_, stiffness, pyramid_gradient()));
+  }
+
+  void set_metrics(const std::vector<DetailBlock::Metric>& metrics) {
+    metrics_ = upload(exec_, metrics);
     if (!keeps_mean_) return;
-    cover_ = allocate<DetailBlock::Vector>(exec_, rows_);
-    overlaps_ = allocate<double>(exec_, 2);
-    take_gradients(cover_.view());
     exec_.sum(rows_, detail_kernels::Overlap{cover_.view(), cover_.view(), metrics_.view()},
               overlaps_.view().slice(1, 1));
   }

@@ -35,7 +35,7 @@ double underside_of(const Design& design, const Surface& top) {
 
 Verification verify(const Design& design, const Surface& top, std::span<const Point> centers,
                     Notes& notes) {
-  // This is a tenth of what a lens takes by default.
+  // With fewer steps than these, even a small lens is far from done.
   constexpr int kLeastSteps = 40;
   const Part part{top,
                   centers,

@@ -61,6 +61,8 @@ struct Hints {
   std::function<std::vector<Point>(Point tilt)> sites{};
   /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
   bool is_far_from_quadratic = false;
+  /// Its stiffness differs so much from place to place that the detail gains from measuring it.
+  bool has_uneven_stiffness = false;
   bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
   /// It evaluates this many facets in a step, and so asks for slopes and not for heights.
   double facets = 0;

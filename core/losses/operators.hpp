@@ -27,7 +27,9 @@ std::unique_ptr<LossOperator<Real>> make_operator(Exec& exec, const Loss& loss, 
 }
 
 class HostExecutor;
-/// The exact values and the CPU's wavefront engine share this one, which problem.cpp compiles.
+/// The exact values and the CPU's engines share these, which problem.cpp compiles.
+extern template std::unique_ptr<LossOperator<float>> make_operator(HostExecutor&, const Loss&,
+                                                                   double);
 extern template std::unique_ptr<LossOperator<double>> make_operator(HostExecutor&, const Loss&,
                                                                     double);
 

@@ -104,14 +104,16 @@ class ObjectiveOn final : public Objective {
     }
 
     void start(OptimizerState state, const Schedule& schedule) override {
-      // The whole history of this many bumps leaves the cache, and gains a rough stage nothing.
+      // The whole history of this many bumps leaves the cache, and gains a rough stage nothing. Nor
+      // does it gain anything once the stiffness is measured, unless limits come and go.
       constexpr std::size_t kManyBumps = 10'000;
       constexpr int kFewPairs = 6;
       on_.set_field(state.field);
       on_.hold_all_but(term_);
       const LossForm form = on_.form_.value_or(LossForm{});
       term_.begin(state, on_.problem_.stiffness(form), minimizer_);
-      const bool is_short = form.tolerance > 0 && state.field.bumps.size() >= kManyBumps;
+      const bool is_short = (on_.measure_stiffness(term_) && !on_.problem_.has_limits()) ||
+                            (form.tolerance > 0 && state.field.bumps.size() >= kManyBumps);
       minimizer_.keep_pairs(is_short ? kFewPairs : LbfgsControl::kPairs);
       minimizer_.start(schedule, state.progress, state.lbfgs, Moving::states(state));
       field_ = std::move(state.field);
@@ -152,6 +154,14 @@ class ObjectiveOn final : public Objective {
     if (problem_.any(&Term::reads_bumps)) differentiate(bumps_);
     below_.resize(exec_, problem_.points.size());
     bumps_.forward(below_.view());
+  }
+
+  /// Returns whether the term's stiffness was worth measuring.
+  static bool measure_stiffness(Bumps&) { return false; }
+  bool measure_stiffness(Detail& detail) {
+    if (!problem_.has_uneven_stiffness()) return false;
+    detail.measure_stiffness(problem_.total_weight(), [&] { differentiate(detail); });
+    return true;
   }
 
   /// These two set the losses, and the gradient of the term's parameters.

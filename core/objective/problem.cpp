@@ -8,6 +8,7 @@
 namespace bumpfit {
 
 template std::unique_ptr<LossOperator<double>> make_operator(HostExecutor&, const Loss&, double);
+template std::unique_ptr<LossOperator<float>> make_operator(HostExecutor&, const Loss&, double);
 
 template <class Kind>
 using HostOperator = typename Kind::template Operator<HostExecutor, double>;
@@ -26,6 +27,16 @@ bool Term::reads_bumps() const {
 
 bool Problem::can_relax() const {
   return any([](const Term& term) { return term.weight > 0 && term.heeds_form(); });
+}
+
+bool Problem::has_uneven_stiffness() const {
+  return any([](const Term& term) { return term.weight > 0 && term.hints.has_uneven_stiffness; });
+}
+
+bool Problem::has_limits() const {
+  return any([](const Term& term) {
+    return term.weight > 0 && (term.type->is_limit || (term.optics && term.optics->underside));
+  });
 }
 
 Stiffness Problem::stiffness(LossForm form) const {
@@ -65,28 +76,51 @@ FusedLoss Problem::fused_loss() const {
   return {losses[0].heights, losses[0].weight};
 }
 
-ExactValues exact_values(const Problem& problem, const Field& field, LossForm form) {
+namespace {
+
+template <class Real>
+double loss_value(const Loss& loss, const Field& field, const std::vector<Real>& displacements,
+                  LossForm form) {
+  HostExecutor exec;
+  std::vector<Real> unused(displacements.size());
+  std::vector<BumpGradient> unused_by_bumps(field.bumps.size());
+  double value = 0;
+  const auto op = make_operator<Real>(exec, loss, 1);
+  op->set_form(form);
+  op->reserve_bumps(field.bumps.size());
+  op->evaluate(view_of(displacements), view_of(unused), {&value, 1});
+  op->evaluate_bumps(view_of(field.bumps), view_of(unused_by_bumps), {&value, 1});
+  return value;
+}
+
+ExactValues values_of(const Problem& problem, const Field& field, LossForm form,
+                      double most_facets_in_double) {
   const Scales& scales = problem.scales;
-  ExactValues values{exact_heights(problem.shape, field, scales.origin, problem.points),
-                     std::vector<double>(problem.losses.size())};
+  ExactValues values{exact_heights(problem.shape, field, scales.origin, problem.points), {}};
   std::vector<double> displacements = values.heights;
   for (double& displacement : displacements)
     displacement = (displacement - scales.datum) / scales.height;
-  std::vector<double> unused(displacements.size());
-  std::vector<BumpGradient> unused_by_bumps(field.bumps.size());
-  HostExecutor exec;
-  exec.for_each(problem.fade.size(),
-                FadeKernel<double>{view_of(problem.fade), -scales.datum / scales.height,
-                                   view_of(displacements)});
-  for (std::size_t k = 0; k < problem.losses.size(); ++k) {
-    const auto op = make_operator<double>(exec, *problem.losses[k].loss, 1);
-    const View<double> value{&values.losses[k], 1};
-    op->set_form(form);
-    op->reserve_bumps(field.bumps.size());
-    op->evaluate(view_of(displacements), view_of(unused), value);
-    op->evaluate_bumps(view_of(field.bumps), view_of(unused_by_bumps), value);
-  }
+  HostExecutor().for_each(problem.fade.size(),
+                          FadeKernel<double>{view_of(problem.fade), -scales.datum / scales.height,
+                                             view_of(displacements)});
+  values.losses = mapped(problem.losses, [&](const Term& term) {
+    return term.optics && term.hints.facets > most_facets_in_double
+               ? loss_value(*term.loss, field, converted<float>(displacements), form)
+               : loss_value(*term.loss, field, displacements, form);
+  });
   return values;
+}
+
+}  // namespace
+
+ExactValues exact_values(const Problem& problem, const Field& field, LossForm form) {
+  return values_of(problem, field, form, kInfinity);
+}
+
+ExactValues reported_values(const Problem& problem, const Field& field) {
+  // With more rays than these, a render in double would take as long as ten steps.
+  constexpr double kManyRays = 1e5;
+  return values_of(problem, field, {}, kManyRays);
 }
 
 }  // namespace bumpfit

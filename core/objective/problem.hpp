@@ -35,6 +35,9 @@ struct Problem : FieldModel {
            any([](const Term& term) { return term.hints.keeps_mean; });
   }
   [[nodiscard]] bool can_relax() const;
+  [[nodiscard]] bool has_uneven_stiffness() const;
+  /// An underside counts as a limit too.
+  [[nodiscard]] bool has_limits() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;
   [[nodiscard]] std::vector<double> weights() const { return mapped(losses, &Term::weight); }
   /// Limits are left out, since they vanish once they are met.
@@ -53,5 +56,7 @@ struct ExactValues {
 };
 
 ExactValues exact_values(const Problem& problem, const Field& field, LossForm form = {});
+/// These are the same, but that a large caustic is rendered in floats, as the fit saw it.
+ExactValues reported_values(const Problem& problem, const Field& field);
 
 }  // namespace bumpfit

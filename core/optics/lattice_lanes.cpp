@@ -36,15 +36,17 @@ void Splatter<HostExecutor, float>::splat(const GridShape& shape, const SplatKer
 }
 
 void multiply_on_host(const SparseProductKernel<float>& kernel) {
-  tbb::parallel_for(Items(0, kernel.rows.size(), kElementsPerTask), [kernel](const Items& items) {
-    const SparseRows::Entry* entry = kernel.entries.data() + kernel.first.data()[items.begin()];
-    for (std::size_t k = items.begin(); k < items.end(); ++k) {
-      float sum = 0;
-      for (const auto* end = kernel.entries.data() + kernel.first.data()[k + 1]; entry < end;
-           ++entry)
-        sum += entry->weight * kernel.input.data()[entry->column];
-      float& output = kernel.output.data()[kernel.rows.data()[k]];
-      output = kernel.adds ? output + sum : sum;
+  constexpr std::size_t kRunsPerTask = 1024;
+  tbb::parallel_for(Items(0, kernel.runs.size(), kRunsPerTask), [kernel](const Items& items) {
+    for (const SparseRows::Run& run : std::span(kernel.runs.data() + items.begin(), items.size())) {
+      float* output = kernel.output.data() + run.row;
+      for (Index i = run.first; i < run.end; ++i) {
+        const auto [column, weight] = kernel.entries.data()[i];
+        const float* input = kernel.input.data() + column;
+        const bool adds = kernel.adds || i > run.first;
+        for (std::size_t j = 0; j < run.length; ++j)
+          output[j] = (adds ? output[j] : 0) + weight * input[j];
+      }
     }
   });
 }

@@ -79,30 +79,31 @@ std::vector<NodeSample> sample_nodes(const MovingSurface& surface, const NodeLat
 void add_sampling(const MovingSurface& surface, const std::vector<NodeSample>& nodes,
                   LatticeRays& rays) {
   constexpr float kLeastWeight = 1e-5F;
-  SparseRows& forward = rays.sampling;
+  using Entry = SparseRows::Entry;
+  std::vector<Entry> entries;
   std::vector<Index> node_of;
   for (Index i = 0; i < nodes.size(); ++i) {
     if (std::isnan(nodes[i].height)) continue;
     std::array weights = {1 - nodes[i].second - nodes[i].third, nodes[i].second, nodes[i].third};
     for (float& weight : weights) weight = weight < kLeastWeight ? 0 : weight;
+    const std::size_t first = entries.size();
     for (int k = 0; k < 3; ++k) {
       const Index point = surface.movers[surface.triangles[nodes[i].triangle][k]];
       if (weights[k] == 0 || point == MovingSurface::kStill) continue;
-      forward.entries.push_back({point, weights[k] / (weights[0] + weights[1] + weights[2])});
+      entries.push_back({point, weights[k] / (weights[0] + weights[1] + weights[2])});
       node_of.push_back(i);
     }
-    forward.rows.push_back(i);
-    forward.first.push_back(static_cast<Index>(forward.entries.size()));
+    rays.sampling.append(i, std::span(entries).subspan(first));
   }
   const Groups by_point = group_by(node_of.size(), surface.moving_points,
-                                   [&](std::size_t k) { return forward.entries[k].column; });
-  SparseRows& back = rays.sampling_transposed;
-  for (const Index k : by_point.places)
-    back.entries.push_back({node_of[k], forward.entries[k].weight});
+                                   [&](std::size_t k) { return entries[k].column; });
+  const std::vector<Entry> back = mapped(by_point.places, [&](Index k) {
+    return Entry{node_of[k], entries[k].weight};
+  });
   for (Index point = 0; point < surface.moving_points; ++point) {
-    if (by_point.first[point + 1] == by_point.first[point]) continue;
-    back.rows.push_back(point);
-    back.first.push_back(by_point.first[point + 1]);
+    const Index first = by_point.first[point];
+    rays.sampling_transposed.append(
+        point, std::span(back).subspan(first, by_point.first[point + 1] - first));
   }
 }
 
@@ -193,18 +194,38 @@ void add_cells(const OpticalBench& bench, const MovingSurface& surface, const No
 
 }  // namespace
 
+void SparseRows::append(Index row, std::span<const Entry> own) {
+  // One thread of a GPU takes a whole run.
+  constexpr Index kLongestRun = 32;
+  if (own.empty()) return;
+  if (Run* last = runs.empty() ? nullptr : &runs.back();
+      last != nullptr && row == last->row + last->length && last->length < kLongestRun &&
+      std::ranges::equal(own, std::span(entries).subspan(last->first), [&](Entry a, Entry b) {
+        return a.column == b.column + last->length && a.weight == b.weight;
+      })) {
+    ++last->length;
+    return;
+  }
+  const auto first = static_cast<Index>(entries.size());
+  entries.insert(entries.end(), own.begin(), own.end());
+  runs.push_back({row, 1, first, static_cast<Index>(entries.size())});
+}
+
 LatticeRays make_lattice_rays(const OpticalBench& bench, const MovingSurface& surface,
                               const FilmSize& size, const std::vector<double>& smoothing,
                               double area, double spacing) {
   const Screen& screen = bench.screen;
   const double pixel = size.pixel;
   LatticeRays rays;
-  rays.filter = spread_of(bench, pixel, smoothing);
-  rays.inset = margin_for(rays.filter);
+  const std::vector<SpreadTap> spread = spread_of(bench, pixel, smoothing);
+  rays.inset = margin_for(spread);
   rays.margin = 2 * rays.inset + 2;
   Cells<float>& cells = rays.constants;
   cells.setting = setting_of(bench, size, rays.margin, surface.displacement);
   rays.film = GridShape::covering(cells.setting.columns, cells.setting.rows, rays.inset);
+  rays.filter = mapped(spread, [&](const SpreadTap& tap) {
+    return FilterTap{tap.y * rays.film.stride() + tap.x, static_cast<float>(tap.share)};
+  });
   rays.scales = scales_of(bench, cells.setting, area / size.count());
 
   // A mesh that fills little of its box gets larger cells, which bounds the lattice's memory.

@@ -1,6 +1,8 @@
 // A ray for each cell of a square lattice on the top, as the kernels take them.
 #pragma once
 
+#include <span>
+
 #include "core/optics/bench.hpp"
 #include "core/optics/lattice_kernels.hpp"
 
@@ -12,10 +14,23 @@ struct SparseRows {
     Index column;
     float weight;
   };
+  /// Each row of a run has the entries of the one before, a column further on. A regular mesh gives
+  /// long runs.
+  struct Run {
+    Index row, length;
+    Index first, end;  ///< These are the places of the first row's entries.
+  };
 
-  std::vector<Index> rows;
-  std::vector<Index> first{0};  ///< Listed row k has the entries from first[k] to first[k + 1].
+  std::vector<Run> runs;
   std::vector<Entry> entries;
+
+  void append(Index row, std::span<const Entry> own);
+};
+
+/// The share of the light that a filter moves by so many places of the film.
+struct FilterTap {
+  int shift;
+  float share;
 };
 
 constexpr std::size_t kConstantGrids = 9;
@@ -30,7 +45,7 @@ struct LatticeRays {
   /// They go from the field's points to the nodes, and back.
   SparseRows sampling, sampling_transposed;
 
-  std::vector<SpreadTap> filter;  ///< It turns the light on the film into the image.
+  std::vector<FilterTap> filter;  ///< It turns the light on the film into the image.
   int inset = 0;                  ///< No ray lands nearer than this to the film's edge.
   int margin = 0;  ///< The film has this many pixels around those that were asked for.
   RayScales scales;

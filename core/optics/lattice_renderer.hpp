@@ -9,17 +9,20 @@ namespace bumpfit {
 
 template <class Real>
 struct SparseProductKernel {
-  View<const Index> rows, first;
+  View<const SparseRows::Run> runs;
   View<const SparseRows::Entry> entries;
   View<const Real> input;
   View<Real> output;
   bool adds;
 
   BUMPFIT_INLINE void operator()(std::size_t k) const {
-    Real sum = 0;
-    for (Index i = first[k]; i < first[k + 1]; ++i)
-      sum += entries[i].weight * input[entries[i].column];
-    adds ? output.add(rows[k], sum) : output.set(rows[k], sum);
+    const SparseRows::Run run = runs[k];
+    for (Index j = 0; j < run.length; ++j) {
+      Real sum = adds ? output[run.row + j] : 0;
+      for (Index i = run.first; i < run.end; ++i)
+        sum += entries[i].weight * input[entries[i].column + j];
+      output.set(run.row + j, sum);
+    }
   }
 };
 
@@ -83,10 +86,9 @@ class LatticeRenderer {
         splatter_(exec, rays.film.size()),
         sampling_(exec, rays.sampling),
         sampling_transposed_(exec, rays.sampling_transposed),
-        is_inner_(upload(exec, rays.is_inner)),
+        is_inner_(exec, rays.is_inner),
         light_(grid_of_zeros<Real>(exec, rays.film)) {
-    for (std::size_t k = 0; k < constants_.size(); ++k)
-      constants_[k] = upload(exec, rays.cell_grids[k]);
+    for (std::size_t k = 0; k < constants_.size(); ++k) constants_[k] = {exec, rays.cell_grids[k]};
     for (auto& grid : work_) grid = grid_of_zeros<Real>(exec, rays.cells);
   }
 
@@ -139,15 +141,12 @@ class LatticeRenderer {
   };
 
   struct Matrix {
-    Buffer<Exec, Index> rows, first;
-    Buffer<Exec, SparseRows::Entry> entries;
+    Mirror<Exec, SparseRows::Run> runs;
+    Mirror<Exec, SparseRows::Entry> entries;
 
-    Matrix(Exec& exec, const SparseRows& m)
-        : rows(upload(exec, m.rows)),
-          first(upload(exec, m.first)),
-          entries(upload(exec, m.entries)) {}
+    Matrix(Exec& exec, const SparseRows& m) : runs(exec, m.runs), entries(exec, m.entries) {}
     SparseProductKernel<Real> product(View<const Real> input, View<Real> output, bool adds) {
-      return {rows.view(), first.view(), entries.view(), input, output, adds};
+      return {runs.view(), entries.view(), input, output, adds};
     }
   };
 
@@ -184,7 +183,7 @@ class LatticeRenderer {
     if constexpr (kRunsInLanes<Exec, Real>) {
       multiply_on_host(kernel);
     } else {
-      exec_.for_each(kernel.rows.size(), kernel);
+      exec_.for_each(kernel.runs.size(), kernel);
     }
   }
 
@@ -192,9 +191,9 @@ class LatticeRenderer {
   const LatticeRays& rays_;
   Splatter<Exec, Real> splatter_;
   Matrix sampling_, sampling_transposed_;
-  Buffer<Exec, float> is_inner_;
+  Mirror<Exec, float> is_inner_;
   Buffer<Exec, Real> light_;
-  std::array<Buffer<Exec, float>, kConstantGrids> constants_;
+  std::array<Mirror<Exec, float>, kConstantGrids> constants_;
   std::array<Buffer<Exec, Real>, kWorks> work_;
 };
 

@@ -93,7 +93,7 @@ void strengthen_limits(const Spec& spec, Problem& problem, const Plane& plane) {
   constexpr double kLargestHeldLoss = 8;
   if (std::ranges::all_of(spec.losses, &LossSpec::is_goal) || !problem.any(&Term::reads_facets))
     return;
-  const std::vector<double> bare = exact_values(problem, {{}, plane}).losses;
+  const std::vector<double> bare = reported_values(problem, {{}, plane}).losses;
   double pull = 0;
   for (std::size_t k = 0; k < bare.size(); ++k)
     pull += problem.losses[k].reads_facets() ? problem.losses[k].weight * bare[k] : 0;

@@ -19,6 +19,9 @@ constexpr int kUsualSteps = 2000;
 constexpr int kPictureSteps = 600;
 /// The detail takes this many, and bumps beside it as many again.
 constexpr int kDetailSteps = 400;
+/// Steps that are sized by a measured stiffness get as far in this many, or under limits in that.
+constexpr int kMeasuredSteps = 120;
+constexpr int kLimitedSteps = 240;
 
 /// Growth takes the steps that kCheapPairs pay for, within these bounds, for more exchanges.
 constexpr Range kGrowingSteps{1600, 12000};
@@ -136,7 +139,12 @@ Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
   }
   OptimizerSpec& optimizer = spec.optimizer;
   if (problem.any(&Term::reads_facets) || problem.any(&Term::calls_back)) steps = kPictureSteps;
-  if (spec.field.detail) steps = kDetailSteps * (spec.bumps.empty() && !spec.grow ? 1 : 2);
+  if (spec.field.detail) steps = 2 * kDetailSteps;
+  if (spec.field.detail && spec.bumps.empty() && !spec.grow) {
+    steps = !problem.has_uneven_stiffness() ? kDetailSteps
+            : problem.has_limits()          ? kLimitedSteps
+                                            : kMeasuredSteps;
+  }
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
   optimizer.polish = optimizer.polish.value_or(spec.grow && spec.field.reduce == Reduce::kSum);

@@ -126,14 +126,14 @@ void review_gain(const Design& design, const Result& result, Notes& notes) {
 
 Result assess(const Design& design, Solution solution, Notes& notes) {
   const Problem& problem = design.problem;
-  ExactValues last = exact_values(problem, solution.field);
+  ExactValues last = reported_values(problem, solution.field);
   if (!std::ranges::all_of(last.heights, is_finite) ||
       !std::ranges::all_of(last.losses, is_finite)) {
     throw InputError(design.spec.name,
                      "the field's heights overflow; check the amplitudes, offset and tilt");
   }
   const std::vector<double> initial =
-      solution.field == design.start ? last.losses : exact_values(problem, design.start).losses;
+      solution.field == design.start ? last.losses : reported_values(problem, design.start).losses;
   if (solution.history.empty()) solution.history = initial;
   Result result{std::move(solution)};
   review_part(design, result.field, last.heights, notes);

@@ -95,12 +95,19 @@ void Run::take_stage() {
     last_losses_.clear();
   }
   latest_ = {state_.best(problem_), state_.progress.best_step, state_.progress.best_objective};
+  // The next stage of the detail goes on from this one, and a look at the exact losses is costly.
+  is_latest_offered_ = false;
+  if (plan_state_.detail_turn == 0 || form_ == LossForm{}) offer_latest();
+  if (schedule_.method != Method::kSteadyAdam) state_.field = latest_.field;
+  state_.corrections.clear();
+}
+
+void Run::offer_latest() {
+  if (std::exchange(is_latest_offered_, true)) return;
   double& lowest = latest_.objective;
   if (form_ != LossForm{} && is_finite(lowest)) lowest = objective_of(latest_.field, {});
   const bool is_allowed = !plan_.growth || state_.field.bumps.size() <= plan_.growth->count;
   if (is_allowed && lowest <= best_.objective && is_finite(lowest)) best_ = latest_;
-  if (schedule_.method != Method::kSteadyAdam) state_.field = latest_.field;
-  state_.corrections.clear();
 }
 
 /// Batches are sized by the clock, which changes when the observer looks but not what is computed.
@@ -191,6 +198,7 @@ std::vector<double> Run::worths() {
 }
 
 Solution Run::finish() {
+  offer_latest();
   solution_.history.insert(solution_.history.end(), last_losses_.begin(), last_losses_.end());
   solution_.field = std::move(best_.field);
   solution_.steps = step();

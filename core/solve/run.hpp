@@ -83,6 +83,8 @@ class Run {
 
  private:
   void take_stage();
+  /// Keeps the latest stage's result if it is the best under the exact losses.
+  void offer_latest();
   void take_steps(int until);
   std::optional<Checkpoint> checkpoint();
   void limit_amplitudes();
@@ -99,6 +101,7 @@ class Run {
   Schedule schedule_;
   OptimizerState state_;
   Snapshot best_, latest_;
+  bool is_latest_offered_ = true;
   Solution solution_;
   std::vector<double> last_losses_;
   double most_amplitude_ = kInfinity;

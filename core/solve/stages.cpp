@@ -82,8 +82,8 @@ void fit_detail(const Problem& problem, const Field& start, const Plan& plan, Ru
   // A coarser lattice than this many cells would do too little to be worth a stage.
   constexpr int kCoarsestCells = 8;
   // The steps so far follow this power of the stages so far. A coarse stage that goes on for long
-  // only overfits, so the last of seven takes a third of the run.
-  constexpr double kStepsExponent = 2.5;
+  // only overfits, so the last of seven takes a quarter of the run.
+  constexpr double kStepsExponent = 2;
   // A Gaussian's deviation is about this many cells of the B-spline that is most like it.
   constexpr double kSigmaPerCell = 0.6;
   const DetailLattice& lattice = problem.shape.detail;

@@ -106,6 +106,7 @@ CausticLoss::OfLight loss_of_light(const LossContext& context, const PictureKeys
     PictureLoss picture(scene, surface, finest_picture(context, keys, most_details),
                         context.domain.spacing, shape.detail.exists());
     // A mesh too thin for any cell of the lattice is traced by its facets.
+    hints.has_uneven_stiffness = picture.ray_count() > 0;
     if (picture.ray_count() > 0) return picture;
   }
   return SpotLoss(scene, surface, context.model.rules().is_cap && shape.reduce != Reduce::kSum);

@@ -5,8 +5,7 @@
 #include <variant>
 
 #include "core/losses/caustic/form.hpp"
-#include "core/optics/facet_kernels.hpp"
-#include "core/optics/grid.hpp"
+#include "core/optics/lattice_rays.hpp"
 
 namespace bumpfit {
 
@@ -16,7 +15,7 @@ struct FilmGrids {
   GridView<const float> weight;  ///< It is 1, but 0 near the edges, where stray light piles up.
   GridView<const float> is_bright;
   GridView<const float> trust;  ///< This is the square root of a mask's weight.
-  View<const SpreadTap> filter;
+  View<const FilterTap> filter;
   View<const double> total;  ///< This is the rays' light.
   double pixels;             ///< The picture has this many.
   double scale;              ///< This is 1 over the norm of the target.
@@ -25,12 +24,17 @@ struct FilmGrids {
   template <class At, class Real, class T = typename At::Number>
   [[nodiscard]] BUMPFIT_INLINE T filtered(const At& at, const GridView<Real>& grid,
                                           int sign) const {
-    T sum(0);
-    for (std::size_t k = 0; k < filter.size(); ++k) {
-      const SpreadTap tap = at.read(filter, k);
-      sum = mul_add(T(tap.share), at.get(grid, sign * tap.x, sign * tap.y), sum);
-    }
-    return sum;
+    const auto add = [&](std::size_t k, T sum) {
+      const FilterTap tap = at.read(filter, k);
+      return mul_add(T(tap.share), at.get(grid, sign * tap.shift, 0), sum);
+    };
+    // Separate sums do not wait for each other.
+    std::array<T, 4> sums{T(0), T(0), T(0), T(0)};
+    std::size_t k = 0;
+    for (; k + 4 <= filter.size(); k += 4)
+      sums = {add(k, sums[0]), add(k + 1, sums[1]), add(k + 2, sums[2]), add(k + 3, sums[3])};
+    for (; k < filter.size(); ++k) sums[0] = add(k, sums[0]);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
   /// Returns the factor that gives the light the target's sum.
   template <class At>

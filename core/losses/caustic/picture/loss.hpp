@@ -65,19 +65,19 @@ class PictureLoss::Operator final : public LossOperator<Real> {
   struct Level {
     const PictureLevel& data;
     LatticeRenderer<Exec, Real> renderer;
-    Buffer<Exec, float> target, weight, is_bright, trust;
-    Buffer<Exec, SpreadTap> filter;
+    Mirror<Exec, float> target, weight, is_bright, trust;
+    Mirror<Exec, FilterTap> filter;
     Pyramid<Exec, Real> pyramid;
     Buffer<Exec, double> sums;
 
     Level(Exec& exec, const PictureLevel& level)
         : data(level),
           renderer(exec, level.rays),
-          target(upload(exec, level.target)),
-          weight(upload(exec, level.weight)),
-          is_bright(upload(exec, level.is_bright)),
-          trust(upload(exec, level.trust)),
-          filter(upload(exec, level.rays.filter)),
+          target(exec, level.target),
+          weight(exec, level.weight),
+          is_bright(exec, level.is_bright),
+          trust(exec, level.trust),
+          filter(exec, level.rays.filter),
           pyramid(exec, level.rays.film, level.rays.constants.setting.columns),
           sums(allocate<double>(exec, kSums + pyramid.coarser_levels())) {}
   };
