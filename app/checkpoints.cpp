@@ -72,7 +72,13 @@ std::optional<Checkpoint> CheckpointKeeper::find_start() {
 void CheckpointKeeper::update(const StepSummary& summary, bool is_last) {
   // Large checkpoints are written less often, so that they take at most this share of the time.
   constexpr double kMostTimeShare = 0.1;
-  if (!is_last && clock_.seconds() < next_) return;
+  // A run that will end within this share of the interval after one is due has little to lose.
+  constexpr double kNearEnd = 0.5;
+  const double now = clock_.seconds();
+  const double pace = (now - std::exchange(last_seconds_, now)) /
+                      (summary.step - std::exchange(last_step_, summary.step));
+  const double end = now + pace * (summary.steps - summary.step);
+  if (!is_last && (now < next_ || end < next_ + kNearEnd * options_.checkpoint_seconds)) return;
   const Stopwatch timer;
   try {
     if (auto checkpoint = summary.checkpoint())

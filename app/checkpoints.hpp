@@ -26,6 +26,8 @@ class CheckpointKeeper {
   std::uint64_t fingerprint_;
   Stopwatch clock_;
   double next_;
+  double last_seconds_ = 0;
+  int last_step_ = 0;
   bool has_warned_ = false;
 };
 

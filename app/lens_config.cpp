@@ -35,7 +35,7 @@ constexpr std::string_view kLensTemplate = R"(
   }}{limits}],
 
   // Add "heightmap": {{"format": "png"}} for a cutter that takes one.
-  "export": {{"solid": {{"thickness": {thinnest:.4g}, "formats": ["stl", "obj", "step"]}}}})";
+  "export": {{"solid": {{"thickness": {thinnest:.4g}, "formats": ["stl", "step"]}}}})";
 
 constexpr double kUsualSize = 100;
 constexpr double kDistancePerSize = 3;

@@ -1,6 +1,7 @@
 #include "core/base/memory.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -38,5 +39,7 @@ void require_memory(double bytes, std::string_view what, std::string_view cure) 
       "{} needs at least {:.3g} GB of memory, but {:.3g} GB are free; {}, or use a larger machine",
       what, bytes / 1e9, available_bytes() / 1e9, cure));
 }
+
+void release_free_memory() { malloc_trim(0); }
 
 }  // namespace bumpfit

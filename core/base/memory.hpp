@@ -9,4 +9,8 @@ namespace bumpfit {
 /// process can still have. The message ends with the cure.
 void require_memory(double bytes, std::string_view what, std::string_view cure = "use less");
 
+/// Hands freed memory back to the system. Each thread would otherwise keep what it once needed, and
+/// the peaks of a job's parts would add up.
+void release_free_memory();
+
 }  // namespace bumpfit

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/geometry/edge_set.hpp"
+#include "core/geometry/edges.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/ray_caster.hpp"

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/cell_grid.hpp"
 #include "core/geometry/disjoint_sets.hpp"
-#include "core/geometry/edge_set.hpp"
+#include "core/geometry/edges.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 
@@ -16,15 +17,12 @@ constexpr double kLargestMissingFace = 0.35;
 
 /// Returns the welded edges that lie on an odd number of faces, the way that most of those run.
 std::vector<Edge> open_edges(const Mesh& mesh) {
-  std::vector<Edge> edges = welded_edges(mesh);
-  const EdgeSet set(edges);
-  std::erase_if(edges, [&](const Edge& edge) {
-    const std::size_t along = set.count(edge.first, edge.second);
-    const std::size_t against = set.count(edge.second, edge.first);
-    return (along + against) % 2 == 0 || along < against;
-  });
-  std::ranges::sort(edges);
-  edges.erase(std::ranges::unique(edges).begin(), edges.end());
+  const std::vector<Index> welded = welded_vertices(mesh);
+  std::vector<Edge> edges;
+  for (const auto& [edge, along, against] :
+       unpaired_edges(welded.size(), [&](auto visit) { for_each_edge(mesh, welded, visit); })) {
+    if ((along + against) % 2 == 1) edges.push_back(edge);
+  }
   return edges;
 }
 

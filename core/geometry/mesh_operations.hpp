@@ -51,5 +51,7 @@ std::vector<std::pair<Index, Index>> rim_of(std::span<const Triangle> triangles)
 /// Closes the mesh's top with walls down from every rim and a flat base at the height `floor`. All
 /// faces are triangles that face outward.
 Mesh make_solid(const Mesh& given, Axis up, double floor);
+/// Does the same for a top that is known. It must be what exposed_triangles() would give.
+Mesh solid_under(const Mesh& mesh, std::vector<Triangle> top, Axis up, double floor);
 
 }  // namespace bumpfit

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "core/base/groups.hpp"
 #include "core/geometry/disjoint_sets.hpp"
-#include "core/geometry/edge_set.hpp"
+#include "core/geometry/edges.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/geometry/selection.hpp"
@@ -120,21 +121,6 @@ Axis thinnest_axis(const Mesh& mesh) {
   return best;
 }
 
-std::vector<Edge> welded_edges(const Mesh& mesh) {
-  const std::vector<Index> welded = welded_vertices(mesh);
-  std::vector<Edge> edges;
-  edges.reserve(mesh.corners.size());
-  for (std::size_t f = 0; f < mesh.face_count(); ++f) {
-    const std::span<const Index> face = mesh.face(f);
-    for (std::size_t k = 0; k < face.size(); ++k) {
-      const Index a = welded[face[k]];
-      const Index b = welded[face[(k + 1) % face.size()]];
-      if (a != b) edges.emplace_back(a, b);
-    }
-  }
-  return edges;
-}
-
 double signed_volume(const Mesh& mesh) {
   double volume = 0;
   for (std::size_t f = 0; f < mesh.face_count(); ++f) {
@@ -160,14 +146,23 @@ double raised_share_of_underside(const Mesh& mesh, Axis up) {
   return whole > 0 ? raised / whole : 0;
 }
 
-bool is_watertight(const Mesh& mesh) {
-  const std::vector<Edge> edges = welded_edges(mesh);
-  if (edges.size() != mesh.corners.size()) return false;
-  const EdgeSet set(edges);
-  // An edge that repeats shows when its twin is looked at.
-  return std::ranges::all_of(
-             edges, [&](const Edge& edge) { return set.count(edge.second, edge.first) == 1; }) &&
-         signed_volume(mesh) > 0;
+bool is_watertight(const Mesh& mesh, std::span<const Index> welded) {
+  const auto for_each = [&](auto visit) { for_each_edge(mesh, welded, visit); };
+  if (!unpaired_edges(welded.size(), for_each).empty()) return false;
+  // No edge may repeat, or end where it starts. Those from v end at heads[first[v] .. first[v +
+  // 1]).
+  std::vector<Index> first(welded.size() + 1);
+  for_each([&](Index from, Index) { ++first[from]; });
+  std::partial_sum(first.begin(), first.end(), first.begin());
+  std::vector<Index> heads(mesh.corners.size());
+  for_each([&](Index from, Index to) { heads[--first[from]] = to; });
+  for (Index v = 0; v < welded.size(); ++v) {
+    const std::span own = std::span(heads).subspan(first[v], first[v + 1] - first[v]);
+    std::ranges::sort(own);
+    if (std::ranges::adjacent_find(own) != own.end() || std::ranges::count(own, v) > 0)
+      return false;
+  }
+  return signed_volume(mesh) > 0;
 }
 
 std::vector<bool> top_faces(const Mesh& mesh, Axis up) {

@@ -10,9 +10,6 @@ namespace bumpfit {
 /// Maps each vertex to the first at the same position, since exporters split vertices along seams.
 std::vector<Index> welded_vertices(const Mesh& mesh);
 
-/// Returns the directed edges between welded vertices, without those of no length.
-std::vector<std::pair<Index, Index>> welded_edges(const Mesh& mesh);
-
 /// It is negative for a closed mesh that is wound inside out.
 double signed_volume(const Mesh& mesh);
 
@@ -46,6 +43,8 @@ std::vector<Triangle> exposed_triangles(const Mesh& mesh, Axis up);
 double raised_share_of_underside(const Mesh& mesh, Axis up);
 
 /// Returns whether every edge joins exactly two faces of the same winding, and they face outward.
-bool is_watertight(const Mesh& mesh);
+/// The vertices that `welded` maps to one count as one.
+bool is_watertight(const Mesh& mesh, std::span<const Index> welded);
+inline bool is_watertight(const Mesh& mesh) { return is_watertight(mesh, welded_vertices(mesh)); }
 
 }  // namespace bumpfit

@@ -3,7 +3,8 @@
 #include <optional>
 #include <utility>
 
-#include "core/geometry/edge_set.hpp"
+#include "core/base/groups.hpp"
+#include "core/geometry/edges.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 
@@ -94,23 +95,34 @@ std::vector<Index> stack_vertices(Mesh& solid, Axis up, std::vector<Triangle>& t
 }  // namespace
 
 std::vector<Edge> rim_of(std::span<const Triangle> triangles) {
-  std::vector<Edge> edges;
-  edges.reserve(3 * triangles.size());
-  for (const Triangle& t : triangles)
-    edges.insert(edges.end(), {{t[0], t[1]}, {t[1], t[2]}, {t[2], t[0]}});
-  const EdgeSet set(edges);
-  std::erase_if(edges, [&](const Edge& edge) { return set.count(edge.second, edge.first) > 0; });
-  std::ranges::sort(edges);
-  return edges;
+  const auto for_each = [&](auto visit) {
+    for (const Triangle& t : triangles) {
+      for (std::size_t k = 0; k < 3; ++k) visit(t[k], t[(k + 1) % 3]);
+    }
+  };
+  Index last = 0;
+  for_each([&](Index from, Index) { last = std::max(last, from); });
+  std::vector<Edge> rim;
+  for (const auto& [edge, along, against] : unpaired_edges(last + std::size_t{1}, for_each)) {
+    if (against == 0) rim.insert(rim.end(), along, edge);
+  }
+  return rim;
 }
 
 Mesh make_solid(const Mesh& given, Axis up, double floor) {
-  // A file's six digits leave the top of a wall within this share of the diagonal of its foot.
-  constexpr double kPlumb = 1e-5;
   const std::optional<Mesh> sound = mended(given);
   const Mesh& mesh = sound ? *sound : given;
+  return solid_under(mesh, exposed_triangles(mesh, up), up, floor);
+}
+
+Mesh solid_under(const Mesh& mesh, std::vector<Triangle> top, Axis up, double floor) {
+  // A file's six digits leave the top of a wall within this share of the diagonal of its foot.
+  constexpr double kPlumb = 1e-5;
   Mesh solid;
-  std::vector<Triangle> top = exposed_triangles(mesh, up);
+  // What is reserved and never written takes no memory, while a list that grows is copied.
+  solid.positions.reserve(2 * mesh.positions.size());
+  solid.face_starts.reserve(2 * top.size());
+  solid.corners.reserve(6 * top.size());
   std::vector<Index> place(mesh.positions.size(), kNoIndex);
   const auto add_vertex = [&](const Vec3& position) {
     solid.positions.push_back(position);

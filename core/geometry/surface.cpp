@@ -5,7 +5,6 @@
 
 #include "core/base/groups.hpp"
 #include "core/geometry/orientation.hpp"
-#include "core/geometry/sampling.hpp"
 
 namespace bumpfit {
 
@@ -24,9 +23,11 @@ double Surface::slope(const Triangle& t) const {
 }
 
 double Surface::steepest_slope() const {
-  double steepest = 0;
-  for (const Triangle& t : triangles) steepest = std::max(steepest, slope(t));
-  return steepest;
+  const auto squared_tangent = [&](const Triangle& t) {
+    const Vec3 n = normal(t);
+    return (n[0] * n[0] + n[1] * n[1]) / (n[2] * n[2]);
+  };
+  return triangles.empty() ? 0 : slope(std::ranges::max(triangles, {}, squared_tangent));
 }
 
 Range Surface::height_range() const {
@@ -46,12 +47,33 @@ double Surface::area() const {
 
 Footprint::Footprint(std::span<const Point> points, std::span<const Triangle> triangles)
     : box_(bounding_box(points)) {
-  const std::vector<Point> middles = row_by_row(kCells, kCells, [&](double x, double y) {
-    return box_.low + 1.0 / kCells * Point{box_.size().x * (x + 0.5), box_.size().y * (y + 0.5)};
-  });
-  for (const double height :
-       sample_surface(points, std::vector<double>(points.size()), triangles, middles))
-    covered_.push_back(!std::isnan(height));
+  // Along a row of cells' middles, each edge adds a layer or takes one away.
+  constexpr int kLast = kCells;
+  std::vector<int> changes(kCells * (kCells + 1));
+  const Point scale{kCells / box_.size().x, kCells / box_.size().y};
+  const auto in_cells = [&](Index v) {
+    return Point{(points[v].x - box_.low.x) * scale.x + 0.5,
+                 (points[v].y - box_.low.y) * scale.y + 0.5};
+  };
+  for (const Triangle& t : triangles) {
+    const std::array p = {in_cells(t[0]), in_cells(t[1]), in_cells(t[2]), in_cells(t[0])};
+    const bool turns_left = twice_area(points, t) > 0;
+    for (std::size_t k = 0; k < 3; ++k) {
+      const bool rises = p[k].y < p[k + 1].y;
+      const Point low = p[rises ? k : k + 1];
+      const Point high = p[rises ? k + 1 : k];
+      const int end = floor_within(high.y, 0, kLast);
+      for (int row = floor_within(low.y, 0, kLast); row < end; ++row) {
+        const double x = low.x + (row + 1 - low.y) / (high.y - low.y) * (high.x - low.x);
+        changes[row * (kCells + 1) + floor_within(x, 0, kLast)] += rises == turns_left ? -1 : 1;
+      }
+    }
+  }
+  for (std::size_t row = 0; row < kCells; ++row) {
+    int layers = 0;
+    for (std::size_t x = 0; x < kCells; ++x)
+      covered_.push_back((layers += changes[row * (kCells + 1) + x]) > 0);
+  }
 }
 
 bool Footprint::covers(Point p) const {

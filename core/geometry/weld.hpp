@@ -7,11 +7,12 @@
 
 namespace bumpfit {
 
+/// This is 2^64 over the golden ratio, as in Knuth's multiplicative hashing.
+inline constexpr std::uint64_t kHashFactor = 0x9E3779B97F4A7C15;
+
 /// Returns, for each item, the first item with the same position(item), which is a Vec3.
 template <class Position>
 std::vector<Index> first_at_same_place(std::size_t count, const Position& position) {
-  // This is 2^64 over the golden ratio, as in Knuth's multiplicative hashing.
-  constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
   // The table is open, and at most two thirds full.
   std::vector<Index> table(std::bit_ceil(count + count / 2 + 2), kNoIndex);
   std::vector<Index> first(count);
@@ -20,8 +21,8 @@ std::vector<Index> first_at_same_place(std::size_t count, const Position& positi
     std::uint64_t hash = 0;
     // Adding 0 turns -0 into +0, which it equals.
     for (const double value : place)
-      hash =
-          (std::rotl(hash, 23) ^ std::rotl(std::bit_cast<std::uint64_t>(value + 0.0), 32)) * kMixer;
+      hash = (std::rotl(hash, 23) ^ std::rotl(std::bit_cast<std::uint64_t>(value + 0.0), 32)) *
+             kHashFactor;
     std::size_t slot = hash >> (64 - std::countr_zero(table.size()));
     while (table[slot] != kNoIndex && position(table[slot]) != place)
       slot = (slot + 1) & (table.size() - 1);

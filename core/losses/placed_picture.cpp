@@ -111,15 +111,6 @@ Point PlacedPicture::center_of(std::size_t i) const {
           size().y / 2 - (static_cast<double>(row) + 0.5) * pixel};
 }
 
-std::size_t PlacedPicture::pixel_at(double x, double y) const {
-  const Point whole = size();
-  const double right = whole.x / 2 + x - middle.x;
-  const double down = whole.y / 2 + middle.y - y;
-  if (!(right >= 0 && right < whole.x && down >= 0 && down < whole.y)) return picture.values.size();
-  return min_of(static_cast<std::size_t>(down / pixel), picture.rows - 1) * picture.columns +
-         min_of(static_cast<std::size_t>(right / pixel), picture.columns - 1);
-}
-
 Raster PlacedPicture::residual(const Raster& wanted, const Raster& shown) const {
   Raster result = wanted;
   for (std::size_t i = 0; i < result.values.size(); ++i)

@@ -50,8 +50,29 @@ struct PlacedPicture {
   [[nodiscard]] Point center_of(std::size_t i) const;
   /// Returns `wanted` minus `shown`, placed as the picture is, with NaN where the mask is 0.
   [[nodiscard]] Raster residual(const Raster& wanted, const Raster& shown) const;
-  /// Returns the pixel that holds a point, or the number of pixels if none does.
-  [[nodiscard]] std::size_t pixel_at(double x, double y) const;
+};
+
+/// Finds the pixel of a picture that holds a point, or gives the number of pixels if none does.
+class PixelFinder {
+ public:
+  explicit PixelFinder(const PlacedPicture& placed)
+      : columns_(static_cast<int>(placed.picture.columns)),
+        rows_(static_cast<int>(placed.picture.rows)),
+        corner_(placed.middle + 0.5 * Point{-placed.size().x, placed.size().y}),
+        per_pixel_(1 / placed.pixel) {}
+
+  std::size_t operator()(Point p) const {
+    const double x = (p.x - corner_.x) * per_pixel_;
+    const double y = (corner_.y - p.y) * per_pixel_;
+    const bool is_inside = x >= 0 && x < columns_ && y >= 0 && y < rows_;
+    return is_inside ? std::int64_t{columns_} * static_cast<int>(y) + static_cast<int>(x)
+                     : std::int64_t{columns_} * rows_;
+  }
+
+ private:
+  int columns_, rows_;
+  Point corner_;
+  double per_pixel_;
 };
 
 /// Gives a picture the keys' size, or else the largest that fits the mesh. Its middle is (0, 0).

@@ -2,6 +2,7 @@
 
 #include <tbb/parallel_for.h>
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -14,13 +15,13 @@ namespace {
 void spread_over(const std::array<Vec3, 3>& corners, Random& random, std::vector<Vec3>& starts) {
   const double shift = random.uniform();
   double across = random.uniform();
-  for (std::size_t k = 0; k < starts.size(); ++k) {
-    const double out =
-        std::sqrt((static_cast<double>(k) + shift) / static_cast<double>(starts.size()));
+  const double step = 1 / static_cast<double>(starts.size());
+  double count = shift;
+  for (Vec3& start : starts) {
+    const double out = std::sqrt(step * count++);
     across += std::numbers::phi - 1;
     across -= across >= 1 ? 1 : 0;
-    starts[k] =
-        corners[0] + out * (corners[1] - corners[0]) + out * across * (corners[2] - corners[1]);
+    start = corners[0] + out * (corners[1] - corners[0]) + out * across * (corners[2] - corners[1]);
   }
 }
 
@@ -29,11 +30,13 @@ void spread_over(const std::array<Vec3, 3>& corners, Random& random, std::vector
 std::vector<double> trace_facets(const Surface& surface, double rays, std::size_t bins,
                                  const FacetTracer& trace, std::span<const Triangle> stencils) {
   constexpr double kMostRaysAtOnce = 65536;
-  const auto parts = clamped<std::size_t>((std::size_t{1} << 22) / bins, 2, 16);
+  // A power of two shares out evenly among most numbers of threads.
+  const auto parts = std::bit_ceil(clamped<std::size_t>((std::size_t{1} << 22) / bins, 2, 16));
   double twice_area = 0;
   for (const Triangle& t : surface.triangles) twice_area += surface.normal(t)[2];
-  std::vector<std::vector<double>> sums(parts, std::vector<double>(bins));
+  std::vector<std::vector<double>> sums(parts);
   tbb::parallel_for(std::size_t{0}, parts, [&](std::size_t part) {
+    sums[part].resize(bins);
     Random random(part);
     std::vector<Vec3> starts;
     const std::size_t count = surface.triangles.size();

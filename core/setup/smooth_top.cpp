@@ -23,7 +23,9 @@ Point within(const Box& box, Point p) {
 std::vector<double> top_heights(const Design& design, const Field& field,
                                 std::span<const Point> places) {
   const Point origin = design.problem.scales.origin;
-  const std::vector<Index> order = tile_order(places);
+  // The order serves only to skip the bumps that are out of reach.
+  const std::vector<Index> order =
+      field.bumps.empty() ? all_indices(places.size()) : tile_order(places);
   const std::vector<double> sorted =
       exact_heights(design.problem.shape, field, origin,
                     mapped(order, [&](Index i) { return places[i] - origin; }));
@@ -33,8 +35,8 @@ std::vector<double> top_heights(const Design& design, const Field& field,
   return heights;
 }
 
-/// Sets the gaps, and returns the field's steepest slope.
-double measure_gaps(const Design& design, const Field& field, SmoothTop& top) {
+/// Sets the gaps, and returns the field's steepest slope. It looks at one cell in `stride`.
+double measure_gaps(const Design& design, const Field& field, std::size_t stride, SmoothTop& top) {
   // An interpolating cubic is farthest off in slope and in height at these places in a cell.
   constexpr std::array kShares = {0.21, 0.5};
   constexpr double kStepShare = 1e-3;
@@ -44,7 +46,7 @@ double measure_gaps(const Design& design, const Field& field, SmoothTop& top) {
                    box.size().y / static_cast<double>(spline.y.cells)};
   const Point step = kStepShare * cell;
   std::vector<Point> places;
-  for (std::size_t i = 0; i < spline.x.cells * spline.y.cells; ++i) {
+  for (std::size_t i = 0; i < spline.x.cells * spline.y.cells; i += stride) {
     const std::size_t row = i / spline.x.cells;
     for (const double share : kShares) {
       const Point p = box.low + Point{(static_cast<double>(i % spline.x.cells) + share) * cell.x,
@@ -133,6 +135,9 @@ SmoothTop fit_smooth_top(const Design& design, const Field& field, Notes& notes)
   Point cells =
       1 / std::max(cell, std::sqrt(box.size().x * box.size().y / kMostCells)) * box.size();
   if (follows_detail) cells = {1.0 * detail.columns, 1.0 * detail.rows};
+  // A detail alone is reproduced exactly, and a sample of its cells shows that.
+  constexpr std::size_t kSampleStride = 17;
+  const std::size_t stride = follows_detail && field.bumps.empty() ? kSampleStride : 1;
 
   for (;;) {
     const auto whole = [](double count) { return static_cast<std::size_t>(std::ceil(count)); };
@@ -140,7 +145,8 @@ SmoothTop fit_smooth_top(const Design& design, const Field& field, Notes& notes)
                    {{box.low.y, box.high.y}, whole(cells.y)},
                    design.smooth_base.is_ellipse}};
     top.spline.interpolate(top_heights(design, field, top.spline.sites()));
-    const double allowed = std::max(kSlopeShare * measure_gaps(design, field, top), kLeastSlopeGap);
+    const double allowed =
+        std::max(kSlopeShare * measure_gaps(design, field, stride, top), kLeastSlopeGap);
     if (top.slope_gap <= allowed) return top;
     // The detail stays exact only if each of its cells is cut into a whole number.
     const double room = std::sqrt(kMostCells / (cells.x * cells.y));

@@ -61,14 +61,17 @@ struct FirstVersionState {
   }
 };
 
-/// Writes the values that it visits or, if it is given numbers, reads them.
+/// Writes the values that it visits, a block at a time, or reads them if it is given numbers.
 class Archive {
  public:
-  Archive() = default;
+  explicit Archive(TakeBytes take) : take_(std::move(take)) {}
   Archive(std::vector<double> numbers, bool is_first_version)
       : numbers_(std::move(numbers)), reads_(true), has_detail_(!is_first_version) {}
 
-  [[nodiscard]] const std::vector<double>& numbers() const { return numbers_; }
+  void flush() {
+    take_({reinterpret_cast<const char*>(numbers_.data()), sizeof(double) * numbers_.size()});
+    numbers_.clear();
+  }
   [[nodiscard]] bool is_spent() const { return at_ == numbers_.size(); }
 
   template <class... Values>
@@ -77,9 +80,13 @@ class Archive {
   }
 
  private:
+  /// A block stays in the cache, while a lens's whole checkpoint has 100 MB.
+  static constexpr std::size_t kBlockNumbers = 8192;
+
   void visit(double& value) {
     if (reads_ && is_spent()) throw Damage();
     reads_ ? void(value = numbers_[at_++]) : numbers_.push_back(value);
+    if (!reads_ && numbers_.size() == kBlockNumbers) flush();
   }
 
   template <class T>
@@ -172,6 +179,7 @@ class Archive {
     if (has_detail_) (*this)(c.form.feature_size, c.form.tolerance);
   }
 
+  TakeBytes take_;
   std::vector<double> numbers_;
   std::size_t at_ = 0;
   bool reads_ = false;
@@ -215,14 +223,16 @@ std::uint64_t fingerprint(const Spec& spec, int version) {
 
 void write_checkpoint(const std::filesystem::path& file, std::uint64_t problem,
                       Checkpoint checkpoint) {
-  Archive archive;
-  archive(checkpoint.state, checkpoint);
-  const std::vector<double>& numbers = archive.numbers();
+  const auto produce = [&](const TakeBytes& take) {
+    Archive archive(take);
+    archive(checkpoint.state, checkpoint);
+    archive.flush();
+  };
   OutputFile out(file);
   out.write(fmt::format("{}{}\n", kMagic, kCheckpointVersion));
   out.write(bytes_of(problem));
-  out.write(bytes_of(Hash().add(numbers).value()));
-  for (const double number : numbers) out.write(bytes_of(number));
+  out.write(bytes_of(hash_of_parts(produce)));
+  produce([&](std::string_view bytes) { out.write(bytes); });
   out.publish();
 }
 

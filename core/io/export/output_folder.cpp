@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <tbb/parallel_invoke.h>
 
+#include "core/base/memory.hpp"
 #include "core/inspect/verdict.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
@@ -102,6 +103,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   OutputFiles files;
   for (const std::string& name : output_names(folder, design))
     files.try_emplace(name, path_of(name));
+  release_free_memory();
   Mesh mesh = displace(design, result);
   for (const auto& [name, text] : relink_materials(mesh, design.spec.mesh.file.name, folder, notes))
     files.try_emplace(name, path_of(name)).first->second.write(text);
@@ -115,22 +117,30 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
               design.wrap ? std::nullopt : std::optional(design.domain.up), surface);
     surface.finish();
   };
-  // A check reads the surface back, so it must wait for it. A limit on the bumps alone has nothing
-  // to learn from the file.
-  const bool reads_back = design.wrap || design.problem.any([](const Term& term) {
-    return term.needs_part() && !term.reads_bumps();
-  });
+  // A check reads an edited file back, so it must wait for it. A grid's file holds every bit of the
+  // mesh, and a limit on the bumps alone has nothing to learn from one.
+  const bool reads_back =
+      design.wrap || (!design.spec.mesh.grid && design.problem.any([](const Term& term) {
+        return term.needs_part() && !term.reads_bumps();
+      }));
   if (reads_back) write_surface();
+  // The check and the exports both need much memory, so each runs beside work that needs little.
   tbb::parallel_invoke(
       [&] {
         if (!reads_back) write_surface();
-        figures = write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
       },
       [&] {
         const std::vector<Point> centers = centers_of(result.field.bumps);
         written.verification =
             reads_back ? judge(design, read_obj(surface.draft()), centers, result.heights, notes)
                        : judge(design, mesh, centers, result.heights, notes);
+      });
+  release_free_memory();
+  tbb::parallel_invoke(
+      [&] {
+        figures = write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
+      },
+      [&] {
         Spec spec = spec_with(design, result.field);
         if (auto& detail = spec.field.detail) {
           detail->file.name = path_of(kDetailFile).string();

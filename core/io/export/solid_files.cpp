@@ -5,9 +5,11 @@
 
 #include <cfloat>
 
+#include "core/base/memory.hpp"
 #include "core/geometry/ball.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/geometry/weld.hpp"
 #include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/setup/wrap.hpp"
@@ -36,17 +38,12 @@ Vec3 stl_offset(const Mesh& solid, double spacing) {
   return offset;
 }
 
-/// Returns whether the STL is watertight as it was written.
-bool write_checked_stl(const Mesh& solid, const Vec3& offset, OutputFile& out, Notes& notes) {
-  write_stl(solid, out, offset);
-  out.finish();
-  if (offset != Vec3{}) {
-    notes.warnings.push_back(fmt::format(
-        "solid.stl holds floats, which are too coarse this far from the origin, so it is moved; "
-        "add ({}) to its coordinates to put it back",
-        fmt::join(offset, ", ")));
-  }
-  return is_watertight(read_stl(out.draft()));
+/// An STL has no indices, so its readers join the corners whose floats are equal.
+bool is_watertight_as_stl(const Mesh& solid, const Vec3& offset) {
+  return is_watertight(solid, first_at_same_place(solid.positions.size(), [&](Index v) {
+                         const std::array<float, 3> p = stl_floats(solid.positions[v] - offset);
+                         return Vec3{p[0], p[1], p[2]};
+                       }));
 }
 
 /// Returns about the radius of the tightest hollow, from some of the vertices.
@@ -65,11 +62,19 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
                   OutputFiles& files, Notes& notes) {
   const SolidSpec& spec = design.spec.exports.solid.value();
   if (spec.has_stl) figures.stl_offset = stl_offset(solid, design.domain.spacing);
+  if (figures.stl_offset != Vec3{}) {
+    notes.warnings.push_back(fmt::format(
+        "solid.stl holds floats, which are too coarse this far from the origin, so it is moved; "
+        "add ({}) to its coordinates to put it back",
+        fmt::join(figures.stl_offset, ", ")));
+  }
   tbb::parallel_invoke(
       [&] {
         figures.is_watertight =
-            spec.has_stl ? write_checked_stl(solid, figures.stl_offset, files.at(kSolidStl), notes)
-                         : is_watertight(solid);
+            spec.has_stl ? is_watertight_as_stl(solid, figures.stl_offset) : is_watertight(solid);
+      },
+      [&] {
+        if (spec.has_stl) write_stl(solid, files.at(kSolidStl), figures.stl_offset);
       },
       [&] {
         if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
@@ -105,17 +110,23 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
   figures.thinnest = top.height_range().low - figures.underside;
   figures.height = top.height_range().high - figures.underside;
   figures.steepest_slope = top.steepest_slope();
-  figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
-  for (std::size_t k = 0; design.spec.exports.scene && k < design.problem.losses.size(); ++k) {
-    if (design.problem.losses[k].optics) write_scene(design, k, top, figures.underside, files);
-  }
   if (spec.has_step) {
     figures.step = fit_smooth_top(design, field, notes);
     write_step(figures.step->spline, figures.underside, up,
                length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
                files.at(kSolidStep));
   }
-  write_meshes(design, make_solid(mesh, up, figures.underside), figures, files, notes);
+  figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
+  for (std::size_t k = 0; design.spec.exports.scene && k < design.problem.losses.size(); ++k) {
+    if (design.problem.losses[k].optics) write_scene(design, k, top, figures.underside, files);
+  }
+  // The rest needs only the triangles, and much memory of its own.
+  std::vector<Triangle> triangles = std::exchange(top, {}).triangles;
+  release_free_memory();
+  const Mesh solid = design.spec.mesh.grid
+                         ? solid_under(mesh, std::move(triangles), up, figures.underside)
+                         : make_solid(mesh, up, figures.underside);
+  write_meshes(design, solid, figures, files, notes);
   return figures;
 }
 

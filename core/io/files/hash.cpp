@@ -17,6 +17,13 @@ Hash& Hash::add_bytes(std::span<const std::byte> bytes) {
   return *this;
 }
 
+std::uint64_t hash_of_parts(const std::function<void(const TakeBytes&)>& produce) {
+  XXH3_state_t state{};
+  XXH3_64bits_reset_withSeed(&state, Hash().value());
+  produce([&](std::string_view bytes) { XXH3_64bits_update(&state, bytes.data(), bytes.size()); });
+  return XXH3_64bits_digest(&state);
+}
+
 Hash& Hash::add_file(const std::filesystem::path& file) {
   // Stored hashes depend on this size.
   constexpr std::size_t kBlockBytes = std::size_t{1} << 16;

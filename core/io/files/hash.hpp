@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
+#include <string_view>
 
 namespace bumpfit {
 
@@ -28,5 +30,10 @@ class Hash {
   bool is_zlib_;
   std::uint64_t value_ = 1;
 };
+
+using TakeBytes = std::function<void(std::string_view)>;
+
+/// Returns the value that one Hash().add() gives for all the bytes that `produce` hands over.
+std::uint64_t hash_of_parts(const std::function<void(const TakeBytes&)>& produce);
 
 }  // namespace bumpfit

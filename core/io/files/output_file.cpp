@@ -35,6 +35,8 @@ void OutputFile::flush() {
     if (count > 0) done += count;
   }
   pending_.clear();
+  // The disk starts on these bytes now, so that finish() has little to wait for.
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void OutputFile::finish() {

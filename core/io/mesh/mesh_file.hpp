@@ -36,6 +36,11 @@ Mesh read_ply(const std::filesystem::path& file, Notes& notes);
 /// not have been refined since it was read.
 void write_ply(const Mesh& mesh, OutputFile& out);
 
+/// Rounds a vector as an STL stores it.
+inline std::array<float, 3> stl_floats(const Vec3& v) {
+  return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2])};
+}
+
 /// Writes binary, with `offset` taken off every corner and recorded in the header. Its numbers must
 /// have at most 12 digits. Every face must be a triangle.
 void write_stl(const Mesh& mesh, OutputFile& out, const Vec3& offset = {});

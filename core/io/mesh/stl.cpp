@@ -25,10 +25,6 @@ constexpr std::string_view kOffsetMark = "bumpfit offset ";
 
 using Floats = std::array<float, 3>;
 
-Floats narrowed(const Vec3& v) {
-  return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2])};
-}
-
 template <class Position>
 Mesh welded(std::size_t corners, const Position& position) {
   Mesh mesh;
@@ -110,8 +106,8 @@ void write_stl(const Mesh& mesh, OutputFile& out, const Vec3& offset) {
   out.write(bytes_of(count));
   for (std::size_t f = 0; f < count; ++f) {
     const Vec3 normal = area_normal(mesh, f);
-    const auto corner = [&](int k) { return narrowed(mesh.positions[mesh.face(f)[k]] - offset); };
-    const std::array record = {narrowed(unit_or(normal, normal)), corner(0), corner(1), corner(2),
+    const auto corner = [&](int k) { return stl_floats(mesh.positions[mesh.face(f)[k]] - offset); };
+    const std::array record = {stl_floats(unit_or(normal, normal)), corner(0), corner(1), corner(2),
                                Floats{}};
     out.write(bytes_of(record).substr(0, kRecordBytes));
   }

@@ -17,10 +17,31 @@ struct Incoming {
   double irradiance;  ///< across that direction, in any unit
 };
 
+/// The way to the screen of any ray that has one direction.
+struct Flight {
+  Screen screen;
+  double way_per_gap;
+  Point drift;
+
+  Flight(const Screen& to, const Vec3& direction)
+      : screen(to),
+        way_per_gap(-1 / dot(direction, to.normal)),
+        drift{dot(direction, to.right), dot(direction, to.up)} {}
+
+  [[nodiscard]] Point landing(const Vec3& start) const {
+    const Vec3 from_center = start - screen.center;
+    const double way = dot(from_center, screen.normal) * way_per_gap;
+    if (!(way > 0)) return {kInfinity, kInfinity};
+    return Point{dot(from_center, screen.right), dot(from_center, screen.up)} + way * drift;
+  }
+};
+
 class Tracer {
  public:
   Tracer(const Surface& surface, const CausticScene& scene)
       : scene_(scene),
+        on_target_(scene.target),
+        on_wall_(scene.wall),
         underside_(surface.underside.value_or(scene.underside.value_or(0))),
         entrance_(scene.window) {
     if (!entrance_ && scene.refracts_on_entry())
@@ -33,25 +54,27 @@ class Tracer {
                   std::span<double> bins) const {
     const bool rays_differ = scene_.light.position || scene_.light.has_size();
     const std::vector<Emitter> emitters = emitters_for(starts);
-    Incoming in{};
-    std::optional<Vec3> out;
-    for (std::size_t k = 0; k < starts.size(); ++k) {
-      if (k == 0 || rays_differ) {
-        in = incoming(starts[k], emitters.empty() ? scene_.light : emitters[k]);
-        out = outgoing(in.direction, normal);
-      }
+    const std::size_t reflected = scene_.target.picture.values.size() + 1;
+    // Under parallel light, all of a facet's rays take the same way.
+    const std::size_t alike = rays_differ ? 1 : starts.size();
+    for (std::size_t k = 0; k < starts.size(); k += alike) {
+      const Incoming in = incoming(starts[k], emitters.empty() ? scene_.light : emitters[k]);
       const double facing =
           scene_.is_mirror ? -dot(in.direction, normal) : dot(in.direction, normal);
-      if (facing <= 0 || !has_entered(starts[k], in.direction)) continue;
+      if (facing <= 0) continue;
       const double light = share / normal[2] * facing * in.irradiance;
-      const std::size_t reflected = scene_.target.picture.values.size() + 1;
-      if (!out) {
-        bins[reflected] += light;
-        continue;
+      const std::optional<Vec3> out = outgoing(in.direction, normal);
+      const Flight flight(scene_.screen, out.value_or(Vec3{}));
+      for (const Vec3& start : starts.subspan(k, alike)) {
+        if (!has_entered(start, in.direction)) continue;
+        if (!out) {
+          bins[reflected] += light;
+          continue;
+        }
+        const Point hit = flight.landing(start);
+        bins[on_target_(hit)] += light;
+        bins[reflected + 1 + on_wall_(hit)] += light;
       }
-      const Point hit = landing(starts[k], *out);
-      bins[scene_.target.pixel_at(hit.x, hit.y)] += light;
-      bins[reflected + 1 + scene_.wall.pixel_at(hit.x, hit.y)] += light;
     }
   }
 
@@ -120,16 +143,8 @@ class Tracer {
     return scene_.ior * in + (std::sqrt(squared_cosine_out) - scene_.ior * cosine) * normal;
   }
 
-  [[nodiscard]] Point landing(const Vec3& start, const Vec3& out) const {
-    const Screen& screen = scene_.screen;
-    const Vec3 from_center = start - screen.center;
-    const double way = -dot(from_center, screen.normal) / dot(out, screen.normal);
-    if (!(way > 0)) return {kInfinity, kInfinity};
-    const Vec3 hit = from_center + way * out;
-    return {dot(hit, screen.right), dot(hit, screen.up)};
-  }
-
   const CausticScene& scene_;
+  PixelFinder on_target_, on_wall_;
   double underside_;
   std::shared_ptr<const Footprint> entrance_;  ///< Without one, all light enters.
 };

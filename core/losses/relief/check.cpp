@@ -85,12 +85,12 @@ LossCheck check_relief(const Surface& surface, const ReliefScene& scene) {
   enum Sum : std::size_t { kArea, kLight, kLightWithShadows, kShadowed, kSums };
   const std::vector<double>& target = scene.target.picture.values;
   const Horizon horizon(surface, scene.light);
+  const PixelFinder pixel_at(scene.target);
   const auto trace = [&](const Vec3& normal, std::span<const Vec3> starts, double share,
                          std::span<double> bins) {
     const double light = std::max(dot(normal, scene.light), 0.0);
     for (const Vec3& start : starts) {
-      const std::span<double> sums =
-          bins.subspan(kSums * scene.target.pixel_at(start[0], start[1]));
+      const std::span<double> sums = bins.subspan(kSums * pixel_at({start[0], start[1]}));
       sums[kArea] += share;
       sums[kLight] += share * light;
       const bool is_shadowed = light > 0 && horizon.hides(start);

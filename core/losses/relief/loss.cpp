@@ -114,7 +114,7 @@ ReliefLoss::ReliefLoss(const ReliefScene& setup, const MovingSurface& surface)
         target.picture, placement,
         {clamped(p.x, -last_center.x, last_center.x), clamped(p.y, -last_center.y, last_center.y)});
     Facet facet = piece.facet;
-    const std::size_t pixel = target.pixel_at(piece.middle.x, piece.middle.y);
+    const std::size_t pixel = PixelFinder(target)(piece.middle);
     if (!target.weights.empty())
       facet.share *= pixel < target.weights.size() ? static_cast<float>(target.weights[pixel]) : 0;
     if (facet.share == 0) return;

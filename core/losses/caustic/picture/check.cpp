@@ -15,7 +15,7 @@ void add_bypass(const Surface& top, const CausticScene& scene, LossCheck& check)
   const auto flux_at = [&](const Vec3& point) {
     if (!lamp) return scene.light.direction;
     const Vec3 way = point - *lamp;
-    return scene.light.intensity(unit(way)) / std::pow(length(way), 3) * way;
+    return scene.light.intensity(unit(way)) / (dot(way, way) * length(way)) * way;
   };
   double incident = 0;
   for (const Triangle& t : top.triangles)
