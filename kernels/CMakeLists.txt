@@ -6,7 +6,6 @@ bumpfit_compile_lightly(SOURCE emulated/emulated_runtime.cpp)
 bumpfit_sanitize_lightly(emulated/emulated_runtime.cpp)
 bumpfit_keep_fast(SOURCE emulated/shadow_memory.cpp)
 bumpfit_simd_sources(${simd_sources} SCHEDULED cpu/tile_kernel.cpp)
-target_link_libraries(bumpfit_kernels PRIVATE Eigen3::Eigen)
 target_compile_definitions(bumpfit_kernels PUBLIC BUMPFIT_HAS_CUDA=$<BOOL:${BUMPFIT_HAS_CUDA}>)
 
 if(BUMPFIT_HAS_CUDA)
