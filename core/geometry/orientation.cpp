@@ -169,9 +169,9 @@ std::vector<bool> top_faces(const Mesh& mesh, Axis up) {
   return upward_faces(wound_alike(mesh), up, true);
 }
 
-std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up) {
+std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up, bool closed) {
   std::vector<Triangle> triangles =
-      triangles_of(mesh, is_closed(mesh) ? top_faces(mesh, up) : std::vector<bool>());
+      triangles_of(mesh, closed ? top_faces(mesh, up) : std::vector<bool>());
   const auto turn = [&](const Triangle& t) {
     const auto at = [&](int k) { return plane_point(mesh.positions[t[k]], up); };
     return cross(at(1) - at(0), at(2) - at(0));
@@ -187,7 +187,8 @@ std::vector<Triangle> exposed_triangles(const Mesh& mesh, Axis up) {
   // Slivers along the outline of a hidden patch may show this share of its area.
   constexpr double kGlimpse = 1e-3;
   const std::vector<Index> welded = welded_vertices(mesh);
-  const Mesh top = make_mesh(mesh.positions, distinct(renamed(top_triangles(mesh, up), welded)));
+  const Mesh top = make_mesh(mesh.positions,
+                             distinct(renamed(top_triangles(mesh, up, is_closed(mesh)), welded)));
   const std::size_t count = top.face_count();
   DisjointSets patches(count);
   for_each_joint(top, welded, [&](Index f, Index g, bool agree) {

@@ -33,7 +33,7 @@ std::vector<bool> top_faces(const Mesh& mesh, Axis up);
 
 /// Returns the side seen from above: all of a sheet, or the upward faces of a closed mesh. Each
 /// triangle runs counter-clockwise from there, and none is edge-on.
-std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up);
+std::vector<Triangle> top_triangles(const Mesh& mesh, Axis up, bool closed);
 
 /// Returns top_triangles() between welded vertices, each once, and without the patches that lie
 /// wholly under others, as the floor of a cavity does.

@@ -8,11 +8,11 @@
 
 namespace bumpfit {
 
-Surface surface_of(const Mesh& mesh, Axis up) {
-  Surface surface{plane_points(mesh, up), heights_of(mesh, up), top_triangles(mesh, up)};
-  // A sheet's triangles all face up, which spares it the search for an open edge.
+Surface surface_of(const Mesh& mesh, Axis up, bool is_sheet) {
+  const bool closed = !is_sheet && is_closed(mesh);
+  Surface surface{plane_points(mesh, up), heights_of(mesh, up), top_triangles(mesh, up, closed)};
   const std::size_t count = surface.triangles.size();
-  if (count > 0 && count + 2 * mesh.face_count() < mesh.corners.size() && is_closed(mesh))
+  if (closed && count > 0 && count + 2 * mesh.face_count() < mesh.corners.size())
     surface.underside = std::ranges::min(surface.heights);
   return surface;
 }

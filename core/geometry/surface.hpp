@@ -38,8 +38,9 @@ struct MovingSurface : Surface {
   double displacement = 1;  ///< A displacement of 1 is this high, in the mesh's units.
 };
 
-/// Every vertex of the mesh becomes a point, whether a triangle uses it or not.
-Surface surface_of(const Mesh& mesh, Axis up);
+/// Every vertex of the mesh becomes a point, whether a triangle uses it or not. A mesh that is
+/// known to be a sheet is spared the search for an open edge.
+Surface surface_of(const Mesh& mesh, Axis up, bool is_sheet = false);
 
 /// Tells which points of the plane have a surface above them, to a thousandth of its size.
 class Footprint {

@@ -184,7 +184,7 @@ std::vector<Panel> picture_panels(const Raster& target, const Raster& light, dou
   }
   const std::string size = fmt::format("{} × {} pixels", target.columns, target.rows);
   return {{Panel::Kind::kLight, "Target", size, target, {0, white}},
-          {Panel::Kind::kLight, "Traced from the file", "", light, {0, white}},
+          {Panel::Kind::kLight, "Traced from the export", "", light, {0, white}},
           {Panel::Kind::kError, "Error", "", error, {-kWorstError, kWorstError}, "of white"}};
 }
 

@@ -27,8 +27,10 @@ void require_work(const Spec& spec) {
   }
 }
 
-MovingSurface moving_surface(const Mesh& mesh, const Domain& domain, const Scales& scales) {
-  MovingSurface surface{surface_of(mesh, domain.up), {}, domain.vertices.size(), scales.height};
+MovingSurface moving_surface(const MeshLayout& layout, bool is_grid, const Scales& scales) {
+  const Domain& domain = layout.domain;
+  MovingSurface surface{
+      surface_of(layout.mesh, domain.up, is_grid), {}, domain.vertices.size(), scales.height};
   surface.movers.assign(surface.points.size(), MovingSurface::kStill);
   for (Index i = 0; i < surface.moving_points; ++i) {
     surface.movers[domain.vertices[i]] = i;
@@ -53,7 +55,7 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
   Scales& scales = problem.scales;
   std::optional<MovingSurface> top;
   const auto surface = [&]() -> const MovingSurface& {
-    return top ? *top : top.emplace(moving_surface(layout.mesh, layout.domain, scales));
+    return top ? *top : top.emplace(moving_surface(layout, spec.mesh.grid.has_value(), scales));
   };
   std::optional<double> fixed_underside;
   const auto prepared = [&](std::size_t k, bool sets_scales) {

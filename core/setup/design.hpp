@@ -53,7 +53,8 @@ struct Design {
   }
   /// Returns a finished mesh as the losses see it: from above, or along the normals of a wrap.
   [[nodiscard]] Surface top_of(const Mesh& finished) const {
-    return wrap ? wrap->measured(finished) : surface_of(finished, domain.up);
+    if (wrap) return wrap->measured(finished);
+    return surface_of(finished, domain.up, spec.mesh.grid && purpose != Purpose::kVerify);
   }
 
   /// Returns the mesh before it is displaced.

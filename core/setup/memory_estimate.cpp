@@ -9,9 +9,9 @@ namespace {
 
 // These are the growth of the peak resident size, rounded down to refuse no job that fits.
 constexpr double kBytesPerVertex = 150;
-/// A picture's loss has a ray for each facet, and its check reads the exported mesh back.
-constexpr double kBytesPerLitVertex = 300;
-constexpr double kBytesPerSolidVertex = 250;
+/// A picture's loss has a ray for each cell, and its check keeps the whole top.
+constexpr double kBytesPerLitVertex = 190;
+constexpr double kBytesPerSolidVertex = 70;
 constexpr double kBytesPerHeightmapSample = 30;
 /// L-BFGS keeps about forty floats for each amplitude of a pyramid.
 constexpr double kBytesPerDetailCell = 250;

@@ -8,6 +8,7 @@
 
 #include "core/check/gradient_check.hpp"
 #include "core/check/trial.hpp"
+#include "core/field/detail_block.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "core/solve/solve.hpp"
@@ -111,11 +112,34 @@ TEST_CASE("the detail keeps the mean height, unless a loss sees the offset") {
   CHECK_FALSE(problem.keeps_mean());
 }
 
+TEST_CASE("measured metrics follow a stiffness that differs from place to place") {
+  const DetailLattice lattice{{{0, 0}, {1, 1}}, 40, 40};
+  const DetailLevel finest = detail_levels(lattice)[0];
+  const std::size_t rows = finest.end() / DetailBlock::kSize;
+  const std::size_t middle = finest.place(0, 20);
+  DetailBlock::Metric unit;
+  unit.diagonal.at.fill(1);
+  const auto metric_at = [&](float stiff, int y) {
+    const auto metrics = measured_metrics(
+        lattice, std::vector(rows, unit), rows, 1, [&](const std::vector<DetailBlock::Row>& shake) {
+          return by_index(finest.end(), [&](std::size_t i) {
+            return 1e-3F + (i < middle ? stiff : 2) * shake[i / 16].at[i % 16];
+          });
+        });
+    return metrics[finest.place(20, y) / 16].diagonal.at[finest.place(20, y) % 16];
+  };
+  CHECK(std::abs(metric_at(100, 10) * 100 - 1) < 0.1);
+  CHECK(std::abs(metric_at(100, 30) * 2 - 1) < 0.1);
+  CHECK(metric_at(0, 10) < 20);
+  CHECK(metric_at(NAN, 30) == 1);
+}
+
 TEST_SUITE_BEGIN("device");
 
 TEST_CASE("the detail agrees with the reference and with finite differences, in every form") {
   for (const TrialSpec& spec :
        {TrialSpec{.detail = 1}, TrialSpec{.smoothness = true, .detail = 19},
+        TrialSpec{.detail = 5, .on_lattice = true}, TrialSpec{.detail = 61, .on_lattice = true},
         TrialSpec{.bumps = 3, .caustic_gap = 5, .detail = 16},
         TrialSpec{.bumps = 3, .caustic_gap = 9, .optics = TrialOptics::kLamp, .detail = 8}}) {
     INFO(describe(spec));

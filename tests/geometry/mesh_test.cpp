@@ -3,8 +3,11 @@
 
 #include <cmath>
 
+#include "core/base/random.hpp"
+#include "core/geometry/edges.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
+#include "core/geometry/surface.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
@@ -175,6 +178,42 @@ TEST_CASE("refining interpolates texture coordinates and colours") {
   }
   CHECK_CONTAINS(box.read("out/surface.obj"), "v 1 1 0 0.5 0.5 0\n");
   CHECK_CONTAINS(box.read("out/surface.obj"), "l 3 2\n");
+}
+
+TEST_CASE("unpaired edges are those that a plain count finds") {
+  Random random(3);
+  std::vector<Edge> edges;
+  std::map<Edge, std::size_t> counts;
+  for (int k = 0; k < 400; ++k) {
+    const auto from = static_cast<Index>(random.below(40));
+    const auto to = static_cast<Index>(random.below(40));
+    edges.emplace_back(from, to);
+    if (k % 20 != 0) edges.emplace_back(to, from);
+  }
+  for (const Edge& edge : edges) ++counts[edge];
+  std::vector<Edge> wanted;
+  for (const auto& [edge, count] : std::map(counts)) {
+    if (count > counts[{edge.second, edge.first}]) wanted.push_back(edge);
+  }
+  std::vector<Edge> found;
+  for (const auto& [edge, along, against] : unpaired_edges(40, [&](auto visit) {
+         for (const auto& [from, to] : edges) visit(from, to);
+       })) {
+    found.push_back(edge);
+    CHECK(along == counts[edge]);
+  }
+  CHECK(wanted.size() > 10);
+  CHECK(found == wanted);
+}
+
+TEST_CASE("a footprint covers triangles of either winding, where they overlap too") {
+  const std::vector<Point> points = {{0, 0}, {4, 0}, {0, 2}, {4, 2}};
+  const Footprint footprint(points, std::array{Triangle{0, 1, 2}, Triangle{0, 3, 1}});
+  for (int k = 0; k < 300; ++k) {
+    const Point p{std::fmod(2.472 * k, 4), (k + 0.5) / 150};
+    const double depth = std::max(2 - p.x / 2, p.x / 2) - p.y;
+    if (std::abs(depth) > 0.005) CHECK(footprint.covers(p) == (depth > 0));
+  }
 }
 
 TEST_CASE("a grid runs along x, then y, and faces up") {

@@ -102,7 +102,7 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
                          OutputFiles& files, Notes& notes) {
   const SolidSpec& spec = design.spec.exports.solid.value();
   const Axis up = design.domain.up;
-  Surface top = surface_of(mesh, up);
+  Surface top = design.top_of(mesh);
   // A grid hides nothing.
   if (!design.spec.mesh.grid) top.triangles = exposed_triangles(mesh, up);
   SolidFigures figures;
@@ -116,6 +116,7 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
                length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
                files.at(kSolidStep));
   }
+  release_free_memory();
   figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
   for (std::size_t k = 0; design.spec.exports.scene && k < design.problem.losses.size(); ++k) {
     if (design.problem.losses[k].optics) write_scene(design, k, top, figures.underside, files);
