@@ -84,8 +84,9 @@ std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
   constexpr double kShakeCost = 1e-3;
   // A blur of this many cells evens out the shake's own pattern.
   constexpr double kBlur = 1;
-  // No place counts as softer than this share of the median, which bounds its steps.
-  constexpr double kSoftest = 0.05;
+  // These multiples of the median bound a place's steps, and keep them from freezing wherever the
+  // shake happens to touch a limit.
+  constexpr Range kSpread{0.1, 3};
   constexpr int kSize = DetailBlock::kSize;
   const auto metric = [&](std::size_t i) -> float& {
     return metrics[i / kSize].diagonal.at[i % kSize];
@@ -118,8 +119,8 @@ std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
       median = std::sqrt(quantile(std::move(felt), 0.5));
     }
     for (std::size_t k = 0; k < places.size(); ++k) {
-      metric(places[k]) /= static_cast<float>(
-          response.values.empty() ? median : kSoftest * median + std::sqrt(response.values[k]));
+      const double own = response.values.empty() ? 1 : std::sqrt(response.values[k]) / median;
+      metric(places[k]) /= static_cast<float>(median * kSpread.clamp(own));
     }
   }
   return metrics;

@@ -128,9 +128,10 @@ TEST_CASE("measured metrics follow a stiffness that differs from place to place"
         });
     return metrics[finest.place(20, y) / 16].diagonal.at[finest.place(20, y) % 16];
   };
-  CHECK(std::abs(metric_at(100, 10) * 100 - 1) < 0.1);
-  CHECK(std::abs(metric_at(100, 30) * 2 - 1) < 0.1);
+  CHECK(std::abs(metric_at(8, 10) * 8 - 1) < 0.1);
+  CHECK(std::abs(metric_at(8, 30) * 2 - 1) < 0.1);
   CHECK(metric_at(0, 10) < 20);
+  CHECK(metric_at(1e6, 10) > 0.1);
   CHECK(metric_at(NAN, 30) == 1);
 }
 
