@@ -38,8 +38,7 @@ std::vector<double> corrected(const FieldModel& model, const std::vector<double>
   const std::vector<DetailLevel> levels = detail_levels(model.shape.detail);
   std::vector<double> pyramid(levels[0].end());
   HostExecutor exec;
-  exec.for_each(corrections.size(),
-                CorrectKernel<double>{view_of(pyramid), view_of(corrections), view_of(pyramid)});
+  exec.for_each(corrections.size(), CorrectKernel<double>{view_of(corrections), view_of(pyramid)});
   collapse(exec, levels, view_of(pyramid));
   std::vector<double> sums = finest_of(model, pyramid, model.scales.height);
   for (std::size_t i = 0; i < amplitudes.size(); ++i) sums[i] += amplitudes[i];
@@ -57,6 +56,7 @@ std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const S
   const std::vector<DetailLevel> levels = detail_levels(model.shape.detail);
   std::vector<DetailBlock::Metric> metrics(cover.size() / DetailBlock::kSize);
   for (int k = 0; k < static_cast<int>(levels.size()); ++k) {
+    if (levels[k].end() > cover.size()) continue;
     const double sigma = kSigma * model.shape.detail.cell_at(k);
     const double response = 2 * kSquareShare * stiffness.to_gaussian(sigma, sigma).value;
     const std::span own =
@@ -74,7 +74,7 @@ std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const S
 /// the length of that amplitude's row of the Hessian.
 std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
                                                   std::vector<DetailBlock::Metric> metrics,
-                                                  std::size_t rows, double unit,
+                                                  double unit,
                                                   const DetailGradientAt& gradient_at) {
   // Each level costs an evaluation. Coarser ones than these average over so much that they are
   // even.
@@ -88,6 +88,7 @@ std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
   // shake happens to touch a limit.
   constexpr Range kSpread{0.1, 3};
   constexpr int kSize = DetailBlock::kSize;
+  const std::size_t rows = metrics.size();
   const auto metric = [&](std::size_t i) -> float& {
     return metrics[i / kSize].diagonal.at[i % kSize];
   };

@@ -53,17 +53,16 @@ struct DetailBlock {
   }
 };
 
-/// Sets a pyramid to the start of a stage plus the corrections, which may be fewer.
+/// Sets a pyramid to the corrections, and to 0 beyond them.
 template <class Real>
 struct CorrectKernel {
-  View<const Real> start;
   View<const DetailBlock::Row> corrections;
   View<Real> pyramid;
 
   BUMPFIT_INLINE void operator()(std::size_t i) const {
-    auto values = start.template load<DetailBlock::kSize>(i * DetailBlock::kSize);
     const DetailBlock::Row row = i < corrections.size() ? corrections[i] : DetailBlock::Row{};
-    for (int k = 0; k < DetailBlock::kSize; ++k) values[k] += row.at[k];
+    std::array<Real, DetailBlock::kSize> values;
+    for (int k = 0; k < DetailBlock::kSize; ++k) values[k] = row.at[k];
     pyramid.store(i * DetailBlock::kSize, values);
   }
 };
@@ -93,19 +92,18 @@ std::vector<double> corrected(const FieldModel& model, const std::vector<double>
                               const std::vector<DetailBlock::Row>& corrections);
 
 /// Returns the inverse of the stiffness of each amplitude on its own. `cover` is the gradient that
-/// the pyramid has for the mean of the displacements.
+/// the pyramid has for the mean of the displacements, on the levels that are wanted.
 std::vector<DetailBlock::Metric> detail_metrics(const FieldModel& model, const Stiffness& stiffness,
                                                 const std::vector<double>& cover);
 
-/// Returns the gradient by the whole pyramid, under some corrections.
+/// Returns the gradient by the levels that move, under some corrections.
 using DetailGradientAt = std::function<std::vector<float>(const std::vector<DetailBlock::Row>&)>;
 
-/// Scales the metrics to the stiffness that the objective shows at each place. The corrections have
-/// this many rows, and a poor start has an objective of about `unit`.
+/// Scales the metrics to the stiffness that the objective shows at each place. A poor start has an
+/// objective of about `unit`.
 std::vector<DetailBlock::Metric> measured_metrics(const DetailLattice& lattice,
                                                   std::vector<DetailBlock::Metric> metrics,
-                                                  std::size_t rows, double unit,
-                                                  const DetailGradientAt& gradient_at);
+                                                  double unit, const DetailGradientAt& gradient_at);
 
 /// Returns the amplitudes that are in effect, which on a ring are tied at its seam.
 std::vector<double> closed_round(const DetailLattice& lattice, std::vector<double> amplitudes);

@@ -127,19 +127,30 @@ struct SpreadAcrossAdjoint {
 
 }  // namespace detail_kernels
 
-/// It has the calls of DetailAtPoints. The plane must not repeat.
+/// It has the calls of DetailAtPoints, but may start from any of some levels, which are the finest
+/// of a pyramid. The plane must not repeat.
 template <class Exec>
 class DetailOnGrid {
  public:
-  DetailOnGrid(Exec& exec, const FieldModel& model, const DetailLevel& level, const Lattice& grid)
+  DetailOnGrid(Exec& exec, const FieldModel& model, std::span<const DetailLevel> levels,
+               const Lattice& grid)
       : exec_(exec),
-        level_(level),
-        x_(exec, model, grid, &Point::x, grid.columns, level.columns),
-        y_(exec, model, grid, &Point::y, grid.rows, level.rows),
         // A strip may start in the last column, and a whole piece is read for it.
         stride_(grid.columns + detail_kernels::kPiece),
-        lines_(upload(exec, std::vector<float>(static_cast<std::size_t>(stride_) * level.rows))),
+        lines_(
+            upload(exec, std::vector<float>(static_cast<std::size_t>(stride_) * levels[0].rows))),
         raster_(upload(exec, std::vector<float>(static_cast<std::size_t>(stride_) * grid.rows))) {
+    for (int k = 0; const DetailLevel& level : levels) {
+      const auto in_cells = [&](Index i) {
+        return std::ldexp(1, -k) *
+               model.shape.detail.in_cells(grid.point(i, i), model.scales.origin);
+      };
+      levels_.push_back(
+          {level,
+           {exec, by_index(grid.columns, [&](Index i) { return in_cells(i).x; }), level.columns},
+           {exec, by_index(grid.rows, [&](Index i) { return in_cells(i).y; }), level.rows}});
+      ++k;
+    }
     std::vector<detail_kernels::Strip> strips;
     for (Index i = 0; i < model.points.size(); ++i) {
       const Site node = grid.node(model.points[i]);
@@ -151,19 +162,20 @@ class DetailOnGrid {
     strips_ = upload(exec, strips);
   }
 
-  void forward(View<const float> pyramid, View<const float> base, View<float> displacement) {
+  void forward(std::size_t level, View<const float> pyramid, View<const float> base,
+               View<float> displacement) {
     using namespace detail_kernels;
-    const GridViews grid = views();
+    const GridViews grid = views(level);
     exec_.for_each(grid.of_lines().count(), SpreadAcross{grid, pyramid});
     exec_.for_each(grid.strips.size(), SpreadUp{grid, base, displacement});
   }
 
-  void pull_back(View<const float> displacement_gradient, View<float> gradient) {
+  void pull_back(std::size_t level, View<const float> displacement_gradient, View<float> gradient) {
     using namespace detail_kernels;
-    const GridViews grid = views();
+    const GridViews grid = views(level);
     exec_.for_each(grid.strips.size(), ToRaster{grid, displacement_gradient});
     exec_.for_each(grid.of_lines().count(), SpreadUpAdjoint{grid});
-    exec_.for_each(Pieces{level_.columns, level_.rows}.count(),
+    exec_.for_each(Pieces{grid.level.columns, grid.level.rows}.count(),
                    SpreadAcrossAdjoint{grid, gradient});
   }
 
@@ -172,29 +184,34 @@ class DetailOnGrid {
     Buffer<Exec, detail_kernels::Taps> taps;
     Buffer<Exec, int> first;
 
-    AxisTables(Exec& exec, const FieldModel& model, const Lattice& grid, double Point::*axis,
-               int lines, int amplitudes) {
-      const auto all = by_index(lines, [&](Index k) {
-        const double at = model.shape.detail.in_cells(grid.point(k, k), model.scales.origin).*axis;
+    /// `places` are those of the grid's lines, in cells.
+    AxisTables(Exec& exec, const std::vector<double>& places, int amplitudes) {
+      const auto all = mapped(places, [&](double at) {
         const int cell = floor_within(at, 0, amplitudes - 4);
         const Four<float> w = spline_weights(static_cast<float>(at - cell));
         return detail_kernels::Taps{{w[0], w[1], w[2], w[3]}, cell};
       });
       taps = upload(exec, all);
-      first = upload(exec, converted<int>(group_by(lines, amplitudes, [&](std::size_t k) {
+      first = upload(exec, converted<int>(group_by(all.size(), amplitudes, [&](std::size_t k) {
                                             return all[k].cell;
                                           }).first));
     }
     detail_kernels::GridAxis views() { return {taps.view(), first.view()}; }
   };
 
-  detail_kernels::GridViews views() {
-    return {level_, x_.views(), y_.views(), strips_.view(), stride_, lines_.view(), raster_.view()};
+  struct Level {
+    DetailLevel level;
+    AxisTables x, y;
+  };
+
+  detail_kernels::GridViews views(std::size_t level) {
+    Level& own = levels_.at(level);
+    return {own.level, own.x.views(), own.y.views(), strips_.view(),
+            stride_,   lines_.view(), raster_.view()};
   }
 
   Exec& exec_;
-  DetailLevel level_;
-  AxisTables x_, y_;
+  std::vector<Level> levels_;
   int stride_;
   Buffer<Exec, float> lines_, raster_;
   Buffer<Exec, detail_kernels::Strip> strips_;

@@ -6,6 +6,7 @@
 // narrow one.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/base/transfer.hpp"
@@ -155,9 +156,9 @@ void close_ring(Exec& exec, const DetailLevel& level, View<Real> pyramid) {
   if (level.is_ring) exec.for_each(level.rows, detail_kernels::CloseRing<Real>{level, pyramid});
 }
 
-/// Adds each level of a pyramid to the next finer one, so that the finest holds the amplitudes.
+/// Adds each of some levels to the next finer one, so that the first holds the amplitudes.
 template <class Exec, class Real>
-void collapse(Exec& exec, const std::vector<DetailLevel>& levels, View<Real> pyramid) {
+void collapse(Exec& exec, std::span<const DetailLevel> levels, View<Real> pyramid) {
   close_ring(exec, levels.back(), pyramid);
   for (std::size_t k = levels.size() - 1; k > 0; --k) {
     exec.for_each(detail_kernels::Pieces{levels[k - 1].columns, levels[k - 1].rows}.count(),
@@ -166,9 +167,9 @@ void collapse(Exec& exec, const std::vector<DetailLevel>& levels, View<Real> pyr
   }
 }
 
-/// Takes the gradient by the finest level to all the others.
+/// Takes the gradient by the first of some levels to all the others.
 template <class Exec, class Real>
-void collapse_adjoint(Exec& exec, const std::vector<DetailLevel>& levels, View<Real> gradient) {
+void collapse_adjoint(Exec& exec, std::span<const DetailLevel> levels, View<Real> gradient) {
   close_ring(exec, levels[0], gradient);
   for (std::size_t k = 1; k < levels.size(); ++k) {
     exec.for_each(detail_kernels::Pieces{levels[k].columns, levels[k].rows}.count(),

@@ -50,35 +50,44 @@ class DetailTerm {
         pyramid_gradient_(upload(exec, std::vector<Real>(pyramid_.view().size()))) {}
 
   /// Stages move this level of the pyramid and the coarser ones.
-  void set_finest_level(int level) { rows_ = layer_.levels().at(level).end() / DetailBlock::kSize; }
-  [[nodiscard]] bool is_zero() const { return mode_ == Mode::kZero; }
+  void set_finest_level(int level) {
+    rows_ = layer_.levels().at(level).end() / DetailBlock::kSize;
+    moving_ = layer_.levels_from(level);
+  }
+  [[nodiscard]] bool is_zero() const { return is_zero_; }
 
   void set(const Field& field) {
-    const Mode mode = field.detail.empty() ? Mode::kZero : Mode::kFixed;
-    if (std::exchange(mode_, mode) != mode) exec_.forget_recording();
-    if (!is_zero())
+    if (std::exchange(is_zero_, field.detail.empty()) != field.detail.empty())
+      exec_.forget_recording();
+    if (!is_zero_)
       exec_.write(pyramid_.view(), converted<Real>(pyramid_of(model_, field.detail)).data());
   }
 
   void forward(View<const Real> below, View<Real> displacement) {
-    using namespace detail_kernels;
-    const View<Real> pyramid = pyramid_.view();
-    if (mode_ == Mode::kMoving) {
-      exec_.template join<CorrectKernel<Real>, Refine<Real>, CloseRing<Real>>([&] {
-        exec_.for_each(pyramid.size() / DetailBlock::kSize,
-                       CorrectKernel<Real>{start_.view(), corrections_.view(), pyramid});
-        collapse(exec_, layer_.levels(), pyramid);
-      });
-    }
-    layer_.forward(pyramid, below, displacement);
+    layer_.forward(layer_.levels(), pyramid_.view(), below, displacement);
   }
 
   void pull_back(View<const Real> displacement_gradient) {
+    layer_.pull_back(layer_.levels(), displacement_gradient, pyramid_gradient_.view());
+  }
+
+  /// These two do the same for a stage's corrections alone.
+  void forward_corrections(View<const Real> below, View<Real> displacement) {
+    using namespace detail_kernels;
+    const View<Real> pyramid = moving_pyramid_.view();
+    exec_.template join<CorrectKernel<Real>, Refine<Real>, CloseRing<Real>>([&] {
+      exec_.for_each(pyramid.size() / DetailBlock::kSize,
+                     CorrectKernel<Real>{corrections_.view(), pyramid});
+      collapse(exec_, moving_, pyramid);
+    });
+    layer_.forward(moving_, pyramid, below, displacement);
+  }
+
+  void pull_back_corrections(View<const Real> displacement_gradient) {
     using namespace detail_kernels;
     exec_.template join<Collect<Real>, CloseRing<Real>, RefineAdjoint<Real>,
                         CorrectAdjointKernel<Real>, Overlap, RemoveOverlap>([&] {
-      layer_.pull_back(displacement_gradient, pyramid_gradient_.view());
-      if (mode_ != Mode::kMoving) return;
+      layer_.pull_back(moving_, displacement_gradient, pyramid_gradient_.view());
       take_gradients(gradients_.view());
       if (!keeps_mean_) return;
       exec_.sum(rows_, Overlap{cover_.view(), gradients_.view(), metrics_.view()},
@@ -88,7 +97,8 @@ class DetailTerm {
   }
 
   void read_gradient(FieldGradient& to) {
-    to.detail = finest_of(model_, pyramid_gradient(), 1 / model_.scales.height);
+    to.detail = finest_of(model_, converted<double>(download(exec_, pyramid_gradient_.view())),
+                          1 / model_.scales.height);
   }
 
   void begin(OptimizerState& state, const Stiffness& stiffness, Minimizer&) {
@@ -97,23 +107,21 @@ class DetailTerm {
     if (state.detail.best.size() != rows_)
       throw std::logic_error("the best state has another level");
     exec_.forget_recording();
-    start_ = upload(exec_, converted<Real>(pyramid_of(model_, state.field.detail)));
+    moving_pyramid_ = allocate<Real>(exec_, moving_[0].end());
     corrections_ = upload(exec_, state.corrections);
     gradients_ = allocate<DetailBlock::Vector>(exec_, rows_);
     weigh(stiffness);
-    mode_ = Mode::kMoving;
   }
 
   /// May follow begin(). differentiate() must run the losses and pull their gradient back to here.
   /// It measures at the stage's start, so a stage that is resumed gets the same metrics.
   void measure_stiffness(double unit, const std::function<void()>& differentiate) {
     const std::vector<DetailBlock::Row> present = download(exec_, corrections_.view());
-    set_metrics(measured_metrics(model_.shape.detail, download(exec_, metrics_.view()), rows_, unit,
+    set_metrics(measured_metrics(model_.shape.detail, download(exec_, metrics_.view()), unit,
                                  [&](const std::vector<DetailBlock::Row>& corrections) {
                                    exec_.write(corrections_.view(), corrections.data());
                                    differentiate();
-                                   return converted<float>(
-                                       download(exec_, pyramid_gradient_.view()));
+                                   return converted<float>(moving_gradient());
                                  }));
     exec_.write(corrections_.view(), present.data());
   }
@@ -125,10 +133,8 @@ class DetailTerm {
   void save(OptimizerState& state) { state.corrections = download(exec_, corrections_.view()); }
 
  private:
-  enum class Mode { kZero, kFixed, kMoving };
-
-  std::vector<double> pyramid_gradient() {
-    return converted<double>(download(exec_, pyramid_gradient_.view()));
+  std::vector<Real> moving_gradient() {
+    return download(exec_, pyramid_gradient_.view().first(rows_ * DetailBlock::kSize));
   }
   void take_gradients(View<DetailBlock::Vector> to) {
     exec_.for_each(rows_, CorrectAdjointKernel<Real>{pyramid_gradient_.view(), to});
@@ -138,13 +144,13 @@ class DetailTerm {
   void weigh(const Stiffness& stiffness) {
     auto by_point = allocate<Real>(exec_, model_.points.size());
     exec_.fill(by_point.view(), Real{1} / static_cast<Real>(model_.points.size()));
-    layer_.pull_back(by_point.view(), pyramid_gradient_.view());
+    layer_.pull_back(moving_, by_point.view(), pyramid_gradient_.view());
     if (keeps_mean_) {
       cover_ = allocate<DetailBlock::Vector>(exec_, rows_);
       overlaps_ = allocate<double>(exec_, 2);
       take_gradients(cover_.view());
     }
-    set_metrics(detail_metrics(model_, stiffness, pyramid_gradient()));
+    set_metrics(detail_metrics(model_, stiffness, converted<double>(moving_gradient())));
   }
 
   void set_metrics(const std::vector<DetailBlock::Metric>& metrics) {
@@ -157,10 +163,11 @@ class DetailTerm {
   Exec& exec_;
   const FieldModel& model_;
   bool keeps_mean_;
-  Mode mode_ = Mode::kZero;
+  bool is_zero_ = true;
   std::size_t rows_ = 0;
   DetailLayer<Exec, Real> layer_;
-  Buffer<Exec, Real> pyramid_, pyramid_gradient_, start_;
+  std::span<const DetailLevel> moving_;  ///< A stage computes these levels.
+  Buffer<Exec, Real> pyramid_, pyramid_gradient_, moving_pyramid_;
   Buffer<Exec, DetailBlock::Vector> corrections_, gradients_, cover_;
   Buffer<Exec, DetailBlock::Metric> metrics_;
   Buffer<Exec, double> overlaps_;

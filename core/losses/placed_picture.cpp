@@ -206,10 +206,13 @@ void add_enlargements(std::vector<Panel>& row) {
   double most = -1;
   for (std::size_t y = 0; y + rows <= picture.rows; y += side / kPlacesPerSide) {
     for (std::size_t x = 0; x + columns <= picture.columns; x += side / kPlacesPerSide) {
-      const Raster part = part_of(picture, y * picture.columns + x);
       double edges = 0;
-      for (std::size_t i = 1; i < part.values.size(); ++i)
-        edges += i % columns > 0 ? std::pow(part.values[i] - part.values[i - 1], 2) : 0;
+      for (std::size_t line = y; line < y + rows; ++line) {
+        const std::span own =
+            std::span(picture.values).subspan(line * picture.columns + x, columns);
+        edges += std::transform_reduce(own.begin() + 1, own.end(), own.begin(), 0.0, std::plus(),
+                                       [](double a, double b) { return (a - b) * (a - b); });
+      }
       if (edges > most) busiest = y * picture.columns + x;
       most = std::max(most, edges);
     }

@@ -125,7 +125,7 @@ class ObjectiveOn final : public Objective {
     }
 
     std::vector<double> conclude() override {
-      std::vector<double> losses = on_.losses();
+      std::vector<double> losses = on_.losses_during(term_);
       minimizer_.update(false, term_.blocks());
       return losses;
     }
@@ -149,11 +149,13 @@ class ObjectiveOn final : public Objective {
 
   /// The detail is added to the bumps in any case, which costs no more than to keep it.
   void hold_all_but(Bumps&) {}
-  /// Computes once what the bumps give: their displacements, and the losses that read only them.
-  void hold_all_but(Detail&) {
+  /// Computes once what the stage's start gives: its displacements, and the losses that read only
+  /// the bumps.
+  void hold_all_but(Detail& detail) {
     if (problem_.any(&Term::reads_bumps)) differentiate(bumps_);
     below_.resize(exec_, problem_.points.size());
     bumps_.forward(below_.view());
+    if (has_detail()) detail.forward(below_.view(), below_.view());
   }
 
   /// Returns whether the term's stiffness was worth measuring.
@@ -172,9 +174,15 @@ class ObjectiveOn final : public Objective {
     run_bump_operators();
   }
   void differentiate(Detail& detail) {
-    detail.forward(below_.view(), displacement_.view());
+    detail.forward_corrections(below_.view(), displacement_.view());
     run_operators();
-    detail.pull_back(displacement_gradient_.view());
+    detail.pull_back_corrections(displacement_gradient_.view());
+  }
+
+  std::vector<double> losses_during(Bumps&) { return losses(); }
+  std::vector<double> losses_during(Detail& detail) {
+    differentiate(detail);
+    return download(exec_, losses_.view());
   }
 
   [[nodiscard]] bool has_detail() const { return detail_ && !detail_->is_zero(); }
@@ -236,7 +244,7 @@ class ObjectiveOn final : public Objective {
   std::vector<std::unique_ptr<LossOperator<Real>>> operators_;
   Buffer<Exec, double> losses_;
   Buffer<Exec, Real> displacement_, displacement_gradient_;
-  Array<Exec, Real> below_;  ///< These are the bumps' displacements during a stage on the detail.
+  Array<Exec, Real> below_;  ///< A stage on the detail starts from these displacements.
 };
 
 }  // namespace bumpfit

@@ -20,7 +20,7 @@ constexpr int kPictureSteps = 600;
 /// The detail takes this many, and bumps beside it as many again.
 constexpr int kDetailSteps = 400;
 /// Steps that are sized by a measured stiffness get as far in this many, or under limits in that.
-constexpr int kMeasuredSteps = 120;
+constexpr int kMeasuredSteps = 112;
 constexpr int kLimitedSteps = 240;
 
 /// Growth takes the steps that kCheapPairs pay for, within these bounds, for more exchanges.

@@ -121,7 +121,7 @@ TEST_CASE("measured metrics follow a stiffness that differs from place to place"
   unit.diagonal.at.fill(1);
   const auto metric_at = [&](float stiff, int y) {
     const auto metrics = measured_metrics(
-        lattice, std::vector(rows, unit), rows, 1, [&](const std::vector<DetailBlock::Row>& shake) {
+        lattice, std::vector(rows, unit), 1, [&](const std::vector<DetailBlock::Row>& shake) {
           return by_index(finest.end(), [&](std::size_t i) {
             return 1e-3F + (i < middle ? stiff : 2) * shake[i / 16].at[i % 16];
           });
@@ -175,8 +175,8 @@ TEST_CASE("the gradient check catches a wrong derivative of one amplitude") {
 }
 
 TEST_CASE("a step on the pyramid changes the loss as the corrected amplitudes do") {
-  const Trial trial({.bumps = 2, .detail = 13});
-  for (const int level : {0, 2}) {
+  for (const auto& [level, on_lattice] : {std::pair{0, false}, {2, false}, {1, true}, {3, true}}) {
+    const Trial trial({.bumps = 2, .detail = on_lattice ? 27 : 13, .on_lattice = on_lattice});
     const auto objective = make_objective(device, EngineKind::kTiled, trial.problem);
     const auto optimizer = objective->make_detail_optimizer(level);
     optimizer->start({trial.field}, {0, 12, 0, Method::kLbfgs});

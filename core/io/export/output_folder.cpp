@@ -109,38 +109,30 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
     files.try_emplace(name, path_of(name)).first->second.write(text);
 
   Written written;
-  ExportFigures figures;
-  Notes export_notes;
   OutputFile& surface = files.at(kSurface);
   const auto write_surface = [&] {
     write_obj(mesh, design.part_moves(),
               design.wrap ? std::nullopt : std::optional(design.domain.up), surface);
     surface.finish();
   };
-  // A check reads an edited file back, so it must wait for it. A grid's file holds every bit of the
-  // mesh, and a limit on the bumps alone has nothing to learn from one.
+  // A check reads an edited file back. A grid's file holds every bit of the mesh, and a limit on
+  // the bumps alone has nothing to learn from one.
   const bool reads_back =
       design.wrap || (!design.spec.mesh.grid && design.problem.any([](const Term& term) {
         return term.needs_part() && !term.reads_bumps();
       }));
   if (reads_back) write_surface();
-  // The check and the exports both need much memory, so each runs beside work that needs little.
+  // The check, the preview and the exports each need much memory, so they take turns.
+  const std::vector<Point> centers = centers_of(result.field.bumps);
+  written.verification =
+      reads_back ? judge(design, read_obj(surface.draft()), centers, result.heights, notes)
+                 : judge(design, mesh, centers, result.heights, notes);
   tbb::parallel_invoke(
       [&] {
         if (!reads_back) write_surface();
       },
       [&] {
-        const std::vector<Point> centers = centers_of(result.field.bumps);
-        written.verification =
-            reads_back ? judge(design, read_obj(surface.draft()), centers, result.heights, notes)
-                       : judge(design, mesh, centers, result.heights, notes);
-      });
-  release_free_memory();
-  tbb::parallel_invoke(
-      [&] {
-        figures = write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
-      },
-      [&] {
+        release_free_memory();
         Spec spec = spec_with(design, result.field);
         if (auto& detail = spec.field.detail) {
           detail->file.name = path_of(kDetailFile).string();
@@ -152,6 +144,10 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
         write_residuals(design, mesh, written.verification, files);
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });
+  release_free_memory();
+  Notes export_notes;
+  ExportFigures figures =
+      write_exports(design, result.field, mesh, surface.draft(), files, export_notes);
   std::ranges::move(export_notes.warnings, std::back_inserter(notes.warnings));
   // A solid's own faults follow from those of its top, if that has any.
   if (notes.failures.empty()) notes.failures = std::move(export_notes.failures);

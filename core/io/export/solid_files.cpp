@@ -110,14 +110,15 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
   figures.thinnest = top.height_range().low - figures.underside;
   figures.height = top.height_range().high - figures.underside;
   figures.steepest_slope = top.steepest_slope();
-  if (spec.has_step) {
-    figures.step = fit_smooth_top(design, field, notes);
-    write_step(figures.step->spline, figures.underside, up,
-               length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
-               files.at(kSolidStep));
-  }
-  release_free_memory();
-  figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side());
+  tbb::parallel_invoke(
+      [&] { figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side()); },
+      [&] {
+        if (!spec.has_step) return;
+        figures.step = fit_smooth_top(design, field, notes);
+        write_step(figures.step->spline, figures.underside, up,
+                   length_unit(design.spec.units.empty() ? "mm" : design.spec.units).value(),
+                   files.at(kSolidStep));
+      });
   for (std::size_t k = 0; design.spec.exports.scene && k < design.problem.losses.size(); ++k) {
     if (design.problem.losses[k].optics) write_scene(design, k, top, figures.underside, files);
   }

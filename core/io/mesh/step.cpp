@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "core/base/groups.hpp"
@@ -75,7 +76,16 @@ class StepWriter {
 
   Entity point(Point p, double height) {
     const Vec3 v = space_point(p, height, up_);
-    return add("CARTESIAN_POINT('',({1:.{0}f},{2:.{0}f},{3:.{0}f}))", decimals_, v[0], v[1], v[2]);
+    out_.print(FMT_COMPILE("#{}=CARTESIAN_POINT('',("), ++count_);
+    for (std::size_t k = 0; k < v.size(); ++k) {
+      // This is several times faster than fmt, and the buffer has room for any double.
+      std::array<char, 700> text;
+      out_.write(
+          {text.data(),
+           std::to_chars(text.begin(), text.end(), v[k], std::chars_format::fixed, decimals_).ptr});
+      out_.write(k + 1 < v.size() ? "," : "));\n");
+    }
+    return count_;
   }
   Entity direction(const Vec3& way) {
     // Every direction in the file lies along an axis.
