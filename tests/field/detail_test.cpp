@@ -116,7 +116,7 @@ TEST_CASE("measured metrics follow a stiffness that differs from place to place"
   const DetailLattice lattice{{{0, 0}, {1, 1}}, 40, 40};
   const DetailLevel finest = detail_levels(lattice)[0];
   const std::size_t rows = finest.end() / DetailBlock::kSize;
-  const std::size_t middle = finest.place(0, 20);
+  const std::size_t middle = finest.place(0, 10);
   DetailBlock::Metric unit;
   unit.diagonal.at.fill(1);
   const auto metric_at = [&](float stiff, int y) {
@@ -128,10 +128,10 @@ TEST_CASE("measured metrics follow a stiffness that differs from place to place"
         });
     return metrics[finest.place(20, y) / 16].diagonal.at[finest.place(20, y) % 16];
   };
-  CHECK(std::abs(metric_at(8, 10) * 8 - 1) < 0.1);
-  CHECK(std::abs(metric_at(8, 30) * 2 - 1) < 0.1);
-  CHECK(metric_at(0, 10) < 20);
-  CHECK(metric_at(1e6, 10) > 0.1);
+  CHECK(std::abs(metric_at(4, 4) * 4 - 1) < 0.1);
+  CHECK(std::abs(metric_at(4, 30) * 2 - 1) < 0.1);
+  CHECK(metric_at(0, 4) < 20);
+  CHECK(metric_at(1e6, 4) > 0.1);
   CHECK(metric_at(NAN, 30) == 1);
 }
 

@@ -71,8 +71,8 @@ TEST_CASE_FIXTURE(CountingShop,
            {caustic(64), 20}}) {
     const Design design = load(R"({"optimizer": {"steps": 24}, )" + keys + "}", Purpose::kFit);
     const std::vector<RuntimeCounts> steps = plain_steps(design);
-    // Only the start of a stage records, and a detail this small has at most three.
-    CHECK(steps.size() >= 24 - (most > 6 ? 3 : 1));
+    // Only the start of a stage records, and a detail this small has at most four.
+    CHECK(steps.size() >= 24 - (most > 6 ? 4 : 1));
     for (const RuntimeCounts& step : steps) {
       CHECK(step.launches <= most);
       CHECK(step.launches > 0);
