@@ -55,8 +55,7 @@ function(bumpfit_precompile_headers target)
     return()
   endif()
   target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
-    <numeric> <random> <ranges> <span> <variant> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>
-    <tbb/enumerable_thread_specific.h> <tbb/parallel_for.h> <tbb/parallel_reduce.h>)
+    <numeric> <random> <ranges> <span> <variant> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 endfunction()
 
 # bumpfit_compile_lightly(TARGET|SOURCE names...) is for code with no SIMD, whose speed matters little.

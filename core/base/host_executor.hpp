@@ -1,15 +1,11 @@
 // Runs per-item kernels on the CPU's threads.
 #pragma once
 
-#include <tbb/blocked_range.h>
-#include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
-#include <tbb/parallel_reduce.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <vector>
 
+#include "core/base/parallel.hpp"
 #include "core/base/view.hpp"
 
 namespace bumpfit {
@@ -66,11 +62,9 @@ class HostExecutor {
   /// Calls kernel(i) for i < count. No two items may touch an element that one of them writes.
   template <class Kernel>
   void for_each(std::size_t count, const Kernel& kernel) {
-    const auto run = [&](const Items& items) {
-      for (std::size_t i = items.begin(); i < items.end(); ++i) kernel(i);
-    };
-    if (count <= kGrain) return run(Items(0, count));
-    tbb::parallel_for(Items(0, count, kGrain), run);
+    parallel_runs(count, kGrain, [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) kernel(i);
+    });
   }
 
   /// Calls launches(). A GPU runs those of the given kernels that follow each other as one launch,
@@ -113,14 +107,15 @@ class HostExecutor {
   /// the same bits in any order.
   template <class Kernel>
   void splat(std::size_t count, const Kernel& kernel, View<std::int64_t> canvas) {
-    splat_runs(
-        count, kSumGrain, canvas, [&](std::size_t first, std::size_t end, std::int64_t* draft) {
-          const auto add = [draft, size = canvas.size()](std::size_t k, std::int64_t amount) {
-            if (k >= size) fail_out_of_bounds(k, size);
-            draft[k] += amount;
-          };
-          for (std::size_t i = first; i < end; ++i) kernel(i, add);
-        });
+    parallel_splat(count, kSumGrain, {canvas.data(), canvas.size()},
+                   [&](std::size_t first, std::size_t end, std::int64_t* draft) {
+                     const auto add = [draft, size = canvas.size()](std::size_t k,
+                                                                    std::int64_t amount) {
+                       if (k >= size) fail_out_of_bounds(k, size);
+                       draft[k] += amount;
+                     };
+                     for (std::size_t i = first; i < end; ++i) kernel(i, add);
+                   });
   }
 
   /// Calls launches() `count` times. A device may record the launches once and replay them, so
@@ -137,28 +132,16 @@ class HostExecutor {
   /// Returns the sum of run(first, end) over runs of items that depend only on their count.
   template <class Total, class Run>
   static Total sum_runs(std::size_t count, std::size_t grain, const Run& run) {
-    const auto add = [&](const Items& items, Total partial) {
-      return partial += run(items.begin(), items.end());
-    };
-    const auto join = [](Total left, const Total& right) { return left += right; };
-    return tbb::parallel_deterministic_reduce(Items(0, count, grain), Total{}, add, join);
-  }
-
-  /// run(first, end, draft) adds to its thread's own canvas.
-  template <class Run>
-  static void splat_runs(std::size_t count, std::size_t grain, View<std::int64_t> canvas,
-                         const Run& run) {
-    tbb::enumerable_thread_specific<std::vector<std::int64_t>> drafts(canvas.size(), 0);
-    tbb::parallel_for(Items(0, count, grain), [&](const Items& items) {
-      run(items.begin(), items.end(), drafts.local().data());
-    });
-    for (const std::vector<std::int64_t>& draft : drafts) {
-      for (std::size_t k = 0; k < draft.size(); ++k) canvas.data()[k] += draft[k];
-    }
+    std::vector<Total> partials(divide_up(count, grain));
+    const std::size_t runs = partials.size();
+    parallel_for(
+        runs, [&](std::size_t k) { partials[k] = run(k * count / runs, (k + 1) * count / runs); });
+    Total total{};
+    for (const Total& partial : partials) total += partial;
+    return total;
   }
 
  private:
-  using Items = tbb::blocked_range<std::size_t>;
   static constexpr std::size_t kGrain = 256;
   static constexpr std::size_t kSumGrain = 4096;
 };

@@ -1,9 +1,7 @@
 #include "core/field/exact_heights.hpp"
 
-#include <tbb/parallel_for.h>
-#include <tbb/parallel_invoke.h>
-
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/field/detail_block.hpp"
 #include "core/field/gaussian_sum.hpp"
 #include "core/field/pair.hpp"
@@ -28,8 +26,8 @@ struct Evaluator {
   void visit(std::size_t node, std::span<const Index> candidates) const {
     const auto bumps = bumps_reaching(tree.node(node).box, candidates, frames, kReach);
     if (tree.node(node).tiles > 1) {
-      tbb::parallel_invoke([&] { visit(TileTree::left(node), bumps); },
-                           [&] { visit(tree.right(node), bumps); });
+      parallel_invoke([&] { visit(TileTree::left(node), bumps); },
+                      [&] { visit(tree.right(node), bumps); });
       return;
     }
     const std::size_t first = tree.node(node).first_tile * kTileSize;
@@ -103,7 +101,7 @@ std::vector<double> exact_heights(const FieldShape& shape, const Field& field, P
   }
   if (field.detail.empty()) return heights;
   const std::vector<double> amplitudes = closed_round(shape.detail, field.detail);
-  tbb::parallel_for(std::size_t{0}, points.size(), [&](std::size_t i) {
+  parallel_for(points.size(), [&](std::size_t i) {
     heights[i] += detail_height(shape.detail, amplitudes, shape.detail.in_cells(points[i], origin));
   });
   return heights;

@@ -1,11 +1,10 @@
 #include "core/field/tile_tree.hpp"
 
-#include <tbb/parallel_invoke.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/field/pair.hpp"
 
 namespace bumpfit {
@@ -31,7 +30,7 @@ void split(std::span<Entry> entries) {
   const std::size_t half = tiles / 2 * kTileSize;
   std::nth_element(entries.begin(), entries.begin() + static_cast<std::ptrdiff_t>(half),
                    entries.end(), [&](const Entry& a, const Entry& b) { return key(a) < key(b); });
-  tbb::parallel_invoke([=] { split(entries.first(half)); }, [=] { split(entries.subspan(half)); });
+  parallel_invoke([=] { split(entries.first(half)); }, [=] { split(entries.subspan(half)); });
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include "core/geometry/ball.hpp"
 
-#include <tbb/parallel_for.h>
-#include <tbb/parallel_invoke.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
+
+#include "core/base/parallel.hpp"
 
 namespace bumpfit {
 namespace {
@@ -93,8 +92,8 @@ void BallProbe::build(std::size_t node, std::size_t first, std::size_t end) {
   const std::size_t middle = first + own.size() / 2;
   std::ranges::nth_element(own, own.begin() + std::ssize(own) / 2, {},
                            [&](const Vec3& p) { return p[axis]; });
-  tbb::parallel_invoke([&] { build(2 * node, first, middle); },
-                       [&] { build(2 * node + 1, middle, end); });
+  parallel_invoke([&] { build(2 * node, first, middle); },
+                  [&] { build(2 * node + 1, middle, end); });
 }
 
 void BallProbe::find_nearest(const Vec3& to, std::size_t node, std::size_t first, std::size_t end,
@@ -156,7 +155,7 @@ bool BallProbe::reaches(Index vertex, double radius, double depth) const {
 std::vector<Index> BallProbe::missed(std::span<const Index> vertices, double radius,
                                      double depth) const {
   std::vector<Index> result(vertices.begin(), vertices.end());
-  tbb::parallel_for(std::size_t{0}, result.size(), [&](std::size_t k) {
+  parallel_for(result.size(), [&](std::size_t k) {
     if (reaches(result[k], radius, depth)) result[k] = kNoIndex;
   });
   std::erase(result, kNoIndex);

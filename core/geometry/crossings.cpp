@@ -1,10 +1,10 @@
 #include "core/geometry/crossings.hpp"
 
-#include <tbb/parallel_for.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
 
+#include "core/base/parallel.hpp"
 #include "core/geometry/edges.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -48,7 +48,7 @@ void find_crossings(const Mesh& mesh, double rounding,
   const RayCaster caster(p, std::move(triangles));
   for (std::size_t first = 0; first < edges.size(); first += kBatch) {
     std::vector<double> shares(std::min(kBatch, edges.size() - first));
-    tbb::parallel_for(std::size_t{0}, shares.size(), [&](std::size_t i) {
+    parallel_for(shares.size(), [&](std::size_t i) {
       const Edge edge = edges[first + i];
       const Vec3& a = p[edge.first];
       const Vec3& b = p[edge.second];

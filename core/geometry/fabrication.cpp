@@ -1,12 +1,11 @@
 #include "core/geometry/fabrication.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/geometry/sampling.hpp"
 
 namespace bumpfit {
@@ -39,7 +38,7 @@ struct HeightGrid {
   template <class Change>
   [[nodiscard]] HeightGrid changed(const Change& change) const {
     HeightGrid result = *this;
-    tbb::parallel_for(0, rows, [&](int y) {
+    parallel_for(rows, [&](int y) {
       for (int x = 0; x < columns; ++x) {
         if (!std::isnan(at(x, y))) result.heights[index(x, y)] = change(x, y);
       }

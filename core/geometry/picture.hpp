@@ -1,12 +1,11 @@
 // A picture as it is stored, and as linear light.
 #pragma once
 
-#include <tbb/parallel_for.h>
-
 #include <cstdint>
 #include <vector>
 
 #include "core/base/names.hpp"
+#include "core/base/parallel.hpp"
 #include "core/geometry/raster.hpp"
 
 namespace bumpfit {
@@ -86,7 +85,7 @@ void filter_rows_and_columns(std::vector<T>& grid, RowLayout at, const std::vect
   const int half = static_cast<int>(taps.size()) / 2;
   for (const bool is_across : {true, false}) {
     const std::vector<T> from = std::exchange(grid, std::vector<T>(grid.size()));
-    tbb::parallel_for(0, at.rows, [&](int y) {
+    parallel_for(at.rows, [&](int y) {
       const int row = at.first + y * at.stride;
       for (int k = -half; k <= half; ++k) {
         const int dx = is_across ? k : 0;

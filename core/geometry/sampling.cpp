@@ -1,11 +1,10 @@
 #include "core/geometry/sampling.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/geometry/plane_fit.hpp"
 
@@ -96,7 +95,7 @@ std::vector<double> sample_cloud(std::span<const Point> points, std::span<const 
   constexpr double kWidestGap = 1.5;  // This many spacings from every point is a hole.
   const Neighbours neighbours(points);
   std::vector<double> result(queries.size(), NAN);
-  tbb::parallel_for(std::size_t{0}, queries.size(), [&](std::size_t q) {
+  parallel_for(queries.size(), [&](std::size_t q) {
     const std::vector<Neighbour> near = neighbours.nearest(queries[q], kFitted);
     if (near[0].distance <= 1e-9 * near.back().distance) {
       result[q] = heights[near[0].index];

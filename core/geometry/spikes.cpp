@@ -1,11 +1,10 @@
 #include "core/geometry/spikes.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/neighbours.hpp"
 
@@ -21,7 +20,7 @@ std::size_t drop_outliers(std::vector<double>& heights, const Around& around) {
   constexpr double kLeastShare = 0.1;
   const double least = kLeastShare * range_of(heights).size();
   std::vector<double> kept = heights;
-  tbb::parallel_for(std::size_t{0}, heights.size(), [&](std::size_t i) {
+  parallel_for(heights.size(), [&](std::size_t i) {
     if (std::isnan(heights[i])) return;
     std::vector<double> near = around(i);
     std::erase_if(near, [](double height) { return std::isnan(height); });

@@ -1,11 +1,10 @@
 #include "core/geometry/wrap.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <queue>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/geometry/ray_caster.hpp"
@@ -107,7 +106,7 @@ class Gauge {
       return mapped(vertices, [&](Index v) { return dot(shift(v), wrap_.normals[v]); });
     const RayCaster caster(finished_.positions, triangles_of(finished_));
     const double sign = winding_of_finished(caster);
-    tbb::parallel_for(std::size_t{0}, vertices.size(), [&](std::size_t i) {
+    parallel_for(vertices.size(), [&](std::size_t i) {
       const double found = offset(caster, vertices[i], sign);
       if (is_finite(found)) result[i] = found;
     });
@@ -235,7 +234,7 @@ std::vector<Range> Wrap::clearances() const {
   const Range ahead{kFileRounding * chart.box.longer_side(), kInfinity};
   // On the way in, the far side of the wall is met from behind.
   std::vector<Range> result(part.positions.size());
-  tbb::parallel_for(std::size_t{0}, result.size(), [&](std::size_t v) {
+  parallel_for(result.size(), [&](std::size_t v) {
     if (shares[v] == 0 || normals[v] == Vec3{}) return;
     result[v] = {-caster.cast(part.positions[v], -1 * normals[v], ahead, -sign),
                  caster.cast(part.positions[v], normals[v], ahead, sign)};

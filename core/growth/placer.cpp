@@ -1,12 +1,12 @@
 #include "core/growth/placer.hpp"
 
-#include <tbb/parallel_for.h>
 #include <tbb/parallel_for_each.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/base/random.hpp"
 #include "core/field/exact_heights.hpp"
 
@@ -126,7 +126,7 @@ std::vector<Proposal> Placer::propose(const Field& field,
 std::vector<Proposal> Placer::find_peaks(const ScaleSpace& gradient) const {
   using Row = std::vector<Proposal>;
   std::vector<std::vector<Row>> found(scales_.size());
-  tbb::parallel_for(std::size_t{0}, scales_.size(), [&](std::size_t k) {
+  parallel_for(scales_.size(), [&](std::size_t k) {
     const double sigma = scales_[k].sigma;
     const auto response =
         static_cast<float>(sensitivity_.rules().stiffness.to_gaussian(sigma, sigma).value);

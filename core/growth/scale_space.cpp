@@ -1,10 +1,9 @@
 #include "core/growth/scale_space.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/parallel.hpp"
 #include "core/base/transfer.hpp"
 #include "core/field/detail.hpp"
 
@@ -56,7 +55,7 @@ ExactGrid splat(std::span<const Point> points, std::span<const float> values, co
     if (i == points.size() || points[i].y != points[i - 1].y) starts.push_back(i);
   }
   // A node is summed by one task in the order of the points, whatever the number of threads.
-  tbb::parallel_for(0, kBands, [&](int k) {
+  parallel_for(kBands, [&](int k) {
     const std::pair band{grid.rows * k / kBands, grid.rows * (k + 1) / kBands};
     std::vector<double> line(grid.columns);
     for (std::size_t run = 0; run + 1 < starts.size(); ++run) {

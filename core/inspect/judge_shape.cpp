@@ -1,11 +1,11 @@
 #include "core/inspect/judge_shape.hpp"
 
 #include <fmt/ranges.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/geometry/cell_grid.hpp"
 #include "core/geometry/crossings.hpp"
 #include "core/geometry/mesh_operations.hpp"
@@ -55,7 +55,7 @@ Fault through_wall(const Mesh& base, const std::vector<bool>& moving,
                 [&](const Triangle& t) { return moving[t[0]] || moving[t[1]] || moving[t[2]]; });
   const RayCaster caster(base.positions, std::move(still));
   std::vector<double> excess(moves.size(), -kInfinity);
-  tbb::parallel_for(std::size_t{0}, moves.size(), [&](std::size_t i) {
+  parallel_for(moves.size(), [&](std::size_t i) {
     const auto& [vertex, direction, distance] = moves[i];
     if (!(distance < 0)) return;
     // On the way in, the far side of the wall is met from behind.

@@ -1,11 +1,10 @@
 #include "core/losses/trace_facets.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <bit>
 #include <cmath>
 #include <numbers>
 
+#include "core/base/parallel.hpp"
 #include "core/base/random.hpp"
 
 namespace bumpfit {
@@ -35,7 +34,7 @@ std::vector<double> trace_facets(const Surface& surface, double rays, std::size_
   double twice_area = 0;
   for (const Triangle& t : surface.triangles) twice_area += surface.normal(t)[2];
   std::vector<std::vector<double>> sums(parts);
-  tbb::parallel_for(std::size_t{0}, parts, [&](std::size_t part) {
+  parallel_for(parts, [&](std::size_t part) {
     sums[part].resize(bins);
     Random random(part);
     std::vector<Vec3> starts;

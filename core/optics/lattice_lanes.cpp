@@ -1,3 +1,5 @@
+#include <tbb/enumerable_thread_specific.h>
+
 #include "core/optics/lattice_renderer.hpp"
 
 using GridKernels = bumpfit::LatticeKernel;
@@ -12,33 +14,37 @@ using GridKernels = bumpfit::LatticeKernel;
 #if HWY_ONCE
 namespace bumpfit {
 
-using Items = tbb::blocked_range<std::size_t>;
+struct Splatter<HostExecutor, float>::Films {
+  tbb::enumerable_thread_specific<std::vector<std::int64_t>> all;
+};
+
+Splatter<HostExecutor, float>::Splatter(HostExecutor&, std::size_t size)
+    : films_(new Films{decltype(Films::all)(size, 0)}) {}
 
 void Splatter<HostExecutor, float>::splat(const GridShape& shape, const SplatKernel<float>& kernel,
                                           const GridShape& film, View<float> light) {
-  tbb::parallel_for(Items(0, shape.rows, divide_up(kElementsPerTask, shape.columns)),
-                    [&](const Items& rows) {
-                      SplatKernel<float> own = kernel;
-                      own.film = {view_of(films_.local()).first(light.size()), film};
-                      HWY_DYNAMIC_DISPATCH(run_rows)(own, shape.columns, rows.begin(), rows.end());
-                    });
-  std::vector<std::int64_t>& sums = *films_.begin();
+  parallel_runs(shape.rows, divide_up(kElementsPerTask, shape.columns),
+                [&](std::size_t first, std::size_t end) {
+                  SplatKernel<float> own = kernel;
+                  own.film = {view_of(films_->all.local()).first(light.size()), film};
+                  HWY_DYNAMIC_DISPATCH(run_rows)(own, shape.columns, first, end);
+                });
+  std::vector<std::int64_t>& sums = *films_->all.begin();
   const auto per_unit = static_cast<float>(1 / kernel.unit);
-  tbb::parallel_for(Items(0, light.size(), kElementsPerTask), [&](const Items& items) {
-    const std::size_t end = items.end();
-    for (std::vector<std::int64_t>& other : films_) {
+  parallel_runs(light.size(), kElementsPerTask, [&](std::size_t first, std::size_t end) {
+    for (std::vector<std::int64_t>& other : films_->all) {
       if (&other == &sums) continue;
-      for (std::size_t i = items.begin(); i < end; ++i) sums[i] += std::exchange(other[i], 0);
+      for (std::size_t i = first; i < end; ++i) sums[i] += std::exchange(other[i], 0);
     }
-    for (std::size_t i = items.begin(); i < end; ++i)
+    for (std::size_t i = first; i < end; ++i)
       light.data()[i] = static_cast<float>(std::exchange(sums[i], 0)) * per_unit;
   });
 }
 
 void multiply_on_host(const SparseProductKernel<float>& kernel) {
   constexpr std::size_t kRunsPerTask = 1024;
-  tbb::parallel_for(Items(0, kernel.runs.size(), kRunsPerTask), [kernel](const Items& items) {
-    for (const SparseRows::Run& run : std::span(kernel.runs.data() + items.begin(), items.size())) {
+  parallel_runs(kernel.runs.size(), kRunsPerTask, [kernel](std::size_t first, std::size_t end) {
+    for (const SparseRows::Run& run : std::span(kernel.runs.data() + first, end - first)) {
       float* output = kernel.output.data() + run.row;
       for (Index i = run.first; i < run.end; ++i) {
         const auto [column, weight] = kernel.entries.data()[i];

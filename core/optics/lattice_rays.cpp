@@ -1,10 +1,9 @@
 #include "core/optics/lattice_rays.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/base/statistics.hpp"
 #include "core/optics/facet_rays.hpp"
 #include "core/optics/light_path.hpp"
@@ -149,7 +148,7 @@ void add_cells(const OpticalBench& bench, const MovingSurface& surface, const No
   double middle_strength = 1;
   const Incidence<float> at_middle =
       incidence_at(bench, bench.middle, surface.displacement, middle_strength);
-  tbb::parallel_for(0, lattice.rows, [&](int y) {
+  parallel_for(lattice.rows, [&](int y) {
     for (int x = 0; x < lattice.columns; ++x) {
       const auto corner = [&](int dx, int dy) { return nodes[shape.place(x + dx, y + dy)].height; };
       const Point p = lattice.point(x + 0.5, y + 0.5);

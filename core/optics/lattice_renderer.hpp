@@ -1,6 +1,7 @@
 // Renders a smooth surface from a lattice of cells, whose image has no trace of the mesh's facets.
 #pragma once
 
+#include <memory>
 #include <variant>
 
 #include "core/optics/lattice_rays.hpp"
@@ -67,13 +68,14 @@ class Splatter {
 template <>
 class Splatter<HostExecutor, float> {
  public:
-  Splatter(HostExecutor&, std::size_t size) : films_(size, 0) {}
+  Splatter(HostExecutor&, std::size_t size);
 
   void splat(const GridShape& shape, const SplatKernel<float>& kernel, const GridShape& film,
              View<float> light);
 
  private:
-  tbb::enumerable_thread_specific<std::vector<std::int64_t>> films_;
+  struct Films;
+  std::shared_ptr<Films> films_;
 };
 
 /// A differentiable function from displacements to the light on a film.

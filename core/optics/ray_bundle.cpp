@@ -100,7 +100,7 @@ void BundledFacetRenderer::render(const TransportSetting& setting, View<const fl
       cast_rays(setting, bundle, draft);
     }
   };
-  HostExecutor::splat_runs(bundles_.size(), 1, light, cast);
+  parallel_splat(bundles_.size(), 1, {light.data(), light.size()}, cast);
 }
 
 void BundledFacetRenderer::pull_back(const TransportSetting& setting,

@@ -1,12 +1,12 @@
 #include "core/setup/smooth_top.hpp"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/base/units.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/field/tile_tree.hpp"
@@ -57,8 +57,8 @@ double measure_gaps(const Design& design, const Field& field, std::size_t stride
   }
   const std::vector<double> heights = top_heights(design, field, places);
   std::vector<double> gaps(places.size());
-  tbb::parallel_for(std::size_t{0}, gaps.size(),
-                    [&](std::size_t i) { gaps[i] = spline.height(places[i]) - heights[i]; });
+  parallel_for(gaps.size(),
+               [&](std::size_t i) { gaps[i] = spline.height(places[i]) - heights[i]; });
   double steepest = 0;
   for (std::size_t i = 0; i < places.size(); i += 3) {
     const auto slope = [&](const std::vector<double>& h) {

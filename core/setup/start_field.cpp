@@ -1,11 +1,11 @@
 // The field that a run starts from.
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/field/pair.hpp"
 #include "core/field/tile_tree.hpp"
@@ -197,7 +197,7 @@ class StartBuilder {
       for (std::size_t k = 0; k < order.size(); ++k) amplitudes[order[k]] = sums[k];
     }
     const Neighbours neighbours(residual_points_);
-    tbb::parallel_for(std::size_t{0}, centers.size(), [&](std::size_t k) {
+    parallel_for(centers.size(), [&](std::size_t k) {
       const std::vector<Neighbour> near = neighbours.nearest(centers[k], kAveraged);
       double sum = 0;
       double weights = 0;

@@ -1,7 +1,5 @@
 #include "kernels/cpu/tree_evaluator.hpp"
 
-#include <tbb/parallel_invoke.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,6 +7,7 @@
 #include <optional>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 
 namespace bumpfit {
 
@@ -84,7 +83,7 @@ void TreeEvaluator::visit(const PassArgs& args, std::size_t node, std::span<cons
     const auto left = [&] { visit(args, TileTree::left(node), rest, branch.far, halves[0]); };
     const auto right = [&] { visit(args, tree_.right(node), rest, branch.far, halves[1]); };
     if (here.tiles > tiles_per_task_) {
-      tbb::parallel_invoke(left, right);
+      parallel_invoke(left, right);
     } else {
       left();
       right();

@@ -1,9 +1,9 @@
 #include "core/io/export/output_folder.hpp"
 
 #include <fmt/format.h>
-#include <tbb/parallel_invoke.h>
 
 #include "core/base/memory.hpp"
+#include "core/base/parallel.hpp"
 #include "core/inspect/verdict.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/config/write_config.hpp"
@@ -127,7 +127,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
   written.verification =
       reads_back ? judge(design, read_obj(surface.draft()), centers, result.heights, notes)
                  : judge(design, mesh, centers, result.heights, notes);
-  tbb::parallel_invoke(
+  parallel_invoke(
       [&] {
         if (!reads_back) write_surface();
       },

@@ -1,11 +1,11 @@
 #include "core/io/export/solid_files.hpp"
 
 #include <fmt/ranges.h>
-#include <tbb/parallel_invoke.h>
 
 #include <cfloat>
 
 #include "core/base/memory.hpp"
+#include "core/base/parallel.hpp"
 #include "core/geometry/ball.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -68,15 +68,13 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
         "add ({}) to its coordinates to put it back",
         fmt::join(figures.stl_offset, ", ")));
   }
-  tbb::parallel_invoke(
+  parallel_invoke(
       [&] {
         figures.is_watertight =
             spec.has_stl ? is_watertight_as_stl(solid, figures.stl_offset) : is_watertight(solid);
       },
       [&] {
         if (spec.has_stl) write_stl(solid, files.at(kSolidStl), figures.stl_offset);
-      },
-      [&] {
         if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
       });
   if (figures.is_watertight || !notes.failures.empty()) return;
@@ -110,7 +108,7 @@ SolidFigures write_solid(const Design& design, const Field& field, const Mesh& m
   figures.thinnest = top.height_range().low - figures.underside;
   figures.height = top.height_range().high - figures.underside;
   figures.steepest_slope = top.steepest_slope();
-  tbb::parallel_invoke(
+  parallel_invoke(
       [&] { figures.ball_radius = rough_ball_radius(top, design.domain.box.longer_side()); },
       [&] {
         if (!spec.has_step) return;

@@ -1,6 +1,6 @@
-#include <tbb/parallel_for.h>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
@@ -80,7 +80,7 @@ std::vector<Panel> part_views(const Design& design, const Mesh& mesh,
        {"From behind", unit(0.3 * up - front)}}};
   const std::vector<Triangle> triangles = triangles_of(mesh);
   std::vector<Panel> row(views.size());
-  tbb::parallel_for(std::size_t{0}, views.size(), [&](std::size_t k) {
+  parallel_for(views.size(), [&](std::size_t k) {
     row[k] = {Panel::Kind::kLight,
               views[k].first,
               k == 0 ? "true to scale, with no shadows" : "",

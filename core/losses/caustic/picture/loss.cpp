@@ -1,10 +1,9 @@
 #include "core/losses/caustic/picture/loss.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/parallel.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 
@@ -92,7 +91,7 @@ PictureLoss::PictureLoss(const CausticScene& scene, const MovingSurface& surface
     sides.push_back(divide_up(sides.back(), 2));
   levels.resize(sides.size());
   const double area = surface.area();
-  tbb::parallel_for(std::size_t{0}, sides.size(), [&](std::size_t k) {
+  parallel_for(sides.size(), [&](std::size_t k) {
     levels[k] = make_level(scene, surface, k == 0 ? picture : resampled(picture, sides[k]), area,
                            spacing, k == 0);
   });
