@@ -7,10 +7,12 @@
 #include <bit>
 #include <cmath>
 
+#include "core/geometry/plane_fit.hpp"
+
 namespace bumpfit {
 namespace {
 
-constexpr std::size_t kLeafPoints = 16;
+constexpr std::size_t kLeafPoints = 24;
 
 /// Keeps the part of a convex polygon where dot(normal, point) <= limit.
 void clip(std::vector<Point>& polygon, Point normal, double limit) {
@@ -71,6 +73,36 @@ constexpr double kRung = 1.005;
 
 }  // namespace
 
+BallProbe::Bounds::Bounds(std::span<const Vec3> points) : axes(), middle(), half() {
+  // This many of the points tell how they lean.
+  constexpr std::size_t kFitted = 32;
+  PlaneFit fit;
+  for (std::size_t i = 0; i < points.size(); i += points.size() / kFitted + 1) {
+    const Vec3 p = points[i] - points[0];
+    fit.add({p[0], p[1]}, p[2]);
+  }
+  const Point slope = fit.slope();
+  axes[0] = unit({1, 0, slope.x});
+  axes[2] = unit({-slope.x, -slope.y, 1});
+  axes[1] = cross(axes[2], axes[0]);
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    Range range = kEmptyRange;
+    for (const Vec3& p : points) range.include(dot(p, axes[k]));
+    middle[k] = (range.low + range.high) / 2;
+    half[k] = range.size() / 2;
+  }
+}
+
+double BallProbe::Bounds::squared_distance(const Vec3& to) const {
+  // Half of x + |x| is the larger of x and 0, without a branch.
+  double sum = 0;
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    const double beyond = std::abs(dot(to, axes[k]) - middle[k]) - half[k];
+    sum += beyond * (beyond + std::abs(beyond));
+  }
+  return sum / 2;
+}
+
 BallProbe::BallProbe(const Surface& surface) : surface_(surface), normals_(surface.points.size()) {
   for (const Triangle& t : surface.triangles) {
     const Vec3 normal = surface.normal(t);
@@ -87,9 +119,11 @@ BallProbe::BallProbe(const Surface& surface) : surface_(surface), normals_(surfa
 
 void BallProbe::build(std::size_t node, std::size_t first, std::size_t end) {
   const std::span<Vec3> own = std::span(points_).subspan(first, end - first);
-  const Bounds& box = nodes_[node] = bounds_of(own);
+  nodes_[node] = Bounds(own);
   if (own.size() <= kLeafPoints) return;
-  const std::size_t axis = box[0].size() > box[1].size() ? 0 : 1;
+  Box box;
+  for (const Vec3& p : own) box.include({p[0], p[1]});
+  const std::size_t axis = box.size().x > box.size().y ? 0 : 1;
   const std::size_t middle = first + own.size() / 2;
   std::ranges::nth_element(own, own.begin() + std::ssize(own) / 2, {},
                            [&](const Vec3& p) { return p[axis]; });
@@ -107,12 +141,8 @@ void BallProbe::find_nearest(const Vec3& to, std::size_t node, std::size_t first
     }
     return;
   }
-  const auto to_box = [&](const Bounds& box) {
-    Vec3 way{};
-    for (std::size_t k = 0; k < way.size(); ++k) way[k] = box[k].clamp(to[k]) - to[k];
-    return dot(way, way);
-  };
-  const std::array<double, 2> ways = {to_box(nodes_[2 * node]), to_box(nodes_[2 * node + 1])};
+  const std::array<double, 2> ways = {nodes_[2 * node].squared_distance(to),
+                                      nodes_[2 * node + 1].squared_distance(to)};
   const std::array<std::size_t, 3> ends = {first, first + (end - first) / 2, end};
   const std::size_t nearer = ways[1] < ways[0] ? 1 : 0;
   for (const std::size_t k : {nearer, 1 - nearer}) {

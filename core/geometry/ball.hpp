@@ -27,7 +27,16 @@ class BallProbe {
                                     double least) const;
 
  private:
-  using Bounds = std::array<Range, 3>;
+  /// A box that leans as its points do, and so is thin. An upright one on a slope would reach into
+  /// every ball that rests nearby, however fine the mesh.
+  struct Bounds {
+    std::array<Vec3, 3> axes;
+    Vec3 middle, half;  ///< These are measured along the axes.
+
+    Bounds() = default;
+    explicit Bounds(std::span<const Vec3> points);
+    [[nodiscard]] double squared_distance(const Vec3& to) const;
+  };
 
   void build(std::size_t node, std::size_t first, std::size_t end);
   /// Lowers `squared` to the nearest point's squared distance, if any is nearer, and sets `found`.

@@ -52,9 +52,7 @@ void find_crossings(const Mesh& mesh, double rounding,
       const Edge edge = edges[first + i];
       const Vec3& a = p[edge.first];
       const Vec3& b = p[edge.second];
-      shares[i] = caster.nearest(a, b - a, {0, 1}, [&](const Triangle& t) -> double {
-        if (std::ranges::any_of(t, [&](Index v) { return v == edge.first || v == edge.second; }))
-          return NAN;
+      shares[i] = caster.along_edge(edge.first, edge.second, [&](const Triangle& t) {
         return piercing(a, b, {p[t[0]], p[t[1]], p[t[2]]}, rounding);
       });
     });

@@ -28,11 +28,23 @@ class QueryGrid {
           return row(queries[i]) * side_ + column(queries[i]);
         })) {}
 
+  /// Visits the queries in a triangle, and some others near it.
   template <class Visit>
-  void for_each_within(const Box& box, const Visit& visit) const {
-    const std::size_t left = column(box.low);
-    const std::size_t right = column(box.high);
-    for (std::size_t r = row(box.low), top = row(box.high); r <= top; ++r) {
+  void for_each_near(const std::array<Point, 3>& corners, const Visit& visit) const {
+    // A box of more cells than this across may be mostly empty, as that of a long, thin triangle
+    // is.
+    constexpr std::size_t kFewCells = 8;
+    const Box box = bounding_box(corners);
+    std::size_t left = column(box.low);
+    std::size_t right = column(box.high);
+    const std::size_t top = row(box.high);
+    const bool is_large = right - left > kFewCells && top > row(box.low);
+    for (std::size_t r = row(box.low); r <= top; ++r) {
+      if (is_large) {
+        const Range within = in_row(corners, r);
+        left = column({within.low, 0});
+        right = column({within.high, 0});
+      }
       for (Index k = cells_.first[r * side_ + left]; k < cells_.first[r * side_ + right + 1]; ++k) {
         const Point p = queries_[cells_.places[k]];
         if (p.x >= box.low.x && p.x <= box.high.x && p.y >= box.low.y && p.y <= box.high.y)
@@ -42,6 +54,24 @@ class QueryGrid {
   }
 
  private:
+  /// Returns the range of x that a triangle has in a row of cells.
+  [[nodiscard]] Range in_row(const std::array<Point, 3>& corners, std::size_t r) const {
+    const auto y_of = [&](std::size_t k) {
+      return box_.low.y + static_cast<double>(k) / per_length_.y;
+    };
+    const Range band{y_of(r), y_of(r + 1)};
+    Range range = kEmptyRange;
+    for (std::size_t k = 0; k < 3; ++k) {
+      const Point from = corners[k];
+      const Point to = corners[(k + 1) % 3];
+      if (band.clamp(from.y) == from.y) range.include(from.x);
+      for (const double y : {band.low, band.high}) {
+        if ((from.y < y) != (to.y < y))
+          range.include(from.x + (y - from.y) / (to.y - from.y) * (to.x - from.x));
+      }
+    }
+    return range;
+  }
   [[nodiscard]] double per_length(double size) const {
     return size > 0 ? static_cast<double>(side_) / size : 0;
   }
@@ -69,11 +99,13 @@ std::vector<double> sample_triangles(std::span<const Point> points, std::span<co
   for (const Triangle& t : triangles) {
     const std::array corner = {points[t[0]], points[t[1]], points[t[2]]};
     const double twice_area = cross(corner[1] - corner[0], corner[2] - corner[0]);
-    Box box = bounding_box(corner);
-    if (absolute(twice_area) <= 1e-9 * box.longer_side() * box.longer_side()) continue;  // a wall
-    const Point margin = 2 * kRimTolerance * box.size();
-    box = {box.low - margin, box.high + margin};
-    grid.for_each_within(box, [&](Index q) {
+    const double size = bounding_box(corner).longer_side();
+    if (absolute(twice_area) <= 1e-9 * size * size) continue;  // a wall
+    // The triangle grows by twice the tolerance, which also covers rounding.
+    std::array<Point, 3> grown = corner;
+    for (Point& p : grown)
+      p = p + 2 * kRimTolerance * ((p - corner[0]) + (p - corner[1]) + (p - corner[2]));
+    grid.for_each_near(grown, [&](Index q) {
       const double b = cross(queries[q] - corner[0], corner[2] - corner[0]) / twice_area;
       const double c = cross(corner[1] - corner[0], queries[q] - corner[0]) / twice_area;
       const double depth = std::min({b, c, 1 - b - c});
