@@ -1,5 +1,5 @@
-bumpfit_layer(losses ON field optics APART caustic/picture/lanes.cpp)
-bumpfit_simd_sources(SCHEDULED caustic/picture/lanes.cpp)
+bumpfit_layer(losses ON field optics APART caustic/picture/lanes.cpp tool_radius/lanes.cpp)
+bumpfit_simd_sources(SCHEDULED caustic/picture/lanes.cpp tool_radius/lanes.cpp)
 target_link_libraries(bumpfit_losses PRIVATE Eigen3::Eigen)
 
 # A loss is registered by one line here, with its folder and the class in its loss.hpp.

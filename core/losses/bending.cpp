@@ -53,16 +53,11 @@ std::vector<BendingElement> bending_elements(std::span<const Point> points,
                                              std::span<const double> base,
                                              std::span<const Triangle> triangles,
                                              const std::function<double(double)>& scale_of) {
-  // A triangle lower than this share of its longest edge has no meaningful curvature.
-  constexpr double kFlattest = 1e-4;
   std::vector<Triangle> kept;  // They run counter-clockwise.
   double area = 0;
   for (Triangle t : triangles) {
     if (twice_area(points, t) < 0) std::swap(t[1], t[2]);
-    double longest = 0;
-    for (int k = 0; k < 3; ++k)
-      longest = std::max(longest, length(points[t[k]] - points[t[(k + 1) % 3]]));
-    if (twice_area(points, t) <= kFlattest * longest * longest) continue;
+    if (!has_curvature(points[t[1]] - points[t[0]], points[t[2]] - points[t[0]])) continue;
     kept.push_back(t);
     area += twice_area(points, t) / 2;
   }

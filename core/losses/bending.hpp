@@ -49,6 +49,13 @@ struct BendingElement {
   }
 };
 
+/// Returns false for the triangle between these two sides if it is too nearly edge-on.
+inline bool has_curvature(Point a, Point b) {
+  // A triangle lower than this share of its longest edge has no meaningful curvature.
+  constexpr double kFlattest = 1e-4;
+  return absolute(cross(a, b)) > kFlattest * std::max({dot(a, a), dot(b, b), dot(a - b, a - b)});
+}
+
 /// Returns an element for each triangle that is not edge-on. Its curvatures are h_xx, sqrt(2) h_xy
 /// and h_yy of h = base + displacement, times scale_of(the triangle's share of the area).
 std::vector<BendingElement> bending_elements(std::span<const Point> points,

@@ -35,7 +35,12 @@ bool Problem::has_uneven_stiffness() const {
 
 bool Problem::has_limits() const {
   return any([](const Term& term) {
-    return term.weight > 0 && (term.type->is_limit || (term.optics && term.optics->underside));
+    bool has_cushion = false;
+    visit_loss(*term.loss, [&]<class Kind>(const Kind& loss) {
+      if constexpr (requires { &Kind::cushion; }) has_cushion = loss.cushion > 0;
+    });
+    return term.weight > 0 && !has_cushion &&
+           (term.type->is_limit || (term.optics && term.optics->underside));
   });
 }
 

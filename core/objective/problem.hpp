@@ -36,7 +36,7 @@ struct Problem : FieldModel {
   }
   [[nodiscard]] bool can_relax() const;
   [[nodiscard]] bool has_uneven_stiffness() const;
-  /// An underside counts as a limit too.
+  /// An underside counts as a limit too. One with a cushion, which hardly slows a fit, does not.
   [[nodiscard]] bool has_limits() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;
   [[nodiscard]] std::vector<double> weights() const { return mapped(losses, &Term::weight); }

@@ -12,7 +12,7 @@ struct DepthGauge {
   Index point;
   float base, per_displacement;
 
-  [[nodiscard]] std::array<Index, 1> vertices() const { return {point}; }
+  [[nodiscard]] BUMPFIT_INLINE std::array<Index, 1> vertices() const { return {point}; }
 
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> displacement) const {

@@ -12,7 +12,7 @@ struct SlopeGauge {
 
   Facet facet;  ///< Its slope is a share of the steepest allowed.
 
-  [[nodiscard]] const auto& vertices() const { return facet.corner; }
+  [[nodiscard]] BUMPFIT_INLINE const auto& vertices() const { return facet.corner; }
 
   template <class T>
   [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> displacement) const {

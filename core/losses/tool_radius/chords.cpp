@@ -1,6 +1,6 @@
-// Gauges of curvature that a convex crease cannot mislead.
+#include "core/losses/tool_radius/chords.hpp"
+
 #include "core/geometry/neighbours.hpp"
-#include "core/losses/tool_radius/loss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -41,11 +41,18 @@ std::optional<Chord> chord_through(Index middle, Point way, std::span<const Poin
 
 }  // namespace
 
-std::vector<HollowGauge> chord_gauges(std::span<const Point> points, std::span<const double> base,
-                                      double unit, double reach, double radius) {
+std::vector<ChordGauge> chord_gauges(const MovingSurface& surface, double reach, double radius) {
   constexpr std::array<Point, 4> kWays = {{{1, 0}, {0, 1}, {1, 1}, {-1, 1}}};
+  const double unit = surface.displacement;
+  std::vector<Point> points(surface.moving_points);
+  std::vector<double> base(points.size());
+  for (std::size_t i = 0; i < surface.movers.size(); ++i) {
+    if (surface.movers[i] == MovingSurface::kStill) continue;
+    points[surface.movers[i]] = surface.points[i];
+    base[surface.movers[i]] = surface.heights[i] / unit;
+  }
   const Neighbours neighbours(points);
-  std::vector<HollowGauge> gauges;
+  std::vector<ChordGauge> gauges;
   for (Index i = 0; i < points.size(); ++i) {
     std::array<std::optional<Chord>, kWays.size()> chords;
     const double own_reach = std::max(reach, neighbours.spacing_at(i));
@@ -72,7 +79,7 @@ std::vector<HollowGauge> chord_gauges(std::span<const Point> points, std::span<c
       element.base = {static_cast<float>(at_rest[0]), static_cast<float>(at_rest[1]),
                       static_cast<float>(at_rest[2])};
       const double kink = across * (base[other->ends[0]] + base[other->ends[1]] - 2 * base[i]);
-      gauges.push_back({element, true, static_cast<float>(kink)});
+      gauges.push_back({element, static_cast<float>(kink)});
     }
   }
   return gauges;

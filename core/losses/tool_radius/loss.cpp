@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/geometry/ball.hpp"
+#include "core/losses/caustic/loss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -12,32 +13,15 @@ namespace {
 /// The ball counts as reaching a place if it leaves less than this share of its radius there.
 constexpr double kDepthShare = 5e-4;
 
-/// There are gauges only where the surface moves all around.
-std::vector<HollowGauge> hollow_gauges(double radius, const MovingSurface& surface,
-                                       bool has_creases) {
-  std::vector<Point> points(surface.moving_points);
-  std::vector<double> base(points.size());
-  for (std::size_t i = 0; i < surface.movers.size(); ++i) {
-    if (surface.movers[i] == MovingSurface::kStill) continue;
-    points[surface.movers[i]] = surface.points[i];
-    base[surface.movers[i]] = surface.heights[i] / surface.displacement;
-  }
-  // A crease that such a chord allows holds back half of the depth that the check allows.
-  if (has_creases)
-    return chord_gauges(points, base, surface.displacement, 2 * radius * std::sqrt(kDepthShare),
-                        radius);
-  std::vector<Triangle> triangles;
-  for (const Triangle& t : surface.triangles) {
-    const Triangle moving = {surface.movers[t[0]], surface.movers[t[1]], surface.movers[t[2]]};
-    if (std::ranges::max(moving) != MovingSurface::kStill) triangles.push_back(moving);
-  }
-  std::vector<HollowGauge> gauges;
-  for (const BendingElement& element : bending_elements(
-           points, base, triangles, [&](double) { return radius * surface.displacement; })) {
-    // An element on the rim repeats its first vertex in place of a missing neighbour.
-    if (std::ranges::count(element.vertex, element.vertex[0]) == 1) gauges.push_back({element});
-  }
-  return gauges;
+/// A lens's detail meets the limit in many small places, and has few steps to settle them all. It
+/// gains far more from a cushion than it loses by staying clear of the limit.
+double cushion_for(const LossContext& context) {
+  // This holds hollows at 0.8 to 0.95 of the limit, even against a picture that needs much more.
+  constexpr double kCushion = 8;
+  const bool has_caustic = std::ranges::any_of(context.entries, [](const LossSpec& entry) {
+    return entry.type == &CausticLoss::kType && entry.weight > 0;
+  });
+  return has_caustic && context.model.shape.detail.exists() ? kCushion : 0;
 }
 
 LossCheck check_tool_radius(double bound, const Part& part) {
@@ -46,12 +30,15 @@ LossCheck check_tool_radius(double bound, const Part& part) {
   const BallProbe probe(part.top);
   const double depth = kDepthShare * bound;
   const double least = (1 - LimitVerdict::kAllowance) * bound;
-  const std::vector<Index> missed = probe.missed(probe.vertices(), least, depth);
   const double widest =
       std::max(bounding_box(part.top.points).longer_side(), kWidestHollow * bound);
-  const double largest =
-      missed.empty() ? std::max(probe.largest_radius(probe.vertices(), depth, widest), least)
-                     : probe.largest_radius(missed, depth, least);
+  double largest = probe.largest_radius(probe.vertices(), depth, widest);
+  // Where a ball reaches, so does any smaller one.
+  std::vector<Index> missed;
+  if (largest < least) {
+    missed = probe.missed(probe.vertices(), least, depth);
+    largest = missed.empty() ? least : probe.largest_radius(missed, depth, least);
+  }
   LimitVerdict verdict(bound, Bound::kMin);
   verdict.mark_corners(part.top, [&](const Triangle&, Index vertex) {
     return std::ranges::binary_search(missed, vertex) ? 0 : bound;
@@ -66,19 +53,25 @@ struct ToolRadiusSettings final : LimitSettings<Bound::kMin> {
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     context.require_faces();
     const MovingSurface& surface = context.surface();
-    std::vector<HollowGauge> gauges =
-        hollow_gauges(bound, surface, context.model.shape.has_creases());
-    if (gauges.empty())
+    std::vector<ChordGauge> chords;
+    Hollows hollows;
+    if (context.model.shape.has_creases()) {
+      // A crease that such a chord allows holds back half of the depth that the check allows.
+      chords = chord_gauges(surface, 2 * bound * std::sqrt(kDepthShare), bound);
+    } else {
+      hollows = Hollows(surface, bound);
+    }
+    if (chords.empty() && hollows.gauges.empty())
       context.fail("", R"(the mesh is too coarse to have a curvature; use "refine")");
     const Instruction row{
         "Cutter",
         fmt::format("A ball of radius {:.4g}{{0}} (diameter {:.4g}{{0}}), or a smaller one.", bound,
                     2 * bound)};
-    return {std::make_shared<ToolRadiusLimit>(
-                std::move(gauges), surface.moving_points,
-                Stiffness{0, 0, std::pow(bound * surface.displacement, 2)}),
-            {},
-            checked_by(check_tool_radius, {row})};
+    const auto limit = std::make_shared<ToolRadiusLimit>(
+        std::move(chords), std::move(hollows), surface.moving_points,
+        Stiffness{0, 0, std::pow(bound * surface.displacement, 2)});
+    if (limit->gauges.empty()) limit->cushion = cushion_for(context);
+    return {limit, {}, checked_by(check_tool_radius, {row})};
   }
 };
 

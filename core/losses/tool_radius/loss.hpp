@@ -1,67 +1,54 @@
 // A limit on the radius of the top's hollows, so that a ball cutter fits into them.
 #pragma once
 
-#include "core/losses/bending.hpp"
-#include "core/losses/gauge_limit.hpp"
+#include "core/losses/tool_radius/chords.hpp"
+#include "core/losses/tool_radius/hollows.hpp"
 
 namespace bumpfit {
 
-/// On a smooth surface it reads the larger eigenvalue of the second derivatives, which on a slope
-/// overstates the curvature. Near a crease that eigenvalue is meaningless, so a chord reads the
-/// curvature along one line instead. Its three sums are the second derivative along that line, and
-/// the slopes along and across it.
-struct HollowGauge {
-  static constexpr std::size_t kCorners = BendingElement::kVertices;
-  static constexpr std::size_t kSides = 1;
-
-  BendingElement element;
-  bool is_chord = false;
-  /// At displacement 0 the slopes on either side of a chord are this far from their mean.
-  float base_kink = 0;
-
-  [[nodiscard]] const auto& vertices() const { return element.vertex; }
-
-  template <class T>
-  [[nodiscard]] BUMPFIT_INLINE Reading<T, kCorners> read(View<const T> displacement) const {
-    const auto [xx, xy, yy] = element.curvatures(displacement);
-    if (is_chord) {
-      // On a convex edge the ball may lean either way, so the steeper side counts.
-      const auto across = [&](int side) {
-        return element.weight[2][3] *
-               (displacement[element.vertex[4 + side]] - displacement[element.vertex[0]]);
-      };
-      const T kink = base_kink + across(0) + across(1);
-      const T steeper = absolute(yy) + absolute(kink);
-      const T along = 1 + xy * xy;
-      const T whole = along + steeper * steeper;
-      const T factor = 1 / (along * square_root(whole));
-      const T value = xx * factor;
-      const T by_steeper = -value * steeper / whole;
-      Reading<T, kCorners> reading{
-          value, element.pull_back<T>({factor, -value * xy * (2 / along + 1 / whole),
-                                       yy < 0 ? -by_steeper : by_steeper})};
-      const T by_side = (kink < 0 ? -by_steeper : by_steeper) * element.weight[2][3];
-      reading.gradient[0] -= 2 * by_side;
-      reading.gradient[4] += by_side;
-      reading.gradient[5] += by_side;
-      return reading;
-    }
-    const T half_gap = (xx - yy) / 2;
-    const T spread = square_root(half_gap * half_gap + xy * xy / 2 + T(1e-12));
-    const T lean = half_gap / spread;
-    return {(xx + yy) / 2 + spread,
-            element.pull_back<T>({(1 + lean) / 2, xy / (2 * spread), (1 - lean) / 2})};
-  }
-};
-
-/// Returns four chords through each point, which reach about `reach` each way. Each compares its
-/// middle's height with its ends'. Heights are (base + displacement) * unit.
-std::vector<HollowGauge> chord_gauges(std::span<const Point> points, std::span<const double> base,
-                                      double unit, double reach, double radius);
-
-struct ToolRadiusLimit final : GaugeLimit<HollowGauge> {
+/// A surface with creases has chords, and any other has `hollows` instead.
+struct ToolRadiusLimit final : GaugeLimit<ChordGauge> {
   static const LossType kType;
-  using GaugeLimit::GaugeLimit;
+
+  Hollows hollows;
+  double cushion = 0;  ///< See LimitForm. Chords have none.
+
+  ToolRadiusLimit(std::vector<ChordGauge> chords, Hollows smooth, std::size_t moving_points,
+                  Stiffness of_readings)
+      : GaugeLimit(std::move(chords), moving_points, of_readings), hollows(std::move(smooth)) {}
+
+  template <class Exec, class Real>
+  struct Operator {
+    Exec& exec;
+    const ToolRadiusLimit& loss;
+    double weight;
+    Mirror<Exec, ChordGauge> chords{exec, loss.gauges};
+    Mirror<Exec, HollowGauge> hollows{exec, loss.hollows.gauges};
+    Mirror<Exec, RestingPoint> resting{exec, loss.hollows.points};
+    LimitPenalty<Exec, 1> penalty{exec, loss.points, weight};
+    LossForm form{};
+
+    void set_form(LossForm given) { form = given; }
+
+    void evaluate(View<const Real> displacement, View<Real> gradient, View<double> value) {
+      if (const std::size_t count = loss.gauges.size(); count > 0) {
+        return penalty.evaluate({count, form.relaxation}, chords.view(), count, displacement,
+                                gradient, value);
+      }
+      const LimitForm limit(loss.hollows.gauges.size(), form.relaxation, loss.cushion);
+      const std::size_t count = loss.hollows.count_for(form.feature_size);
+      const HollowSurface<Real> surface{resting.view(), displacement,
+                                        static_cast<Real>(loss.hollows.height_unit),
+                                        static_cast<Real>(loss.hollows.scale)};
+      const View<const HollowGauge> all = hollows.view().first(count);
+      if constexpr (Exec::kIsHost && std::is_same_v<Real, float>) {
+        const std::vector<HollowGauge> few = gauges_that_reach(limit.least_reading(), all, surface);
+        penalty.evaluate(limit, view_of(few), count, surface, gradient, value);
+      } else {
+        penalty.evaluate(limit, all, count, surface, gradient, value);
+      }
+    }
+  };
 };
 
 }  // namespace bumpfit
