@@ -51,13 +51,13 @@ def can(sides: int) -> str:
 
 def time_wrap(program: Path) -> None:
     print("| a can's vertices | wrapped, seconds | unwrapped |\n|---|---|---|")
-    dent = {"center": [0, 20], "amplitude": -2, "radius": 4}
+    dent = {"center": [0, 36], "amplitude": -2, "radius": 4}
     job = {"bumps": [dent], "export": {"solid": {"thickness": 5}}}
     for sides in CAN_SIDES:
         with tempfile.TemporaryDirectory() as name:
             Path(name, "can.obj").write_text(can(sides))
             seconds = [
-                apply(program, {"file": "can.obj"} | keys, Path(name, "o"), **job)[0]
+                apply(program, {"file": "can.obj", "up": "z"} | keys, Path(name, "o"), **job)[0]
                 for keys in ({"wrap": "cylinder"}, {})
             ]
         show(f"{sides * (CAN_ROWS + 1) + 2:,}", *(f"{s:.2f}" for s in seconds))
