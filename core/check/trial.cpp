@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/node.hpp"
 #include "core/base/random.hpp"
 #include "core/field/names.hpp"
 #include "core/field/profile_table.hpp"

@@ -3,13 +3,14 @@
 
 #include <functional>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
 #include <string>
 #include <variant>
 
 #include "core/base/errors.hpp"
-#include "core/base/node.hpp"
+#include "core/base/names.hpp"
 #include "core/field/field.hpp"
 #include "core/field/frame.hpp"
 #include "core/field/height_target.hpp"
@@ -35,6 +36,7 @@ struct Input {
 };
 
 class Keys;
+class Node;
 class LossSettings;
 struct LossContext;
 struct LossSpec;
@@ -63,7 +65,8 @@ struct Hints {
   bool is_far_from_quadratic = false;
   /// Its stiffness differs so much from place to place that the detail gains from measuring it.
   bool has_uneven_stiffness = false;
-  bool keeps_mean = false;  ///< It would gain if the whole surface moved, and must not.
+  bool is_cushioned = false;  ///< It is a limit that sets in gently, and hardly slows a fit.
+  bool keeps_mean = false;    ///< It would gain if the whole surface moved, and must not.
   /// It evaluates this many facets in a step, and so asks for slopes and not for heights.
   double facets = 0;
   bool calls_back = false;  ///< The caller computes it, at an unknown cost and perhaps with noise.
@@ -128,7 +131,7 @@ struct LossSpec {
 LossSpec read_loss(const Node& entry);
 /// Declares the keys of an entry that has its type and its settings.
 void loss_keys(Keys& keys, LossSpec& loss);
-Json loss_schema();
+nlohmann::ordered_json loss_schema();
 
 /// What a loss is prepared from.
 struct LossContext {
@@ -147,7 +150,9 @@ struct LossContext {
   bool fits = true;          ///< The loss will steer a run, and not only score a field.
   std::size_t index = 0;     ///< The loss is entries[index].
   bool sets_scales = false;  ///< Its hints choose the model's datum and height.
-  std::optional<double> fixed_underside{};  ///< A limit gets this from the other losses' hints.
+  /// A limit gets these two from the other losses' hints.
+  std::optional<double> fixed_underside{};
+  bool has_uneven_stiffness = false;
 
   [[nodiscard]] const LossSpec& entry() const { return entries[index]; }
   /// Returns the entry's place in the config, such as "losses.0".

@@ -1,21 +1,19 @@
 // What the limits of manufacture have in common: their key, and the verdict of their check.
 #pragma once
 
-#include "core/base/keys.hpp"
 #include "core/losses/entry.hpp"
 
 namespace bumpfit {
 
 enum class Bound { kMax, kMin };
 
+void bound_key(Keys& keys, Bound kind, double& bound);
+
 template <Bound kBound>
 struct LimitSettings : LossSettings {
   double bound = 0;
 
-  void declare(Keys& keys, LossSpec&) override {
-    keys(kBound == Bound::kMax ? "max" : "min", bound, as::kPositive, "In the mesh's units.",
-         required("3"));
-  }
+  void declare(Keys& keys, LossSpec&) override { bound_key(keys, kBound, bound); }
   [[nodiscard]] Inspection checked_by(LossCheck (*check)(double, const Part&),
                                       const std::vector<Instruction>& instructions = {}) const {
     return {

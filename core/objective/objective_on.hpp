@@ -112,7 +112,7 @@ class ObjectiveOn final : public Objective {
       on_.hold_all_but(term_);
       const LossForm form = on_.form_.value_or(LossForm{});
       term_.begin(state, on_.problem_.stiffness(form), minimizer_);
-      const bool is_short = (on_.measure_stiffness(term_) && !on_.problem_.has_limits()) ||
+      const bool is_short = (on_.measure_stiffness(term_) && !on_.problem_.has_hard_limits()) ||
                             (form.tolerance > 0 && state.field.bumps.size() >= kManyBumps);
       minimizer_.keep_pairs(is_short ? kFewPairs : LbfgsControl::kPairs);
       minimizer_.start(schedule, state.progress, state.lbfgs, Moving::states(state));

@@ -33,13 +33,9 @@ bool Problem::has_uneven_stiffness() const {
   return any([](const Term& term) { return term.weight > 0 && term.hints.has_uneven_stiffness; });
 }
 
-bool Problem::has_limits() const {
+bool Problem::has_hard_limits() const {
   return any([](const Term& term) {
-    bool has_cushion = false;
-    visit_loss(*term.loss, [&]<class Kind>(const Kind& loss) {
-      if constexpr (requires { &Kind::cushion; }) has_cushion = loss.cushion > 0;
-    });
-    return term.weight > 0 && !has_cushion &&
+    return term.weight > 0 && !term.hints.is_cushioned &&
            (term.type->is_limit || (term.optics && term.optics->underside));
   });
 }

@@ -36,8 +36,8 @@ struct Problem : FieldModel {
   }
   [[nodiscard]] bool can_relax() const;
   [[nodiscard]] bool has_uneven_stiffness() const;
-  /// An underside counts as a limit too. One with a cushion, which hardly slows a fit, does not.
-  [[nodiscard]] bool has_limits() const;
+  /// An underside counts as one.
+  [[nodiscard]] bool has_hard_limits() const;
   [[nodiscard]] Stiffness stiffness(LossForm form) const;
   [[nodiscard]] std::vector<double> weights() const { return mapped(losses, &Term::weight); }
   /// Limits are left out, since they vanish once they are met.

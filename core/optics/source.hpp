@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 
-#include "core/base/forms.hpp"
 #include "core/geometry/mesh.hpp"
 
 namespace bumpfit {
@@ -53,6 +52,10 @@ struct Mounting {
 };
 
 class Keys;
+namespace as {
+template <class T>
+struct Form;
+}
 
 /// The keys of one kind of source. A derived class also has `kKey`, the key that chooses it.
 class Source {

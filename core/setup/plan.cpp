@@ -142,7 +142,7 @@ Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
   if (spec.field.detail) steps = 2 * kDetailSteps;
   if (spec.field.detail && spec.bumps.empty() && !spec.grow) {
     steps = !problem.has_uneven_stiffness() ? kDetailSteps
-            : problem.has_limits()          ? kLimitedSteps
+            : problem.has_hard_limits()     ? kLimitedSteps
                                             : kMeasuredSteps;
   }
   optimizer.steps = optimizer.steps.value_or(steps);

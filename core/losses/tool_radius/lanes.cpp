@@ -1,5 +1,4 @@
 // Finds the few hollow gauges that are near the limit, in SIMD lanes.
-#include <tbb/parallel_for.h>
 
 #include "core/base/flush_denormals.hpp"
 #include "core/losses/tool_radius/hollows.hpp"
@@ -10,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include "core/base/lanes-inl.hpp"
+#include "core/base/parallel.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bumpfit::HWY_NAMESPACE {
@@ -108,7 +108,7 @@ std::vector<HollowGauge> gauges_that_reach(double least, View<const HollowGauge>
                                            const HollowSurface<float>& surface) {
   constexpr std::size_t kPerTask = 4096;
   std::vector<std::vector<HollowGauge>> parts(divide_up(gauges.size(), kPerTask));
-  tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t k) {
+  parallel_for(parts.size(), [&](std::size_t k) {
     const std::span part(gauges.data() + k * kPerTask,
                          min_of(kPerTask, gauges.size() - k * kPerTask));
     HWY_DYNAMIC_DISPATCH(keep_gauges)(static_cast<float>(least), part, surface, parts[k]);

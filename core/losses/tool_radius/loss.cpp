@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/geometry/ball.hpp"
-#include "core/losses/caustic/loss.hpp"
 
 namespace bumpfit {
 namespace {
@@ -18,10 +17,7 @@ constexpr double kDepthShare = 5e-4;
 double cushion_for(const LossContext& context) {
   // This holds hollows at 0.8 to 0.95 of the limit, even against a picture that needs much more.
   constexpr double kCushion = 8;
-  const bool has_caustic = std::ranges::any_of(context.entries, [](const LossSpec& entry) {
-    return entry.type == &CausticLoss::kType && entry.weight > 0;
-  });
-  return has_caustic && context.model.shape.detail.exists() ? kCushion : 0;
+  return context.has_uneven_stiffness && context.model.shape.detail.exists() ? kCushion : 0;
 }
 
 LossCheck check_tool_radius(double bound, const Part& part) {
@@ -71,7 +67,7 @@ struct ToolRadiusSettings final : LimitSettings<Bound::kMin> {
         std::move(chords), std::move(hollows), surface.moving_points,
         Stiffness{0, 0, std::pow(bound * surface.displacement, 2)});
     if (limit->gauges.empty()) limit->cushion = cushion_for(context);
-    return {limit, {}, checked_by(check_tool_radius, {row})};
+    return {limit, {.is_cushioned = limit->cushion > 0}, checked_by(check_tool_radius, {row})};
   }
 };
 
