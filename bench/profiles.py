@@ -11,19 +11,23 @@ from typing import Any
 from timing import run_json, show
 
 ROUNDS = 3
-FORMULAS = {
-    "exp(-rho^2/2)": 5.3,
-    "exp(-rho)": 14,
-    "1/cosh(rho)": 15,
-    "(1+rho^2)^-2": 32,
-    "exp(-rho^4)": 2,
-    "(1-rho^2)^3": 1,
-}
+FORMULAS = [
+    ("exp(-rho^2/2)", 5.3),
+    ("exp(-rho)", 14),
+    ("1/cosh(rho)", 15),
+    ("(1+rho^2)^-2", 32),
+    ("exp(-rho^4)", 2),
+    ("(1-rho^2)^3", 1),
+    ("exp(-rho)", 5),
+    ("1/(1+rho^2)", 20),
+    ("cos(3*rho)*exp(-rho)", 14),
+    ("sin(pi*rho)/(pi*rho)", 6),
+]
 PROFILES: list[Any] = [
     "gaussian",
     "wendland",
     {"table": [1, 0.7, 0.2, 0]},
-    *({"expression": formula, "reach": reach} for formula, reach in FORMULAS.items()),
+    *({"expression": formula, "reach": reach} for formula, reach in FORMULAS),
 ]
 
 

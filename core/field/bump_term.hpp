@@ -31,14 +31,14 @@ class BumpTerm {
     bump_gradient_.resize(exec_, field.bumps.size());
   }
 
+  void set_leeway(Leeway leeway) { layer_.set_leeway(leeway); }
+
   void forward(View<Real> displacement) { layer_.forward(field(), displacement); }
   void pull_back(View<const Real> displacement_gradient, bool follows_forward = true) {
     layer_.pull_back(field(), displacement_gradient, gradient(), follows_forward);
   }
   /// Does both, with the fused loss between them.
-  void fit(View<double> loss, double tolerance) {
-    layer_.fit(field(), loss, gradient(), tolerance);
-  }
+  void fit(View<double> loss) { layer_.fit(field(), loss, gradient()); }
 
   void read_gradient(FieldGradient& to) {
     to.bumps = download(exec_, bump_gradient_.view());

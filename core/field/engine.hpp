@@ -22,13 +22,18 @@ struct FusedLoss {
   double weight = 1;
 };
 
+/// What an engine may give up, if that is faster.
+struct Leeway {
+  double tolerance = 0;       ///< Each bump may be drawn with an error of this displacement.
+  bool may_decimate = false;  ///< A fit may look at only every second row and column of a lattice.
+};
+
 /// The plane's view has one element, here and below.
 struct Frames {
   View<const BumpFrame> bumps;
   View<const PlaneFrame> plane;
   bool are_unchanged = false;  ///< The engine's last call had the same ones.
-  /// A fit may draw each bump with an error of this displacement, if that is faster.
-  double tolerance = 0;
+  Leeway leeway{};
 };
 
 struct MomentViews {

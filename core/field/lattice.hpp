@@ -32,10 +32,12 @@ struct Lattice {
 /// plus `slack`. There is none if the points would leave more than three nodes in four empty.
 std::optional<Lattice> lattice_of(std::span<const Point> points, double slack = 0);
 
-/// Returns the lattice of a sum of Gaussians on a grid. The CPU draws such a field on coarser
-/// levels of it, and only those save time under a tolerance.
+/// Returns the lattice of a sum of Gaussians or of tables on a grid. The CPU draws such a field on
+/// coarser levels of it, and only those save time under a tolerance.
 inline std::optional<Lattice> lattice_for_levels(const FieldModel& model) {
-  if (model.shape.profile != kProfileId<Gaussian> || model.shape.reduce != Reduce::kSum) return {};
+  const ProfileId profile = model.shape.profile;
+  if (profile != kProfileId<Gaussian> && profile != kProfileId<Tabulated>) return {};
+  if (model.shape.reduce != Reduce::kSum) return {};
   return lattice_of(model.points);
 }
 

@@ -80,6 +80,8 @@ class FieldLayer {
     count_ = bumps;
   }
 
+  void set_leeway(Leeway leeway) { leeway_ = leeway; }
+
   void forward(const FieldViews& field, View<Real> displacement) {
     engine_.forward(load(field), displacement);
   }
@@ -95,16 +97,14 @@ class FieldLayer {
   }
 
   /// Sets the fused loss's value and the gradient of its weighted value.
-  void fit(const FieldViews& field, View<double> value, const FieldGradientViews& gradient,
-           double tolerance = 0) {
-    Frames loaded = load(field);
-    loaded.tolerance = tolerance;
+  void fit(const FieldViews& field, View<double> value, const FieldGradientViews& gradient) {
+    const Frames loaded = load(field);
     engine_.fit(loaded, moments(), value);
     finish(field, gradient);
   }
 
  private:
-  Frames frames() { return {frames_.view(), plane_frame_.view()}; }
+  Frames frames() { return {frames_.view(), plane_frame_.view(), false, leeway_}; }
   MomentViews moments() { return {moments_.view(), plane_moments_.view()}; }
   FrameKernel kernel(const FieldViews& field) {
     return {field, rules_, frames_.view(), plane_frame_.view()};
@@ -124,6 +124,7 @@ class FieldLayer {
   BumpRules rules_;
   Engine engine_;
   std::size_t count_ = SIZE_MAX;
+  Leeway leeway_;
   Array<Exec, BumpFrame> frames_;
   Array<Exec, Moments<double>> moments_;
   Buffer<Exec, PlaneFrame> plane_frame_;

@@ -54,17 +54,12 @@ BUMPFIT_INLINE Pair<T> pair_at(const LocalBump<T>& bump, T x, T y) {
   return {u, v, mul_add(u, u, v * v)};
 }
 
-/// Adds one pair to its bump's moments. `value` is the profile there and `upstream` the gradient
-/// of this pair's share of the displacement.
-template <class Profile, bool kElliptical, class T>
-BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
-                                 const ProfileArgs<T>& args, Moments<T>& sums) {
-  T q = pair.q;
-  if constexpr (Profile::kCompact) {
-    upstream = choose(q < T(1), upstream, T(0));
-    q = min_of(q, T(1));
-  }
-  const T s = upstream * Profile::derivative(q, value, args);
+/// Adds one pair to its bump's moments. `value` and `derivative` are the profile's there, and
+/// `upstream` is the gradient of this pair's share of the displacement.
+template <bool kElliptical, class T>
+BUMPFIT_INLINE void add_moments(const Pair<T>& pair, T value, T derivative, T upstream,
+                                Moments<T>& sums) {
+  const T s = upstream * derivative;
   sums.value = mul_add(upstream, value, sums.value);
   if constexpr (kElliptical) {
     const T su = s * pair.u;
@@ -77,8 +72,21 @@ BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
   } else {
     sums.u = mul_add(s, pair.u, sums.u);
     sums.v = mul_add(s, pair.v, sums.v);
-    sums.uu = mul_add(s, q, sums.uu);
+    sums.uu = mul_add(s, pair.q, sums.uu);
   }
+}
+
+/// This does the same at any q, and finds the derivative itself.
+template <class Profile, bool kElliptical, class T>
+BUMPFIT_INLINE void pair_adjoint(const Pair<T>& pair, T value, T upstream,
+                                 const ProfileArgs<T>& args, Moments<T>& sums) {
+  T q = pair.q;
+  if constexpr (Profile::kCompact) {
+    upstream = choose(q < T(1), upstream, T(0));
+    q = min_of(q, T(1));
+  }
+  add_moments<kElliptical>({pair.u, pair.v, q}, value, Profile::derivative(q, value, args),
+                           upstream, sums);
   if constexpr (std::is_same_v<Profile, SphericalCap>) {
     sums.bulge = mul_add(upstream, Profile::bulge_derivative(q, args), sums.bulge);
   }

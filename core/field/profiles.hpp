@@ -21,10 +21,13 @@ struct ProfileArgs {
   View<const Cubic<typename LaneOf<T>::Type>> table;
 };
 
-/// 1 / (2 rho) turns a derivative by rho into one by q. The floor gives a pointed tip no gradient.
+/// Within this rho a pointed tip's pull on its center fades, so the tip itself has no gradient.
+inline constexpr double kTipRadius = 1e-4;
+
+/// 1 / (2 rho) turns a derivative by rho into one by q.
 template <class T>
 BUMPFIT_INLINE T half_inverse(T rho) {
-  return T(0.5) / max_of(rho, T(1e-4));
+  return T(0.5) / max_of(rho, T(kTipRadius));
 }
 
 struct CompactProfile {

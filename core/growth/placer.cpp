@@ -14,7 +14,8 @@ namespace bumpfit {
 namespace {
 
 /// Each test of a candidate costs more than the last, so for each bump wanted this many have their
-/// shape fitted, and this many are compared with the present bumps.
+/// shape fitted, and this many are compared with the present bumps. From kThriftyCount on, half as
+/// many do.
 constexpr std::size_t kShapedPerBump = 8;
 constexpr std::size_t kWeighedPerBump = 4;
 /// These extra candidates leave a choice when few bumps are wanted.
@@ -102,10 +103,11 @@ std::vector<Proposal> Placer::propose(const Field& field,
   const ScaleSpace gradient(sensitivity_.model().points, displacement_gradient,
                             sensitivity_.rules().extent, sensitivity_.cell());
   std::vector<Proposal> pool = find_peaks(gradient);
-  keep_best(pool, kShapedPerBump * count + kSpare);
+  const std::size_t thrift = growth_.count < kThriftyCount ? 1 : 2;
+  keep_best(pool, kShapedPerBump / thrift * count + kSpare);
   tbb::parallel_for_each(
       pool, [&](Proposal& proposal) { proposal = best_shape(proposal.proxy, gradient); });
-  keep_best(pool, kWeighedPerBump * count + kSpare);
+  keep_best(pool, kWeighedPerBump / thrift * count + kSpare);
   // Under a picture alone this costs time and gains nothing.
   if (sensitivity_.rules().adds_up && growth_.fits_heights) credit_overlaps(field, pool);
   for (Proposal& proposal : pool) proposal.gain *= 1 + random.uniform(-kJitter, kJitter);
@@ -219,17 +221,15 @@ Proposal Placer::best_shape(const Proxy& start, const ScaleSpace& gradient) cons
 /// The residual holds nothing that the present bumps could have fitted. A proxy that resembles them
 /// therefore seems to gain little, though it gains as much as its own part does once they adapt.
 void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposals) const {
-  // The solve is cubic in the neighbours, so only a few that overlap noticeably take part.
-  constexpr std::size_t kNeighbours = 8;
-  constexpr double kLeastOverlap = 0.02;
+  constexpr double kLeastOverlap = 0.02;   // A neighbour that overlaps less changes nothing.
   constexpr double kShapeDamping = 0.005;  // It is slight, as they have a stage to adapt in.
   const std::vector<Proxy> proxies = sensitivity_.proxies_of(field);
   const ProxyIndex index(proxies);
-  const std::vector<double> damping(kNeighbours, kShapeDamping);
+  const std::vector<double> damping(most_neighbours(growth_.count), kShapeDamping);
   tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
     std::vector<Proxy> near;
     for (const Index i : index.overlapping(proposal.proxy, kLeastOverlap)) {
-      if (near.size() < kNeighbours) near.push_back(proxies[i]);
+      if (near.size() < damping.size()) near.push_back(proxies[i]);
     }
     proposal.gain /= own_share(proposal.proxy, near, damping);
   });

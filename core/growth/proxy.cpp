@@ -20,12 +20,6 @@ constexpr double kNegligibleOverlap = 1e-4;
 /// Even an amplitude cannot change for free, or two nearly equal proxies could stand for anything.
 constexpr double kLeastDamping = 0.003;
 
-Matrix2 covariance(const Proxy& proxy) {
-  const Vector2 u = proxy.sigma_u * Vector2(proxy.along.x, proxy.along.y);
-  const Vector2 v = proxy.sigma_v * Vector2(-proxy.along.y, proxy.along.x);
-  return u * u.transpose() + v * v.transpose();
-}
-
 /// Returns the map from the plane to the proxy's own (u, v).
 Matrix2 whitening(const Proxy& proxy) {
   Matrix2 rows;
@@ -69,10 +63,18 @@ Matrix6 inner_products(const Proxy& a, const Proxy& b) {
 }  // namespace
 
 double overlap(const Proxy& a, const Proxy& b) {
-  const Matrix2 sum = covariance(a) + covariance(b);
-  const Vector2 apart(b.center.x - a.center.x, b.center.y - a.center.y);
-  return 2 * std::sqrt(a.sigma_u * a.sigma_v * b.sigma_u * b.sigma_v / sum.determinant()) *
-         std::exp(-0.5 * apart.dot(sum.inverse() * apart));
+  // The two covariances are summed along a's axes.
+  const auto seen_from_a = [&](Point p) { return Point{dot(a.along, p), cross(a.along, p)}; };
+  const Point along = seen_from_a(b.along);
+  const Point u = b.sigma_u * along;
+  const Point v = b.sigma_v * Point{-along.y, along.x};
+  const double xx = a.sigma_u * a.sigma_u + u.x * u.x + v.x * v.x;
+  const double yy = a.sigma_v * a.sigma_v + u.y * u.y + v.y * v.y;
+  const double xy = u.x * u.y + v.x * v.y;
+  const double inverse = 1 / (xx * yy - xy * xy);
+  const Point d = seen_from_a(b.center - a.center);
+  return 2 * std::sqrt(a.sigma_u * a.sigma_v * b.sigma_u * b.sigma_v * inverse) *
+         std::exp(-0.5 * inverse * (yy * d.x * d.x - 2 * xy * d.x * d.y + xx * d.y * d.y));
 }
 
 double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,

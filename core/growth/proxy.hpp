@@ -25,6 +25,12 @@ double overlap(const Proxy& a, const Proxy& b);
 /// Each bump is rated alone, so two that are added or removed together may overlap only this much.
 inline constexpr double kMostOverlap = 0.3;
 
+/// From this many bumps on, a closer look at each choice gains less than steps do in the same time.
+inline constexpr std::size_t kThriftyCount = 10'000;
+
+/// own_share() is cubic in the neighbours, so only this many take part.
+inline std::size_t most_neighbours(std::size_t bumps) { return bumps < kThriftyCount ? 8 : 5; }
+
 /// Returns the share of a proxy's square integral that its neighbours cannot take over with their
 /// six parameters. `damping[i]` damps the change of neighbour i's shape and place.
 double own_share(const Proxy& proxy, std::span<const Proxy> neighbours,

@@ -25,14 +25,13 @@ struct SaliencyEstimator {
   std::vector<bool> is_gone = std::vector<bool>(proxies.size());
 
   [[nodiscard]] Saliency estimate(Index k) const {
-    constexpr std::size_t kMostStandIns = 8;  // The solve is cubic in their number.
     const bool adds = sensitivity.model().shape.reduce == Reduce::kSum;
     // A bump can bury one that it hardly resembles, so max and min look at smaller overlaps.
     const double least_overlap = adds ? 0.05 : 0.01;
     std::vector<Index> near = index.overlapping(proxies[k], least_overlap);
     std::erase_if(near,
                   [&](Index i) { return i == k || is_gone[i] || (adds && strength(i) == 0); });
-    if (adds && near.size() > kMostStandIns) near.resize(kMostStandIns);
+    if (adds) near.resize(std::min(near.size(), most_neighbours(bumps.size())));
     const double share = adds ? irreplaceable_share(k, near) : showing_share(k, near);
     const double worth = worths.empty() ? sensitivity.stiffness_to(proxies[k]) *
                                               bumps[k].amplitude * bumps[k].amplitude

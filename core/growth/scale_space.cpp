@@ -25,15 +25,20 @@ void splat_run(std::span<const Point> points, std::span<const float> values, Poi
   const double per_cell = 1 / grid.cell;
   const double up = per_cell * (points[0].y - low.y);
   const auto y = static_cast<int>(up);
-  if (y + 4 <= band.first || y >= band.second) return;
   const Four<double> shares = spline_weights(up - y);
   int first = grid.columns;
   int end = 0;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const double across = per_cell * (points[i].x - low.x);
     const auto x = static_cast<int>(across);
-    const Four<double> weights = spline_weights(across - x);
-    for (int k = 0; k < 4; ++k) line[x + k] += values[i] * weights[k];
+    // These are spline_weights(), which in doubles stall on the stack for most of the time.
+    const double t = across - x;
+    const double s = 1 - t;
+    const double sixth = values[i] * (1.0 / 6);
+    line[x] += sixth * s * s * s;
+    line[x + 1] += sixth * (4 + t * t * (3 * t - 6));
+    line[x + 2] += sixth * (4 + s * s * (3 * s - 6));
+    line[x + 3] += sixth * t * t * t;
     first = std::min(first, x);
     end = std::max(end, x + 4);
   }
@@ -52,14 +57,18 @@ ExactGrid splat(std::span<const Point> points, std::span<const float> values, co
   ExactGrid grid{extent.low - Point{cell, cell}, cell, static_cast<int>(cells.x) + 4,
                  static_cast<int>(cells.y) + 4};
   std::vector<std::size_t> starts = {0};
+  std::vector<int> first_rows;  // A band skips runs by these, as their points lie far apart.
   for (std::size_t i = 1; i <= points.size(); ++i) {
-    if (i == points.size() || points[i].y != points[i - 1].y) starts.push_back(i);
+    if (i < points.size() && points[i].y == points[i - 1].y) continue;
+    starts.push_back(i);
+    first_rows.push_back(static_cast<int>(1 / cell * (points[i - 1].y - extent.low.y)));
   }
   // A node is summed by one task in the order of the points, whatever the number of threads.
   tbb::parallel_for(0, kBands, [&](int k) {
     const std::pair band{grid.rows * k / kBands, grid.rows * (k + 1) / kBands};
     std::vector<double> line(grid.columns);
     for (std::size_t run = 0; run + 1 < starts.size(); ++run) {
+      if (first_rows[run] + 4 <= band.first || first_rows[run] >= band.second) continue;
       const std::size_t count = starts[run + 1] - starts[run];
       splat_run(points.subspan(starts[run], count), values.subspan(starts[run], count), extent.low,
                 band, line, grid);

@@ -34,6 +34,7 @@ class ObjectiveOn final : public Objective {
   void set_form(LossForm form) override {
     if (std::exchange(form_, form) == form) return;
     exec_.forget_recording();
+    bumps_.set_leeway({form.tolerance, form.tolerance > 0 && form.feature_size > 0});
     for (const auto& op : operators_) op->set_form(form);
   }
 
@@ -200,7 +201,7 @@ class ObjectiveOn final : public Objective {
   bool run_fused() {
     if constexpr (FieldLayer<Exec, Engine>::kCanFuse) {
       if (problem_.fused_loss().target == nullptr || has_detail()) return false;
-      bumps_.fit(losses_.view().first(1), form_.value_or(LossForm{}).tolerance);
+      bumps_.fit(losses_.view().first(1));
       run_bump_operators();
     }
     return FieldLayer<Exec, Engine>::kCanFuse;

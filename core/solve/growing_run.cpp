@@ -17,12 +17,16 @@ namespace {
 constexpr int kRounds = 24;
 /// The count follows this power of the round, so the first, largest bumps enter a few at a time.
 constexpr double kRoundExponent = 1.5;
+/// Rough rounds are longer, so more of them are spent while the bumps are few.
+constexpr double kRoughRoundExponent = 2;
 /// Under a stopping rule the cap may be far off, so rounds grow by a factor.
 constexpr double kRoundFactor = 1.25;
 /// Exchanges and the polish usually take this factor off the error that the rounds leave.
 constexpr double kHopedGain = 1.1;
 /// Bumps that are placed together may not overlap, so a round may need several placings.
 constexpr int kMostPlacingsPerRound = 8;
+/// Each looks at the whole of a large grid, so a rough round leaves the rest to the next.
+constexpr int kMostRoughPlacings = 2;
 
 /// Divides a run's steps among the rounds, the exchanges and the final stage.
 struct Budget {
@@ -30,10 +34,11 @@ struct Budget {
   int exchanges;
   int exchange_steps;  ///< An exchange takes this many with the extra bumps, and as many without.
 
-  Budget(int steps, bool polishes, bool has_rounds) {
+  Budget(int steps, bool polishes, bool has_rounds, bool is_rough) {
     // Adam converges more slowly than the polish, so without one these two parts get more.
-    const double growing_share = polishes ? 0.3 : 0.45;
-    const double final_share = polishes ? 0.25 : 0.3;
+    // A rough run settles its wide bumps well, while they are few and a step costs little.
+    const double growing_share = is_rough ? 0.52 : polishes ? 0.3 : 0.45;
+    const double final_share = is_rough ? 0.18 : polishes ? 0.25 : 0.3;
     // Beyond these many steps the two parts get only kLateShare of a run. The rest goes to the
     // exchanges, which go on gaining when the others do not.
     constexpr double kAmpleGrowing = 1000;
@@ -58,11 +63,19 @@ struct Budget {
 };
 
 bool gains_from_tolerance(const Problem& problem) {
-  // A smaller job is done in seconds as it is.
-  constexpr std::size_t kFewestPoints = 500'000;
+  // A smaller job is done in seconds as it is. An exact table can cost 25 times a Gaussian.
+  const std::size_t fewest_points = problem.shape.table.empty() ? 500'000 : 20'000;
   const HeightTarget* target = problem.height_target();
-  return problem.points.size() >= kFewestPoints && problem.losses.size() == 1 &&
+  return problem.points.size() >= fewest_points && problem.losses.size() == 1 &&
          target != nullptr && target->penalty.norm == Norm::kL2 && lattice_for_levels(problem);
+}
+
+/// Rough rounds take L-BFGS, and steps from the exchanges. That saves a quarter of the time for up
+/// to 1% of the RMSE, which only a slow job is worth. A stopping rule needs its exchanges.
+bool gains_from_rough_rounds(const Problem& problem, const Plan& plan) {
+  const GrowthRules& rules = *plan.growth;
+  return plan.polish && !rules.until_rmse && !rules.plateau &&
+         (rules.count >= kThriftyCount || !problem.shape.table.empty());
 }
 
 class Grower {
@@ -72,11 +85,14 @@ class Grower {
         run_(run),
         plan_(plan),
         rules_(*plan.growth),
-        budget_(plan.steps, plan.polish, rules_.count > run.field().bumps.size()),
+        may_be_rough_(gains_from_tolerance(problem)),
+        has_rough_rounds_(may_be_rough_ && gains_from_rough_rounds(problem, plan) &&
+                          rules_.count > run.field().bumps.size()),
+        budget_(plan.steps, plan.polish, rules_.count > run.field().bumps.size(),
+                has_rough_rounds_),
         own_(run.field().bumps.size()),
         at_(run.plan_state()),
-        placer_(problem, rules_, run.most_amplitude()),
-        may_be_rough_(gains_from_tolerance(problem)) {
+        placer_(problem, rules_, run.most_amplitude()) {
     at_.count = rules_.count;
     at_.wanted = own_;
   }
@@ -141,13 +157,15 @@ class Grower {
       at_.count = std::max<std::size_t>(size(), 1);
       return false;
     }
-    const double share = std::pow(static_cast<double>(++at_.turn) / kRounds, kRoundExponent);
+    const double share = std::pow(static_cast<double>(++at_.turn) / kRounds,
+                                  has_rough_rounds_ ? kRoughRoundExponent : kRoundExponent);
     const double grown = rules_.until_rmse || rules_.plateau
                              ? kRoundFactor * static_cast<double>(at_.wanted - own_)
                              : share * static_cast<double>(rules_.count - own_);
     at_.wanted = std::clamp(own_ + static_cast<std::size_t>(grown), at_.wanted + 1, rules_.count);
-    resize(at_.wanted);
-    descend(Phase::kRounds, Method::kSteadyAdam, budget_.round_steps);
+    resize(at_.wanted, has_rough_rounds_ ? kMostRoughPlacings : kMostPlacingsPerRound);
+    descend(Phase::kRounds, has_rough_rounds_ ? Method::kLbfgs : Method::kSteadyAdam,
+            budget_.round_steps);
     return true;
   }
 
@@ -221,14 +239,15 @@ class Grower {
 
   /// Takes a part of the final stage under a tolerance. Returns false if the rest must be exact.
   bool take_rough_stage(int steps_left) {
-    // The tolerance is renewed this often, and this many exact steps undo what it cost.
+    // The tolerance is renewed this often.
     constexpr int kRoughSteps = 140;
-    constexpr int kExactSteps = 20;
-    if (!plan_.polish || steps_left < 2 * kExactSteps || tolerance() == 0) return false;
+    // This many exact steps undo what it cost. A table's are much dearer, and gain little.
+    const int exact_steps = problem_.shape.table.empty() ? 20 : 3;
+    if (!plan_.polish || steps_left < 2 * exact_steps || tolerance() == 0) return false;
     resize(at_.count);
     at_.phase = Phase::kFinal;
-    run_.set_form({.tolerance = tolerance()});
-    run_.descend(Method::kLbfgs, std::min(kRoughSteps, steps_left - kExactSteps));
+    run_.set_form(rough_form());
+    run_.descend(Method::kLbfgs, std::min(kRoughSteps, steps_left - exact_steps));
     return true;
   }
 
@@ -258,11 +277,31 @@ class Grower {
     at_.phase = phase;
     const double relaxation =
         clamped(kFadeStart - kFadeRate * run_.step() / std::max(plan_.steps, 1), 0.0, 1.0);
-    run_.set_form(phase == Phase::kFinal
-                      ? LossForm{}
-                      : LossForm{.relaxation = relaxation, .tolerance = tolerance()});
+    run_.set_form(phase == Phase::kFinal ? LossForm{}
+                  : tolerance() > 0      ? rough_form()
+                                         : LossForm{relaxation});
     placer_.set_stiffness(problem_.stiffness(run_.form()));
     run_.descend(method, steps);
+  }
+
+  /// It has a feature size if every second row and column are enough to show the present bumps.
+  [[nodiscard]] LossForm rough_form() const {
+    // The part of the bumps that those miss may be this share of the objective.
+    constexpr double kMostMissed = 0.01;
+    // The engine's smoothing begins to weaken waves at this share of the highest frequency.
+    constexpr double kPassBand = 0.8;
+    const LossForm plain{.tolerance = tolerance()};
+    if (!problem_.shape.table.empty()) return plain;
+    const double step = 2 * rules_.spacing;
+    double missed = 0;
+    for (const Bump& bump : run_.field().bumps) {
+      missed += kPi * bump.radius_u * bump.radius_v / rules_.area *
+                std::pow(bump.amplitude / problem_.scales.height, 2) *
+                std::erfc(kPassBand * kPi * std::min(bump.radius_u, bump.radius_v) / step);
+    }
+    if (missed * problem_.stiffness({}).height > kMostMissed * run_.latest().objective)
+      return plain;
+    return {.feature_size = step, .tolerance = plain.tolerance};
   }
 
   /// Returns an error in a bump's displacement that is lost in what the last stage left unfitted.
@@ -284,13 +323,13 @@ class Grower {
     if (at_.rmse <= *rules_.until_rmse && size() <= most) at_.enough = std::move(latest);
   }
 
-  void resize(std::size_t wanted) {
+  void resize(std::size_t wanted, int placings = kMostPlacingsPerRound) {
     if (run_.is_over()) return;
     std::vector<Bump> bumps = run_.field().bumps;
     for (std::size_t i = own_; i < bumps.size(); ++i) bumps[i] = placer_.limited(bumps[i]);
     run_.set_bumps(std::move(bumps));
     if (size() > wanted) thin(size() - wanted);
-    for (int k = 0; k < kMostPlacingsPerRound && size() < wanted; ++k) {
+    for (int k = 0; k < placings && size() < wanted; ++k) {
       const auto proposals = placer_.propose(run_.field(), run_.displacement_gradient(),
                                              wanted - size(), at_.placings++);
       if (proposals.empty()) break;
@@ -344,11 +383,12 @@ class Grower {
   Run& run_;
   const Plan& plan_;
   const GrowthRules& rules_;
+  bool may_be_rough_;
+  bool has_rough_rounds_;
   Budget budget_;
   std::size_t own_;  ///< This many bumps are the user's; they come first, and their rows stay.
   PlanState& at_;
   Placer placer_;
-  bool may_be_rough_;
 };
 
 }  // namespace

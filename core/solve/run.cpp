@@ -41,6 +41,14 @@ void Run::limit_amplitudes() {
   }
 }
 
+void Run::set_form(LossForm form) {
+  if (!problem_.can_relax() && form.tolerance == 0) form = {};
+  const bool is_comparable = form.tolerance > 0 && form.feature_size == form_.feature_size;
+  if (form_.tolerance > 0 && !is_comparable && is_finite(best_.objective))
+    best_.objective = objective_of(best_.field, form);
+  form_ = form;
+}
+
 void Run::descend(Method method, int steps) {
   if (is_over()) return;
   state_.progress.best_objective = kInfinity;
@@ -105,7 +113,8 @@ void Run::take_stage() {
 void Run::offer_latest() {
   if (std::exchange(is_latest_offered_, true)) return;
   double& lowest = latest_.objective;
-  if (form_ != LossForm{} && is_finite(lowest)) lowest = objective_of(latest_.field, {});
+  if (form_ != LossForm{} && form_.tolerance == 0 && is_finite(lowest))
+    lowest = objective_of(latest_.field, {});
   const bool is_allowed = !plan_.growth || state_.field.bumps.size() <= plan_.growth->count;
   if (is_allowed && lowest <= best_.objective && is_finite(lowest)) best_ = latest_;
 }

@@ -46,10 +46,10 @@ class Run {
   /// A checkpoint holds this, so it must say what follows a stage before that starts.
   PlanState& plan_state() { return plan_state_; }
   [[nodiscard]] LossForm form() const { return form_; }
-  /// The losses steer in this form from now on. The best state is still chosen by the exact one.
-  void set_form(LossForm form) {
-    form_ = problem_.can_relax() ? form : LossForm{.tolerance = form.tolerance};
-  }
+  /// The losses steer in this form from now on. The best state is still chosen by the exact one,
+  /// but under a tolerance by the rough one, until that ends. Beside a tolerance, a feature size
+  /// lets the engine decimate.
+  void set_form(LossForm form);
 
   /// Returns whether it was interrupted, or stopped being finite.
   [[nodiscard]] bool is_over() const { return solution_.stop_reason != StopReason::kSteps; }

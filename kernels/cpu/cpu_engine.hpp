@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/base/host_executor.hpp"
 #include "core/field/engine.hpp"
@@ -45,7 +46,11 @@ class CpuEngine {
   void fit(const Frames& frames, const MomentViews& moments, View<double> loss);
 
  private:
+  const FieldModel& model_;
+  FusedLoss fused_;
   std::unique_ptr<Evaluator> evaluator_;
+  /// It is made when it is first asked for, and is null if the model has none.
+  std::optional<std::unique_ptr<Evaluator>> decimated_;
 };
 
 }  // namespace bumpfit

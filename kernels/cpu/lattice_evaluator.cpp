@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/groups.hpp"
+#include "core/base/transfer.hpp"
 
 namespace bumpfit {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t kFinestBlocksPerTask = 2;
 constexpr std::size_t kRefinedBlocksPerTask = 4;
 constexpr std::size_t kStampsPerTask = 256;
-constexpr std::size_t kAdjointsPerTask = 32;
+constexpr std::size_t kAdjointsPerTask = 32;  ///< This is for Gaussians, as one table may be huge.
 
 /// Calls use(first, end), on several threads if there are more than `grain` items.
 template <class Use>
@@ -43,7 +44,11 @@ void for_each_node(const Level& level, const Window& window, const Index* points
 }  // namespace
 
 LatticeEvaluator::LatticeEvaluator(const FieldModel& model, FusedLoss fused, const Lattice& lattice)
-    : model_(model), fused_(fused), levels_(levels_over(lattice)) {
+    : model_(model),
+      fused_(fused),
+      table_(converted<Cubic<float>>(model.shape.table)),
+      levels_(levels_over(lattice)) {
+  if (!table_.empty()) sampler_.emplace(model.shape);
   cut_into_blocks();
   attach_points();
 }
@@ -106,7 +111,7 @@ TileTotals LatticeEvaluator::run(const PassArgs& args) {
 void LatticeEvaluator::place_bumps(const PassArgs& args) {
   stamps_.resize(args.bumps.size());
   for_each(0, stamps_.size(), kStampsPerTask, [&](std::size_t i) {
-    stamps_[i] = stamp_of(args.bumps[i], levels_, args.tolerance);
+    stamps_[i] = stamp_of(args.bumps[i], levels_, args.tolerance, sampler_);
     if (args.pass != TilePass::kForward && stamps_[i].window.is_empty()) args.moments.set(i, {});
   });
 }
@@ -149,7 +154,7 @@ void LatticeEvaluator::splat(std::size_t block, bool clears) const {
   const Index first = reaching_.first[block];
   strips_.splat(levels_[blocks_[block].level], blocks_[block].window, stamps_,
                 std::span(reaching_.places).subspan(first, reaching_.first[block + 1] - first),
-                clears);
+                view_of(table_), clears);
 }
 
 void LatticeEvaluator::raise_coarse_levels() const {
@@ -205,10 +210,11 @@ void LatticeEvaluator::pull_back(View<Moments<double>> moments) const {
                                static_cast<int>(end));
             });
   }
-  in_runs(0, near_.size(), kAdjointsPerTask, [&](std::size_t first, std::size_t end) {
-    strips_.pull_back(levels_, stamps_, std::span(near_).subspan(first, end - first),
-                      moments.first(stamps_.size()).data());
-  });
+  in_runs(0, near_.size(), table_.empty() ? kAdjointsPerTask : 1,
+          [&](std::size_t first, std::size_t end) {
+            strips_.pull_back(levels_, stamps_, std::span(near_).subspan(first, end - first),
+                              view_of(table_), moments.first(stamps_.size()).data());
+          });
 }
 
 }  // namespace bumpfit

@@ -1,4 +1,4 @@
-// A sum of Gaussians over points of a lattice.
+// A sum of Gaussians, or of bumps with the user's profile, over points of a lattice.
 #pragma once
 
 #include <vector>
@@ -52,6 +52,9 @@ class LatticeEvaluator final : public Evaluator {
 
   const FieldModel& model_;
   FusedLoss fused_;
+  /// Gaussians have neither of these two.
+  std::vector<Cubic<float>> table_;
+  std::optional<TableSampler> sampler_;
   StripKernels strips_ = strip_kernels();
   LevelKernels kernels_ = level_kernels();
   std::vector<Level> levels_;

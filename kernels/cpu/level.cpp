@@ -29,6 +29,12 @@ Accuracy accuracy_for(double amplitude, double tolerance) {
   return {std::sqrt(2 * std::numbers::ln2 * bits), kLeastSigma - kSigmaPerBit * (kMostBits - bits)};
 }
 
+Sampling gaussian_sampling(double squared_step, double amplitude, double tolerance, int levels) {
+  const auto [reach, least_sigma] = accuracy_for(amplitude, tolerance);
+  const double spare = 1 / (least_sigma * least_sigma * squared_step);
+  return {std::clamp(std::ilogb(spare) / 2, 0, levels - 1), reach};
+}
+
 }  // namespace
 
 Level::Level(const Lattice& lattice)
@@ -50,8 +56,8 @@ std::vector<Level> levels_over(Lattice lattice) {
   return levels;
 }
 
-Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance) {
-  const auto [reach, least_sigma] = accuracy_for(frame.amplitude, tolerance);
+Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance,
+               const std::optional<TableSampler>& table) {
   const auto per_step = [](Point axis, const Lattice& lattice) {
     return Point{axis.x * lattice.step.x, axis.y * lattice.step.y};
   };
@@ -62,8 +68,11 @@ Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tol
     return Point{u.x * u.x + v.x * v.x, u.y * u.y + v.y * v.y};
   };
   const Point finest = sharpness_on(levels[0]);
-  const double spare = 1 / (least_sigma * least_sigma * std::max(finest.x, finest.y));
-  const int number = std::clamp(std::ilogb(spare) / 2, 0, static_cast<int>(levels.size()) - 1);
+  const double squared_step = std::max(finest.x, finest.y);
+  const auto depth = static_cast<int>(levels.size());
+  const auto [number, reach] =
+      table ? table->sampling_for(squared_step, frame.amplitude, tolerance, depth)
+            : gaussian_sampling(squared_step, frame.amplitude, tolerance, depth);
   const Lattice& lattice = levels[number].lattice();
   const Point sharpness = sharpness_on(levels[number]);
   const Point u = per_step(frame.u_axis, lattice);

@@ -1,4 +1,4 @@
-// A pyramid of lattices, each half as fine as the one before, and a Gaussian's place in it.
+// A pyramid of lattices, each half as fine as the one before, and a bump's place in it.
 #pragma once
 
 #include <hwy/aligned_allocator.h>
@@ -9,6 +9,7 @@
 
 #include "core/field/frame.hpp"
 #include "core/field/lattice.hpp"
+#include "kernels/cpu/table_sampler.hpp"
 
 namespace bumpfit {
 
@@ -59,7 +60,7 @@ class Level {
 /// The first is the lattice itself.
 std::vector<Level> levels_over(Lattice lattice);
 
-/// A Gaussian on the coarsest level that resolves it, in that level's steps.
+/// A bump on the coarsest level that resolves it, in that level's steps.
 struct Stamp {
   Point center, u_axis, v_axis;
   Window window;    ///< It holds the nodes within reach, in pairs of rows, and may be empty.
@@ -73,7 +74,8 @@ struct Stamp {
 };
 
 /// A `tolerance` above 0 is an error in the displacement that buys a coarser level and a shorter
-/// reach.
-Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance);
+/// reach. Without a `table` the bump is a Gaussian.
+Stamp stamp_of(const BumpFrame& frame, std::span<const Level> levels, double tolerance,
+               const std::optional<TableSampler>& table);
 
 }  // namespace bumpfit

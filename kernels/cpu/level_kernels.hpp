@@ -10,14 +10,16 @@
 namespace bumpfit {
 
 /// Windows start on multiples of kColumnMultiple and of kMostWindowRows. `clears` empties one
-/// first.
+/// first. The bumps are Gaussians if the table is empty.
 struct StripKernels {
+  using Table = View<const Cubic<float>>;
+
   /// Adds the chosen bumps to the window.
   void (*splat)(const Level& level, const Window& window, std::span<const Stamp> bumps,
-                std::span<const Index> chosen, bool clears);
+                std::span<const Index> chosen, Table table, bool clears);
   /// Overwrites the chosen bumps' moments.
   void (*pull_back)(std::span<const Level> levels, std::span<const Stamp> bumps,
-                    std::span<const Index> chosen, Moments<double>* moments);
+                    std::span<const Index> chosen, Table table, Moments<double>* moments);
 };
 
 /// What is done where the finest level meets the mesh. The arrays hold the window row by row.

@@ -28,8 +28,6 @@ Index MixtureEvaluator::components_in_reach(const BumpFrame& frame) const {
 }
 
 TileTotals MixtureEvaluator::run(const PassArgs& args) {
-  // Within this rho a pointed tip's pull on its center fades, as it does for the table itself.
-  constexpr double kTipRadius = 1e-4;
   HostExecutor exec;
   first_.assign(1, 0);
   for (const BumpFrame& frame : args.bumps)

@@ -1,8 +1,8 @@
-// A Gaussian on a level, in upright strips one vector wide.
+// A bump on a level, in upright strips one vector wide.
 //
-// t rows from a strip's middle it is start * ratio^t * exp(-c t^2 / 2). The first two factors
-// differ from lane to lane and the last does not, so a node costs two operations forward and four
-// back, where the profile alone would cost eleven.
+// t rows from a strip's middle a Gaussian is start * ratio^t * exp(-c t^2 / 2). The first two
+// factors differ from lane to lane and the last does not, so a node costs two operations forward
+// and four back, where the profile alone would cost eleven.
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -78,26 +78,86 @@ class StripWalker {
   }
 
   Moments<double> pull_back() {
-    Window window = bump_.window;
-    tabulate<true>(window);
+    tabulate<true>(bump_.window);
     Moments<Lanes> sums;
-    for (; window.low.y < bump_.window.high.y; window.low.y += kMostWindowRows) {
-      window.high.y = std::min(window.low.y + kMostWindowRows, bump_.window.high.y);
+    for_each_band([&](const Window& window) {
       for_each_strip(window, [&](const Strip& strip) {
         if (recurs_) return pull_back_by_chains(strip, sums);
         for_each_row(strip, [&](const float* at, const Pair<Lanes>& pair) {
           pair_adjoint<Gaussian, true>(pair, bell(pair.q), load(at), {}, sums);
         });
       });
-    }
-    return {lane_sum(sums.value), lane_sum(sums.u),
-            lane_sum(sums.v),     lane_sum(bump_.elliptical ? sums.uu : sums.uu + sums.vv),
-            lane_sum(sums.uv),    lane_sum(sums.vv)};
+    });
+    return total_of(sums);
+  }
+
+  void splat(const Window& window, StripKernels::Table table) const {
+    const Lanes amplitude(bump_.amplitude);
+    for_each_strip(window, [&](const Strip& strip) {
+      for_each_lookup(
+          strip, table,
+          [&](float* at, const Pair<Lanes>& pair, Lanes, const TablePlace<Lanes>& place) {
+            const Lanes value = choose(pair.q < Lanes(1.0), place.cubic.value(place.t), Lanes());
+            store(mul_add(amplitude, value, load(at)), at);
+          });
+    });
+  }
+
+  /// A table may cover the whole level, so each band's sums go into doubles.
+  [[nodiscard]] Moments<double> pull_back(StripKernels::Table table) const {
+    const Lanes intervals(static_cast<double>(table.size()));
+    Moments<double> total;
+    for_each_band([&](const Window& window) {
+      Moments<Lanes> sums;
+      for_each_strip(window, [&](const Strip& strip) {
+        for_each_lookup(strip, table,
+                        [&](const float* at, const Pair<Lanes>& pair, Lanes rho,
+                            const TablePlace<Lanes>& place) {
+                          add_moments<true>(
+                              pair, place.cubic.value(place.t),
+                              place.cubic.derivative(place.t) * intervals * half_inverse(rho),
+                              choose(pair.q < Lanes(1.0), load(at), Lanes()), sums);
+                        });
+      });
+      total += total_of(sums);
+    });
+    return total;
   }
 
  private:
   using Table = std::array<float, kMostPairs>;
   using PerStrip = std::array<std::int32_t, kWidth>;
+
+  [[nodiscard]] Moments<double> total_of(const Moments<Lanes>& sums) const {
+    return {lane_sum(sums.value), lane_sum(sums.u),
+            lane_sum(sums.v),     lane_sum(bump_.elliptical ? sums.uu : sums.uu + sums.vv),
+            lane_sum(sums.uv),    lane_sum(sums.vv)};
+  }
+
+  template <class Use>
+  void for_each_band(const Use& use) const {
+    for (Window band = bump_.window; band.low.y < bump_.window.high.y;
+         band.low.y += kMostWindowRows) {
+      band.high.y = std::min(band.low.y + kMostWindowRows, bump_.window.high.y);
+      use(band);
+    }
+  }
+
+  /// All roots of a strip are taken first, which halves the chain of operations behind a node.
+  template <class Use>
+  void for_each_lookup(const Strip& strip, StripKernels::Table table, const Use& use) const {
+    std::array<std::array<float, kWidth>, kMostWindowRows>
+        rhos;  // NOLINT(*-member-init): written first
+    auto* rho = rhos.data();
+    for_each_row(strip, [&](const float*, const Pair<Lanes>& pair) {
+      store(square_root(min_of(pair.q, Lanes(1.0))), (rho++)->data());
+    });
+    rho = rhos.data();
+    for_each_row(strip, [&](float* at, const Pair<Lanes>& pair) {
+      const Lanes own = load((rho++)->data());
+      use(at, pair, own, locate(table, own));
+    });
+  }
 
   template <bool kWithPowers>
   void tabulate(const Window& window) {
@@ -218,7 +278,7 @@ inline Index take(std::span<const Stamp> bumps, std::span<const Index> chosen, s
 }
 
 HWY_FLATTEN void splat(const Level& level, const Window& window, std::span<const Stamp> bumps,
-                       std::span<const Index> chosen, bool clears) {
+                       std::span<const Index> chosen, StripKernels::Table table, bool clears) {
   const FlushDenormals flush;
   for (int y = window.low.y, end = clears ? window.high.y : y, columns = window.columns(); y < end;
        ++y) {
@@ -228,18 +288,21 @@ HWY_FLATTEN void splat(const Level& level, const Window& window, std::span<const
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     const Index i = take(bumps, chosen, k);
     const Window& own = bumps[i].window;
-    StripWalker(level, bumps[i])
-        .splat({{std::max(own.low.x, window.low.x), std::max(own.low.y, window.low.y)},
-                {std::min(own.high.x, window.high.x), std::min(own.high.y, window.high.y)}});
+    const Window shared{{std::max(own.low.x, window.low.x), std::max(own.low.y, window.low.y)},
+                        {std::min(own.high.x, window.high.x), std::min(own.high.y, window.high.y)}};
+    StripWalker walker(level, bumps[i]);
+    table.size() > 0 ? walker.splat(shared, table) : walker.splat(shared);
   }
 }
 
 HWY_FLATTEN void pull_back(std::span<const Level> levels, std::span<const Stamp> bumps,
-                           std::span<const Index> chosen, Moments<double>* moments) {
+                           std::span<const Index> chosen, StripKernels::Table table,
+                           Moments<double>* moments) {
   const FlushDenormals flush;
   for (std::size_t k = 0; k < chosen.size(); ++k) {
     const Index i = take(bumps, chosen, k);
-    moments[i] = StripWalker(levels[bumps[i].level], bumps[i]).pull_back();
+    StripWalker walker(levels[bumps[i].level], bumps[i]);
+    moments[i] = table.size() > 0 ? walker.pull_back(table) : walker.pull_back();
   }
 }
 

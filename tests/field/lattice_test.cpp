@@ -7,6 +7,7 @@
 
 #include "core/check/trial.hpp"
 #include "tests/support/device.hpp"
+#include "tests/support/formula.hpp"
 
 namespace bumpfit::test {
 namespace {
@@ -24,7 +25,35 @@ void check_tiled(const Trial& trial) {
   check_tiled_engine(trial);
 }
 
+/// None has a mixture. They ripple, have a cusp, end in a step, and end in a kink.
+std::vector<FieldShape> unmixed_formulas() {
+  return {summed_formula("(1 - rho^2) * exp(-rho^2/2)", 6.5),
+          summed_formula("cos(3*rho) * exp(-rho)", 14), summed_formula("-20 / (1 + rho^2)", 5),
+          summed_formula("sin(pi*rho) / (pi*rho)", 4)};
+}
+
 }  // namespace
+
+TEST_CASE("a table under a tolerance is off by about that much") {
+  Trial trial({.elliptical = true, .vertices = 20000, .bumps = 12, .on_lattice = true});
+  for (const FieldShape& shape : unmixed_formulas()) {
+    CAPTURE(shape.stretch);
+    trial.problem.shape = shape;
+    const auto objective = make_objective(Device::kCpu, EngineKind::kTiled, trial.problem);
+    objective->set_field(trial.field);
+    const std::vector<double> exact = objective->displacements();
+    for (const double share : {1e-4, 1e-3, 1e-2}) {
+      CAPTURE(share);
+      const double tolerance = share * std::abs(shape.peak());
+      objective->set_form({.tolerance = tolerance});
+      const std::vector<double> rough = objective->displacements();
+      const double error =
+          HeightError(by_index(exact.size(), [&](Index i) { return rough[i] - exact[i]; })).rmse;
+      CHECK(error < 2 * tolerance);
+      if (share > 1e-3) CHECK(error > 0.01 * tolerance);
+    }
+  }
+}
 
 TEST_CASE("a lattice is found in any order and with holes, and only where there is one") {
   std::vector<Point> points = grid_points(40, 9);
@@ -87,6 +116,25 @@ TEST_CASE("a lone Gaussian of any width and slant on a lattice agrees with the r
       trial.field.bumps = {
           {origin + center, 1, width * length * step, width * step, angle, 0, length > 1}};
       INFO(width, " by ", width * length, " steps at ", angle, " degrees");
+      check_tiled(trial);
+    }
+  }
+}
+
+TEST_CASE("a lone table of any width and slant on a lattice agrees with the reference") {
+  Trial trial({.vertices = device == Device::kCudaEmulated ? 700U : 6000U, .on_lattice = true});
+  const double step = trial.problem.scales.length / std::sqrt(trial.problem.points.size());
+  trial.field.plane = {trial.problem.scales.datum, {}};
+  int turn = 0;
+  for (const FieldShape& shape : unmixed_formulas()) {
+    trial.problem.shape = shape;
+    for (const double width : {0.7, 3.0, 13.0, 90.0}) {
+      const double length = 1 + ++turn % 3;
+      const Point center =
+          trial.problem.scales.origin + Point{3 * std::sin(turn), 2 * std::cos(2 * turn)};
+      trial.field.bumps = {
+          {center, 1, width * length * step, width * step, 37.0 * turn, 0, length > 1}};
+      INFO(width, " steps wide, with a reach of ", shape.stretch);
       check_tiled(trial);
     }
   }

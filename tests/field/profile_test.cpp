@@ -3,17 +3,11 @@
 #include <cmath>
 
 #include "core/field/profile_table.hpp"
+#include "tests/support/formula.hpp"
 #include "tests/support/numbers.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace bumpfit::test {
-namespace {
-
-FieldShape shape_of(const std::string& expression, double reach) {
-  return {kProfileId<Tabulated>, Reduce::kSum, tabulate_formula(expression, reach).table, reach};
-}
-
-}  // namespace
 
 TEST_CASE("a table is the twice differentiable spline with flat ends") {
   const std::vector<double> samples = {1, 0.7, 0.2, -0.3, 0};
@@ -32,9 +26,9 @@ TEST_CASE("a table is the twice differentiable spline with flat ends") {
 }
 
 TEST_CASE("a formula is tabulated to 1e-6 of its peak") {
-  const FieldShape ripple = shape_of("exp(-rho) * cos(6 * rho)", 14);
-  const FieldShape sinc = shape_of("sin(pi * rho) / (pi * rho)", 3);
-  const FieldShape bell = shape_of("exp(-rho^2)", 4);
+  const FieldShape ripple = summed_formula("exp(-rho) * cos(6 * rho)", 14);
+  const FieldShape sinc = summed_formula("sin(pi * rho) / (pi * rho)", 3);
+  const FieldShape bell = summed_formula("exp(-rho^2)", 4);
   double worst = 0;
   for (int i = 1; i < 20000; ++i) {
     const double t = i / 20000.0;
@@ -48,11 +42,11 @@ TEST_CASE("a formula is tabulated to 1e-6 of its peak") {
 }
 
 TEST_CASE("a formula that cannot serve says why") {
-  CHECK_CONTAINS(error_of([] { shape_of("exp(-r)", 5); }), "not a formula in rho");
-  CHECK_CONTAINS(error_of([] { shape_of("0,5 * rho", 5); }), "comma");
-  CHECK_CONTAINS(error_of([] { shape_of("1 / rho", 5); }), "not finite at rho = 0");
-  CHECK_CONTAINS(error_of([] { shape_of("sqrt(1 - rho)", 2); }), "not finite at rho = 1.0");
-  CHECK_CONTAINS(error_of([] { shape_of("0", 5); }), "zero everywhere");
+  CHECK_CONTAINS(error_of([] { summed_formula("exp(-r)", 5); }), "not a formula in rho");
+  CHECK_CONTAINS(error_of([] { summed_formula("0,5 * rho", 5); }), "comma");
+  CHECK_CONTAINS(error_of([] { summed_formula("1 / rho", 5); }), "not finite at rho = 0");
+  CHECK_CONTAINS(error_of([] { summed_formula("sqrt(1 - rho)", 2); }), "not finite at rho = 1.0");
+  CHECK_CONTAINS(error_of([] { summed_formula("0", 5); }), "zero everywhere");
 }
 
 TEST_CASE("a formula that ends in a step or jumps gets a warning") {

@@ -249,11 +249,60 @@ TEST_CASE_FIXTURE(Terrain, "a growth under a tolerance ends exactly, and resumes
     const Result whole = solve(design, {Device::kCpu}, notes, {{}, on_step, true});
     CHECK(whole.steps == 240);
     CHECK(rough.value().state.progress.step == 220);
+    if (roughness > 0) CHECK(rough.value().form.feature_size > 0);
     CHECK(last.value().form.tolerance == 0);
     CHECK(whole.losses[0].error.value().rmse < 1e-5 + 0.501 * roughness);
     SolveOptions options{Device::kCpu};
     options.resume_from = rough;
     CHECK(solve(design, options, notes).field == whole.field);
+  }
+}
+
+TEST_CASE_FIXTURE(Terrain, "a growth of tables under a tolerance resumes to the same bits") {
+  write_heights("t.csv", 150, 140, [](double x, double y) { return hills(x / 4, y / 4); });
+  const Design design =
+      load(R"({"field": {"profile": {"table": [1, 0.7, 0.2, 0]}}, "grow": {"count": 20},
+      "optimizer": {"steps": 160}, "losses": [{"type": "height", "target": "t.csv"}]})",
+           Purpose::kFit);
+  std::vector<Checkpoint> kept;
+  const auto on_step = [&](const StepSummary& step) {
+    if (step.step % 50 == 0) kept.push_back(step.checkpoint().value());
+    return true;
+  };
+  const Result whole = solve(design, {Device::kCpu}, notes, {{}, on_step, true});
+  CHECK(whole.losses[0].error.value().rmse < 0.2);
+  REQUIRE(kept.size() == 3);
+  for (const Checkpoint& from : kept) {
+    CHECK(from.form.tolerance > 0);
+    SolveOptions options{Device::kCpu};
+    options.resume_from = from;
+    CHECK(solve(design, options, notes).field == whole.field);
+  }
+}
+
+TEST_CASE_FIXTURE(Terrain, "a decimated fit is close to the whole one, and leaves holes alone") {
+  for (const bool has_hole : {false, true}) {
+    // The ripple would alias to a constant.
+    write_heights("t.csv", 201, 160, [&](double x, double y) {
+      const double window = bell((std::pow(x - 100, 2) + std::pow(y - 80, 2)) / 900);
+      return has_hole && x == 7 && y == 9 ? NAN
+                                          : window * (hills(x / 3, y / 3) + std::cos(kPi * x));
+    });
+    const Design design = load(R"({"bumps": [{"center": [90, 70], "amplitude": 1, "radius": 9},
+        {"center": [120, 85], "amplitude": -1, "radius": 3}], "losses": [{"type": "height", "target": "t.csv"}]})",
+                               Purpose::kFit);
+    const auto objective = make_objective(Device::kCpu, EngineKind::kTiled, design.problem);
+    objective->set_field(design.start);
+    objective->set_form({.tolerance = 1e-9});
+    const Evaluation whole = objective->evaluate();
+    objective->set_form({.feature_size = 2, .tolerance = 1e-9});
+    const Evaluation decimated = objective->evaluate();
+    CHECK((decimated.losses == whole.losses) == has_hole);
+    CHECK(std::abs(decimated.losses[0] / whole.losses[0] - 1) < 0.03);
+    const auto pulls = [](const Evaluation& at) {
+      return mapped(at.bumps, &BumpGradient::amplitude);
+    };
+    CHECK(relative_gap(pulls(decimated), pulls(whole)) < 0.03);
   }
 }
 

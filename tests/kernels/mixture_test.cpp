@@ -4,18 +4,11 @@
 #include <doctest/doctest.h>
 
 #include "core/check/trial.hpp"
-#include "core/field/profile_table.hpp"
 #include "tests/support/device.hpp"
+#include "tests/support/formula.hpp"
 #include "tests/support/numbers.hpp"
 
 namespace bumpfit::test {
-namespace {
-
-FieldShape summed_formula(const std::string& expression, double reach) {
-  return {kProfileId<Tabulated>, Reduce::kSum, tabulate_formula(expression, reach).table, reach};
-}
-
-}  // namespace
 
 TEST_CASE("a mixture meets its profile between the samples that it was fitted to") {
   struct Case {
