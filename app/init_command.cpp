@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "app/beam_config.hpp"
 #include "app/console.hpp"
 #include "app/lens_config.hpp"
 #include "app/options.hpp"
@@ -12,6 +13,7 @@
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/files/unsettled.hpp"
+#include "core/io/photometry/photometry_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/transparency.hpp"
 #include "core/setup/design.hpp"
@@ -263,18 +265,56 @@ std::string height_config(const fs::path& target) {
                      fmt::arg("target", quoted_path(target)));
 }
 
+/// Returns the keys of a lamp that follow its place and its size.
+std::string lamp_keys(const InitOptions& init) {
+  // A bad table fails now, and not in the run.
+  if (init.emission) read_photometry(*init.emission);
+  return fmt::format(R"(, "emission": {}{})",
+                     init.emission ? fmt::format(R"({{"file": {}}})", quoted_path(*init.emission))
+                                   : R"("lambertian")",
+                     init.lumens ? fmt::format(R"(, "lumens": {})", *init.lumens) : "");
+}
+
+void check_init_options(const Options& options) {
+  const InitOptions& init = options.init;
+  const bool is_beam = init.kind == "beam";
+  const bool is_lens = is_beam || init.kind == "caustic";
+  const bool is_optic = is_lens || init.kind == "mirror";
+  const auto allow = [&](bool is_given, bool is_taken, const char* option) {
+    if (!is_given || is_taken) return;
+    throw InputError(fmt::format(
+        "init {} takes no such option as {}; see bumpfit init --help, or edit the config",
+        init.kind, option));
+  };
+  allow(init.size.has_value(), is_optic || init.kind == "measure", "--size");
+  allow(init.distance.has_value(), is_optic || init.kind == "measure", "--distance");
+  allow(init.picture_width.has_value(), is_optic, "--picture-width");
+  allow(init.picture_height.has_value(), is_beam, "--picture-height");
+  allow(init.is_disc, is_optic, "--shape");
+  allow(init.material.has_value(), is_lens, "--material");
+  allow(init.stock.has_value(), is_optic, "--stock");
+  allow(init.cutter.has_value(), is_optic && !is_beam, "--cutter");
+  allow(init.is_sunlit, is_optic && !is_beam, "--light sun");
+  allow(init.lamp_distance.has_value(), is_optic, "--light");
+  allow(options.overrides.target.has_value(), !is_beam, "a picture");
+  for (const auto& [is_given, option] : {std::pair{init.lamp_width.has_value(), "--light-width"},
+                                         {init.lumens.has_value(), "--lumens"},
+                                         {init.emission.has_value(), "--emission"}}) {
+    allow(is_given, is_optic, option);
+    if (is_given && !is_beam && !init.lamp_distance)
+      throw InputError(
+          fmt::format("{} needs a lamp; give its distance, as in --light 800", option));
+  }
+}
+
 }  // namespace
 
 ExitStatus run_init(const Options& options) {
   const InitOptions& init = options.init;
-  const bool has_lengths = (init.size || init.distance) && init.kind != "measure";
-  if (init.kind != "caustic" && (has_lengths || init.stock || init.cutter || init.is_disc ||
-                                 init.is_sunlit || init.lamp_distance || init.lamp_width)) {
-    throw InputError(fmt::format(
-        "init {} takes no such option; see bumpfit init --help, or edit the config", init.kind));
-  }
-  if (init.lamp_width && !init.lamp_distance)
-    throw InputError("--light-width needs a lamp; give its distance, as in --light 800");
+  check_init_options(options);
+  if (init.kind == "beam")
+    return print_config("A lens over an LED that lights an even patch",
+                        beam_config(init, lamp_keys(init)));
   const fs::path target = options.overrides.target.value_or(example_target(init.kind));
   if (init.kind == "height")
     return print_config("Fits bumps to a height map", height_config(target));
@@ -286,8 +326,13 @@ ExitStatus run_init(const Options& options) {
   if (init.kind == "measure")
     return print_config("Measures lenslets from a photograph of their light",
                         measure_config(options, target));
-  return print_config("A lens that throws a picture on a screen",
-                      lens_config(init, read_picture(target), quoted_path(target)));
+  if (init.kind == "mirror")
+    return print_config(
+        "A mirror that throws a picture on a screen",
+        mirror_config(init, read_picture(target), quoted_path(target), lamp_keys(init)));
+  return print_config(
+      "A lens that throws a picture on a screen",
+      lens_config(init, read_picture(target), quoted_path(target), lamp_keys(init)));
 }
 
 }  // namespace bumpfit

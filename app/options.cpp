@@ -10,6 +10,7 @@
 #include "core/base/text.hpp"
 #include "core/io/config/spec_keys.hpp"
 #include "core/io/config/write_config.hpp"
+#include "core/optics/material.hpp"
 
 namespace bumpfit {
 namespace {
@@ -160,25 +161,42 @@ void add_common_options(CLI::App& app, Command command, Options& options) {
 void add_init_options(CLI::App& app, Options& options) {
   app.add_option("KIND", options.init.kind, "What to design or measure")
       ->required()
-      ->check(CLI::IsMember({"height", "caustic", "relief", "lenslets", "measure"}));
+      ->check(
+          CLI::IsMember({"height", "caustic", "mirror", "beam", "relief", "lenslets", "measure"}));
   add_path(app, "TARGET", options.overrides.target, "",
            "A height map, an OBJ or a picture [an example]");
   InitOptions& init = options.init;
-  add_length(app, "--size", init.size, "For caustic and measure: the plate's width in mm");
-  add_length(app, "--distance", init.distance, "For caustic and measure: to the screen, in mm");
+  add_length(app, "--size", init.size, "For optics and measure: the plate's width in mm");
+  add_length(app, "--distance", init.distance, "For optics and measure: to the screen, in mm");
+  add_length(app, "--picture-width", init.picture_width,
+             "For optics: the width in mm of the picture or the patch");
+  add_length(app, "--picture-height", init.picture_height,
+             "For beam: the patch's height in mm [its width]");
   add_choice(app, "--shape", init.is_disc, kOutlineNames,
-             "For caustic: the plate's outline [rectangle]");
-  add_length(app, "--stock", init.stock, "For caustic: the stock's thickness in mm");
-  add_length(app, "--cutter", init.cutter, "For caustic: the ball cutter's radius in mm");
+             "For optics: the plate's outline [rectangle]");
+  const auto store_material = [&init](const std::string& text) {
+    if (!value_in(kMaterialNames, text))
+      throw CLI::ValidationError("--material", unknown_word(text, kMaterialNames));
+    init.material = text;
+  };
+  app.add_option_function<std::string>("--material", store_material,
+                                       "For lenses: acrylic, polycarbonate, resin or glass")
+      ->type_name("NAME");
+  add_length(app, "--stock", init.stock, "For optics: the stock's thickness in mm");
+  add_length(app, "--cutter", init.cutter,
+             "For caustic and mirror: the ball cutter's radius in mm");
   const auto store_light = [&init](const std::string& text) {
     init.is_sunlit = text == "sun";
     if (!init.is_sunlit)
       init.lamp_distance = length_in(text, "--light", "sun, or a lamp's distance");
   };
   app.add_option_function<std::string>("--light", store_light,
-                                       "For caustic: sun, or a lamp's distance in mm [parallel]")
+                                       "For optics: sun, or a lamp's distance in mm")
       ->type_name("LIGHT");
-  add_length(app, "--light-width", init.lamp_width, "For caustic: that lamp's width in mm [0]");
+  add_length(app, "--light-width", init.lamp_width, "For a lamp: its width in mm");
+  add_length(app, "--lumens", init.lumens, "For a lamp: its flux")->type_name("FLUX");
+  add_path(app, "--emission", init.emission, "FILE",
+           "For a lamp: its IES or EULUMDAT table [a flat LED]");
 }
 
 /// Names a mistyped command or option, and the nearest true one.

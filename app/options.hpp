@@ -19,6 +19,8 @@ enum class Command { kOptimize, kApply, kInit, kVerify, kGradcheck, kBench, kSel
 struct InitOptions {
   std::string kind;
   std::optional<double> size, distance, stock, cutter, lamp_distance, lamp_width;
+  std::optional<double> picture_width, picture_height, lumens;
+  std::optional<std::string> material, emission;
   bool is_disc = false;
   bool is_sunlit = false;
 };

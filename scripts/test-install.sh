@@ -12,7 +12,7 @@ export PATH=$scratch/prefix/bin:$PATH
 library=$(find "$scratch/prefix" -name libbumpfit.so)
 python3 -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "${library:?}"
 
-for name in scan lens lenslets measure curved library; do
+for name in scan lens led lenslets measure curved library; do
   echo "== docs/$name.md"
   mkdir "$scratch/$name"
   cd "$scratch/$name"

@@ -22,6 +22,7 @@ std::vector<TrialSpec> all_trials() {
   specs.push_back({.elliptical = true, .normals = true});
   specs.push_back({.elliptical = true, .caustic_gap = 5, .is_measured = true});
   specs.push_back({.elliptical = true, .caustic_gap = 5, .detail = 11});
+  specs.push_back({.caustic_gap = 5, .optics = TrialOptics::kLed, .detail = 11});
   specs.push_back({.reduce = Reduce::kMax, .caustic_gap = 5});
   for (const TrialOptics optics : {TrialOptics::kUpright, TrialOptics::kLamp, TrialOptics::kMirror})
     specs.push_back({.elliptical = true, .caustic_gap = 5, .optics = optics});

@@ -85,6 +85,12 @@ std::string caustic_keys(const TrialSpec& spec) {
         "screen": {{"center": [{}, {}, {}], "normal": [-3, 0, -4], "up": [-16, 15, 12], "size": 9.9}})",
                        0.6 * gap, 0.1 * gap, 0.8 * gap);
   }
+  if (spec.optics == TrialOptics::kLed) {
+    return keys +
+           fmt::format(R"("thickness": 3, "light": {{"position": [0.5, -0.3, -6], "diameter": 1,
+        "emission": "lambertian"}}, "screen": {{"center": [1, 0, {}], "normal": [1, 2, -9], "size": 14}})",
+                       gap);
+  }
   return keys +
          fmt::format(
              R"("distance": {}, "size": 9.9, "center": [0.4, -0.3]{})", gap,
@@ -243,7 +249,8 @@ std::vector<TrialSpec> field_trials() {
 }
 
 std::string describe(const TrialSpec& spec) {
-  constexpr std::array kOptics = {" + lens", " + lens under a lamp", " + mirror"};
+  constexpr std::array kOptics = {" + lens", " + lens under a lamp", " + mirror",
+                                  " + lens over an LED"};
   return fmt::format(
       "{} {} {}, {}{} x {}, {}{}{}{}{}{}{}{}{}", name_in(kProfileNames, spec.profile),
       name_in(kReduceNames, spec.reduce), spec.elliptical ? "elliptical" : "round", spec.vertices,

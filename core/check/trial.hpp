@@ -9,7 +9,7 @@
 
 namespace bumpfit {
 
-enum class TrialOptics { kUpright, kLamp, kMirror };
+enum class TrialOptics { kUpright, kLamp, kMirror, kLed };
 
 struct TrialSpec {
   ProfileId profile = kProfileId<Gaussian>;

@@ -31,7 +31,7 @@ using LossFunction =
 /// An array that a config refers to. The name is for messages, and is empty if there is no input.
 struct Input {
   std::string name;
-  std::variant<std::monostate, Raster, Pixels, Mesh> data{};
+  std::variant<std::monostate, Raster, Pixels, Mesh, Photometry> data{};
 };
 
 class Keys;
@@ -59,6 +59,8 @@ struct Hints {
   std::optional<MapFrame> frame{};          ///< The mesh lies on this map.
   /// Returns where on a plane with this tilt the lenslets belong.
   std::function<std::vector<Point>(Point tilt)> sites{};
+  /// Returns the height above the base at which a detail that is not given should start.
+  std::function<double(Point)> start{};
   /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
   bool is_far_from_quadratic = false;
   /// Its stiffness differs so much from place to place that the detail gains from measuring it.
@@ -118,6 +120,7 @@ struct LossSpec {
   Input target{}, mask{};
   /// No file can hold it. A type that takes one leaves room for it when it declares its keys.
   std::optional<LossFunction> function{};
+  Input emission{};  ///< This is a lamp's table.
 
   [[nodiscard]] bool has_picture() const { return settings->picture_options().has_value(); }
   [[nodiscard]] bool has_heights() const { return !target.name.empty() && !has_picture(); }

@@ -10,6 +10,7 @@
 #include "core/geometry/domain.hpp"
 #include "core/geometry/raster.hpp"
 #include "core/geometry/surface.hpp"
+#include "core/optics/photometry.hpp"
 
 namespace bumpfit {
 
@@ -25,7 +26,7 @@ struct Part {
 };
 
 struct Score {
-  std::string_view name;  ///< This is its key in a report.
+  std::string_view name;  ///< This is its key in a report, where "a/b" is b in the object a.
   double value;
   bool is_count = false;
   bool is_minor = false;  ///< A report has it, but a summary for people leaves it out.
@@ -42,13 +43,24 @@ struct LimitCheck {
 /// allows for the noise of a check.
 inline constexpr double kNoGain = 0.995;
 
+/// One row of the sheet that goes to a workshop with the part. Its text has {0} after each length.
+struct Instruction {
+  std::string subject, text;
+};
+
 struct LossCheck {
   std::vector<Score> scores;  ///< The chief one comes first.
   Raster image{};             ///< A loss with a picture gives what the part shows.
   std::optional<LimitCheck> limit{};
   Raster fine_image{};  ///< This is the same, as finely as an eye could see it.
   std::string miss{};  ///< If the part plainly misses the target, this says how, and what may help.
+  std::vector<Raster>
+      colours{};  ///< These are the fine image's red, green and blue, if they differ.
+  std::vector<Instruction> instructions{};  ///< They tell what only the finished part shows.
 
+  [[nodiscard]] bool has(std::string_view name) const {
+    return std::ranges::count(scores, name, &Score::name) > 0;
+  }
   /// The score must be there.
   [[nodiscard]] double score(std::string_view name) const {
     return std::ranges::find(scores, name, &Score::name)->value;
@@ -57,13 +69,15 @@ struct LossCheck {
 
 /// One picture of the preview.
 struct Panel {
-  enum class Kind { kLight, kHeights, kError };
+  /// The last two are charts of the values along the middle row and the middle column.
+  enum class Kind { kLight, kHeights, kError, kFalseColour, kSectionAcross, kSectionUp };
 
   Kind kind;
   std::string title, remark;
   Raster values;  ///< With no columns it is a map, which has one value for each point of the field.
   Range range;    ///< These values lie at the ends of the colour scale.
   std::string units{};
+  std::vector<Raster> colours{};  ///< Light that is not grey has its red, green and blue here.
 };
 
 /// What a part shows on a screen that has been moved.
@@ -71,11 +85,6 @@ struct SweepStop {
   double distance;
   LossCheck check;
   Panel panel;
-};
-
-/// One row of the sheet that goes to a workshop with the part. Its text has {0} after each length.
-struct Instruction {
-  std::string subject, text;
 };
 
 /// Each function may be empty.
@@ -91,6 +100,8 @@ struct Inspection {
   std::function<std::optional<std::string>(std::span<const Vec3>)> obstacle{};
   std::function<std::vector<SweepStop>(const Surface&)> sweep{};
   std::vector<Instruction> instructions{};
+  /// Returns the light that leaves a top, about the axis of the height field.
+  std::function<Photometry(const Surface&)> far_field{};
 };
 
 }  // namespace bumpfit

@@ -45,6 +45,7 @@ struct OpticalBench {
   Vec3 anchor{};  ///< the point of the part from which the screen's distance counts
   bool is_mirror = false;
   double ior = 0;
+  std::optional<double> abbe;       ///< Without it, the lens has no dispersion.
   std::optional<double> underside;  ///< its height; known unless the light is upright
   /// Under a chamfer this is the flat part of the underside. Light that meets the rest goes astray.
   std::shared_ptr<const Footprint> window;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/optics/refraction.hpp"
 
 namespace bumpfit {
 namespace {
@@ -54,7 +55,7 @@ Arrival arrival_at(const OpticalBench& bench, const Emitter& light, const Vec3& 
   const double secant = std::sqrt(1 + tangent * tangent);
   const Vec3 in_air{sideways.x / lever, sideways.y / lever, bench.is_mirror ? -1.0 : 1.0};
   return {(bench.is_mirror ? -flat : flat) / lever * sideways,
-          bench.light.intensity(1 / secant * in_air) /
+          bench.light.intensity(1 / secant * in_air) * transmittance(ior * flat, ior).value /
               (secant * secant * secant * lever * reach_slope)};
 }
 

@@ -5,9 +5,12 @@
 
 namespace bumpfit {
 
+/// A far field is given for this flux if its source states none, as is usual in photometry.
+inline constexpr double kUnstatedLumens = 1000;
+
 struct Arrival {
   Point slant;      ///< The light's line moves sideways by this for each unit of height.
-  double strength;  ///< This is the flux on a unit of level area.
+  double strength;  ///< This is the flux on a unit of level area, but for an even loss.
 };
 
 /// Returns the light that one emitter of the bench's source sends to a point of the top.

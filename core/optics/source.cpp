@@ -36,6 +36,11 @@ constexpr as::Form<Vec3> kDirection = {[](const Node& node, Vec3& direction) {
                                        },
                                        [] { return as::kVector.schema(); }};
 
+void lumens_key(Keys& keys, std::optional<double>& lumens) {
+  keys("lumens", lumens, as::kPositive,
+       "A lamp's whole flux, or that of a beam on the part. It gives the report lux.");
+}
+
 std::shared_ptr<Source> usual_source() { return source_kinds().back().blank; }
 
 void source_keys(Keys& keys, std::shared_ptr<Source>& source) {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/base/forms.hpp"
-#include "core/geometry/mesh.hpp"
+#include "core/optics/photometry.hpp"
 
 namespace bumpfit {
 
@@ -35,12 +35,17 @@ struct Light : Emitter {
   /// Maps the unit square onto the source, so that equal areas shine equally. The emitters are all
   /// points or all parallel, as the middle is. A source without a size leaves this empty.
   std::function<Emitter(Point)> emitter_at{};
-  /// Returns the intensity of a point along a unit vector, which must be above 0 towards the part.
-  /// A source that shines evenly leaves this empty.
+  /// Returns the intensity of a point along a unit vector, where less than 0 counts as dark. A
+  /// source that shines evenly leaves this empty.
   std::function<double(const Vec3&)> emission{};
+  double flux = 4 * kPi;  ///< This is the integral of a point's intensity over all directions.
+  std::optional<double> lumens{};  ///< For parallel light they are those that meet the part.
 
   [[nodiscard]] bool has_size() const { return emitter_at != nullptr; }
-  [[nodiscard]] double intensity(const Vec3& way) const { return emission ? emission(way) : 1; }
+  /// It is never quite 0, so that one intensity can be divided by another.
+  [[nodiscard]] double intensity(const Vec3& way) const {
+    return emission ? std::max(emission(way), 1e-10 * flux) : 1;
+  }
   /// Returns emitters that cover the source evenly, or just the middle if it has no size.
   [[nodiscard]] std::vector<Emitter> emitters(int count) const;
 };
@@ -50,6 +55,7 @@ struct Mounting {
   Vec3 middle;   ///< This is the middle of the part's top, in the bench's coordinates.
   Axis up;       ///< upright(vector, up) takes a key's vector to the bench's coordinates.
   double sense;  ///< Light travels up (1) into a lens, and down (-1) onto a mirror.
+  const Photometry* table = nullptr;  ///< It holds the source's `table`, if that names a file.
 };
 
 class Keys;
@@ -61,6 +67,8 @@ class Source {
 
   virtual void declare(Keys& keys) = 0;
   [[nodiscard]] virtual Light light(const Mounting& mounting) const = 0;
+
+  std::string table;  ///< A source may declare this, the file of a table of its emission.
 };
 
 /// Declares the keys of any source. Only reading changes it, to the kind that the keys choose.
@@ -76,6 +84,8 @@ inline auto disc_across(const Vec3& axis, double radius) {
     return radius * std::sqrt(u.x) * (std::cos(turn) * first + std::sin(turn) * second);
   };
 }
+
+void lumens_key(Keys& keys, std::optional<double>& lumens);
 
 extern const as::Form<Vec3> kDirection;  ///< This is a vector of any length but 0.
 

@@ -14,7 +14,7 @@ struct TransportForm {
   double relaxation = 0;  ///< the share of the light that is binned bilinearly, and not sharply
   double ramp = 1;        ///< over this width a sharp ray passes from one pixel to the next
   double stray = 0;       ///< the cost of light a pixel outside the ring
-  double waste = 0;       ///< the cost of light that is totally reflected
+  double waste = 0;       ///< the cost of light that the top reflects, beyond an even loss
   double steepness = 0;   ///< the cost of a face that is too steep to let light out
 };
 

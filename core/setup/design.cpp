@@ -114,6 +114,8 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
   const bool has_underside = design.hint(&Hints::fixed_underside).has_value();
   if (exports.scene && design.optics() == nullptr)
     spec.fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.ies && design.optics() == nullptr)
+    spec.fail("export.ies: needs a caustic loss, for its light");
   if (exports.residual &&
       !design.problem.any([](const Term& term) { return term.inspection.residual != nullptr; }))
     spec.fail("export.residual: needs a loss with a target");
@@ -164,6 +166,19 @@ std::size_t room_for_growth(const GrowthRules& growth) {
       growth.until_rmse || growth.plateau ? std::min(growth.count, kMostUnderACap) : growth.count;
   // An exchange adds up to half as many again.
   return count + divide_up(count, 2);
+}
+
+/// Returns the amplitudes of the shape that a loss wants a fit of the detail alone to start from.
+std::vector<double> hinted_detail(const Design& design) {
+  const Problem& problem = design.problem;
+  const Plane& plane = design.start.plane;
+  for (const Term& term : problem.losses) {
+    if (!term.hints.start || term.weight == 0 || !design.start.bumps.empty()) continue;
+    return mapped(detail_centers(problem.shape.detail), [&](Point p) {
+      return term.hints.start(p) - plane.offset - dot(plane.tilt, p - problem.scales.origin);
+    });
+  }
+  return {};
 }
 
 /// A fit can climb off the underside, so there only the rest must be clear.
@@ -260,6 +275,7 @@ Design prepare(Spec spec, Purpose purpose, Notes& notes) {
   if (purpose == Purpose::kVerify) return design;
 
   design.start = start_field(design, std::move(detail), notes);
+  if (fits && design.start.detail.empty()) design.start.detail = hinted_detail(design);
   if (fits) design.plan = make_plan(design, layout.triangles);
   if (design.plan.growth) problem.room_for_bumps = room_for_growth(*design.plan.growth);
   design.spec.exports = resolved_exports(design, !layout.triangles.empty());

@@ -22,6 +22,8 @@ constexpr int kDetailSteps = 400;
 /// Steps that are sized by a measured stiffness get as far in this many, or under limits in that.
 constexpr int kMeasuredSteps = 112;
 constexpr int kLimitedSteps = 240;
+/// A detail that starts from a loss's own guess has no coarse stages, and takes this many.
+constexpr int kGuidedSteps = 160;
 
 /// Growth takes the steps that kCheapPairs pay for, within these bounds, for more exchanges.
 constexpr Range kGrowingSteps{1600, 12000};
@@ -144,6 +146,8 @@ Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
     steps = !problem.has_uneven_stiffness() ? kDetailSteps
             : problem.has_limits()          ? kLimitedSteps
                                             : kMeasuredSteps;
+    if (problem.any([](const Term& term) { return term.hints.start != nullptr; }))
+      steps = kGuidedSteps;
   }
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.

@@ -140,6 +140,7 @@ struct ExportSpec {
   bool scene = false;
   bool ply = false;
   std::optional<HeightmapFormat> residual{};
+  bool ies = false;
 };
 
 struct Spec {
@@ -165,10 +166,10 @@ struct Spec {
   /// Throws InputError. The problem starts with its key.
   [[noreturn]] void fail(const std::string& problem) const { throw InputError(name, problem); }
 
-  /// Returns those that have a name: the mesh, each loss's target and mask, and the detail.
+  /// Returns those that have a name: the mesh, each loss's own, and the detail.
   [[nodiscard]] std::vector<Input*> inputs() {
     std::vector<Input*> all = {&mesh.file};
-    for (LossSpec& loss : losses) all.insert(all.end(), {&loss.target, &loss.mask});
+    for (LossSpec& loss : losses) all.insert(all.end(), {&loss.target, &loss.mask, &loss.emission});
     if (field.detail) all.push_back(&field.detail->file);
     std::erase_if(all, [](const Input* input) { return input->name.empty(); });
     return all;

@@ -11,6 +11,7 @@
 #include "core/io/export/checkpoint_file.hpp"
 #include "core/io/files/binary.hpp"
 #include "core/io/mesh/mesh_file.hpp"
+#include "core/io/photometry/photometry_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace {
@@ -39,6 +40,13 @@ void raster(const fs::path& file) {
   if (read.values.size() != read.columns * read.rows) std::abort();
 }
 
+void table(const fs::path& file) {
+  const Photometry read = read_photometry(file);
+  if (read.candela.size() != read.polar.size() * read.planes.size() ||
+      !is_finite(read.at({40, 360})))
+    std::abort();
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -54,6 +62,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"grd", raster},
       {"npy", raster},
       {"npz", raster},
+      {"ies", table},
+      {"ldt", table},
 
       {"centers", [](const fs::path& file) { read_centers(file, {}); }},
       {"picture", [](const fs::path& file) { light_of(read_picture(file), 8, false); }},

@@ -27,6 +27,8 @@ TEXTS = {
     "csv": '# c\ntitle\n;a;b;c\nr;1,5;"2";\ns;1.000,5;#N/A;3\n',
     "asc": "ncols 2\nnrows 2\nxllcorner 0\nyllcenter 0\ncellsize 1\nnodata_value 4\n1 2\n3 4\n",
     "grd": "DSAA\n2 2\n0 1\n0 1\n1 4\n1 2\n3 4\n",
+    "ies": "IESNA91\nTILT=INCLUDE\n1 1 0 1\n1 -1 2 2 2 1 2 0 0 0\n1,1,0\n0 90\n0 90\n4 1\n3 0\n",
+    "ldt": "a\n1\n3\n4\n90\n2\n" + "1\n" * 36 + "0\n90\n180\n270\n0\n90\n" + "1,5\n" * 6,
     "centers": "name,x,y,amplitude,radius,radius2,angle\na,1,2,,3,4,5\nb,1.5,2\n",
 }
 

@@ -125,8 +125,7 @@ TEST_CASE("an oblique beam leaves a plate as it came, less the light that misses
                  (15 + unlit / 2)) < 0.03);
 }
 
-TEST_CASE("a source's size blurs a focus by its angle, and is designed for" *
-          doctest::skip(kIsSanitized)) {
+TEST_CASE("a source's size blurs a focus by its angle" * doctest::skip(kIsSanitized)) {
   OpticsShop shop;
   const char* lens =
       R"({"field": {"profile": "paraboloid", "offset": -1}, "bumps": [{"center": [10, 10], "radius": 20, "amplitude": 1}]})";
@@ -143,7 +142,7 @@ TEST_CASE("a source's size blurs a focus by its angle, and is designed for" *
   const Json sun = under("2");
   CHECK(std::abs(number_at(sun, "source_blur") - width) < 0.01);
   CHECK(number_at(sun, "relative_error") < 0.05);
-  CHECK(number_at(sun, "final") < 0.05 * number_at(under("1"), "final"));
+  CHECK(number_at(under("1"), "relative_error") > 1);
   CHECK_CONTAINS(shop.shell("bumpfit apply c.json").err, "blurs every point to a width of 6.98");
 }
 

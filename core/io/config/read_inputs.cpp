@@ -4,6 +4,7 @@
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
 #include "core/io/mesh/mesh_file.hpp"
+#include "core/io/photometry/photometry_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 
 namespace bumpfit {
@@ -86,6 +87,7 @@ void read_inputs(Spec& spec, Notes& notes, const GivenInputs& given) {
   mesh_options.keeps_strays = true;
   for (LossSpec& loss : spec.losses) {
     const RasterOptions options = loss.settings->input_options();
+    if (!loss.emission.name.empty()) loss.emission.data = read_photometry(loss.emission.name);
     if (loss.target.name.empty()) continue;
     if (const auto as_picture = loss.settings->picture_options()) {
       read.picture(loss.target, *as_picture);
@@ -113,7 +115,7 @@ bool is_input(const Spec& spec, const std::filesystem::path& file) {
 std::vector<std::filesystem::path> input_files(const Spec& spec) {
   std::vector<std::filesystem::path> files = {spec.mesh.file.name, spec.bumps_source};
   for (const LossSpec& loss : spec.losses)
-    files.insert(files.end(), {loss.target.name, loss.mask.name});
+    files.insert(files.end(), {loss.target.name, loss.mask.name, loss.emission.name});
   if (spec.field.detail) files.emplace_back(spec.field.detail->file.name);
   std::erase(files, std::filesystem::path());
   return files;

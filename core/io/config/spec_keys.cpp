@@ -367,6 +367,8 @@ void export_keys(Keys& keys, ExportSpec& exports) {
               written_if(exports.residual.has_value()));
   if (has_residual) exports.residual = HeightmapFormat::kTiff;
   keys.object("heightmap", exports.heightmap, heightmap_keys, "The heights as a raster.");
+  keys("ies", exports.ies, as::kBoolean,
+       "luminaire.ies, the far field of the lamp behind the part.", written_if(exports.ies));
 }
 
 constexpr as::Form<std::vector<LossSpec>> kLossList = {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/unit_names.hpp"
 #include "core/geometry/sampling.hpp"
 #include "core/geometry/surface.hpp"
 #include "core/inspect/verify.hpp"
@@ -10,7 +11,9 @@
 #include "core/io/export/mitsuba_scene.hpp"
 #include "core/io/export/solid_files.hpp"
 #include "core/io/mesh/mesh_file.hpp"
+#include "core/io/photometry/photometry_file.hpp"
 #include "core/io/raster/formats.hpp"
+#include "core/optics/light_path.hpp"
 
 namespace bumpfit {
 namespace {
@@ -76,6 +79,16 @@ HeightmapScale write_heightmap(const Design& design, const Mesh& mesh, Point spa
 namespace fs = std::filesystem;
 
 constexpr const char* kPly = "surface.ply";
+constexpr const char* kIes = "luminaire.ies";
+
+std::string luminaire_text(const Design& design, const Mesh& mesh) {
+  const Term& term = *std::ranges::find_if(design.problem.losses,
+                                           [](const Term& own) { return own.optics != nullptr; });
+  // A part of unknown size is given as a point.
+  return encode_ies(term.inspection.far_field(design.top_of(mesh)),
+                    term.optics->light.lumens.value_or(kUnstatedLumens),
+                    metres_in(design.spec.units).value_or(0) * design.domain.box.size());
+}
 
 std::string heightmap_name(HeightmapFormat format) {
   return fmt::format("heightmap.{}", name_in(kHeightmapNames, format));
@@ -105,6 +118,7 @@ std::vector<std::string> export_names(const Design& design) {
   }
   if (exports.heightmap) names.emplace_back(heightmap_name(exports.heightmap->format));
   if (exports.ply) names.emplace_back(kPly);
+  if (exports.ies) names.emplace_back(kIes);
   for (std::size_t k = 0; exports.scene && k < design.problem.losses.size(); ++k) {
     if (design.problem.losses[k].optics)
       std::ranges::copy(scene_names(design, k), std::back_inserter(names));
@@ -130,6 +144,7 @@ ExportFigures write_exports(const Design& design, const Field& field, const Mesh
                                 : write_solid(design, field, mesh, files, notes);
   }
   if (design.spec.exports.ply) write_ply(read_obj(surface), files.at(kPly));
+  if (design.spec.exports.ies) files.at(kIes).write(luminaire_text(design, mesh));
   if (const auto& map = design.spec.exports.heightmap) {
     Point spacing{design.domain.spacing, design.domain.spacing};
     if (const auto& grid = design.spec.mesh.grid;

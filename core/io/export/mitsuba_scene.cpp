@@ -13,6 +13,8 @@ namespace {
 
 constexpr int kSourceSamples = 32;
 constexpr double kMaskSpan = 3;  // of the part's longer side
+constexpr const char* kStopFile = "-stop.png";
+constexpr const char* kLampFile = "-lamp.png";
 
 class SceneWriter {
  public:
@@ -27,9 +29,12 @@ class SceneWriter {
                           k % 4 < 2 ? box_.low.y : box_.high.y,
                           k < 4 ? underside : std::ranges::max(surface.heights)});
     }
+    if (bench.light.position) cone_ = cone_over_part();
+    if (bench.light.emission) emission_ = emission_in_cone();
   }
 
-  [[nodiscard]] std::string xml(const std::string& mask_name) const {
+  /// The names of the scene's pictures start with `stem`.
+  [[nodiscard]] std::string xml(const std::string& stem) const {
     std::string text = fmt::format(
         R"(<scene version="3.0.0">
   <default name="spp" value="1024"/>
@@ -50,7 +55,16 @@ class SceneWriter {
                   R"(<bsdf type="dielectric"><float name="int_ior" value="{}"/><float name="ext_ior" value="1"/></bsdf>)",
                   bench_.ior));
     text += screen_and_camera();
-    if (!bench_.is_mirror) text += stop(mask_name);
+    if (!bench_.is_mirror) text += stop(stem + kStopFile);
+    if (bench_.light.emission) {
+      text += fmt::format(R"(  <texture type="bitmap" id="emission">
+    <string name="filename" value="{}"/>
+    <string name="wrap_mode" value="clamp"/>
+    <boolean name="raw" value="true"/>
+  </texture>
+)",
+                          stem + kLampFile);
+    }
     const std::vector<Emitter> lights = bench_.light.emitters(kSourceSamples);
     const double power = exposure() / static_cast<double>(lights.size());
     for (const Emitter& light : lights)
@@ -76,7 +90,47 @@ class SceneWriter {
     return encode_rgb_png(kSide, kSide, opacity.data());
   }
 
+  [[nodiscard]] std::string lamp_png() const {
+    const double peak = brightest();
+    const auto samples = mapped(emission_, [&](double intensity) {
+      return static_cast<std::uint16_t>(std::lround(UINT16_MAX * intensity / peak));
+    });
+    return encode_grey_png(kLampSide, kLampSide, false, samples.data());
+  }
+
  private:
+  /// Even the widest cone's picture has a pixel to every three degrees.
+  static constexpr std::size_t kLampSide = 1024;
+
+  /// Returns the half angle in radians within which all points of a lamp see the part.
+  [[nodiscard]] double cone_over_part() const {
+    // A spot's picture is a plane. An LED sends a thousandth of its light beyond this angle.
+    constexpr double kWidest = 88 * kRadiansPerDegree;
+    double cosine = 1;
+    for (const Emitter& light : bench_.light.emitters(kSourceSamples)) {
+      for (const Vec3& corner : corners_)
+        cosine = std::min(cosine, dot(unit(corner - light.position.value()), light.direction));
+    }
+    return std::min(std::acos(cosine), kWidest);
+  }
+
+  /// Returns the intensities on a square across the cone, as a spot light projects its picture.
+  [[nodiscard]] std::vector<double> emission_in_cone() const {
+    const Vec3 ahead = bench_.light.direction;
+    const Vec3 side = across(ahead);
+    const auto tangent = [&](double k) {
+      return std::tan(cone_) * (2 * (k + 0.5) / kLampSide - 1);
+    };
+    return row_by_row(kLampSide, kLampSide, [&](double x, double y) {
+      return bench_.light.intensity(
+          unit(ahead + tangent(x) * side + tangent(y) * cross(ahead, side)));
+    });
+  }
+
+  [[nodiscard]] double brightest() const {
+    return emission_.empty() ? 1 : std::ranges::max(emission_);
+  }
+
   /// Takes the unit axes to these three, and the origin to the last.
   [[nodiscard]] std::string placement(const std::array<Vec3, 4>& columns) const {
     std::string numbers;
@@ -92,10 +146,16 @@ class SceneWriter {
 
   /// The light's power at which the picture's white renders as about 1.
   [[nodiscard]] double exposure() const {
-    const Arrival arrival = arrival_at(bench_, bench_.light, bench_.middle);
+    // This many facets tell the flux well enough. An odd stride keeps out of step with a grid.
+    constexpr std::size_t kFacets = 4096;
+    const std::size_t stride = surface_.triangles.size() / kFacets | 1U;
     double flux = 0;
-    for (const Triangle& t : surface_.triangles)
-      flux += arrival.strength * surface_.normal(t)[2] / 2;
+    for (std::size_t k = 0; k < surface_.triangles.size(); k += stride) {
+      const Triangle& t = surface_.triangles[k];
+      const Arrival arrival = arrival_at(bench_, bench_.light, surface_.corner(t, 0));
+      flux += static_cast<double>(stride) * arrival.strength *
+              std::abs(dot(surface_.normal(t), {arrival.slant.x, arrival.slant.y, 1})) / 2;
+    }
     return kPi * bench_.film.pixel * bench_.film.pixel / (flux * bench_.film.peak);
   }
 
@@ -152,20 +212,18 @@ class SceneWriter {
 
   [[nodiscard]] std::string lamp(const Emitter& light, double power) const {
     const Vec3 position = light.position.value();
-    double cosine = 1;
-    for (const Vec3& corner : corners_)
-      cosine = std::min(cosine, dot(unit(corner - position), light.direction));
-    const double angle = std::acos(cosine) / kRadiansPerDegree;
+    const double angle = cone_ / kRadiansPerDegree;
     const Vec3 side = across(light.direction);
     return fmt::format(R"(  <emitter type="spot">
     {}
     <float name="beam_width" value="{:.6g}"/>
     <float name="cutoff_angle" value="{:.6g}"/>
-    <float name="intensity" value="{:.6g}"/>
+    <float name="intensity" value="{:.6g}"/>{}
   </emitter>
 )",
                        placement({side, cross(light.direction, side), light.direction, position}),
-                       angle, 1.001 * angle, power * bench_.light.intensity(light.direction));
+                       0.999 * angle, angle, power * brightest(),
+                       emission_.empty() ? "" : "\n    <ref name=\"texture\" id=\"emission\"/>");
   }
 
   /// A clear sheet just before the part.
@@ -197,24 +255,34 @@ class SceneWriter {
   Axis up_;
   Box box_;
   std::vector<Vec3> corners_;  ///< of the box around the part
+  double cone_ = 0;
+  std::vector<double> emission_;  ///< It is empty for a lamp that shines evenly.
 };
+
+std::string scene_stem(const Design& design, std::size_t index) {
+  const bool is_first = design.problem.losses[index].optics.get() == design.optics();
+  return is_first ? "scene" : fmt::format("scene-{}", index);
+}
 
 }  // namespace
 
 std::vector<std::string> scene_names(const Design& design, std::size_t index) {
   const OpticalBench* bench = design.problem.losses[index].optics.get();
-  const std::string stem = bench == design.optics() ? "scene" : fmt::format("scene-{}", index);
-  if (bench->is_mirror) return {stem + ".xml"};
-  return {stem + ".xml", stem + "-stop.png"};
+  const std::string stem = scene_stem(design, index);
+  std::vector<std::string> names = {stem + ".xml"};
+  if (!bench->is_mirror) names.push_back(stem + kStopFile);
+  if (bench->light.emission) names.push_back(stem + kLampFile);
+  return names;
 }
 
 void write_scene(const Design& design, std::size_t index, const Surface& top, double underside,
                  OutputFiles& files) {
   const OpticalBench& bench = *design.problem.losses[index].optics;
-  const std::vector<std::string> names = scene_names(design, index);
+  const std::string stem = scene_stem(design, index);
   const SceneWriter writer(bench, top, underside, design.domain.up);
-  files.at(names[0]).write(writer.xml(names.back()));
-  if (!bench.is_mirror) files.at(names[1]).write(writer.mask_png());
+  files.at(stem + ".xml").write(writer.xml(stem));
+  if (!bench.is_mirror) files.at(stem + kStopFile).write(writer.mask_png());
+  if (bench.light.emission) files.at(stem + kLampFile).write(writer.lamp_png());
 }
 
 }  // namespace bumpfit

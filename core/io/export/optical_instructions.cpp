@@ -4,18 +4,22 @@
 
 #include <cmath>
 
+#include "core/optics/material.hpp"
+
 namespace bumpfit {
 namespace {
 
 std::string material_of(const OpticalBench& bench) {
-  constexpr double kPolycarbonateIor = 1.585;
   constexpr double kSameMaterial = 0.0101;
   if (bench.is_mirror)
     return "A metal that takes a mirror polish, or any material under a mirror coating.";
-  const char* example =
-      std::abs(bench.ior - kAcrylicIor) < kSameMaterial         ? ", such as cast acrylic (PMMA)"
-      : std::abs(bench.ior - kPolycarbonateIor) < kSameMaterial ? ", such as polycarbonate"
-                                                                : "";
+  const auto gap = [&](const auto& named) { return std::abs(named.second.ior - bench.ior); };
+  const auto nearest = std::ranges::min(kMaterialNames, {}, gap);
+  const std::string example =
+      gap(nearest) < kSameMaterial
+          ? fmt::format(", such as {}",
+                        nearest.first == "acrylic" ? "cast acrylic (PMMA)" : nearest.first)
+          : "";
   return fmt::format("Clear, with an index of refraction of {}{}.", bench.ior, example);
 }
 

@@ -156,7 +156,8 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
     figures.heightmap.reset();
   } else if (figures.solid) {
     written.solid = figures.solid;
-    if (files.contains(kPartSheet)) files.at(kPartSheet).write(part_sheet(design, *figures.solid));
+    if (files.contains(kPartSheet))
+      files.at(kPartSheet).write(part_sheet(design, *figures.solid, written.verification));
   }
   for (auto& [name, file] : files) {
     if (name != kReport) file.finish();

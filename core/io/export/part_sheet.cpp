@@ -22,15 +22,19 @@ std::string markdown_text(std::string_view text) {
 
 }  // namespace
 
-std::string part_sheet(const Design& design, const SolidFigures& solid) {
+std::string part_sheet(const Design& design, const SolidFigures& solid,
+                       const std::optional<Verification>& checked) {
   const std::string units = markdown_text(design.spec.units_suffix());
   std::vector<Instruction> rows;
-  for (const Term& term : design.problem.losses) {
-    for (const Instruction& row : term.inspection.instructions)
+  const auto add = [&](const std::vector<Instruction>& more) {
+    for (const Instruction& row : more)
       rows.push_back({row.subject, fmt::format(fmt::runtime(row.text), units)});
-    if (!term.optics) continue;
-    std::ranges::move(optical_instructions(*term.optics, solid.underside, design.domain.up, units),
-                      std::back_inserter(rows));
+  };
+  for (std::size_t k = 0; const Term& term : design.problem.losses) {
+    add(term.inspection.instructions);
+    if (term.optics)
+      add(optical_instructions(*term.optics, solid.underside, design.domain.up, "{0}"));
+    if (checked) add(checked->losses[k++].instructions);
   }
   const auto add_if_absent = [&](const char* subject, const std::string& text) {
     if (std::ranges::find(rows, subject, &Instruction::subject) == rows.end())

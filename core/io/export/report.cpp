@@ -114,7 +114,8 @@ void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputF
 
 void add_scores(Json& entry, const LossCheck& check) {
   for (const Score& score : check.scores)
-    entry[score.name] = score.is_count ? Json(std::llround(score.value)) : Json(score.value);
+    entry[Json::json_pointer(fmt::format("/{}", score.name))] =
+        score.is_count ? Json(std::llround(score.value)) : Json(score.value);
   if (check.limit) entry["met"] = check.limit->is_met;
 }
 

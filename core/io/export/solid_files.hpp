@@ -22,6 +22,7 @@ SolidFigures write_wrapped_solid(const Design& design, const Mesh& mesh, OutputF
                                  Notes& notes);
 
 /// Returns the text of the sheet, in Markdown.
-std::string part_sheet(const Design& design, const SolidFigures& solid);
+std::string part_sheet(const Design& design, const SolidFigures& solid,
+                       const std::optional<Verification>& checked);
 
 }  // namespace bumpfit

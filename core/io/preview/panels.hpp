@@ -60,6 +60,9 @@ Point fitted_size(const Raster& picture, double side);
 /// Light is linear, and is shown as sRGB.
 void paint_picture(Canvas& canvas, Point corner, double side, const Panel& panel);
 
+/// Draws a panel that is a section as a chart, with its scale inside `frame`.
+void draw_section(Canvas& canvas, const Box& frame, const Panel& panel);
+
 /// Returns three shaded views of a wrapped part. `heights` has one for each of the field's points.
 std::vector<Panel> part_views(const Design& design, const Mesh& mesh,
                               std::span<const double> heights, double side);

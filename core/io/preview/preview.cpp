@@ -115,14 +115,24 @@ class Page {
       const double height = fitted_size(row[0].values, kCell).y;
       for (int column = 0; const Panel& panel : row) {
         title(column, top, panel.title, panel.remark);
-        paint_picture(canvas_, {left_of(column), top}, kCell, panel);
-        const Point bar{left_of(column++), top + height + 8};
-        if (panel.kind != Panel::Kind::kError) continue;
-        draw_colour_bar(canvas_, {bar, bar + Point{kCell, 9}}, panel.range, theme::kErrors,
-                        panel.units);
+        draw_panel({{left_of(column), top}, {left_of(column) + kCell, top + height}}, panel);
+        ++column;
       }
       top += height + kBelowMap;
     }
+  }
+
+  void draw_panel(const Box& frame, const Panel& panel) {
+    using enum Panel::Kind;
+    if (panel.kind == kSectionAcross || panel.kind == kSectionUp)
+      return draw_section(canvas_, frame, panel);
+    paint_picture(canvas_, frame.low, kCell, panel);
+    if (panel.kind != kError && panel.kind != kFalseColour) return;
+    const Point bar{frame.low.x, frame.high.y + 8};
+    draw_colour_bar(
+        canvas_, {bar, bar + Point{kCell, 9}}, panel.range,
+        panel.kind == kError ? std::span<const Colour>(theme::kErrors) : theme::kFalseColours,
+        panel.units);
   }
 
   void draw_map(int column, std::span<const double> pixels, Range range,

@@ -30,6 +30,16 @@ inline constexpr std::array<Colour, 6> kHeights = {{{38, 52, 104},
                                                     {254, 248, 228}}};
 inline constexpr std::array<Colour, 5> kErrors = {
     {{24, 72, 150}, {122, 170, 214}, {250, 249, 246}, {236, 150, 116}, {166, 36, 36}}};
+/// Its many hues show a few percent more light as another colour.
+inline constexpr std::array<Colour, 9> kFalseColours = {{{12, 8, 40},
+                                                         {64, 30, 140},
+                                                         {30, 90, 210},
+                                                         {20, 170, 210},
+                                                         {40, 180, 90},
+                                                         {190, 220, 50},
+                                                         {250, 170, 30},
+                                                         {220, 50, 30},
+                                                         {255, 235, 235}}};
 inline constexpr std::array<Colour, 2> kGreys = {{{226, 226, 222}, {250, 250, 248}}};
 
 /// Returns the colour at t in [0, 1] along evenly spaced stops.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/losses/caustic/lamp_scores.hpp"
 #include "core/losses/caustic/miss.hpp"
 #include "core/optics/light_path.hpp"
 
@@ -35,16 +36,24 @@ LossCheck traced_check(const Surface& top, const CausticScene& scene) {
 }
 
 std::vector<Panel> traced_panels(const LossCheck& check, const CausticScene& scene) {
-  return (scene.photograph      ? panels_of_photograph
-          : scene.spots.empty() ? panels_of_picture
-                                : panels_of_spots)(check, scene);
+  std::vector<Panel> panels = (scene.photograph      ? panels_of_photograph
+                               : scene.is_patch      ? panels_of_patch
+                               : scene.spots.empty() ? panels_of_picture
+                                                     : panels_of_spots)(check, scene);
+  if (!check.colours.empty())
+    std::ranges::move(panels_in_colour(check, scene), std::back_inserter(panels));
+  return panels;
 }
 
 LossCheck check_caustic(const Part& part, const CausticScene& scene, bool draws_dots) {
   LossCheck check = traced_check(part.top, scene);
   check.miss = scene.photograph ? miss_of_photograph(part, *scene.photograph, check)
                                 : miss_of_light(part, scene, check, draws_dots);
-  if (!scene.photograph && scene.spots.empty()) add_bypass(part.top, scene, check);
+  if (!scene.photograph && scene.spots.empty()) {
+    add_bypass(part.top, scene, check);
+    add_dispersion(part.top, scene, check);
+    add_tolerance(part.top, scene, check);
+  }
   const Vec3 foot{scene.anchor[0], scene.anchor[1], part.underside};
   check.scores.push_back({"underside_to_screen", length(scene.screen.center - foot)});
   if (scene.light.has_size()) check.scores.push_back({"source_blur", blur_width(scene)});
@@ -70,11 +79,17 @@ Inspection inspect_caustic(const LossContext& context,
   const FieldShape& shape = context.model.shape;
   const bool draws_dots = context.model.rules().is_cap || shape.reduce != Reduce::kSum;
   const bool may_be_photograph = context.fits && scene->spots.empty() && !scene->photograph &&
-                                 !shape.detail.exists() && looks_measured(target_pixels(context));
+                                 !scene->is_patch && !shape.detail.exists() &&
+                                 looks_measured(target_pixels(context));
   const std::string key = context.key();
   Inspection inspection;
   inspection.check = [=](const Part& part, Notes& notes) {
-    LossCheck check = check_caustic(part, *scene, draws_dots);
+    LossCheck check = check_caustic(part, with_entrance(*scene, part.top), draws_dots);
+    if (scene->is_mirror && check.has("bypass")) {
+      notes.remarks.push_back(fmt::format(
+          "{}: shade the screen, or the source adds {:.0f}% to the mirror's light there", key,
+          100 * check.score("bypass")));
+    }
     if (may_be_photograph && check.score("relative_error") > kPoorFit) {
       notes.remarks.push_back(
           key +
@@ -92,7 +107,10 @@ Inspection inspect_caustic(const LossContext& context,
   inspection.obstacle = [=](std::span<const Vec3> top) {
     return obstacle_to(top, *scene, key, screen_key);
   };
-  inspection.sweep = [=](const Surface& top) { return sweep_screen(top, *scene); };
+  inspection.sweep = [=](const Surface& top) {
+    return sweep_screen(top, with_entrance(*scene, top));
+  };
+  inspection.far_field = [=](const Surface& top) { return far_field(top, *scene); };
   return inspection;
 }
 

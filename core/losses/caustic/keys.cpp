@@ -58,23 +58,36 @@ void CausticSettings::declare(Keys& keys, LossSpec& entry) {
       .most = 10,
       .problem =
           "must be above 1, where light is not bent at all, and at most 10; acrylic has 1.49"};
-  refuse_beside(keys, "spots",
-                {"target", "invert", "encoding", "measured", "mask", "alpha", "ignore"});
+  constexpr as::Number kAbbe{.above = 5, .problem = "must be above 5; acrylic has 57"};
+  for (const char* key : {"spots", "patch"})
+    refuse_beside(keys, key,
+                  {"target", "invert", "encoding", "measured", "mask", "alpha", "ignore"});
+  refuse_beside(keys, "spots", {"patch"});
   refuse_beside(keys, "screen", {"distance", "size", "center"});
-  declare_picture(keys, entry, "spots");
-  if (!spots.empty()) keys.omit("invert");
+  declare_picture(keys, entry, keys.has("patch") ? "patch" : "spots");
+  if (!spots.empty() || patch) keys.omit("invert");
   if (screen) keys.omit("size");
   keys("spots", spots, kSpotList, "In place of target: [right, up] or [right, up, weight].",
        written_if(!spots.empty()));
+  keys("patch", patch, as::kPositivePair,
+       "In place of target: the width and height of an even patch, which a size would scale.");
   keys.object("screen", *this, screen_keys, "In place of distance, center and size.",
               written_if(screen.has_value()));
   keys("distance", distance, kDistance, "From the top of the undisplaced surface to the screen.",
        required("300", "screen"));
   keys("surface", is_mirror, as::Choice(kSurfaceNames), "A mirror is lit from above.");
   keys.object("light", light, source_keys, "By default parallel, and straight on.");
+  if (keys.is_reading()) entry.emission.name = light->table;
   keys("thickness", thickness, as::kPositive,
        "From the undisplaced top down to the flat underside.");
+  keys("material", material, as::Choice(kMaterialNames),
+       "Sets ior and abbe, unless they are given.");
+  if (keys.has("material")) ior = material.value().ior;
   keys("ior", ior, kIor, "The index of refraction.");
+  keys("abbe", abbe, kAbbe, "The Abbe number, with which the check traces three colours.");
+  for (const char* key : {"material", "abbe"}) {
+    if (is_mirror && keys.has(key)) keys.fail(key, "is that of a lens; remove it from a mirror");
+  }
   keys("view", is_seen_from_front, as::Choice(kViewNames),
        "From the lit side, or through a translucent screen.");
   keys("measured", is_measured, as::kBoolean, "The target is a photograph of this part's light.",

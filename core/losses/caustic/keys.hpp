@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/losses/caustic/scene.hpp"
+#include "core/optics/material.hpp"
 
 namespace bumpfit {
 
@@ -12,11 +13,14 @@ struct ScreenKeys {
 
 struct CausticSettings final : PictureSettings {
   std::vector<Spot> spots;
+  std::optional<Point> patch;
   double distance = 0;
   std::optional<ScreenKeys> screen;
   std::shared_ptr<Source> light = usual_source();
   std::optional<double> thickness;
+  std::optional<Material> material;
   double ior = kAcrylicIor;
+  std::optional<double> abbe;
   bool is_mirror = false;
   bool is_seen_from_front = true;
   bool is_measured = false;
@@ -24,6 +28,8 @@ struct CausticSettings final : PictureSettings {
   void declare(Keys& keys, LossSpec& entry) override;
   void complete(const Input& target, Notes& notes) override;
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override;
+  /// Returns the target or the patch on this many pixels. Throws InputError.
+  [[nodiscard]] PlacedPicture placed(const LossContext& context, std::size_t resolution) const;
 };
 
 /// Places the picture, the part, the light and the screen. Throws InputError.

@@ -5,34 +5,45 @@
 #include <algorithm>
 
 #include "core/base/memory.hpp"
-#include "core/base/unit_names.hpp"
 #include "core/base/units.hpp"
 #include "core/losses/caustic/inspection.hpp"
 #include "core/losses/caustic/keys.hpp"
+#include "core/losses/caustic/source_size.hpp"
+#include "core/optics/dome.hpp"
 #include "core/optics/light_path.hpp"
 
 namespace bumpfit {
 namespace {
 
-Clearance clearance_of(const LossContext& context, const CausticScene& scene) {
+/// The top stays above `height`, and the penalty for sinking by `leeway` under it is severe.
+struct Floor {
+  double height, leeway;
+};
+
+/// The scene must have an underside.
+Floor floor_of(const LossContext& context, const CausticScene& scene) {
   // This share of a part's thickness stays under its top, unless a config asks for more or less.
   constexpr double kUsualShare = 0.1;
   // The penalty yields a little, so it starts this share of the leeway higher.
   constexpr double kCushion = 0.25;
-  // A top that has sunk by the whole leeway everywhere costs ten times a useless picture.
-  constexpr double kStiffness = 10;
-  if (!scene.underside) return {};
-  const double usual = kUsualShare * (scene.middle[2] - *scene.underside);
+  const double usual = kUsualShare * (scene.middle[2] - scene.underside.value());
   const double clearance =
       scene.has_fixed_underside() ? context.solid_thickness.value_or(usual) : usual;
   const double leeway = std::min(clearance, usual);
+  return {scene.underside.value() + clearance + kCushion * leeway, leeway};
+}
+
+Clearance clearance_of(const LossContext& context, const CausticScene& scene) {
+  // A top that has sunk by the whole leeway everywhere costs ten times a useless picture.
+  constexpr double kStiffness = 10;
+  if (!scene.underside) return {};
+  const auto [lowest, leeway] = floor_of(context, scene);
   const MovingSurface& surface = context.surface();
   std::vector<float> floor(surface.moving_points);
   for (std::size_t i = 0; i < surface.movers.size(); ++i) {
     if (surface.movers[i] == MovingSurface::kStill) continue;
     floor[surface.movers[i]] =
-        static_cast<float>((*scene.underside + clearance + kCushion * leeway - surface.heights[i]) /
-                           surface.displacement);
+        static_cast<float>((lowest - surface.heights[i]) / surface.displacement);
   }
   return {floor, kStiffness * std::pow(surface.displacement / leeway, 2) /
                      static_cast<double>(floor.size())};
@@ -43,7 +54,7 @@ double count_details(const LossContext& context, const CausticScene& scene) {
   // A detail narrower than these shares of the two blurs changes nothing that can be seen.
   constexpr double kDiffractionShare = 0.4;
   constexpr double kSourceShare = 0.2;
-  const std::optional<double> metres = metres_in(context.units);
+  const std::optional<double>& metres = scene.metres;
   const double diffraction = metres ? std::sqrt(kGreen * scene.distance() / *metres) : 0;
   const double details =
       Box{{}, scene.wall.size()}.longer_side() /
@@ -71,10 +82,11 @@ void remark_on_fineness(const LossContext& context, double finest_cell) {
 }
 
 /// Returns the picture on the pixels of the finest level, which are finer than anything designed.
-Raster finest_picture(const LossContext& context, PictureKeys keys, double most_details) {
+Raster finest_picture(const LossContext& context, const CausticSettings& settings,
+                      double most_details) {
   const DetailLattice& detail = context.model.shape.detail;
   const double side = context.domain.box.longer_side();
-  const auto resolution = static_cast<double>(keys.resolution);
+  const auto resolution = static_cast<double>(settings.picture.resolution);
   // Bumps can be as narrow as the mesh allows, so the picture gets up to four times the pixels.
   const double details =
       detail.exists()
@@ -86,11 +98,23 @@ Raster finest_picture(const LossContext& context, PictureKeys keys, double most_
       2 * details, std::max(double{CausticScene::kWallBins}, side / context.domain.spacing));
   require_memory(kBytesPerPicturePixel * pixels * pixels, context.config_name + ": the job",
                  fmt::format("lower {}.resolution", context.key()));
-  keys.resolution = static_cast<std::size_t>(std::max(std::round(pixels), 4.0));
-  return target_picture(context, keys).picture;
+  return settings.placed(context, static_cast<std::size_t>(std::max(std::round(pixels), 4.0)))
+      .picture;
 }
 
-CausticLoss::OfLight loss_of_light(const LossContext& context, const PictureKeys& keys,
+void add_patch_hints(const LossContext& context, const CausticScene& scene, const PatchLoss& patch,
+                     Hints& hints) {
+  // The skirt starts this share of the thickness above the floor, so that no limit holds it yet.
+  constexpr double kSkirtShare = 0.05;
+  hints.finest_cell = patch.finest_cell;
+  // A mesh that has a shape of its own is its own start.
+  if (context.surface().height_range().size() > 0) return;
+  const double thickness = scene.middle[2] - scene.underside.value();
+  hints.start = dome_over(scene, context.domain.box, patch.rays.usual_slant,
+                          floor_of(context, scene).height + kSkirtShare * thickness);
+}
+
+CausticLoss::OfLight loss_of_light(const LossContext& context, const CausticSettings& settings,
                                    const CausticScene& scene, Hints& hints) {
   std::optional<MovingSurface> windowed;
   if (scene.window) keep_lit_facets(scene, windowed.emplace(context.surface()));
@@ -98,12 +122,26 @@ CausticLoss::OfLight loss_of_light(const LossContext& context, const PictureKeys
   if (scene.photograph) return PhotographLoss(scene, surface);
   const FieldShape& shape = context.model.shape;
   if (scene.spots.empty() && shape.reduce == Reduce::kSum) {
+    const bool needs_dome = PatchLoss::suits(scene, context.domain.box);
+    if (needs_dome && !shape.detail.exists() && context.fits) {
+      context.notes.remarks.push_back(
+          context.key() +
+          R"(: so near a lamp needs a dome, which only "field": {"detail": {"cells": 96}} finds)");
+    }
+    if (needs_dome && shape.detail.exists()) {
+      PatchLoss patch(scene, surface, context.domain.spacing);
+      if (patch.ray_count() > 0) {
+        add_patch_hints(context, scene, patch, hints);
+        return patch;
+      }
+    }
     // A surface must bend more finely than the picture that it throws, but not beyond twice.
-    const double most_details =
-        std::min(count_details(context, scene), 2.0 * static_cast<double>(keys.resolution));
+    const double most_details = std::min(count_details(context, scene),
+                                         2.0 * static_cast<double>(settings.picture.resolution));
     hints.finest_cell = context.domain.box.longer_side() / most_details;
     remark_on_fineness(context, *hints.finest_cell);
-    PictureLoss picture(scene, surface, finest_picture(context, keys, most_details),
+    PictureLoss picture(with_point_source(scene), surface,
+                        sharpened_for(scene, finest_picture(context, settings, most_details)),
                         context.domain.spacing, shape.detail.exists());
     // A mesh too thin for any cell of the lattice is traced by its facets.
     hints.has_uneven_stiffness = picture.ray_count() > 0;
@@ -142,7 +180,7 @@ PreparedLoss CausticSettings::prepare(const LossContext& context) const {
   context.require_no_wrap();
   const auto scene = std::make_shared<const CausticScene>(make_scene(context, *this));
   Hints hints = hints_of(context, scene);
-  const auto loss = std::make_shared<CausticLoss>(loss_of_light(context, picture, *scene, hints),
+  const auto loss = std::make_shared<CausticLoss>(loss_of_light(context, *this, *scene, hints),
                                                   clearance_of(context, *scene));
   hints.facets = std::visit([](const auto& own) { return own.ray_count(); }, loss->light);
   if (hints.facets == 0)

@@ -1,8 +1,9 @@
-// The caustic loss: one of three losses over the optics, and the room that the top needs under it.
+// The caustic loss: one of four losses over the optics, and the room that the top needs under it.
 #pragma once
 
 #include <variant>
 
+#include "core/losses/caustic/patch/loss.hpp"
 #include "core/losses/caustic/photograph/loss.hpp"
 #include "core/losses/caustic/picture/loss.hpp"
 #include "core/losses/caustic/spots/loss.hpp"
@@ -36,8 +37,8 @@ struct CausticLoss final : Loss {
   static const LossType kType;
 
   /// A smooth surface that is designed for a picture has the first. Spots and the creases of
-  /// lenslets have the second.
-  using OfLight = std::variant<PictureLoss, SpotLoss, PhotographLoss>;
+  /// lenslets have the second, and a lens over a near lamp has the last.
+  using OfLight = std::variant<PictureLoss, SpotLoss, PhotographLoss, PatchLoss>;
 
   OfLight light;
   Clearance clearance;

@@ -28,12 +28,17 @@ struct CausticScene : OpticalBench {
   /// A wall has no pixels, and this many along a picture stand for that.
   static constexpr std::size_t kWallBins = 1024;
   static constexpr double kDarkShare = 0.01;  ///< of the picture's peak
+  static constexpr double kPatchInner = 0.8;
 
   PlacedPicture target;  ///< it sums to 1, and its middle is (0, 0)
   PlacedPicture wall;    ///< This is the same on kWallBins pixels. It is empty for spots.
   std::optional<Photograph> photograph;
   std::vector<Spot> spots;  ///< if the picture was made from them; their weights sum to 1
   bool has_stated_underside = false;
+  /// A picture that is all white asks for evenness within kPatchInner of its width and its height,
+  /// and for all the light inside its edge.
+  bool is_patch = false;
+  std::optional<double> metres;  ///< This is the unit of length, if it is known.
 
   /// The export's underside then lies where the light was traced through it.
   [[nodiscard]] bool has_fixed_underside() const {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/base/statistics.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
 #include "core/losses/caustic/keys.hpp"
@@ -103,7 +104,12 @@ void place_part(const LossContext& context, CausticScene& scene) {
 
 void place_light(const LossContext& context, const Source& source, CausticScene& scene) {
   const double sense = scene.is_mirror ? -1 : 1;
-  scene.light = source.light({scene.middle, context.domain.up, sense});
+  scene.light = source.light({scene.middle, context.domain.up, sense,
+                              std::get_if<Photometry>(&context.entry().emission.data)});
+  if (scene.light.lumens && !scene.metres) {
+    context.notes.remarks.push_back(fmt::format(
+        R"({}: there are no lux, since "units" is not one of {})", context.key(), kUnitSymbols));
+  }
   const std::string key = ".light." + scene.light.place_key;
   if (scene.refracts_on_entry() && !scene.underside) {
     context.fail(
@@ -125,6 +131,21 @@ void place_light(const LossContext& context, const Source& source, CausticScene&
                                     scene.is_mirror ? "down onto a mirror" : "up into a lens"));
     }
   }
+}
+
+void require_aimed_lamp(const LossContext& context, const CausticScene& scene) {
+  // A lamp that is dimmer than this share of its mean towards all of the part points elsewhere.
+  constexpr double kDim = 1e-4;
+  constexpr std::size_t kPlaces = 17;
+  if (!scene.light.emission) return;
+  const Box& box = context.domain.box;
+  const double face = scene.is_mirror ? scene.middle[2] : scene.underside.value();
+  const auto intensities = row_by_row(kPlaces, kPlaces, [&](double x, double y) {
+    const Point p = box.low + 1.0 / (kPlaces - 1) * Point{x * box.size().x, y * box.size().y};
+    return scene.light.intensity(unit(Vec3{p.x, p.y, face} - scene.light.position.value()));
+  });
+  if (std::ranges::max(intensities) < kDim * scene.light.flux / (4 * kPi))
+    context.fail(".light.axis", "the lamp sends no light towards the part; turn it");
 }
 
 void place_screen(const LossContext& context, const CausticSettings& keys, CausticScene& scene) {
@@ -164,7 +185,15 @@ void note_blur(const LossContext& context, const CausticScene& scene) {
   const std::string cure =
       fmt::format("use a smaller source, or bring the screen within {:.3g} of the part",
                   scene.distance() * across / kLeastDetails);
-  const bool is_coarse = across < kLeastDetails && scene.spots.empty() && !scene.photograph;
+  const bool is_coarse =
+      across < kLeastDetails && scene.spots.empty() && !scene.photograph && !scene.is_patch;
+  if (scene.is_patch && !(across >= 2)) {
+    context.fail(
+        ".light." + scene.light.size_key,
+        fmt::format("blurs every point to a width of {:.3g}, over half of the patch; use a "
+                    "smaller source, a wider patch, or a top that is farther from the lamp",
+                    width));
+  }
   if (!(across >= 2) ||
       (is_coarse && context.fits &&
        lost_to_blur(scene.target.picture, width / scene.target.pixel) > kMostLostToBlur)) {
@@ -191,17 +220,33 @@ double normalize_light(Raster& picture) {
 
 }  // namespace
 
+PlacedPicture CausticSettings::placed(const LossContext& context, std::size_t resolution) const {
+  PictureKeys keys = picture;
+  keys.resolution = resolution;
+  if (!patch) return target_picture(context, keys);
+  const auto pixels = [&](double side) {
+    const double share = side / std::max(patch->x, patch->y);
+    return static_cast<std::size_t>(
+        std::max(std::round(share * static_cast<double>(resolution)), 1.0));
+  };
+  keys.size = keys.size.value_or(patch->x);
+  return sized(
+      context,
+      {pixels(patch->x), pixels(patch->y), std::vector(pixels(patch->x) * pixels(patch->y), 1.0)},
+      keys);
+}
+
 CausticScene make_scene(const LossContext& context, const CausticSettings& settings) {
   context.require_faces();
   CausticScene scene;
-  PictureKeys keys = settings.picture;
+  std::size_t resolution = settings.picture.resolution;
   if (settings.is_measured) {
     // A camera's pixels cannot be divided.
     const Pixels& pixels = target_pixels(context);
-    keys.resolution = std::min(keys.resolution, std::max(pixels.columns, pixels.rows));
+    resolution = std::min(resolution, std::max(pixels.columns, pixels.rows));
   }
   scene.target =
-      settings.spots.empty() ? target_picture(context, keys) : draw_spots(context, settings);
+      settings.spots.empty() ? settings.placed(context, resolution) : draw_spots(context, settings);
   if (settings.is_measured) scene.photograph = photograph_of(context, scene.target);
   const double sum = normalize_light(scene.target.picture);
   const Raster& picture = scene.target.picture;
@@ -209,18 +254,23 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
                 scene.target.pixel, std::ranges::max(picture.values)};
   for (const Spot& spot : settings.spots) scene.spots.push_back({spot.place, spot.weight / sum});
   if (scene.spots.empty()) {
-    keys.resolution = CausticScene::kWallBins;
-    scene.wall = target_picture(context, keys);
+    scene.wall = settings.placed(context, CausticScene::kWallBins);
     normalize_light(scene.wall.picture);
+    const Range tones = range_of(scene.wall.picture.values);
+    scene.is_patch = !scene.photograph && tones.size() <= 1e-6 * tones.high;
   }
   scene.is_mirror = settings.is_mirror;
   scene.ior = settings.ior;
+  scene.abbe = settings.material ? settings.abbe.value_or(settings.material->abbe) : settings.abbe;
+  scene.metres = metres_in(context.units);
   place_part(context, scene);
   place_light(context, *settings.light, scene);
+  require_aimed_lamp(context, scene);
   place_screen(context, settings, scene);
   note_blur(context, scene);
-  // Each pixel needs the light of eight facets, wherever that comes from.
-  if (scene.spots.empty())
+  // Each pixel needs the light of eight facets, wherever that comes from. A patch's blur hides
+  // them.
+  if (scene.spots.empty() && !(scene.is_patch && scene.light.has_size()))
     check_fineness(context, 0.5 * std::sqrt(context.domain.area / scene.film.count()));
   return scene;
 }

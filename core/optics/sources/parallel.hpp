@@ -15,6 +15,7 @@ struct ParallelLight final : Source {
 
   double angle = 0;
   std::optional<Vec3> direction;
+  std::optional<double> lumens;
 
   void declare(Keys& keys) override {
     constexpr as::Number kWidth{.reader = &Node::not_negative,
@@ -22,12 +23,14 @@ struct ParallelLight final : Source {
                                 .problem = "must be under 90; the sun has 0.53"};
     keys("angle", angle, kWidth, "The full width of parallel light; the sun has 0.53.");
     keys("direction", direction, kDirection, "Of parallel light.");
+    lumens_key(keys, lumens);
   }
 
   [[nodiscard]] Light light(const Mounting& mounting) const override {
     const Vec3 axis =
         direction ? unit(upright(*direction, mounting.up)) : Vec3{0, 0, mounting.sense};
     Light result{{axis}, "direction", "angle"};
+    result.lumens = lumens;
     result.describe = [axis, width = angle](const Wording& words) -> std::string {
       const bool is_upright = Emitter{axis}.is_upright();
       if (is_upright && width == 0)

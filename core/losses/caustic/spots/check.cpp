@@ -3,6 +3,7 @@
 #include "core/base/groups.hpp"
 #include "core/geometry/neighbours.hpp"
 #include "core/losses/caustic/inspection.hpp"
+#include "core/losses/caustic/lamp_scores.hpp"
 
 namespace bumpfit {
 namespace {
@@ -37,9 +38,10 @@ void add_spot_scores(const CausticScene& scene, LossCheck& check) {
 
 LossCheck check_spots(const Surface& top, const CausticScene& scene) {
   constexpr double kRaysPerPixel = 256;
-  LossCheck check =
-      light_scores(scene, trace_light(top, scene, rays_to_trace(top, scene, kRaysPerPixel)));
+  const TracedLight traced = trace_light(top, scene, rays_to_trace(top, scene, kRaysPerPixel));
+  LossCheck check = light_scores(scene, traced);
   add_spot_scores(scene, check);
+  add_lamp_scores(top, scene, traced, check);
   return check;
 }
 
