@@ -1,7 +1,5 @@
 #include "core/growth/placer.hpp"
 
-#include <tbb/parallel_for_each.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -105,8 +103,7 @@ std::vector<Proposal> Placer::propose(const Field& field,
   std::vector<Proposal> pool = find_peaks(gradient);
   const std::size_t thrift = growth_.count < kThriftyCount ? 1 : 2;
   keep_best(pool, kShapedPerBump / thrift * count + kSpare);
-  tbb::parallel_for_each(
-      pool, [&](Proposal& proposal) { proposal = best_shape(proposal.proxy, gradient); });
+  parallel_for(pool.size(), [&](std::size_t k) { pool[k] = best_shape(pool[k].proxy, gradient); });
   keep_best(pool, kWeighedPerBump / thrift * count + kSpare);
   // Under a picture alone this costs time and gains nothing.
   if (sensitivity_.rules().adds_up && growth_.fits_heights) credit_overlaps(field, pool);
@@ -226,7 +223,8 @@ void Placer::credit_overlaps(const Field& field, std::vector<Proposal>& proposal
   const std::vector<Proxy> proxies = sensitivity_.proxies_of(field);
   const ProxyIndex index(proxies);
   const std::vector<double> damping(most_neighbours(growth_.count), kShapeDamping);
-  tbb::parallel_for_each(proposals, [&](Proposal& proposal) {
+  parallel_for(proposals.size(), [&](std::size_t place) {
+    Proposal& proposal = proposals[place];
     std::vector<Proxy> near;
     for (const Index i : index.overlapping(proposal.proxy, kLeastOverlap)) {
       if (near.size() < damping.size()) near.push_back(proxies[i]);

@@ -1,11 +1,10 @@
 #include "core/growth/pruning.hpp"
 
-#include <tbb/parallel_for_each.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/field/exact_heights.hpp"
 
 namespace bumpfit {
@@ -83,7 +82,8 @@ std::vector<Index> least_useful(const Sensitivity& sensitivity, const Field& fie
   const auto is_gone = [&](Index k) { return bool{estimator.is_gone[k]}; };
   std::vector<Index> removed;
   for (std::vector<Index> stale = order; removed.size() < count && !order.empty();) {
-    tbb::parallel_for_each(stale, [&](Index k) { saliencies[k] = estimator.estimate(k); });
+    parallel_for(stale.size(),
+                 [&](std::size_t k) { saliencies[stale[k]] = estimator.estimate(stale[k]); });
     std::ranges::stable_sort(order, {}, [&](Index k) { return saliencies[k].value; });
     // Rather than reach for a useful bump, a round leaves the rest to the next.
     const std::size_t wanted = count - removed.size();

@@ -1,11 +1,10 @@
 // Values at scattered points, as a pyramid of grids in which a proxy of any size is a small sum.
 #pragma once
 
-#include <tbb/parallel_for.h>
-
 #include <span>
 #include <vector>
 
+#include "core/base/parallel.hpp"
 #include "core/growth/proxy.hpp"
 #include "core/growth/proxy_sum.hpp"
 
@@ -34,8 +33,9 @@ class ScaleSpace {
     template <class Use>
     void for_rows(const Use& use) const {
       constexpr int kRowsPerTask = 64;
-      tbb::parallel_for(tbb::blocked_range(0, rows, kRowsPerTask),
-                        [&](const auto& run) { use(run.begin(), run.end()); });
+      parallel_runs(rows, kRowsPerTask, [&](std::size_t first, std::size_t end) {
+        use(static_cast<int>(first), static_cast<int>(end));
+      });
     }
   };
   using Grid = GridOf<float>;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/groups.hpp"
+#include "core/base/parallel.hpp"
 #include "core/base/transfer.hpp"
 
 namespace bumpfit {
@@ -20,8 +21,9 @@ constexpr std::size_t kAdjointsPerTask = 32;  ///< This is for Gaussians, as one
 template <class Use>
 void in_runs(std::size_t first, std::size_t end, std::size_t grain, const Use& use) {
   if (end <= first + grain) return use(first, end);
-  tbb::parallel_for(tbb::blocked_range(first, end, grain),
-                    [&](const auto& items) { use(items.begin(), items.end()); });
+  parallel_runs(max_of(end - first, 0), grain, [&](std::size_t from, std::size_t to) {
+    use(first + static_cast<int>(from), first + static_cast<int>(to));
+  });
 }
 
 template <class Use>
