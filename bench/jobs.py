@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from timing import run_json, show
+from timing import run_measured, show
 from workloads import Array
 
 
@@ -37,14 +37,14 @@ class Jobs:
         file = self.folder / "job.json"
         file.write_text(config if isinstance(config, str) else json.dumps(config))
         start, used = time.perf_counter(), processor_seconds()
-        report = run_json(program, "optimize", file, "-o", self.folder / "out")
+        report, megabytes = run_measured(program, "optimize", file, "-o", self.folder / "out")
         seconds, used = time.perf_counter() - start, processor_seconds() - used
         shutil.rmtree(self.folder / "out")
         loss = report["losses"][0]
         score = next(name for name in ("wall_error", "relative_error", "rmse") if name in loss)
         times = (f"{value:.3g}" for value in (seconds, report["seconds"]["optimize"], used))
         which = "this" if program == self.new else "other"
-        show(label, which, *times, f"{score} {loss[score]:.4g}")
+        show(label, which, *times, f"{megabytes:.0f}", f"{score} {loss[score]:.4g}")
 
     def scattered(self, count: int, steps: int) -> dict[str, Any]:
         np.save(self.folder / "small.npy", fractal_terrain(1024))
@@ -59,16 +59,10 @@ class Jobs:
     def lens(self) -> None:
         if self.picture is None:
             raise SystemExit("the lens needs --picture")
-        loss = {"type": "caustic", "target": str(self.picture.resolve()), "distance": 350}
-        free_bumps = {
-            "mesh": {"grid": {"size": 100, "vertices": [513, 513]}},
-            "grow": {"count": 4000, "shape": "elliptical"},
-            "losses": [loss | {"ior": 1.5, "resolution": 128}],
-            "export": {"solid": {"thickness": 5}},
-        }
-        self.run("a lens of 4,000 free bumps", self.old, free_bumps)
-        command = [str(self.new), "init", "caustic", str(self.picture), "--distance", "350"]
-        self.run("the lens of init", self.new, subprocess.check_output(command, text=True))
+        for program, cutter in ((self.old, ""), (self.new, ""), (self.new, "--cutter=3")):
+            command = [str(program), "init", "caustic", str(self.picture), "--distance=350"]
+            config = subprocess.check_output(command + cutter.split(), text=True)
+            self.run(f"the lens of init {cutter}", program, config)
 
     def terrain(self) -> None:
         np.save(self.folder / "large.npy", fractal_terrain(2048))
@@ -103,8 +97,8 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, help="the picture of the lens")
     parser.add_argument("--jobs", nargs="+", choices=names, default=names)
     arguments = parser.parse_args()
-    show("job", "program", "seconds", "of them optimizing", "processor seconds", "score")
-    print("|---" * 6 + "|")
+    show("job", "program", "seconds", "of them optimizing", "processor seconds", "MB", "score")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         jobs = Jobs(Path(folder), arguments.program, arguments.other, arguments.picture)
         for name in arguments.jobs:

@@ -154,8 +154,8 @@ struct LossContext {
   std::size_t index = 0;     ///< The loss is entries[index].
   bool sets_scales = false;  ///< Its hints choose the model's datum and height.
   /// A limit gets these two from the other losses' hints.
-  std::optional<double> fixed_underside{};
   bool has_uneven_stiffness = false;
+  std::optional<double> fixed_underside{};
 
   [[nodiscard]] const LossSpec& entry() const { return entries[index]; }
   /// Returns the entry's place in the config, such as "losses.0".

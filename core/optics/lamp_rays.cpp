@@ -119,7 +119,7 @@ class RayMaker {
 std::vector<Vec3> lamp_points(const Light& light) {
   constexpr int kPerRing = 6;
   if (!light.has_size()) return {light.position.value()};
-  return by_index(2 * kPerRing, [&](Index k) {
+  return by_index(std::size_t{2} * kPerRing, [&](Index k) {
     const double ring = 0.5 + (k % 2 == 0 ? -0.5 : 0.5) * std::numbers::inv_sqrt3;
     return light.emitter_at({ring, 0.5 * k / kPerRing}).position.value();
   });

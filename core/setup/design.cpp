@@ -64,8 +64,8 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
          layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
          spec.exports.solid || spec.exports.scene,
          spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
-         spec.exports.residual.has_value(), fits, k, sets_scales, fixed_underside,
-         problem.has_uneven_stiffness()});
+         spec.exports.residual.has_value(), fits, k, sets_scales, problem.has_uneven_stiffness(),
+         fixed_underside});
   };
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;

@@ -21,9 +21,8 @@ constexpr std::size_t kAdjointsPerTask = 32;  ///< This is for Gaussians, as one
 template <class Use>
 void in_runs(std::size_t first, std::size_t end, std::size_t grain, const Use& use) {
   if (end <= first + grain) return use(first, end);
-  parallel_runs(max_of(end - first, 0), grain, [&](std::size_t from, std::size_t to) {
-    use(first + static_cast<int>(from), first + static_cast<int>(to));
-  });
+  parallel_runs(end - first, grain,
+                [&](std::size_t from, std::size_t to) { use(first + from, first + to); });
 }
 
 template <class Use>

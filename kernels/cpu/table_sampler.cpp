@@ -21,9 +21,9 @@ TableSampler::TableSampler(const FieldShape& shape)
   for (const double value : values) peak_ = max_of(peak_, std::abs(value));
   for (double& value : values) value /= peak_;
   Aliasing worst;
-  for (double k = 0; 4 * std::exp2(k / kStepsPerOctave) <= samples_; ++k) {
+  for (int k = 0; 4 * std::exp2(1.0 * k / kStepsPerOctave) <= samples_; ++k) {
     const Aliasing own =
-        aliasing_of(values, static_cast<int>(std::ceil(std::exp2(k / kStepsPerOctave))));
+        aliasing_of(values, static_cast<int>(std::ceil(std::exp2(1.0 * k / kStepsPerOctave))));
     worst = {max_of(worst.largest, own.largest), max_of(worst.energy, own.energy)};
     aliasings_.push_back(worst);
   }
