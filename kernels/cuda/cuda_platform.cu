@@ -90,7 +90,13 @@ struct CudaBlock {
 /// Four small blocks on a multiprocessor leave each lane 128 registers. Left to aim for more, the
 /// compiler spills. The large blocks are few, and may take what they need.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::kThreads, Kernel::kThreads <= 128 ? 4 : 1)
+constexpr int kBlocksAtOnce = Kernel::kThreads <= 128 ? 4 : 1;
+/// An item that splats may follow a whole ray there and back, in double.
+template <class Item>
+constexpr int kBlocksAtOnce<gpu_kernels::ForEach<gpu_kernels::Splat<Item>>> = 2;
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::kThreads, kBlocksAtOnce<Kernel>)
     run_block(const __grid_constant__ Kernel kernel) {
   CudaBlock<Kernel::kThreads> block;
   kernel(block);
