@@ -172,7 +172,7 @@ struct LampPath {
   /// Halving on the nearest nodes comes near enough for Newton's method on the spline.
   [[nodiscard]] BUMPFIT_INLINE double exit_height(const LampRay& ray) const {
     constexpr int kHalvings = 8;
-    constexpr int kMostSteps = 12;
+    constexpr int kMostNewtonSteps = 12;
     // The error after a step is about its square.
     constexpr double kLastStep = 1e-4;
     constexpr double kLongestStep = 2;
@@ -183,7 +183,7 @@ struct LampPath {
       reach /= 2;
       z += z < heights[static_cast<int>(p.y) * s.columns + static_cast<int>(p.x)] ? reach : -reach;
     }
-    for (int k = 0; k < kMostSteps; ++k) {
+    for (int k = 0; k < kMostNewtonSteps; ++k) {
       const SplinePatch::Jet top = SplinePatch(among_nodes(ray, z), s.columns).of(heights);
       const double step = (top.value - z) / max_of(1 - dot(top.slope, ray.slant), kLeastFacing);
       z += clamped(step, -kLongestStep, kLongestStep);
