@@ -157,10 +157,13 @@ std::string part_config(const InitOptions& given, const Blank& blank, const Thro
 
 std::string lens_config(const InitOptions& given, const Pixels& pixels, const std::string& target,
                         const std::string& lamp_keys) {
-  // Nearer than this many times its size, a lens is too steep for usual stock.
+  // A nearer screen than this many times the size would need a block, and not a plate. Under a lamp
+  // the top is steeper, and the picture shrinks with its blur, so coming nearer gains less.
   constexpr double kNearest = 1.5;
+  constexpr double kNearestUnderALamp = 2.5;
   const Blank blank(given, pixels);
-  const Throw light = throw_for(given, blank, 1, kNearest);
+  const Throw light =
+      throw_for(given, blank, 1, given.lamp_distance ? kNearestUnderALamp : kNearest);
   std::string optics = fmt::format(R"(
     // From the lens to the screen. A nearer screen needs a steeper lens.
     "distance": {:.6g},)",

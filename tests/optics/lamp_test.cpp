@@ -162,6 +162,25 @@ TEST_CASE("init beam finds a dome that lights an oblong evenly, under a smaller 
   CHECK(number_at(shop.read_json("half/report.json"), "losses/0/unevenness") < 0.07);
 }
 
+TEST_CASE(
+    "light that enters the underside is no bypass, and the sheet has the patch and the material") {
+  Workshop shop;
+  const auto loss_under = [&](double depth) {
+    return shop.run(
+        "apply",
+        plate_in_light(
+            fmt::format(
+                R"({{"patch": [100, 4000], "size": null, "resolution": 64, "thickness": 9, "material": "resin",
+            "ior": 1.51, "light": {{"position": [10, 10, {}]}}}})",
+                -9 - depth),
+            R"({"export": {"solid": {}}})"))["losses"][0];
+  };
+  CHECK_FALSE(loss_under(1).contains("bypass"));
+  CHECK(number_at(loss_under(30), "bypass") > 0.005);
+  CHECK_CONTAINS(shop.read("o/part.md"), "100 × 4000");
+  CHECK_CONTAINS(shop.read("o/part.md"), "such as resin");
+}
+
 TEST_CASE("init brings the screen nearer under the sun, and has a mirror's screen shaded") {
   Workshop shop;
   const auto loss_of = [&](const char* options) {

@@ -13,7 +13,11 @@ std::string material_of(const OpticalBench& bench) {
   constexpr double kSameMaterial = 0.0101;
   if (bench.is_mirror)
     return "A metal that takes a mirror polish, or any material under a mirror coating.";
-  const auto gap = [&](const auto& named) { return std::abs(named.second.ior - bench.ior); };
+  // A material that was named keeps its Abbe number, whatever index its maker states.
+  const auto gap = [&](const auto& named) {
+    if (bench.abbe) return *bench.abbe == named.second.abbe ? 0.0 : kInfinity;
+    return std::abs(named.second.ior - bench.ior);
+  };
   const auto nearest = std::ranges::min(kMaterialNames, {}, gap);
   const std::string example =
       gap(nearest) < kSameMaterial

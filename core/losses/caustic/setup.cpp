@@ -224,16 +224,16 @@ PlacedPicture CausticSettings::placed(const LossContext& context, std::size_t re
   PictureKeys keys = picture;
   keys.resolution = resolution;
   if (!patch) return target_picture(context, keys);
-  const auto pixels = [&](double side) {
-    const double share = side / std::max(patch->x, patch->y);
-    return static_cast<std::size_t>(
-        std::max(std::round(share * static_cast<double>(resolution)), 1.0));
-  };
+  // The longer side follows from the shorter one's whole pixels, which keeps the proportions best.
+  const double aspect = std::max(patch->x / patch->y, patch->y / patch->x);
+  if (aspect > static_cast<double>(picture.resolution))
+    context.fail(".patch", "is narrower than one pixel; widen it, or raise \"resolution\"");
+  const double shorter = std::max(std::round(static_cast<double>(resolution) / aspect), 1.0);
+  auto columns = static_cast<std::size_t>(std::round(shorter * aspect));
+  auto rows = static_cast<std::size_t>(shorter);
+  if (patch->x < patch->y) std::swap(columns, rows);
   keys.size = keys.size.value_or(patch->x);
-  return sized(
-      context,
-      {pixels(patch->x), pixels(patch->y), std::vector(pixels(patch->x) * pixels(patch->y), 1.0)},
-      keys);
+  return sized(context, {columns, rows, std::vector(columns * rows, 1.0)}, keys);
 }
 
 CausticScene make_scene(const LossContext& context, const CausticSettings& settings) {

@@ -82,8 +82,11 @@ bool PatchLoss::suits(const CausticScene& scene, const Box& plate) {
   const Vec3 lamp = *scene.light.position;
   const double rim = std::min({lamp[0] - plate.low.x, plate.high.x - lamp[0], lamp[1] - plate.low.y,
                                plate.high.y - lamp[1]});
-  return rim > kWideTangent * (scene.underside.value() - lamp[2]) &&
-         (scene.is_patch || details_across(scene) < kMostPatchDetails);
+  const double gap = scene.underside.value() - lamp[2];
+  // A slab that is thinner than the gap has no room for a dome.
+  const bool has_room = scene.middle[2] - scene.underside.value() >= gap;
+  return rim > kWideTangent * gap &&
+         (scene.is_patch || (has_room && details_across(scene) < kMostPatchDetails));
 }
 
 PatchLoss::PatchLoss(const CausticScene& scene, const MovingSurface& surface, double spacing) {

@@ -13,7 +13,10 @@ std::vector<Panel> panels_of_patch(const LossCheck& check, const CausticScene& s
   constexpr double kHeadroom = 1.25;
   Raster light = resampled(check.fine_image, kPixels);
   const double mean = mean_of(light.values);
-  const double of_mean = check.has("lux") ? check.score("lux") : 1;
+  // The image has the light that passes around the part too, while the lux leave that out.
+  const double own = sum_of(check.image.values);
+  const double of_mean = (check.has("lux") ? check.score("lux") : 1) *
+                         (own > 0 ? sum_of(check.fine_image.values) / own : 1);
   for (double& value : light.values) value = mean > 0 ? value / mean * of_mean : 0;
   const double level = std::max(quantile(light.values, 0.6), of_mean / 2);
   Raster even = light;

@@ -20,9 +20,13 @@ void add_bypass(const Surface& top, const CausticScene& scene, LossCheck& check)
     const Vec3 way = point - *lamp;
     return scene.light.intensity(unit(way)) / (dot(way, way) * length(way)) * way;
   };
+  // A lens catches its light at the underside, which a near lamp sees as far wider than the top.
   double incident = 0;
-  for (const Triangle& t : top.triangles)
-    incident += std::abs(flux_at(top.corner(t, 0))[2]) * top.normal(t)[2] / 2;
+  for (const Triangle& t : top.triangles) {
+    Vec3 corner = top.corner(t, 0);
+    if (scene.refracts_on_entry()) corner[2] = scene.underside.value();
+    incident += std::abs(flux_at(corner)[2]) * top.normal(t)[2] / 2;
+  }
 
   Raster light = check.fine_image;
   double sum = 0;
@@ -30,9 +34,13 @@ void add_bypass(const Surface& top, const CausticScene& scene, LossCheck& check)
     const Point p = wall.center_of(i);
     const Vec3 point = screen.center + p.x * screen.right + p.y * screen.up;
     const Vec3 flux = flux_at(point);
-    const double back = (point[2] - scene.middle[2]) / flux[2];
-    const Vec3 crossing = point - back * flux;
-    if (dot(flux, screen.normal) >= 0 || (back > 0 && footprint.covers({crossing[0], crossing[1]})))
+    const auto is_caught_at = [&](double height) {
+      const double back = (point[2] - height) / flux[2];
+      const Vec3 crossing = point - back * flux;
+      return back > 0 && footprint.covers({crossing[0], crossing[1]});
+    };
+    if (dot(flux, screen.normal) >= 0 || is_caught_at(scene.middle[2]) ||
+        (scene.refracts_on_entry() && is_caught_at(scene.underside.value())))
       continue;
     const double share = -dot(flux, screen.normal) * wall.pixel * wall.pixel / incident;
     light.values[i] += share;
