@@ -19,6 +19,7 @@ struct StoredRun {
   std::vector<std::string> scores;  ///< in its report
   double tolerance;                 ///< of those after a resumed run, as a share
   bool has_same_loss = true;        ///< The release had another loss for a picture's caustic.
+  double fresnel_share = 0;  ///< Fresnel's losses, which the release left out, move it this much.
 };
 
 /// Each tolerance is at least four times what a change of instruction set was seen to do.
@@ -34,7 +35,9 @@ std::vector<StoredRun> stored_runs() {
            30,
            {"losses/0/final", "losses/0/relative_error", "losses/0/spot_error",
             "losses/0/weakest_spot", "losses/1/measured"},
-           0.04}};
+           0.04,
+           true,
+           1e-3}};
 }
 
 /// It has the stored files in old/, and commands write to o/.
@@ -96,7 +99,7 @@ TEST_CASE("each kind of result of version 1 gives its stored heights and scores"
     for (std::size_t i = 0; i < now.size(); ++i)
       gap = strict_max(gap, std::abs(now[i][2] - then[i]));
     CHECK(gap < 1e-11);
-    if (stored.has_same_loss) box.check_score("losses/0/final", 1e-5);
+    if (stored.has_same_loss) box.check_score("losses/0/final", 1e-5 + stored.fresnel_share);
     // These are traced, and one ray in the next pixel shows in them. A picture now gets more rays.
     for (const std::string& score : stored.scores)
       box.check_score(score, stored.has_same_loss ? 1e-3 : 5e-3);
@@ -118,9 +121,12 @@ TEST_CASE("each kind of checkpoint of version 1 goes on as the release did") {
     const std::vector<double> then = box.history("old");
     const std::vector<double> now = box.history("o");
     REQUIRE(now.size() == then.size());
+    const double shift = stored.fresnel_share > 0 ? now.at(stored.step) / then.at(stored.step) : 1;
+    CHECK(std::abs(shift - 1) <= stored.fresnel_share);
     for (int step = 0; step < stored.step + (stored.has_same_loss ? kCloseSteps + 1 : 0); ++step) {
       CAPTURE(step);
-      CHECK(std::abs(now.at(step) / then.at(step) - 1) < (step < stored.step ? 1e-8 : 3e-4));
+      const double ratio = now.at(step) / then.at(step);
+      CHECK((step < stored.step ? std::abs(ratio - 1) < 1e-8 : std::abs(ratio / shift - 1) < 3e-4));
     }
     for (const char* key : {"bumps", "steps", "stop_reason"})
       CHECK(box.read_json("o/report.json").at(key) == box.read_json("old/report.json").at(key));
