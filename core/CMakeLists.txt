@@ -60,6 +60,8 @@ else()
 endif()
 target_compile_definitions(bumpfit_io PRIVATE
   TINYOBJLOADER_USE_DOUBLE XXH_INLINE_ALL BUMPFIT_FONT_FILE="${BUMPFIT_FONT}")
+# At -Og, GCC cannot inline what xxHash insists on.
+target_compile_definitions(bumpfit_io PRIVATE $<$<BOOL:${BUMPFIT_SANITIZE}>:XXH_NO_INLINE_HINTS=1>)
 target_link_libraries(bumpfit_io PRIVATE Freetype::Freetype JPEG::JPEG OpenEXR::OpenEXR PNG::PNG
   ZLIB::ZLIB ${CMAKE_DL_LIBS} ${EXIF_LIBRARY} ${LCMS_LIBRARY} ${UNISTRING_LIBRARY} ${ZIP_LIBRARY})
 target_link_libraries(bumpfit_io PRIVATE pugixml::pugixml)

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "core/base/node.hpp"
 #include "core/inspect/verify.hpp"
 #include "core/io/files/output_file.hpp"
 #include "core/setup/design.hpp"

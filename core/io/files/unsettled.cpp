@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/statistics.hpp"
+#include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 
 namespace bumpfit {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/groups.hpp"
 #include "core/losses/caustic/lamp_scores.hpp"
 #include "core/losses/caustic/miss.hpp"
 #include "core/optics/light_path.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/optics/light_path.hpp"
 

@@ -1,6 +1,7 @@
 // Traces of a picture under other light than it was designed for.
 #include <fmt/format.h>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/losses/caustic/lamp_scores.hpp"
 #include "core/optics/material.hpp"

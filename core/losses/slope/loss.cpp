@@ -1,5 +1,6 @@
 #include "core/losses/slope/loss.hpp"
 
+#include "core/base/keys.hpp"
 #include "core/geometry/subdivider.hpp"
 
 namespace bumpfit {

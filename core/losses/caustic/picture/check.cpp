@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/losses/caustic/inspection.hpp"
 #include "core/losses/caustic/lamp_scores.hpp"
