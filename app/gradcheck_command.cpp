@@ -21,8 +21,9 @@ ExitStatus run_gradcheck(const Options& options) {
   for (const KindCheck& check :
        check_gradients(setup.design.problem, setup.design.start, *objective, check_options)) {
     const bool passes = check.error <= check_options.tolerance;
-    const std::string_view name =
-        check.kind == kDetail ? "detail" : name_in(kKindNames, check.kind);
+    const std::string_view name = check.kind == kDetail  ? "detail"
+                                  : check.kind == kTable ? "table"
+                                                         : name_in(kKindNames, check.kind);
     all_pass = all_pass && passes;
     kinds.push_back({{"kind", name},
                      {"compared", check.parameters},

@@ -21,12 +21,12 @@ FINEST_TEXTURE = 512
 SAMPLES = 32  # to a pixel, for the gradient; the image gets twice as many
 
 
-def make_plate() -> Any:
+def make_plate(side: int = VERTICES) -> Any:
     """A grid at height 0, x varying fastest."""
-    x, y = np.meshgrid(np.linspace(-1, 1, VERTICES), np.linspace(-1, 1, VERTICES))
-    a = np.arange(VERTICES**2).reshape(VERTICES, -1)[:-1, :-1].ravel()
-    faces = np.column_stack([a, a + 1, a + VERTICES + 1, a, a + VERTICES + 1, a + VERTICES])
-    plate = mi.Mesh("lens", VERTICES**2, 2 * len(a))
+    x, y = np.meshgrid(np.linspace(-1, 1, side), np.linspace(-1, 1, side))
+    a = np.arange(side**2).reshape(side, -1)[:-1, :-1].ravel()
+    faces = np.column_stack([a, a + 1, a + side + 1, a, a + side + 1, a + side])
+    plate = mi.Mesh("lens", side**2, 2 * len(a))
     buffers = mi.traverse(plate)
     buffers["vertex_positions"] = np.column_stack([x.ravel(), y.ravel(), 0 * x.ravel()]).ravel()
     buffers["faces"] = faces.ravel().astype(np.uint32)
@@ -34,7 +34,9 @@ def make_plate() -> Any:
     return plate
 
 
-def make_scene(plate_file: str, pixels: int, distance: float, ior: float) -> Any:
+def make_scene(
+    plate_file: str, pixels: int, distance: float, ior: float, rfilter: str = "gaussian"
+) -> Any:
     """The light starts inside the glass, as the flat underside does not bend it."""
     place = mi.ScalarTransform4f
     return mi.load_dict(
@@ -64,7 +66,7 @@ def make_scene(plate_file: str, pixels: int, distance: float, ior: float) -> Any
                     "width": pixels,
                     "height": pixels,
                     "pixel_format": "luminance",
-                    "rfilter": {"type": "gaussian"},
+                    "rfilter": {"type": rfilter},
                 },
             },
         }

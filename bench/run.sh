@@ -32,3 +32,4 @@ fi
 "$peers/bin/python" bench/machine.py build/release/bin/bumpfit
 "$peers/bin/python" bench/layers.py
 "$peers/bin/python" bench/mitsuba_example.py
+"$peers/bin/python" bench/render.py

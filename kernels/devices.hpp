@@ -48,11 +48,14 @@ bool gains_from_gpu(const Workload& workload, EngineKind engine);
 /// Throws DeviceError unless a GPU is usable and has room for the whole run.
 void require_gpu_room(const Workload& workload);
 
+struct RenderModel;
+
 /// Each kind of device provides these functions, from a source file of its own.
 struct Platform {
   std::unique_ptr<Objective> (*make_objective)(EngineKind, const Problem&);
   std::unique_ptr<Primitives> (*make_primitives)();
   std::unique_ptr<ArrayLayer> (*make_array_layer)(ArrayModel);
+  std::unique_ptr<ArrayLayer> (*make_render_layer)(const RenderModel&);
   std::string (*describe)();
   double (*free_bytes)() = nullptr;  ///< Only a real GPU has this.
 };

@@ -1,9 +1,10 @@
-// Instantiates both engines, every loss, the primitives and the array layer for one executor.
+// Instantiates both engines, every loss, the primitives and the layers on arrays for one executor.
 #pragma once
 
 #include "core/base/primitives/primitives_on.hpp"
 #include "core/field/array_layer_on.hpp"
 #include "core/field/wavefront.hpp"
+#include "core/losses/caustic/render_layer.hpp"
 #include "core/objective/objective_on.hpp"
 #include "kernels/devices.hpp"
 
@@ -20,6 +21,9 @@ Platform platform_on(std::string (*describe)()) {
           []() -> std::unique_ptr<Primitives> { return std::make_unique<PrimitivesOn<Exec>>(); },
           [](ArrayModel model) -> std::unique_ptr<ArrayLayer> {
             return std::make_unique<ArrayLayerOn<Exec, TiledEngine>>(std::move(model));
+          },
+          [](const RenderModel& model) -> std::unique_ptr<ArrayLayer> {
+            return std::make_unique<RenderLayer<Exec>>(model);
           },
           describe};
 }

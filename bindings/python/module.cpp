@@ -35,6 +35,8 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = BUMPFIT_VERSION;
   module.attr("has_cuda") = bumpfit::kHasCuda;
+  bind_layer(module);
+  bind_caustic(module);
   bind_field(module);
   bind_job(module);
 }

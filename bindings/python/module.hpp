@@ -10,6 +10,8 @@ namespace bumpfit::python {
 
 namespace nb = nanobind;
 
+void bind_layer(nb::module_& module);
+void bind_caustic(nb::module_& module);
 void bind_field(nb::module_& module);
 void bind_job(nb::module_& module);
 

@@ -6,6 +6,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/base/random.hpp"
+#include "core/field/profile_table.hpp"
 
 namespace bumpfit {
 namespace {
@@ -57,6 +58,18 @@ std::vector<Parameter> parameters_of(Plane& p, const PlaneGradient& g, const Sca
           {kTilt, &p.tilt.y, g.tilt.y, scales.height / scales.length}};
 }
 
+/// The last sample is no parameter, and a long table has only some of the others compared.
+std::vector<Parameter> parameters_of(std::vector<double>& table,
+                                     const std::vector<double>& gradient) {
+  constexpr std::size_t kMostSamples = 16;
+  std::vector<Parameter> list;
+  for (std::size_t i = 0; i + 1 < table.size(); i += divide_up(table.size(), kMostSamples)) {
+    list.push_back({kTable, &table[i], gradient.at(i),
+                    largest_sample(table) / static_cast<double>(table.size())});
+  }
+  return list;
+}
+
 /// A change of this size gives the surface a slope of a hundredth, or is as high as a displacement.
 double detail_unit_of(const Problem& problem) {
   const DetailLattice& detail = problem.shape.detail;
@@ -75,6 +88,7 @@ Field stepped_off(Field field, const Problem& problem, Random& random) {
     const double highest = problem.rules().is_cap ? (1 - kStepOff) * bump.radius_u : kInfinity;
     bump.amplitude = std::clamp(bump.amplitude, -highest, highest);
   }
+  if (field.table.empty()) field.table = problem.shape.samples;
   field.detail.resize(problem.shape.detail.size());
   const double most = kStepOff * detail_unit_of(problem);
   for (double& amplitude : field.detail) amplitude += random.uniform(-most, most);
@@ -122,6 +136,7 @@ std::map<Kind, KindCheck> compare(const Problem& problem, Field field,
     const auto more = parameters_of(field.bumps[i], analytic.bumps[i], problem);
     parameters.insert(parameters.end(), more.begin(), more.end());
   }
+  std::ranges::copy(parameters_of(field.table, analytic.table), std::back_inserter(parameters));
   std::map<Kind, KindCheck> checks;
   std::map<Kind, double> sizes;
   double largest = 1e-9;

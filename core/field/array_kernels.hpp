@@ -1,30 +1,10 @@
-// The kernels that carry a caller's arrays into a layer and out of it.
+// The kernels that carry a caller's arrays into the field's layer and out of it.
 #pragma once
 
-#include <cfloat>
-
-#include "core/base/view.hpp"
-#include "core/field/array_layer.hpp"
+#include "core/field/array_access.hpp"
 #include "core/field/frame.hpp"
 
 namespace bumpfit {
-
-/// A Matrix in the executor's memory. One of its two views is empty.
-struct MatrixView {
-  View<const float> floats;
-  View<const double> doubles;
-  std::ptrdiff_t first = 0;
-  std::ptrdiff_t row_stride = 0;
-  std::ptrdiff_t column_stride = 0;
-
-  [[nodiscard]] BUMPFIT_INLINE double at(std::size_t row, std::ptrdiff_t column = 0) const {
-    const std::size_t i =
-        first + static_cast<std::ptrdiff_t>(row) * row_stride + column * column_stride;
-    return doubles.size() > 0 ? doubles[i] : floats[i];
-  }
-};
-
-BUMPFIT_INLINE bool fits_a_float(double value) { return absolute(value) <= FLT_MAX; }
 
 struct ReadBumpsKernel {
   MatrixView centers, amplitudes, radii, angles;
@@ -104,7 +84,7 @@ struct FindBadGradientKernel {
 
   BUMPFIT_INLINE ArrayFault operator()(std::size_t i) const {
     if (fits_a_float(given.at(i))) return {};
-    return {ArrayFault::kHeightGradient, static_cast<Index>(i)};
+    return {ArrayFault::kValue, static_cast<Index>(i)};
   }
 };
 

@@ -30,7 +30,7 @@ ArrayModel::ArrayModel(std::span<const Point> given, FieldShape field_shape, dou
   }
 }
 
-void ArrayFault::raise() const {
+void ArrayFault::raise(const char* name) const {
   constexpr std::array<std::string_view, kNone> kMessages = {
       "centers: row {} is not finite",
       "amplitudes: row {} is not finite",
@@ -38,9 +38,9 @@ void ArrayFault::raise() const {
       "angles: row {} is not finite",
       "amplitudes: a spherical cap is at most a hemisphere, but bump {} is taller than its radius",
       "radii: bump {} is too small for its distance from the points, or too large, to compute with",
-      "height_gradient: row {} is not finite"};
+      "{1}: row {0} is not finite"};
   if (cause != kNone)
-    throw std::invalid_argument(fmt::format(fmt::runtime(kMessages.at(cause)), row));
+    throw std::invalid_argument(fmt::format(fmt::runtime(kMessages.at(cause)), row, name));
 }
 
 }  // namespace bumpfit

@@ -1,4 +1,4 @@
-// The field as a layer on arrays that another framework owns, with the points in their own order.
+// Layers on arrays that another framework owns, and the model of the one that the field makes.
 #pragma once
 
 #include <cstddef>
@@ -20,29 +20,35 @@ struct Matrix {
   bool is_on_device = false;
 };
 
-/// `centers` has two columns and a row for each bump. The others have that many rows, or one for
-/// all bumps. Two columns of radii make the bumps elliptical. Angles are in degrees.
-struct BumpArrays {
-  Matrix centers, amplitudes, radii, angles;
-  Point origin{};  ///< The centers are given from here, so that floats can hold those far from 0.
-};
-
 /// It is a cudaStream_t. Without one, a call uses the default stream and waits for it.
 using StreamHandle = std::optional<std::uintptr_t>;
 
-/// The caller vouches for the shapes, and that outputs are floats with no gaps between them. A
-/// value that is not finite, or a radius that is not above 0, throws std::invalid_argument. Calls
-/// keep no state, so a pull-back may follow any number of other calls. One thread may call at a
-/// time.
+using Matrices = std::span<const Matrix>;
+
+struct ArrayCall {
+  Matrices inputs;
+  StreamHandle stream{};
+  Point origin{};  ///< Centers are given from here, so that floats can hold those far from 0.
+};
+
+/// A differentiable function of arrays. The caller vouches for the shapes, and that outputs are
+/// floats with no gaps between them. A value that is not finite, or a radius that is not above 0,
+/// throws std::invalid_argument. Calls keep no state, so a pull-back may follow any number of other
+/// calls. One thread may call at a time.
 class ArrayLayer {
  public:
   virtual ~ArrayLayer() = default;
 
-  virtual void forward(const BumpArrays& bumps, const Matrix& heights, StreamHandle stream) = 0;
-  /// `gradient` has the shapes of `bumps`, so a row that serves all bumps gets their sum.
-  virtual void pull_back(const BumpArrays& bumps, const Matrix& height_gradient,
-                         const BumpArrays& gradient, StreamHandle stream) = 0;
+  virtual void forward(const ArrayCall& call, Matrices outputs) = 0;
+  /// Takes the gradient by each output, and writes that by each input, in its shape.
+  virtual void pull_back(const ArrayCall& call, Matrices by_outputs, Matrices by_inputs) = 0;
 };
+
+/// The inputs of the field's layer. The centers have two columns and a row for each bump. The next
+/// three have that many rows, or one for all bumps, which gets the sum of their gradients. Two
+/// columns of radii make the bumps elliptical, and angles are in degrees. A table may follow, and
+/// replaces the profile. The outputs are the heights and, if they are wanted, their slopes.
+enum FieldInput : std::size_t { kCenters, kAmplitudes, kRadii, kAngles, kSamples, kFieldInputs };
 
 /// A model whose displacements are heights.
 struct ArrayModel : FieldModel {
@@ -56,7 +62,7 @@ struct ArrayModel : FieldModel {
 
 /// The first bump or point that a layer cannot compute with. Adding two gives the earlier.
 struct ArrayFault {
-  enum Cause : Index { kCenter, kAmplitude, kRadius, kAngle, kCap, kFar, kHeightGradient, kNone };
+  enum Cause : Index { kCenter, kAmplitude, kRadius, kAngle, kCap, kFar, kValue, kNone };
 
   Index cause = kNone;
   Index row = 0;
@@ -65,8 +71,8 @@ struct ArrayFault {
     if (other.cause < cause || (other.cause == cause && other.row < row)) *this = other;
     return *this;
   }
-  /// Throws std::invalid_argument if there is a fault.
-  void raise() const;
+  /// Throws std::invalid_argument if there is a fault. A kValue lies in the array of this name.
+  void raise(const char* name) const;
 };
 
 }  // namespace bumpfit

@@ -1,14 +1,14 @@
-// The layer on a caller's arrays, written once for every executor and tiled engine.
+// The field's layer on a caller's arrays, written once for every executor and tiled engine.
 #pragma once
 
-#include "core/base/scope_exit.hpp"
 #include "core/field/array_kernels.hpp"
+#include "core/field/direct_engine.hpp"
 #include "core/field/layer.hpp"
 #include "core/field/tile_tree.hpp"
 
 namespace bumpfit {
 
-/// Arrays in the executor's own memory are used where they lie. Others are copied in and out.
+/// The tiled engine serves plain heights, and the direct one serves slopes and tables.
 template <class Exec, class Engine>
 class ArrayLayerOn final : public ArrayLayer {
  public:
@@ -20,48 +20,68 @@ class ArrayLayerOn final : public ArrayLayer {
         displacement_(allocate<float>(exec_, model_.points.size())),
         plane_(upload(exec_, std::vector<Plane>(1))),
         plane_gradient_(allocate<PlaneGradient>(exec_, 1)),
-        fault_(allocate<ArrayFault>(exec_, 1)),
         size_(allocate<double>(exec_, 1)),
         total_(allocate<ShapeGradient>(exec_, 1)) {}
 
-  void forward(const BumpArrays& bumps, const Matrix& heights, StreamHandle stream) override {
-    on_stream(stream, [&] {
-      const FieldViews field = load(bumps);
-      const View<float> out = output(heights, points_slot_);
-      layer_.forward(field, model_.order.empty() ? out : displacement_.view());
-      exec_.for_each(model_.order.size(),
-                     WriteHeightsKernel{places_.view(), displacement_.view(), out});
-      deliver(heights, points_slot_);
+  void forward(const ArrayCall& call, Matrices outputs) override {
+    access_.on_stream(call.stream, [&] {
+      const FieldViews field = load(call);
+      const View<float> heights = access_.output(outputs[0], outputs_[0]);
+      if (outputs.size() > 1 || has_table(call)) {
+        direct(call).forward(
+            field, heights,
+            outputs.size() > 1 ? access_.output(outputs[1], outputs_[1]) : View<float>());
+      } else {
+        layer_.forward(field, model_.order.empty() ? heights : displacement_.view());
+        exec_.for_each(model_.order.size(),
+                       WriteHeightsKernel{places_.view(), displacement_.view(), heights});
+      }
+      for (std::size_t k = 0; k < outputs.size(); ++k) access_.deliver(outputs[k], outputs_[k]);
     });
   }
 
-  void pull_back(const BumpArrays& bumps, const Matrix& height_gradient, const BumpArrays& gradient,
-                 StreamHandle stream) override {
-    on_stream(stream, [&] {
-      const FieldViews field = load(bumps);
-      const auto [displacement_gradient, factor] = load_gradient(height_gradient);
-      gradient_.resize(exec_, bumps.centers.rows);
-      layer_.pull_back(field, displacement_gradient, {gradient_.view(), plane_gradient_.view()});
-      const GradientViews out{output(gradient.centers, slots_[0]),
-                              output(gradient.amplitudes, slots_[1]),
-                              output(gradient.radii, slots_[2]), output(gradient.angles, slots_[3]),
-                              gradient.radii.columns};
-      exec_.sum(bumps.centers.rows, WriteGradientKernel{gradient_.view(), 1 / factor, out},
+  void pull_back(const ArrayCall& call, Matrices by_outputs, Matrices by_inputs) override {
+    access_.on_stream(call.stream, [&] {
+      const FieldViews field = load(call);
+      const auto out = [&](FieldInput k) { return access_.output(by_inputs[k], inputs_[k]); };
+      gradient_.resize(exec_, field.bumps.size());
+      const FieldGradientViews gradient{gradient_.view(), plane_gradient_.view()};
+      double factor = 1;
+      if (by_outputs.size() > 1 || has_table(call)) {
+        const View<const float> by_heights =
+            access_.checked("height_gradient", by_outputs[0], outputs_[0]);
+        const View<const float> by_slopes =
+            by_outputs.size() > 1 ? access_.checked("slope_gradient", by_outputs[1], outputs_[1])
+                                  : View<const float>();
+        std::vector<double> by_table;
+        direct(call).pull_back(field, by_heights, gradient, false, by_slopes,
+                               has_table(call) ? &by_table : nullptr);
+        if (has_table(call)) exec_.write(out(kSamples), converted<float>(by_table).data());
+      } else {
+        layer_.pull_back(field, load_gradient(by_outputs[0], factor), gradient);
+      }
+      const GradientViews views{out(kCenters), out(kAmplitudes), out(kRadii), out(kAngles),
+                                by_inputs[kRadii].columns};
+      exec_.sum(field.bumps.size(), WriteGradientKernel{gradient_.view(), 1 / factor, views},
                 total_.view());
-      exec_.for_each(1, WriteSharedGradientKernel{total_.view(), out});
-      deliver(gradient.centers, slots_[0]);
-      deliver(gradient.amplitudes, slots_[1]);
-      deliver(gradient.radii, slots_[2]);
-      deliver(gradient.angles, slots_[3]);
+      exec_.for_each(1, WriteSharedGradientKernel{total_.view(), views});
+      for (std::size_t k = 0; k < by_inputs.size(); ++k) access_.deliver(by_inputs[k], inputs_[k]);
     });
   }
 
  private:
-  /// This is room on the device for an array of the host's.
-  struct Slot {
-    Array<Exec, float> floats;
-    Array<Exec, double> doubles;
+  using Slot = typename ArrayAccess<Exec>::Slot;
+  using DirectLayer = FieldLayer<Exec, DirectEngine<Exec, float>>;
+
+  /// Its points keep the caller's order.
+  struct Direct {
+    FieldModel model;
+    DirectLayer layer;
+
+    Direct(Exec& exec, FieldModel given) : model(std::move(given)), layer(exec, model) {}
   };
+
+  static bool has_table(const ArrayCall& call) { return call.inputs.size() > kSamples; }
 
   static ArrayModel ordered(ArrayModel model) {
     if (!Engine::needs_tile_order(model)) return model;
@@ -76,97 +96,71 @@ class ArrayLayerOn final : public ArrayLayer {
     return places;
   }
 
-  static bool is_at_hand(const Matrix& matrix) { return matrix.is_on_device || Exec::kIsHost; }
-
-  template <class Work>
-  void on_stream(StreamHandle stream, const Work& work) {
-    exec_.borrow_stream(stream.value_or(0));
-    const ScopeExit give_back([&] { exec_.return_stream(); });
-    work();
-    if (!stream) exec_.wait();
-  }
-
-  template <class T>
-  View<const T> at_hand(const Matrix& matrix, std::ptrdiff_t low, std::size_t size,
-                        Array<Exec, T>& room) {
-    const T* start = static_cast<const T*>(matrix.data) + low;
-    if (is_at_hand(matrix)) return {start, size};
-    room.assign(exec_, size, {start, size});
-    return room.view();
-  }
-
-  MatrixView input(const Matrix& matrix, Slot& slot) {
-    if (matrix.rows == 0) return {};
-    const std::ptrdiff_t down = static_cast<std::ptrdiff_t>(matrix.rows - 1) * matrix.row_stride;
-    const std::ptrdiff_t across =
-        static_cast<std::ptrdiff_t>(matrix.columns - 1) * matrix.column_stride;
-    const std::ptrdiff_t low = min_of<std::ptrdiff_t>(down, 0) + min_of<std::ptrdiff_t>(across, 0);
-    const std::size_t size = std::abs(down) + std::abs(across) + 1;
-    MatrixView view{{}, {}, -low, matrix.rows > 1 ? matrix.row_stride : 0, matrix.column_stride};
-    if (matrix.is_double) {
-      view.doubles = at_hand(matrix, low, size, slot.doubles);
-    } else {
-      view.floats = at_hand(matrix, low, size, slot.floats);
+  /// The layers with and without a table of the caller's are each made when they are first needed.
+  DirectLayer& direct(const ArrayCall& call) {
+    std::optional<Direct>& own = direct_[has_table(call) ? 1 : 0];
+    if (!own) {
+      FieldModel model = static_cast<const FieldModel&>(model_);
+      for (std::size_t i = 0; i < model_.order.size(); ++i)
+        model.points[model_.order[i]] = model_.points[i];
+      if (has_table(call)) model.shape.profile = kProfileId<Tabulated>;
+      own.emplace(exec_, std::move(model));
     }
-    return view;
-  }
-
-  View<float> output(const Matrix& matrix, Slot& slot) {
-    const std::size_t size = matrix.rows * matrix.columns;
-    if (is_at_hand(matrix)) return {static_cast<float*>(matrix.data), size};
-    slot.floats.resize(exec_, size);
-    return slot.floats.view();
-  }
-
-  void deliver(const Matrix& matrix, Slot& slot) {
-    if (!is_at_hand(matrix)) exec_.read(slot.floats.view(), static_cast<float*>(matrix.data));
+    if (!has_table(call)) return own->layer;
+    const std::vector<float> samples =
+        download(exec_, access_.checked("table", call.inputs[kSamples], inputs_[kSamples]));
+    if (samples.back() != 0)
+      throw std::invalid_argument("table: must end with 0, which is the profile at its rim");
+    own->layer.engine().set_table(converted<double>(samples));
+    return own->layer;
   }
 
   /// The engines trust their input, so the host waits here for the verdict on it.
-  FieldViews load(const BumpArrays& given) {
-    bumps_.resize(exec_, given.centers.rows);
-    exec_.sum(given.centers.rows,
-              ReadBumpsKernel{input(given.centers, slots_[0]), input(given.amplitudes, slots_[1]),
-                              input(given.radii, slots_[2]), input(given.angles, slots_[3]),
-                              given.origin, model_.scales, given.radii.columns == 2,
-                              model_.rules().is_cap, bumps_.view()},
-              fault_.view());
-    download(exec_, fault_.view())[0].raise();
+  FieldViews load(const ArrayCall& call) {
+    const auto in = [&](FieldInput k) { return access_.input(call.inputs[k], inputs_[k]); };
+    bumps_.resize(exec_, call.inputs[kCenters].rows);
+    access_.check(call.inputs[kCenters].rows,
+                  ReadBumpsKernel{in(kCenters), in(kAmplitudes), in(kRadii), in(kAngles),
+                                  call.origin, model_.scales, call.inputs[kRadii].columns == 2,
+                                  model_.rules().is_cap && !has_table(call), bumps_.view()});
     return {bumps_.view(), plane_.view()};
   }
 
-  /// Returns the gradient as the engine takes it, and the power of 2 that it was multiplied by.
-  std::pair<View<const float>, double> load_gradient(const Matrix& matrix) {
+  /// Returns the gradient as the tiled engine takes it. It multiplies that and `factor` by a power
+  /// of 2.
+  View<const float> load_gradient(const Matrix& matrix, double& factor) {
     // The engines' float sums keep their precision while the mean size lies in this range.
     constexpr Range kSafeSizes{0x1p-30, 0x1p10};
-    ReadGradientKernel read{order_.view(), input(matrix, points_slot_), 1, displacement_.view()};
+    ReadGradientKernel read{order_.view(), access_.input(matrix, outputs_[0]), 1,
+                            displacement_.view()};
     const bool is_ready = model_.order.empty() && !matrix.is_double && matrix.row_stride == 1;
     if (!is_ready) exec_.for_each(matrix.rows, read);
     const View<const float> values = is_ready ? read.given.floats : displacement_.view();
     exec_.sum(divide_up(matrix.rows, SizeKernel::kRun), SizeKernel{values}, size_.view());
     const double mean = download(exec_, size_.view())[0] / static_cast<double>(matrix.rows);
-    if (mean == 0 || (mean > kSafeSizes.low && mean < kSafeSizes.high)) return {values, 1};
-    exec_.sum(matrix.rows, FindBadGradientKernel{read.given}, fault_.view());
-    download(exec_, fault_.view())[0].raise();
+    if (mean == 0 || (mean > kSafeSizes.low && mean < kSafeSizes.high)) return values;
+    access_.check(matrix.rows, FindBadGradientKernel{read.given}, "height_gradient");
     read.factor = std::ldexp(1.0, -std::ilogb(min_of<double>(mean, FLT_MAX)));
     exec_.for_each(matrix.rows, read);
-    return {displacement_.view(), read.factor};
+    factor *= read.factor;
+    return displacement_.view();
   }
 
   Exec exec_;
+  ArrayAccess<Exec> access_{exec_};
   ArrayModel model_;
   FieldLayer<Exec, Engine> layer_;
   Buffer<Exec, Index> order_, places_;
   Buffer<Exec, float> displacement_;  ///< It holds the displacements or their gradient.
   Buffer<Exec, Plane> plane_;
   Buffer<Exec, PlaneGradient> plane_gradient_;
-  Buffer<Exec, ArrayFault> fault_;
   Buffer<Exec, double> size_;
   Buffer<Exec, ShapeGradient> total_;
   Array<Exec, Bump> bumps_;
   Array<Exec, BumpGradient> gradient_;
-  std::array<Slot, 4> slots_;
-  Slot points_slot_;
+  std::array<std::optional<Direct>, 2> direct_;
+  std::array<Slot, kFieldInputs> inputs_;
+  std::array<Slot, 2> outputs_;
 };
 
 }  // namespace bumpfit

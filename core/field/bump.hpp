@@ -14,6 +14,7 @@ enum Kind : unsigned {
   kOffset = 1U << 4U,
   kTilt = 1U << 5U,
   kDetail = 1U << 6U,
+  kTable = 1U << 8U,
 };
 using KindSet = unsigned;
 

@@ -5,6 +5,7 @@
 #include "core/field/detail_block.hpp"
 #include "core/field/gaussian_sum.hpp"
 #include "core/field/pair.hpp"
+#include "core/field/profile_table.hpp"
 #include "core/field/tile_tree.hpp"
 
 namespace bumpfit {
@@ -77,6 +78,11 @@ double detail_height(const DetailLattice& lattice, const std::vector<double>& am
 
 std::vector<double> exact_heights(const FieldShape& shape, const Field& field, Point origin,
                                   std::span<const Point> points) {
+  if (!field.table.empty()) {
+    FieldShape fitted = shape;
+    fitted.table = spline_table(field.table);
+    return exact_heights(fitted, {field.bumps, field.plane, field.detail}, origin, points);
+  }
   BumpRules rules;
   rules.scales.origin = origin;
   rules.stretch = shape.stretch;

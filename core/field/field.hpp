@@ -17,6 +17,7 @@ struct FieldShape {
   double stretch = 1;                ///< The table ends at this rho.
   DetailLattice detail{};
   double period = 0;  ///< Unless this is 0, the bumps repeat along x, as they do round a cylinder.
+  std::vector<double> samples{};  ///< A table that is to be fitted starts from these.
 
   /// The reach is in a frame's (u, v), where the stretch is already divided out.
   [[nodiscard]] double reach() const {
@@ -104,6 +105,7 @@ struct Field {
   std::vector<Bump> bumps;
   Plane plane;
   std::vector<double> detail{};  ///< These are the amplitudes of the lattice, or none if all are 0.
+  std::vector<double> table{};   ///< Unless it is empty, these samples replace the shape's table.
 
   bool operator==(const Field&) const = default;
 };

@@ -82,17 +82,22 @@ class FieldLayer {
 
   void set_leeway(Leeway leeway) { leeway_ = leeway; }
 
-  void forward(const FieldViews& field, View<Real> displacement) {
-    engine_.forward(load(field), displacement);
+  Engine& engine() { return engine_; }
+
+  /// Here and below, `more` holds what an engine takes beyond the usual arguments.
+  template <class... More>
+  void forward(const FieldViews& field, View<Real> displacement, More... more) {
+    engine_.forward(load(field), displacement, more...);
   }
 
   /// Overwrites `gradient`. Set `follows_forward` if the last call had the same parameters.
+  template <class... More>
   void pull_back(const FieldViews& field, View<const Real> displacement_gradient,
-                 const FieldGradientViews& gradient, bool follows_forward = false) {
+                 const FieldGradientViews& gradient, bool follows_forward = false, More... more) {
     // Loading may resize the moments, so it comes before their view is taken.
     Frames loaded = follows_forward ? frames() : load(field);
     loaded.are_unchanged = follows_forward;
-    engine_.backward(loaded, displacement_gradient, moments());
+    engine_.backward(loaded, displacement_gradient, moments(), more...);
     finish(field, gradient);
   }
 

@@ -67,24 +67,50 @@ FormulaTable tabulate(const ProfileFunction& function, double reach, std::size_t
   return result;
 }
 
+/// Solves m[i-1] + 4 m[i] + m[i+1] = given(i) between two ends of 0, by Thomas's algorithm.
+std::vector<double> solve_spline(std::size_t last, const auto& given) {
+  std::vector<double> m(last + 1);
+  std::vector<double> factor(last + 1);
+  for (std::size_t i = 1; i < last; ++i) {
+    factor[i] = 1 / (4 - factor[i - 1]);
+    m[i] = (given(i) - m[i - 1]) * factor[i];
+  }
+  for (std::size_t i = last - 1; i >= 1; --i) m[i] -= factor[i] * m[i + 1];
+  return m;
+}
+
 }  // namespace
 
 std::vector<Cubic<double>> spline_table(const std::vector<double>& samples) {
-  // The slopes solve m[i-1] + 4 m[i] + m[i+1] = 3 (y[i+1] - y[i-1]), by Thomas's algorithm.
   const std::size_t last = samples.size() - 1;
-  std::vector<double> slope(samples.size());
-  std::vector<double> factor(samples.size());
-  for (std::size_t i = 1; i < last; ++i) {
-    factor[i] = 1 / (4 - factor[i - 1]);
-    slope[i] = (3 * (samples[i + 1] - samples[i - 1]) - slope[i - 1]) * factor[i];
-  }
-  for (std::size_t i = last - 1; i >= 1; --i) slope[i] -= factor[i] * slope[i + 1];
-
+  const std::vector<double> slope =
+      solve_spline(last, [&](std::size_t i) { return 3 * (samples[i + 1] - samples[i - 1]); });
   return by_index(last, [&](Index i) {
     const double displacement = samples[i + 1] - samples[i];
     return Cubic<double>{samples[i], slope[i], 3 * displacement - 2 * slope[i] - slope[i + 1],
                          slope[i] + slope[i + 1] - 2 * displacement};
   });
+}
+
+std::vector<double> spline_table_adjoint(const std::vector<Cubic<double>>& gradient) {
+  const std::size_t last = gradient.size();
+  // The system of the slopes is symmetric, and so is its own adjoint.
+  const std::vector<double> by_rise = solve_spline(last, [&](std::size_t i) {
+    const Cubic<double>& right = gradient[i];
+    return 3 * (right.c1 - 2 * right.c2 + right.c3 - gradient[i - 1].c2 + gradient[i - 1].c3);
+  });
+  std::vector<double> by_samples(last + 1);
+  for (std::size_t i = 0; i < last; ++i) {
+    const double by_step = 3 * gradient[i].c2 - 2 * gradient[i].c3 + by_rise[i] + by_rise[i + 1];
+    by_samples[i] += gradient[i].c0 - by_step;
+    by_samples[i + 1] += by_step;
+  }
+  by_samples[last] = 0;
+  return by_samples;
+}
+
+double largest_sample(const std::vector<double>& samples) {
+  return std::ranges::max(mapped(samples, [](double sample) { return std::abs(sample); }));
 }
 
 FormulaTable tabulate_function(const ProfileFunction& function, double reach) {

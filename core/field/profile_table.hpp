@@ -11,6 +11,11 @@ namespace bumpfit {
 
 /// Returns the cubic spline with zero end slopes through two or more even samples of [0, 1].
 std::vector<Cubic<double>> spline_table(const std::vector<double>& samples);
+/// Takes a gradient by that spline's coefficients back to its samples. The last, which a profile
+/// holds at 0, gets none.
+std::vector<double> spline_table_adjoint(const std::vector<Cubic<double>>& gradient);
+/// Returns the size of the largest.
+double largest_sample(const std::vector<double>& samples);
 
 struct FormulaTable {
   static constexpr double kTolerance = 1e-6;

@@ -17,6 +17,7 @@
 
 #include "core/field/detail_block.hpp"
 #include "core/field/parameter_blocks.hpp"
+#include "core/field/table_block.hpp"
 #include "core/optimize/state.hpp"
 
 namespace bumpfit {
@@ -25,6 +26,7 @@ struct FieldGradient {
   std::vector<BumpGradient> bumps;
   PlaneGradient plane;
   std::vector<double> detail;
+  std::vector<double> table{};
 };
 
 /// All that an optimizer needs to go on.
@@ -39,14 +41,15 @@ struct OptimizerState {
   std::vector<DetailBlock::Row> corrections{};
   BlockState<DetailBlock> detail{};
 
+  BlockState<TableBlock> table{};  ///< It moves with the bumps.
+
   [[nodiscard]] Field present(const FieldModel& model) const {
-    return corrections.empty()
-               ? field
-               : Field{field.bumps, field.plane, corrected(model, field.detail, corrections)};
+    if (corrections.empty()) return field;
+    return {field.bumps, field.plane, corrected(model, field.detail, corrections), field.table};
   }
   [[nodiscard]] Field best(const FieldModel& model) const {
-    if (corrections.empty()) return {bumps.best, plane.best.at(0), field.detail};
-    return {field.bumps, field.plane, corrected(model, field.detail, detail.best)};
+    if (corrections.empty()) return {bumps.best, plane.best.at(0), field.detail, table.best};
+    return {field.bumps, field.plane, corrected(model, field.detail, detail.best), field.table};
   }
 };
 

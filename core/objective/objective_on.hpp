@@ -200,7 +200,8 @@ class ObjectiveOn final : public Objective {
   /// Returns false, and does nothing, if the engine or the problem has no fused pass.
   bool run_fused() {
     if constexpr (FieldLayer<Exec, Engine>::kCanFuse) {
-      if (problem_.fused_loss().target == nullptr || has_detail()) return false;
+      if (problem_.fused_loss().target == nullptr || has_detail() || bumps_.has_table())
+        return false;
       bumps_.fit(losses_.view().first(1));
       run_bump_operators();
     }

@@ -25,7 +25,10 @@ class FacetRenderer {
     exec_.splat(rays_.view().size(), kernel(setting, displacement), light);
   }
 
-  /// Follows render(). Adds to the gradient, and sets the rays' own cost.
+  /// Prepares a pull-back as render() does, and sends no light.
+  void recall(View<const Real>) {}
+
+  /// Follows one of these two. Adds to the gradient, and sets the rays' own cost.
   void pull_back(const TransportSetting& setting, const FilmGradient<Real>& pixel_gradient,
                  View<const Real> displacement, View<Real> gradient, View<double> cost) {
     exec_.sum(

@@ -54,6 +54,12 @@ void assign_slots(std::span<const Ray> rays, std::vector<Index>& slot_of, RayBun
   }
 }
 
+void fill_slots(View<const float> displacement, RayBundle& bundle) {
+  std::ranges::transform(bundle.points, bundle.slots.begin(),
+                         [values = displacement.data()](Index point) { return values[point]; });
+  bundle.slots.back() = 0;
+}
+
 }  // namespace
 
 BundledFacetRenderer::BundledFacetRenderer(const FacetRays& given)
@@ -94,13 +100,15 @@ void BundledFacetRenderer::render(const TransportSetting& setting, View<const fl
                                   View<std::int64_t> light) {
   const auto cast = [&](std::size_t first, std::size_t end, std::int64_t* draft) {
     for (RayBundle& bundle : std::span(bundles_).subspan(first, end - first)) {
-      std::ranges::transform(bundle.points, bundle.slots.begin(),
-                             [values = displacement.data()](Index point) { return values[point]; });
-      bundle.slots.back() = 0;
+      fill_slots(displacement, bundle);
       cast_rays(setting, bundle, draft);
     }
   };
   parallel_splat(bundles_.size(), 1, {light.data(), light.size()}, cast);
+}
+
+void BundledFacetRenderer::recall(View<const float> displacement) {
+  parallel_for(bundles_.size(), [&](std::size_t k) { fill_slots(displacement, bundles_[k]); });
 }
 
 void BundledFacetRenderer::pull_back(const TransportSetting& setting,

@@ -67,6 +67,7 @@ class BundledFacetRenderer {
 
   void render(const TransportSetting& setting, View<const float> displacement,
               View<std::int64_t> light);
+  void recall(View<const float> displacement);
   void pull_back(const TransportSetting& setting, const FilmGradient<float>& pixel_gradient,
                  View<const float> displacement, View<float> gradient, View<double> cost);
 

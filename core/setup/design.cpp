@@ -293,6 +293,7 @@ Spec spec_with(const Design& design, const Field& field) {
   spec.place = std::nullopt;
   spec.field.offset = field.plane.offset;
   spec.field.tilt = field.plane.tilt;
+  if (!field.table.empty()) spec.field.profile.table = field.table;
   if (spec.field.detail)
     spec.field.detail->file = {"detail", detail_raster(design.problem.shape.detail, field.detail)};
   spec.bumps.resize(field.bumps.size());

@@ -117,7 +117,10 @@ std::vector<Index> movable_bumps(const Design& design) {
 
 Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
   const Problem& problem = design.problem;
+  const bool fits_table = spec.field.profile.is_fitted;
   int steps = kUsualSteps;
+  if (fits_table && spec.bumps.empty() && !spec.grow)
+    spec.fail(R"(field.profile.fit: needs bumps; add "grow": {"count": 100}, or remove this)");
   if (spec.grow) {
     GrowSpec& grow = spec.grow.emplace(checked_growth(spec, problem));
     if (grow.until_rmse && problem.height_target() == nullptr) {
@@ -134,7 +137,7 @@ Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
     if (grow.layout != Layout::kAdaptive || design.purpose == Purpose::kProbe) {
       std::ranges::move(laid_out_bumps(spec, problem, design.domain.spacing),
                         std::back_inserter(spec.bumps));
-    } else if (grow.count > spec.bumps.size() || grow.relocate) {
+    } else if ((grow.count > spec.bumps.size() || grow.relocate) && !fits_table) {
       const double pairs = kPairsPerGrownVertex * static_cast<double>(problem.points.size());
       steps = static_cast<int>(kGrowingSteps.clamp(kCheapPairs / pairs)) / 100 * 100;
     }
@@ -151,7 +154,8 @@ Spec with_plan_keys(Spec spec, const Design& design, Notes& notes) {
   }
   optimizer.steps = optimizer.steps.value_or(steps);
   // The creases of max and min stall a method that trusts its curvatures.
-  optimizer.polish = optimizer.polish.value_or(spec.grow && spec.field.reduce == Reduce::kSum);
+  optimizer.polish =
+      optimizer.polish.value_or((spec.grow || fits_table) && spec.field.reduce == Reduce::kSum);
   return spec;
 }
 

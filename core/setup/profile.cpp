@@ -10,6 +10,7 @@ FieldShape make_shape(const FieldSpec& field, const std::string& config_name, No
   if (profile.id != kProfileId<Tabulated>) return shape;
   if (!profile.table.empty()) {
     shape.table = spline_table(profile.table);
+    if (profile.is_fitted) shape.samples = profile.table;
     return shape;
   }
   try {

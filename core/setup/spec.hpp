@@ -55,6 +55,7 @@ struct ProfileSpec {
   std::string expression;
   double reach = 1;
   ProfileFunction function;  ///< A caller may give this in place of the expression.
+  bool is_fitted = false;
 };
 
 enum class Mode { kAdd, kReplace };

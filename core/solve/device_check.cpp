@@ -36,6 +36,7 @@ Field probe_near(const Design& design, Field field) {
                                          : kShareOfHeight * min_of(scales.height, bump.radius_u);
   }
   field.plane.offset += kShareOfHeight * scales.height;
+  if (field.table.empty()) field.table = problem.shape.samples;
   const DetailLattice& lattice = problem.shape.detail;
   field.detail.resize(lattice.size());
   for (double& amplitude : field.detail) {
@@ -49,7 +50,7 @@ Field probe_near(const Design& design, Field field) {
 /// A value and the parts of its gradient, each by the parameters' natural units.
 struct Reading {
   double value = 0;
-  std::vector<double> bumps{}, plane{}, detail{};
+  std::vector<double> bumps{}, plane{}, detail{}, table{};
 };
 
 Reading reading_of(const Problem& problem, const Field& field, Objective& objective) {
@@ -82,6 +83,7 @@ Reading reading_of(const Problem& problem, const Field& field, Objective& object
                    gradient.plane.tilt.y * slope};
   if (!field.detail.empty()) reading.detail = std::move(gradient.detail);
   for (double& by_amplitude : reading.detail) by_amplitude *= height;
+  reading.table = std::move(gradient.table);
   return reading;
 }
 
@@ -113,6 +115,7 @@ void require_agreement(const Design& design, const Field& field, Objective& obje
     require_near("loss", {tested.value}, {truth.value}, kMostValueGap);
     require_near("gradient by the bumps", tested.bumps, truth.bumps, kMostGradientGap);
     require_near("gradient by the detail", tested.detail, truth.detail, kMostGradientGap);
+    require_near("gradient by the table", tested.table, truth.table, kMostGradientGap);
     // A loss of slopes hardly feels the plane, whose gradient is then what rounding leaves of a
     // sum.
     require_near("gradient by the plane", tested.plane, truth.plane, kMostGradientGap,
@@ -120,8 +123,9 @@ void require_agreement(const Design& design, const Field& field, Objective& obje
   };
   const Field probe = probe_near(design, field);
   compare(probe);
-  // Bumps are fitted before there is a detail, and by other kernels.
-  if (!probe.detail.empty() && !probe.bumps.empty()) compare({probe.bumps, probe.plane});
+  // Bumps are fitted before there is a detail or a fitted table, and by other kernels.
+  if ((!probe.detail.empty() || !probe.table.empty()) && !probe.bumps.empty())
+    compare({probe.bumps, probe.plane});
 }
 
 }  // namespace bumpfit

@@ -21,6 +21,14 @@ Run::Run(const Problem& problem, const Field& start, const Plan& plan, Objective
       state_{start},
       best_{start} {
   if (plan.polish || plan.growth) limit_amplitudes();
+  release_table();
+}
+
+/// A table that is to be fitted waits for growth's rounds, whose first few bumps would bend it to
+/// their own needs.
+void Run::release_table() {
+  if (plan_.growth && plan_state_.phase <= PlanState::Phase::kRounds) return;
+  if (state_.field.table.empty()) state_.field.table = problem_.shape.samples;
 }
 
 void Run::limit_amplitudes() {
@@ -51,6 +59,7 @@ void Run::set_form(LossForm form) {
 
 void Run::descend(Method method, int steps) {
   if (is_over()) return;
+  release_table();
   state_.progress.best_objective = kInfinity;
   schedule_ = {rate_share_ * plan_.learning_rate, steps, step(), method};
   take_stage();
@@ -209,7 +218,7 @@ std::vector<double> Run::worths() {
 Solution Run::finish() {
   offer_latest();
   solution_.history.insert(solution_.history.end(), last_losses_.begin(), last_losses_.end());
-  solution_.field = std::move(best_.field);
+  solution_.field = with_starting_peak(std::move(best_.field), problem_);
   solution_.steps = step();
   solution_.best_step = best_.step;
   solution_.seconds = earlier_seconds_ + whole_.seconds();

@@ -88,6 +88,7 @@ class Run {
   void take_steps(int until);
   std::optional<Checkpoint> checkpoint();
   void limit_amplitudes();
+  void release_table();
   void load(const Field& field, LossForm form);
 
   const Problem& problem_;

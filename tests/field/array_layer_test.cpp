@@ -51,14 +51,14 @@ TEST_CASE("a layer on arrays has the plain heights, and their differences as its
       return sum;
     };
     const auto arrays_of = [](auto& four) {
-      return BumpArrays{matrix_of(four[0], 2), matrix_of(four[1]), matrix_of(four[2], 2),
+      return std::array{matrix_of(four[0], 2), matrix_of(four[1]), matrix_of(four[2], 2),
                         matrix_of(four[3])};
     };
 
     // The pull-back comes first, as it must not depend on an earlier forward pass.
     std::array<std::vector<float>, 4> gradient;
     for (std::size_t k = 0; k < bumps.size(); ++k) gradient[k].resize(bumps[k].size());
-    layer->pull_back(arrays_of(bumps), matrix_of(weights), arrays_of(gradient), {});
+    layer->pull_back({arrays_of(bumps)}, std::array{matrix_of(weights)}, arrays_of(gradient));
     for (std::size_t k = 0; k < bumps.size(); ++k) {
       for (std::size_t i = 0; i < bumps[k].size(); ++i) {
         bumps[k][i] += 1e-5;
@@ -69,12 +69,14 @@ TEST_CASE("a layer on arrays has the plain heights, and their differences as its
       }
     }
     std::vector<float> heights(points.size());
-    layer->forward(arrays_of(bumps), matrix_of(heights), {});
+    layer->forward({arrays_of(bumps)}, std::array{matrix_of(heights)});
     for (std::size_t i = 0; i < points.size(); ++i)
       CHECK(std::abs(heights[i] - height_at(points[i])) < 2e-5);
 
     bumps[2][3] = 0;
-    CHECK_CONTAINS(error_of([&] { layer->forward(arrays_of(bumps), matrix_of(heights), 0); }),
+    CHECK_CONTAINS(error_of([&] {
+                     layer->forward({arrays_of(bumps), 0}, std::array{matrix_of(heights)});
+                   }),
                    "radii: row 1");
   }
 }

@@ -18,3 +18,11 @@ def test_a_jax_loss_grows_the_dents_that_its_pictures_show():
     import jax_shading
 
     assert jax_shading.recover()[1] < 0.02
+
+
+def test_a_mask_of_lenslets_makes_the_patterns_of_its_depths_differ():
+    pytest.importorskip("jax")
+    import jax_depth_mask
+
+    before, after = (jax_depth_mask.differences(m).min() for m in jax_depth_mask.design(steps=20))
+    assert after > 1.3 * before

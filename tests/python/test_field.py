@@ -11,17 +11,17 @@ import pytest
 from plain import assert_near
 
 
-def differences(loss, bumps):
+def differences(loss, bumps, size=1e-7):
     """Returns the central differences of loss(*bumps) by every number."""
     gradients = [np.zeros_like(array) for array in bumps]
     for array, gradient in zip(bumps, gradients, strict=True):
         for place in np.ndindex(array.shape):
             value, ends = array[place], []
-            for step in (1e-7, -1e-7):
+            for step in (size, -size):
                 array[place] = value + step
                 ends.append(loss(*bumps))
             array[place] = value
-            gradient[place] = (ends[0] - ends[1]) / 2e-7
+            gradient[place] = (ends[0] - ends[1]) / (2 * size)
     return gradients
 
 
@@ -42,6 +42,95 @@ def test_every_profile_and_reduction_has_the_plain_heights_and_their_differences
     wanted = differences(lambda *own: weights @ expected(*own), bumps)
     for ours, theirs in zip(field.pull_back(weights, *bumps), wanted, strict=True):
         assert_near(ours, theirs, 1e-3, least=1e-7)
+
+
+@pytest.mark.parametrize("reduce", ["sum", "max", "min"])
+@pytest.mark.parametrize("profile", [*plain.PROFILES, "spherical_cap", "table"])
+def test_every_profile_and_reduction_has_the_plain_slopes_and_their_differences(
+    profile, reduce, device
+):
+    points, bumps, weights = plain.case(elliptical=profile != "spherical_cap", count=5)
+    by_slopes = np.random.default_rng(1).normal(0, 0.1, points.shape)
+    tables = [np.array([1, 0.5, 0.75, -0.25, 0.125, 0])] if profile == "table" else []
+    # A call's table replaces any profile, even one with rules of its own.
+    field = bumpfit.Field(points, "spherical_cap" if tables else profile, reduce, device)
+    table = tables[0] if tables else None
+
+    def expected(*own, step=1e-6):
+        shape = plain.tabulated(own[4]) if tables else profile
+
+        def heights(places):
+            return plain.heights(np, places, *own[:4], shape, reduce)
+
+        return heights(points), plain.slopes(heights, points, step)
+
+    # A point that a crease may cross has no differences.
+    jumps = expected(*bumps, *tables)[1] - expected(*bumps, *tables, step=3e-4)[1]
+    is_smooth = np.abs(jumps).max(1) < 1e-4
+    assert is_smooth.mean() > 0.9
+    weights, by_slopes = weights * is_smooth, by_slopes * is_smooth[:, None]
+
+    def loss(*own):
+        heights, slopes = expected(*own)
+        return weights @ heights + np.sum(by_slopes * slopes)
+
+    for ours, theirs in zip(
+        field.surface(*bumps, table=table), expected(*bumps, *tables), strict=True
+    ):
+        assert_near(ours, theirs, 2e-5)
+    gradient = field.pull_back(weights, *bumps, slope_gradient=by_slopes, table=table)
+    for ours, theirs in zip(gradient, differences(loss, bumps + tables, 1e-5), strict=True):
+        assert_near(ours, theirs, 1e-3, least=1e-5)
+
+
+@pytest.mark.parametrize("profile", ["cosine", "wendland", {"table": [1, 0.6, 0.2, 0]}])
+def test_a_smooth_tip_that_lies_on_a_point_has_its_curvature(profile, device):
+    field = bumpfit.Field([[0, 0], [1, 1]], profile, device=device)
+    gradient = field.pull_back([0, 0], [[0, 0]], 1, 1, slope_gradient=[[1, 0], [0, 0]])
+    slope = field.surface([[1e-4, 0]], 1, 1)[1][0, 0]
+    assert slope > 1e-4
+    assert_near(gradient.centers, [[slope / 1e-4, 0]], 1e-3)
+
+
+def test_bumps_that_tie_share_the_slope_and_the_gradient(device):
+    points, _, weights = plain.case()
+    field = bumpfit.Field(points, "wendland", "max", device)
+    one, two = ([[0.5, 0.5]], [1], 0.4), ([[0.5, 0.5]] * 2, [1, 1], 0.4)
+    assert_near(field.surface(*two)[1], field.surface(*one)[1])
+    single, double = (field.pull_back(weights, *own, slope_gradient=points) for own in (one, two))
+    assert_near(2 * double.centers[:1], single.centers)
+    assert not np.any(field.surface(np.empty((0, 2)), 1, 1)[1])
+
+
+def test_a_call_s_table_is_a_config_s_over_the_field_s_reach(device):
+    points, (centers, amplitudes, radii, _), weights = plain.case()
+    table = [1, 0.7, 0.2, 0]
+    own = bumpfit.Field(points, {"table": table}, device=device)
+    expected = own.heights(centers, amplitudes, 2 * radii)
+    stretched = bumpfit.Field(points, {"table": table}, reach=2)
+    assert_near(stretched.heights(centers, amplitudes, radii), expected, 1e-5)
+    field = bumpfit.Field(points, device=device, reach=2)
+    assert_near(field.heights(centers, amplitudes, radii, table=table), expected, 1e-5)
+    gradient = field.pull_back(weights, centers, amplitudes, radii, table=table)
+    assert_near(gradient.centers, own.pull_back(weights, centers, amplitudes, 2 * radii).centers)
+    assert gradient.table @ table == pytest.approx(weights @ expected, 1e-4)
+    assert not field.pull_back(0 * weights, centers, amplitudes, radii, table=table).table.any()
+
+
+def test_an_unknown_profile_is_learned_from_the_heights_of_50_bumps():
+    optimize = pytest.importorskip("scipy.optimize")
+    points, (centers, amplitudes, radii), heights = plain.craters()
+    field = bumpfit.Field(points)
+
+    def loss(values):
+        bumps, table = (centers, values[:50], radii), np.append(values[50:], 0)
+        errors = field.heights(*bumps, table=table) - heights
+        gradient = field.pull_back(2 * errors, *bumps, table=table)
+        return errors @ errors, np.append(gradient.amplitudes, gradient.table[:-1]).astype(float)
+
+    start = np.append(np.full(50, amplitudes.mean()), np.linspace(1, 0, 17)[:-1])
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x
+    plain.assert_crater(np.append(found[50:], 0) * found[:50].mean() / amplitudes.mean())
 
 
 @pytest.mark.parametrize(
@@ -177,7 +266,18 @@ def test_other_bad_arguments_are_refused_by_name(device):
         "profile: is not finite": lambda: bumpfit.Field(points, lambda rho: 1 / rho),
         "profile: must return a value": lambda: bumpfit.Field(points, lambda rho: [1, 0]),
         "reach: must be above 0": lambda: bumpfit.Field(points, np.cos, reach=0),
-        "reach: goes only": lambda: bumpfit.Field(points, reach=3),
+        "reach: goes only": lambda: bumpfit.Field(points, "gaussian", reach=3),
+        "table: is needed": lambda: bumpfit.Field(points, reach=3).heights(*bump),
+        "table: must end with 0": lambda: field.heights(*bump, table=[1, 0.5]),
+        "table: row 1": lambda: field.surface(*bump, table=[1, np.nan, 0]),
+        r"table: .*\(N,\).*\(1,\)": lambda: field.heights(*bump, table=[0]),
+        r"slope_gradient: .*\(16, 2\)": lambda: field.pull_back(
+            np.ones(16), *bump, slope_gradient=np.ones(16)
+        ),
+        "slope_gradient: row 0": lambda: field.pull_back(
+            np.ones(16), *bump, slope_gradient=np.full((16, 2), np.nan)
+        ),
+        "out: must hold 2 arrays": lambda: field.surface(*bump, out=[None]),
         "reduce: .* is unknown": lambda: bumpfit.Field(points, reduce="mean"),
         "device: .* is unknown": lambda: bumpfit.Field(points, device="gpu"),
     }.items():

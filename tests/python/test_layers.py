@@ -14,7 +14,8 @@ from plain import assert_near
 class Torch:
     def __init__(self, device, compiles):
         self.xp = self.torch = pytest.importorskip("torch")
-        self.layer = bumpfit.torch.heights
+        self.module = bumpfit.torch
+        self.layer = self.module.heights
         self.place = "cuda" if device == "cuda" else "cpu"
         self.compiles = compiles
         self.torch.compiler.reset()
@@ -40,7 +41,8 @@ class Jax:
     def __init__(self, device, compiles):
         self.jax = pytest.importorskip("jax")
         self.xp = self.jax.numpy
-        self.layer = bumpfit.jax.heights
+        self.module = bumpfit.jax
+        self.layer = self.module.heights
         self.place = self.jax.devices("gpu" if device == "cuda" else "cpu")[0]
         self.compiles = compiles
 
@@ -66,7 +68,8 @@ class DrJit:
     def __init__(self, device, _compiles):
         self.dr = pytest.importorskip("drjit")
         self.types = pytest.importorskip(f"drjit.{'cuda' if device == 'cuda' else 'llvm'}.ad")
-        self.layer = bumpfit.drjit.heights
+        self.module = bumpfit.drjit
+        self.layer = self.module.heights
 
     def array(self, values):
         values = np.atleast_1d(np.float32(values))
@@ -115,9 +118,9 @@ def framework(request, device):
     return kind(device, compiles)
 
 
-def assert_agree(framework, ours, theirs, bumps, weights):
+def assert_agree(framework, ours, theirs, bumps, weights, judge=None):
     heights, gradients = framework.differentiate(ours, bumps, weights)
-    expected, wanted = framework.differentiate(theirs, bumps, weights, is_ours=False)
+    expected, wanted = (judge or framework).differentiate(theirs, bumps, weights, is_ours=False)
     assert_near(heights, expected, 1e-5)
     for gradient, reference in zip(gradients, wanted, strict=True):
         assert_near(gradient, reference, 2e-4, least=1e-7)
@@ -156,6 +159,85 @@ def test_two_calls_with_scalars_before_one_backward_pass(framework, device):
     assert_agree(framework, ours, theirs, [centers, others, radii, 0.1], weights)
 
 
+TABLE = np.array([1, 0.5, 0.75, 0.25, 0.125, 0])
+
+
+def dense_surface(framework, points, reduce, centers, amplitudes, radii, angles, table=None):
+    """Returns the heights and the slopes that PyTorch or JAX finds by itself."""
+    profile = "wendland" if table is None else plain.tabulated(table, 1.5, framework.array)
+    places = framework.array(points)
+
+    def heights(own):
+        return plain.heights(framework.xp, own, centers, amplitudes, radii, angles, profile, reduce)
+
+    grad = framework.jax.grad if isinstance(framework, Jax) else framework.torch.func.grad
+    return heights(places), grad(lambda own: heights(own).sum())(places)
+
+
+@pytest.mark.parametrize(("reduce", "has_table"), [("max", False), ("sum", True)])
+def test_slopes_and_tables_have_the_gradients_of_all_pairs(framework, device, reduce, has_table):
+    points, bumps, weights = plain.case(elliptical=True)
+    field = bumpfit.Field(
+        points, None if has_table else "wendland", reduce, device, reach=1.5 if has_table else None
+    )
+    bumps += [TABLE] * has_table
+
+    def mixed(heights, slopes):
+        x, y = slopes if isinstance(framework, DrJit) else slopes.T
+        return heights + x * y + 0.1 * x
+
+    def ours(centers, amplitudes, radii, angles, table=None):
+        given = (field, centers, amplitudes, radii, angles)
+        # Two more calls leave the slopes, and then the heights, without a gradient.
+        heights = framework.module.surface(*given, table=table)[0] + framework.layer(
+            *given, table=table
+        )
+        return mixed(heights / 2, framework.module.surface(*given, table=table)[1])
+
+    # Dr.Jit has no second derivatives of its own, so JAX stands in for it.
+    judge = Jax("cpu", True) if isinstance(framework, DrJit) else framework
+
+    def theirs(*own):
+        heights, slopes = dense_surface(judge, points, reduce, *own)
+        return mixed(heights, slopes.T if judge is not framework else slopes)
+
+    assert_agree(framework, ours, theirs, bumps, weights, judge)
+
+
+def test_a_render_has_the_gradient_of_plain_rays(framework, device):
+    # So coarse a film gets one ray from each facet.
+    side, pixels, distance, ior = 17, 6, 3, 1.5
+    points, faces = plain.grid(side), plain.grid_faces(side)
+    mesh = (np.pad(points, [(0, 0), (0, 1)]), faces)
+    lens = bumpfit.Caustic(
+        mesh, distance=distance, resolution=pixels, ior=ior, view="back", device=device
+    )
+    random = np.random.default_rng(0)
+    heights = random.normal(0, 0.005, len(points))
+    columns, rows = (plain.grid(pixels) * (pixels - 1) + 0.5).T
+    ray, pixel = np.indices((pixels**2, len(faces))).reshape(2, -1)[::-1]
+    is_drjit = isinstance(framework, DrJit)
+    xp, array = framework.dr if is_drjit else framework.xp, framework.array
+
+    def ours(own):
+        image = framework.module.render(lens, own)
+        assert tuple(image.shape) == (pixels, pixels)
+        return image.array if is_drjit else image.reshape(-1)
+
+    def theirs(own):
+        corners = [
+            xp.gather(type(own), own, framework.types.UInt32(k)) if is_drjit else own[k]
+            for k in faces[ray].T.copy()
+        ]
+        x, y, passed = plain.rays(xp, corners, points, faces[ray], distance, ior, array)
+        across = xp.clip(1 - abs(x * pixels - array(columns[pixel])), 0, 1)
+        down = xp.clip(1 - abs((1 - y) * pixels - array(rows[pixel])), 0, 1)
+        light = passed * across * down / len(faces)
+        return xp.block_sum(light, len(faces)) if is_drjit else light.reshape(-1, len(faces)).sum(1)
+
+    assert_agree(framework, ours, theirs, [heights], random.normal(size=pixels**2))
+
+
 @pytest.mark.parametrize("name", ["torch", "jax", "drjit"])
 def test_bad_arguments_are_refused_by_name(name, device):
     framework = FRAMEWORKS[name][0](device, False)
@@ -175,6 +257,10 @@ def test_bad_arguments_are_refused_by_name(name, device):
     }.items():
         with pytest.raises(ValueError, match=message):
             framework.layer(*arguments)
+    with pytest.raises(ValueError, match="table: must end with 0"):
+        framework.module.surface(field, centers, 1, 1, table=array([1, 2]))
+    with pytest.raises(ValueError, match="caustic: must be"):
+        framework.module.render(field, array(np.zeros(16)))
 
 
 def test_torch_raises_for_the_derivatives_that_it_lacks():

@@ -1,18 +1,31 @@
 """Fast, differentiable height fields of radial bumps.
 
-`Field` gives heights and their pull-back, and `bumpfit.drjit`, `bumpfit.torch` and `bumpfit.jax`
-make it a layer of those frameworks. `optimize` and `apply` run whole jobs, as the command does.
+`Field` gives heights and slopes, and `Caustic` the image that a surface throws, each with its
+pull-back. `bumpfit.drjit`, `bumpfit.torch` and `bumpfit.jax` make them layers of those frameworks.
+`optimize` and `apply` run whole jobs, as the command does.
 """
 
 import importlib
 from types import ModuleType
 
 from . import _core
-from ._field import Field, Gradient
+from ._caustic import Caustic
+from ._field import Field, Gradient, GradientWithTable
 from ._job import Step, apply, optimize
 from ._result import Result, RunFailedError
 
-__all__ = ["Field", "Gradient", "Result", "RunFailedError", "Step", "apply", "has_cuda", "optimize"]
+__all__ = [
+    "Caustic",
+    "Field",
+    "Gradient",
+    "GradientWithTable",
+    "Result",
+    "RunFailedError",
+    "Step",
+    "apply",
+    "has_cuda",
+    "optimize",
+]
 __version__: str = _core.version
 has_cuda: bool = _core.has_cuda
 """Whether this build has the CUDA back end. It says nothing of whether a GPU is there."""

@@ -12,31 +12,45 @@ _Doubles = NDArray[np.float64]
 version: str
 has_cuda: bool
 
-class Field:
+class Layer:
+    @property
+    def warnings(self) -> list[str]: ...
+    @property
+    def output_shapes(self) -> list[list[int]]: ...
+    def check_shapes(self, shapes: Sequence[Sequence[int]], /) -> None: ...
+    def forward(
+        self,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        stream: int | None,
+        /,
+        origin: Sequence[float] = ...,
+    ) -> None: ...
+    def pull_back(
+        self,
+        inputs: Sequence[Any],
+        by_outputs: Sequence[Any],
+        by_inputs: Sequence[Any],
+        stream: int | None,
+        /,
+        origin: Sequence[float] = ...,
+    ) -> None: ...
+
+class Field(Layer):
     def __init__(
         self,
         points: _Doubles,
         precision: float,
         keys: str,
+        reach: float,
         function: Callable[[_Doubles], _Doubles] | None,
         device: str,
         /,
     ) -> None: ...
-    @property
-    def warnings(self) -> list[str]: ...
-    def check_shapes(self, shapes: Sequence[Sequence[int]], /) -> None: ...
-    def heights(
-        self, bumps: Sequence[Any], out: Any, stream: int | None, /, origin: Sequence[float] = ...
-    ) -> None: ...
-    def pull_back(
-        self,
-        height_gradient: Any,
-        bumps: Sequence[Any],
-        out: Sequence[Any],
-        stream: int | None,
-        /,
-        origin: Sequence[float] = ...,
-    ) -> None: ...
+
+class Caustic(Layer):
+    def __init__(self, config: str, given: Given, device: str, /) -> None: ...
+    def points(self) -> _Doubles: ...
 
 class Given:
     def add_array(self, name: str, values: _Doubles, kind: str, size: int, /) -> None: ...

@@ -1,4 +1,7 @@
-"""The field as a layer of PyTorch, in eager mode and under `torch.compile`."""
+"""The layers in PyTorch, in eager mode and under `torch.compile`.
+
+They have first derivatives in reverse mode, by every array. Any other derivative raises.
+"""
 
 from typing import Any
 
@@ -6,64 +9,60 @@ import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
-from ._field import ARGUMENTS, Field, native_of
+from . import _core
+from ._caustic import Caustic, render_call
+from ._field import Field, field_call
+from ._layer import Call, Layer
 
-__all__ = ["heights"]
+__all__ = ["heights", "render", "surface"]
 
 _TAGS = (torch.Tag.cudagraph_unsafe,)
 
 
-def _field(key: int) -> Field:
-    if (field := Field._by_key.get(key)) is None:
+def _native(key: int) -> _core.Layer:
+    if (layer := Layer._by_key.get(key)) is None:
         raise RuntimeError(
-            "the bumpfit.Field is gone; keep it for as long as compiled code uses it"
+            "the bumpfit.Field or Caustic is gone; keep it for as long as compiled code uses it"
         )
-    return field
+    return layer._native
 
 
-def _stream(*tensors: Tensor) -> int | None:
+def _stream(tensors: list[Tensor]) -> int | None:
     on_gpu = any(tensor.is_cuda for tensor in tensors)
     return torch.cuda.current_stream(0).cuda_stream if on_gpu else None
 
 
-def _capsules(*tensors: Tensor) -> list[Any]:
+def _capsules(tensors: list[Tensor]) -> list[Any]:
     return [to_dlpack(tensor) for tensor in tensors]
 
 
-@torch.library.custom_op("bumpfit::heights", mutates_args=(), tags=_TAGS)
-def _heights(
-    key: int, count: int, centers: Tensor, amplitudes: Tensor, radii: Tensor, angles: Tensor
-) -> Tensor:
-    bumps = (centers, amplitudes, radii, angles)
-    out = centers.new_empty(count, dtype=torch.float32)
-    native_of(_field(key)).heights(_capsules(*bumps), to_dlpack(out), _stream(*bumps))
+def _results(_key: int, rows: int, columns: list[int], inputs: list[Tensor]) -> list[Tensor]:
+    """An operator takes no list of shapes, so 0 columns stand for a vector."""
+    shapes = [(rows, own) if own else (rows,) for own in columns]
+    return [inputs[0].new_empty(shape, dtype=torch.float32) for shape in shapes]
+
+
+def _gradients(_key: int, inputs: list[Tensor], _by_results: list[Tensor]) -> list[Tensor]:
+    return [tensor.new_empty(tensor.shape, dtype=torch.float32) for tensor in inputs]
+
+
+@torch.library.custom_op("bumpfit::forward", mutates_args=(), tags=_TAGS)
+def _forward(key: int, rows: int, columns: list[int], inputs: list[Tensor]) -> list[Tensor]:
+    out = _results(key, rows, columns, inputs)
+    _native(key).forward(_capsules(inputs), _capsules(out), _stream(inputs))
     return out
 
 
-@_heights.register_fake
-def _(_key: int, count: int, centers: Tensor, *_rest: Tensor) -> Tensor:
-    return centers.new_empty(count, dtype=torch.float32)
-
-
-def _gradients_like(*bumps: Tensor) -> tuple[Tensor, ...]:
-    return tuple(tensor.new_empty(tensor.shape, dtype=torch.float32) for tensor in bumps)
-
-
 @torch.library.custom_op("bumpfit::pull_back", mutates_args=(), tags=_TAGS)
-def _pull_back(
-    key: int, gradient: Tensor, centers: Tensor, amplitudes: Tensor, radii: Tensor, angles: Tensor
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    bumps = (centers, amplitudes, radii, angles)
-    out = _gradients_like(*bumps)
-    native_of(_field(key)).pull_back(
-        to_dlpack(gradient), _capsules(*bumps), _capsules(*out), _stream(gradient, *bumps)
-    )
-    return out[0], out[1], out[2], out[3]
+def _pull_back(key: int, inputs: list[Tensor], by_results: list[Tensor]) -> list[Tensor]:
+    out = _gradients(key, inputs, by_results)
+    stream = _stream(inputs + by_results)
+    _native(key).pull_back(_capsules(inputs), _capsules(by_results), _capsules(out), stream)
+    return out
 
 
-@_pull_back.register_fake
-def _(_key: int, _gradient: Tensor, *bumps: Tensor) -> tuple[Tensor, ...]:
-    return _gradients_like(*bumps)
+_forward.register_fake(_results)
+_pull_back.register_fake(_gradients)
 
 
 class _PullBack(torch.autograd.Function):
@@ -72,15 +71,8 @@ class _PullBack(torch.autograd.Function):
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(
-        field: Field,
-        gradient: Tensor,
-        centers: Tensor,
-        amplitudes: Tensor,
-        radii: Tensor,
-        angles: Tensor,
-    ) -> Any:
-        return _pull_back(field._key, gradient, centers, amplitudes, radii, angles)
+    def forward(layer: Layer, results: int, *tensors: Tensor) -> Any:
+        return tuple(_pull_back(layer._key, list(tensors[results:]), list(tensors[:results])))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
@@ -91,25 +83,28 @@ class _PullBack(torch.autograd.Function):
         raise NotImplementedError("bumpfit has no second derivatives")
 
 
-class _Heights(torch.autograd.Function):
+class _Forward(torch.autograd.Function):
     """With a rule on the operator itself, forward mode would silently give a tangent of 0."""
 
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(
-        field: Field, centers: Tensor, amplitudes: Tensor, radii: Tensor, angles: Tensor
-    ) -> Any:
-        return _heights(field._key, field.point_count, centers, amplitudes, radii, angles)
+    def forward(layer: Layer, results: int, *inputs: Tensor) -> Any:
+        columns = [shape[1] if len(shape) > 1 else 0 for shape in layer._shapes[:results]]
+        return tuple(_forward(layer._key, layer._shapes[0][0], columns, list(inputs)))
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        ctx.field, *bumps = inputs
-        ctx.save_for_backward(*bumps)
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.layer, _, *tensors = inputs
+        ctx.save_for_backward(*tensors)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        return None, *_PullBack.apply(ctx.field, gradient, *ctx.saved_tensors)
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        return (
+            None,
+            None,
+            *_PullBack.apply(ctx.layer, len(gradients), *gradients, *ctx.saved_tensors),
+        )
 
 
 def _tensor(name: str, value: Any, like: Any) -> Tensor:
@@ -129,18 +124,40 @@ def _tensor(name: str, value: Any, like: Any) -> Tensor:
     return value
 
 
+def _apply(call: Call) -> Any:
+    first = next(iter(call.arguments.values()))
+    inputs = [_tensor(name, value, first) for name, value in call.arguments.items()]
+    return _Forward.apply(call.layer, len(call.shapes), *inputs)
+
+
 def heights(
     field: Field,
     centers: Tensor,
     amplitudes: Tensor | float,
     radii: Tensor | float,
     angles: Tensor | float | None = None,
+    *,
+    table: Tensor | None = None,
 ) -> Tensor:
-    """Returns `field.heights(...)` as a float32 tensor on the centers' device.
+    """Returns `field.heights(...)` as a float32 tensor on the centers' device."""
+    return _apply(field_call(field, centers, amplitudes, radii, angles, table, has_slopes=False))[0]
 
-    It has first derivatives in reverse mode, by all four arguments. Any other derivative raises.
-    """
-    native_of(field)
-    given = (centers, amplitudes, radii, 0.0 if angles is None else angles)
-    bumps = [_tensor(name, value, centers) for name, value in zip(ARGUMENTS, given, strict=True)]
-    return _Heights.apply(field, *bumps)
+
+def surface(
+    field: Field,
+    centers: Tensor,
+    amplitudes: Tensor | float,
+    radii: Tensor | float,
+    angles: Tensor | float | None = None,
+    *,
+    table: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Returns `field.surface(...)` as two float32 tensors on the centers' device."""
+    call = field_call(field, centers, amplitudes, radii, angles, table, has_slopes=True)
+    own, slopes = _apply(call)
+    return own, slopes
+
+
+def render(caustic: Caustic, heights: Tensor) -> Tensor:
+    """Returns `caustic.render(heights)` as a float32 tensor on the heights' device."""
+    return _apply(render_call(caustic, heights))[0]

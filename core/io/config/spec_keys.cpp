@@ -136,7 +136,12 @@ void own_profile_keys(Keys& keys, ProfileSpec& profile) {
        required("\"exp(-rho)\"", "table"));
   keys("reach", profile.reach, as::kPositive, "The rho at which the formula ends.",
        required("14", "table"));
-  if (keys.is_reading()) profile.id = kProfileId<Tabulated>;
+  keys("fit", profile.is_fitted, as::kBoolean, "The table's values are fitted with the bumps.",
+       written_if(profile.is_fitted));
+  if (!keys.is_reading()) return;
+  profile.id = kProfileId<Tabulated>;
+  if (profile.is_fitted && profile.table.empty())
+    keys.fail("fit", R"(needs a "table" to start from, such as [1, 0.9, 0.7, 0.4, 0.1, 0])");
 }
 
 constexpr as::Form<Radii> kRadii = {[](const Node& node, Radii& radii) {

@@ -1,6 +1,7 @@
 // The file is a line of text that names the format and its version. Then come, little-endian, the
 // problem's hash, the hash of the rest, and doubles in the order of visit(). A list starts with its
 // length. Any change of that order needs a new version, and a reader for the old one.
+// What visit_table() takes comes last, and only a run that is fitting its table has it.
 #include "core/io/export/checkpoint_file.hpp"
 
 #include <fmt/format.h>
@@ -79,6 +80,12 @@ class Archive {
     (visit(values), ...);
   }
 
+  void visit_table(Checkpoint& c) {
+    if (reads_ ? is_spent() : c.state.field.table.empty()) return;
+    (*this)(c.state.field.table, c.state.table, c.best.field.table);
+    if (c.plan.enough) visit(c.plan.enough->field.table);
+  }
+
  private:
   /// A block stays in the cache, while a lens's whole checkpoint has 100 MB.
   static constexpr std::size_t kBlockNumbers = 8192;
@@ -151,6 +158,7 @@ class Archive {
   }
   void visit(BumpMetric& m) { (*this)(m.diagonal, m.center_xy, m.follow_u, m.follow_v); }
   void visit(PlaneBlock::Metric& m) { (*this)(m.diagonal); }
+  void visit(TableBlock::Metric& m) { (*this)(m.diagonal); }
   void visit(Progress& p) { (*this)(p.step, p.best_step, p.finite, p.best_objective); }
   void visit(LbfgsControl& c) {
     (*this)(c.accepted, c.has_base, c.adds_pair, c.newest, c.length, c.scale, c.least_energy);
@@ -194,7 +202,8 @@ bool is_consistent(const OptimizerState& state, Method method) {
            block.vectors.size() == LbfgsControl::kVectorsPerRow * remembered;
   };
   return (state.corrections.empty()
-              ? has_rows(state.bumps, state.field.bumps.size()) && has_rows(state.plane, 1)
+              ? has_rows(state.bumps, state.field.bumps.size()) && has_rows(state.plane, 1) &&
+                    has_rows(state.table, state.field.table.size())
               : has_rows(state.detail, state.corrections.size())) &&
          state.lbfgs.has_value() == (method == Method::kLbfgs) &&
          (!state.lbfgs || (state.lbfgs->products.size() == LbfgsControl::kProducts &&
@@ -226,6 +235,7 @@ void write_checkpoint(const std::filesystem::path& file, std::uint64_t problem,
   const auto produce = [&](const TakeBytes& take) {
     Archive archive(take);
     archive(checkpoint.state, checkpoint);
+    archive.visit_table(checkpoint);
     archive.flush();
   };
   OutputFile out(file);
@@ -265,6 +275,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& file,
       checkpoint.state = old.migrated();
     } else {
       archive(checkpoint.state, checkpoint);
+      archive.visit_table(checkpoint);
     }
     checkpoint.has_other_losses = version < kCheckpointVersion;
     if (!archive.is_spent() || !is_consistent(checkpoint.state, checkpoint.schedule.method))
