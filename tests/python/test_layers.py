@@ -285,6 +285,13 @@ def test_torch_raises_for_the_derivatives_that_it_lacks():
         field.heights(centers, 1, 1)
 
 
+def test_torch_compiles_a_call_that_needs_no_gradient():
+    torch = pytest.importorskip("torch")
+    field, centers = bumpfit.Field(plain.grid(5)), torch.rand(3, 2)
+    run = torch.compile(lambda own: bumpfit.torch.surface(field, own, 1, 0.3)[1], fullgraph=True)
+    assert_near(run(centers), field.surface(centers, 1, 0.3)[1])
+
+
 def test_torch_takes_doubles_and_keeps_the_field_until_the_backward_pass():
     torch = pytest.importorskip("torch")
     centers = torch.tensor([[0.3, 0.4]], dtype=torch.float64, requires_grad=True)

@@ -65,6 +65,14 @@ _forward.register_fake(_results)
 _pull_back.register_fake(_gradients)
 
 
+def _run(function: Any, layer: Layer, results: int, *tensors: Tensor) -> Any:
+    """The compiler inlines a function that needs no gradient, and then miscounts its `*tensors`."""
+    is_tracked = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
+    if torch.compiler.is_compiling() and not is_tracked:
+        return function.forward(layer, results, *tensors)
+    return function.apply(layer, results, *tensors)
+
+
 class _PullBack(torch.autograd.Function):
     """It lets `torch.func` through, and stops a second derivative."""
 
@@ -103,7 +111,7 @@ class _Forward(torch.autograd.Function):
         return (
             None,
             None,
-            *_PullBack.apply(ctx.layer, len(gradients), *gradients, *ctx.saved_tensors),
+            *_run(_PullBack, ctx.layer, len(gradients), *gradients, *ctx.saved_tensors),
         )
 
 
@@ -127,7 +135,7 @@ def _tensor(name: str, value: Any, like: Any) -> Tensor:
 def _apply(call: Call) -> Any:
     first = next(iter(call.arguments.values()))
     inputs = [_tensor(name, value, first) for name, value in call.arguments.items()]
-    return _Forward.apply(call.layer, len(call.shapes), *inputs)
+    return _run(_Forward, call.layer, len(call.shapes), *inputs)
 
 
 def heights(
