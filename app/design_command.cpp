@@ -65,6 +65,22 @@ Result apply(const Options& given, Setup& setup) {
   return result;
 }
 
+void summarize_lenslets(Setup& setup, const LensletSurvey& survey) {
+  setup.console.say(fmt::format(
+      "lenslets: {} whole and {} cut by the edge, which leave {:.2g}% of the variance unexplained",
+      survey.whole, survey.lenslets.size() - survey.whole, 100 * survey.unexplained));
+  for (const LensletFigure& figure : survey.figures) {
+    const std::string units = figure.is_length ? setup.design.spec.units_suffix() : "";
+    std::string text =
+        figure.count == 0 ? "not determined" : fmt::format("{:.6g}{}", figure.mean, units);
+    if (figure.count > 1) {
+      text = fmt::format("mean {}, deviation {:.3g}, from {:.6g} to {:.6g}", text, figure.deviation,
+                         figure.range.low, figure.range.high);
+    }
+    setup.console.say(fmt::format("  {}: {}", figure.title, text));
+  }
+}
+
 void summarize_run(Setup& setup, const Result& result, const std::optional<Verification>& checked) {
   const Design& design = setup.design;
   const std::string units = design.spec.units_suffix();
@@ -88,6 +104,7 @@ void summarize_run(Setup& setup, const Result& result, const std::optional<Verif
   setup.console.say(checked ? describe_surface(*checked, design.spec)
                             : fmt::format("field: {:.4g}{} peak to valley",
                                           range_of(result.heights).size(), units));
+  if (result.survey && result.survey->is_measured) summarize_lenslets(setup, *result.survey);
 }
 
 ExitStatus write_stranded_run(const Options& options, StrandedRun run) {

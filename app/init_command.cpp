@@ -8,6 +8,7 @@
 #include "app/console.hpp"
 #include "app/lens_config.hpp"
 #include "app/options.hpp"
+#include "app/scan_config.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 #include "core/io/config/read_config.hpp"
@@ -31,7 +32,7 @@ constexpr std::string_view kHeightTemplate = R"(
   // "mesh": {{"grid": {{"size": [100, 100], "vertices": [257, 257]}}}},
 
   "field": {{
-    // or inverse_quadratic, wendland, cosine, paraboloid, cone, spherical_cap
+    // or inverse_quadratic, wendland, cosine, paraboloid, cone, spherical_cap, conic_cap
     "profile": "gaussian",
     // or max, min
     "reduce": "sum"
@@ -323,6 +324,9 @@ ExitStatus run_init(const Options& options) {
   if (init.kind == "lenslets")
     return print_config("An array of lenslets whose foci draw a pattern",
                         lenslet_config(options.overrides.target));
+  if (init.kind == "measure" && names_scan(options))
+    return print_config("Measures the lenslets in a scan",
+                        scan_config(init, target, quoted_path(target)));
   if (init.kind == "measure")
     return print_config("Measures lenslets from a photograph of their light",
                         measure_config(options, target));

@@ -1,5 +1,7 @@
 """Makes the example files in this folder. Needs numpy and Pillow."""
 
+import hashlib
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +120,50 @@ def make_plate() -> None:
     Image.fromarray((255 * colours).round().astype(np.uint8)).save(FOLDER / "plate-normals.png")
 
 
+def make_array() -> None:
+    """An interferometer's scan of gapless conic lenslets, as X3P, and their list.
+
+    It is tilted, has noise of 5 nm, and lacks some samples where the slope is over 0.33.
+    """
+    columns, rows, step, pitch = 160, 120, 3.0, 100.0  # Lengths are in micrometres.
+    rng = np.random.default_rng(7)
+    i, j = np.mgrid[-4:7, -1:7].reshape(2, -1)
+    sites = pitch * (i + j * np.exp(1j * np.pi / 3)) * np.exp(0.1j) + 30 + 10j
+    sites += rng.normal(0, 0.1, len(i)) + 1j * rng.normal(0, 0.1, len(i))
+    radii, conics = rng.normal(150, 1.5, len(i)), rng.normal(-0.6, 0.05, len(i))
+    x, y = np.meshgrid(step * np.arange(columns), step * np.arange(rows))
+    squared = np.minimum(abs((x + 1j * y)[..., None] - sites), pitch) ** 2
+    sags = squared / (radii + np.sqrt(radii**2 - (1 + conics) * squared))
+    heights = 0.004 * x - 0.007 * y - sags.min(axis=2) + rng.normal(0, 0.005, x.shape)
+    heights[(np.hypot(*np.gradient(heights, step)) > 0.33) & (rng.random(x.shape) < 0.5)] = np.nan
+    table = np.column_stack([sites.real, sites.imag, radii, conics])[np.unique(sags.argmin(axis=2))]
+    header = "x,y,radius_of_curvature,conic"
+    table = table[np.argsort(table[:, 1])]
+    np.savetxt(FOLDER / "array.csv", table, fmt="%.3f", delimiter=",", header=header, comments="")
+
+    data = (1e-6 * heights).astype("<f4").tobytes()
+    axes = "".join(
+        f"<C{name}><AxisType>{kind}</AxisType><DataType>F</DataType>"
+        f"<Increment>{increment:g}</Increment><Offset>0</Offset></C{name}>"
+        for name, kind, increment in [("X", "I", step / 1e6), ("Y", "I", step / 1e6), ("Z", "A", 1)]
+    )
+    main = (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        '<p:ISO5436_2 xmlns:p="http://www.opengps.eu/2008/ISO5436_2"><Record1>'
+        f"<Revision>ISO5436 - 2000</Revision><FeatureType>SUR</FeatureType><Axes>{axes}</Axes>"
+        f"</Record1><Record3><MatrixDimension><SizeX>{columns}</SizeX><SizeY>{rows}</SizeY>"
+        "<SizeZ>1</SizeZ></MatrixDimension><DataLink><PointDataLink>bindata/data.bin"
+        f"</PointDataLink><MD5ChecksumPointData>{hashlib.md5(data).hexdigest()}"
+        "</MD5ChecksumPointData></DataLink></Record3><Record4><ChecksumFile>md5checksum.hex"
+        "</ChecksumFile></Record4></p:ISO5436_2>"
+    ).encode()
+    checksum = f"{hashlib.md5(main).hexdigest()} *main.xml\n".encode()
+    members = {"main.xml": main, "md5checksum.hex": checksum, "bindata/data.bin": data}
+    with zipfile.ZipFile(FOLDER / "array.x3p", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
 def make_cup() -> None:
     """A closed cup in mm: 80 across and 90 tall, with a wall of 4 and a floor of 6."""
     sides = 96
@@ -139,4 +185,5 @@ if __name__ == "__main__":
     make_dents()
     make_lighthouse()
     make_plate()
+    make_array()
     make_cup()

@@ -48,6 +48,7 @@ FieldShape shape_of(const HeightField::Options& options) {
   shape.profile = named(kProfileNames, "profile", options.profile);
   shape.reduce = named(kReduceNames, "reduce", options.reduce);
   require(shape.profile != kProfileId<Tabulated>, "profile: the library has no tables");
+  require(!shape.has_conics(), "profile: the library's bumps have no conic; use spherical_cap");
   return shape;
 }
 

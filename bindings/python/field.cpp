@@ -55,6 +55,8 @@ class ArrayField {
       };
     }
     FieldShape shape = make_shape(spec.field, spec.name, notes_);
+    if (shape.has_conics())
+      refuse("profile", "a Field's bumps have no conic; use spherical_cap, or optimize()");
     is_cap_ = shape.profile == kProfileId<SphericalCap>;
     const nb::gil_scoped_release unlocked;
     std::vector<Point> places(count_);

@@ -61,11 +61,11 @@ LossFunction wrapped(nb::handle callable) {
 }
 
 nb::object table_of(const Field& field) {
-  constexpr std::size_t kColumns = 7;
+  constexpr std::size_t kColumns = 8;
   std::vector<double> table;
   for (const Bump& b : field.bumps)
     table.insert(table.end(), {b.center.x, b.center.y, b.amplitude, b.radius_u, b.radius_v, b.angle,
-                               b.elliptical ? 1.0 : 0.0});
+                               b.elliptical ? 1.0 : 0.0, b.conic});
   return to_numpy(std::move(table), {field.bumps.size(), kColumns});
 }
 

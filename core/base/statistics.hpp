@@ -23,4 +23,10 @@ inline double quantile(std::vector<double> values, double share) {
   return *place;
 }
 
+/// Returns the deviation of normal noise about 0 from its median size, which outliers do not sway.
+inline double robust_deviation(std::vector<double> residuals) {
+  for (double& residual : residuals) residual = std::abs(residual);
+  return 1.4826 * quantile(std::move(residuals), 0.5);
+}
+
 }  // namespace bumpfit

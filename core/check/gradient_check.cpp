@@ -48,6 +48,11 @@ std::vector<Parameter> parameters_of(Bump& b, const BumpGradient& g, const Probl
     list.push_back({kRadius, &b.radius_v, g.radius_v, b.radius_v});
     list.push_back({kAngle, &b.angle, g.angle, 1 / kRadiansPerDegree});
   }
+  if (problem.shape.has_conics()) {
+    // This changes the bulge by about 1, or less if the cap is too flat to feel that.
+    const double steepness = std::max(std::abs(b.amplitude) / b.radius_u, 0.1);
+    list.push_back({kConic, &b.conic, g.conic, 1 / (steepness * steepness)});
+  }
   return list;
 }
 
@@ -72,7 +77,9 @@ Field stepped_off(Field field, const Problem& problem, Random& random) {
   for (Bump& bump : field.bumps) {
     shake(parameters_of(bump, {}, problem));
     // A hemisphere's rim is vertical.
-    const double highest = problem.rules().is_cap ? (1 - kStepOff) * bump.radius_u : kInfinity;
+    const double highest = problem.rules().is_cap
+                               ? (1 - kStepOff) * bump.radius_u * steepest_cap(bump.conic)
+                               : kInfinity;
     bump.amplitude = std::clamp(bump.amplitude, -highest, highest);
   }
   field.detail.resize(problem.shape.detail.size());

@@ -180,6 +180,10 @@ Bump make_bump(const TrialSpec& spec, std::size_t index, double half_width, Rand
     bump.radius_v *= random.uniform(0.3, 0.8);
     bump.angle = random.uniform(-180, 180);
   }
+  // This range has hyperboloids and oblate ellipsoids, and leaves every bulge within 0.9 of 0.
+  if (spec.profile == kProfileId<ConicCap>)
+    bump.conic =
+        random.uniform(-0.9, 0.9) / std::max(std::pow(bump.amplitude / bump.radius_u, 2), 0.2) - 1;
   return bump;
 }
 
@@ -190,7 +194,7 @@ std::vector<double> flattened(const Evaluation& e) {
   values.insert(values.end(), e.detail.begin(), e.detail.end());
   for (const BumpGradient& g : e.bumps) {
     values.insert(values.end(), {g.center.x, g.center.y, g.amplitude, g.radius_u, g.radius_v,
-                                 g.angle / kRadiansPerDegree});
+                                 g.angle / kRadiansPerDegree, g.conic});
   }
   return values;
 }
@@ -243,7 +247,8 @@ std::vector<TrialSpec> field_trials() {
   for (ProfileId profile = 0; profile < Profiles::kCount; ++profile) {
     for (const auto& [name, reduce] : kReduceNames) {
       specs.push_back({profile, reduce, false});
-      if (profile != kProfileId<SphericalCap>) specs.push_back({profile, reduce, true});
+      if (profile != kProfileId<SphericalCap> && profile != kProfileId<ConicCap>)
+        specs.push_back({profile, reduce, true});
     }
   }
   return specs;

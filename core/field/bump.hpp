@@ -14,6 +14,7 @@ enum Kind : unsigned {
   kOffset = 1U << 4U,
   kTilt = 1U << 5U,
   kDetail = 1U << 6U,
+  kConic = 1U << 7U,
 };
 using KindSet = unsigned;
 
@@ -24,7 +25,7 @@ struct OwnLimits {
   double least_radius = 0;
   double most_radius = kInfinity;
   double most_amplitude = kInfinity;
-  double sphere = 0;  ///< Unless it is 0, a cap stays part of a sphere of this signed radius.
+  double sphere = 0;  ///< Unless it is 0, a cap keeps this signed radius of curvature.
 
   bool operator==(const OwnLimits&) const = default;
 };
@@ -38,6 +39,7 @@ struct Bump {
   KindSet fixed = 0;
   bool elliptical = false;
   OwnLimits limits{};
+  double conic = 0;  ///< Only a conic cap has another than a sphere's 0.
 
   bool operator==(const Bump&) const = default;
   [[nodiscard]] BUMPFIT_INLINE bool moves(Kind kind) const {
@@ -56,7 +58,7 @@ struct Plane {
 };
 
 struct Bounds {
-  Range x, y, amplitude, radius;
+  Range x, y, amplitude, radius, conic;
 };
 
 /// How the engines see the mesh's units. Points are taken from `origin`, and a height h of the
@@ -76,8 +78,13 @@ struct BumpRules {
   Scales scales;
   Bounds bounds;
   double stretch = 1;   ///< A tabulated profile ends at this rho.
-  bool is_cap = false;  ///< Spherical caps keep |amplitude| <= radius.
+  bool is_cap = false;  ///< Caps keep |amplitude| <= steepest_cap() * radius.
   double period = 0;
+  bool has_conics = false;
+
+  [[nodiscard]] BUMPFIT_INLINE bool moves_conic(const Bump& bump) const {
+    return has_conics && bump.moves(kConic);
+  }
 
   /// A bump that repeats is drawn in its own turn and in two on either side. What that leaves out
   /// lies at least two periods away.
@@ -87,7 +94,7 @@ struct BumpRules {
 
 BUMPFIT_INLINE bool is_computable(const Bump& bump) {
   return is_finite(bump.center.x + bump.center.y + bump.amplitude + bump.angle + bump.radius_u +
-                   bump.radius_v + 1 / bump.radius_u + 1 / bump.radius_v);
+                   bump.radius_v + 1 / bump.radius_u + 1 / bump.radius_v + bump.conic);
 }
 
 BUMPFIT_INLINE Range amplitude_range(const Bump& bump, const Bounds& bounds) {
@@ -100,9 +107,44 @@ BUMPFIT_INLINE Range radius_range(const Bump& bump, const Bounds& bounds) {
           bounds.radius.clamp(bump.limits.most_radius)};
 }
 
-BUMPFIT_INLINE double cap_height(double radius, double sphere) {
+/// `sphere` is the radius of curvature at the vertex.
+BUMPFIT_INLINE double cap_height(double radius, double sphere, double conic = 0) {
   const double steepness = radius / sphere;
-  return radius * steepness / (1 + square_root(max_of(1 - steepness * steepness, 0.0)));
+  return radius * steepness /
+         (1 + square_root(max_of(1 - (1 + conic) * steepness * steepness, 0.0)));
+}
+
+/// Returns a cap's radius of curvature at its vertex, which has the sign of its amplitude.
+BUMPFIT_INLINE double radius_of_curvature(const Bump& cap) {
+  return (cap.radius_u * cap.radius_u / cap.amplitude + (1 + cap.conic) * cap.amplitude) / 2;
+}
+
+/// A cap's bulge is (1 + conic) (amplitude / radius)^2. At 1 its rim is vertical, and at -1 it
+/// would be a cone, whose tip floats cannot resolve.
+inline constexpr double kLeastBulge = -0.99;
+
+/// Returns the largest |amplitude| / radius that a cap with this conic constant can have.
+BUMPFIT_INLINE double steepest_cap(double conic) {
+  return conic == -1 ? kInfinity : square_root((conic > -1 ? 1 : kLeastBulge) / (1 + conic));
+}
+
+BUMPFIT_INLINE bool is_too_steep(const Bump& cap) {
+  constexpr double kRounding = 1 + 1e-9;
+  return absolute(cap.amplitude) > kRounding * cap.radius_u * steepest_cap(cap.conic);
+}
+
+/// Returns the largest radius that a cap with this radius of curvature can have.
+BUMPFIT_INLINE double widest_cap(double sphere, double conic) {
+  return conic > -1 ? absolute(sphere) * steepest_cap(conic) : kInfinity;
+}
+
+/// Returns the conic constants that a cap can have while its radius stays, and with it its
+/// amplitude or the radius of curvature that it keeps.
+BUMPFIT_INLINE Range conic_range(const Bump& cap, const Bounds& bounds) {
+  const double sphere = cap.limits.sphere;
+  const double ratio = sphere != 0 ? sphere / cap.radius_u : cap.radius_u / cap.amplitude;
+  return {bounds.conic.clamp(sphere != 0 ? -kInfinity : kLeastBulge * ratio * ratio - 1),
+          bounds.conic.clamp(ratio * ratio - 1)};
 }
 
 /// Returns the nearest bump that keeps the rules. Fixed parameters stay as they are.
@@ -111,24 +153,28 @@ BUMPFIT_INLINE Bump constrained(Bump bump, const BumpRules& rules) {
   if (bump.moves(kCenter)) {
     bump.center = {bounds.x.clamp(bump.center.x), bounds.y.clamp(bump.center.y)};
   }
+  if (rules.moves_conic(bump)) bump.conic = conic_range(bump, bounds).clamp(bump.conic);
   if (bump.limits.sphere != 0) {
-    bump.radius_u = bump.radius_v =
-        min_of(bounds.radius.clamp(bump.radius_u), absolute(bump.limits.sphere));
-    bump.amplitude = cap_height(bump.radius_u, bump.limits.sphere);
+    if (bump.moves(kRadius)) {
+      bump.radius_u = bump.radius_v =
+          min_of(bounds.radius.clamp(bump.radius_u), widest_cap(bump.limits.sphere, bump.conic));
+    }
+    bump.amplitude = cap_height(bump.radius_u, bump.limits.sphere, bump.conic);
   }
+  const double steepest = rules.has_conics ? steepest_cap(bump.conic) : 1;
   if (bump.moves(kAmplitude)) bump.amplitude = amplitude_range(bump, bounds).clamp(bump.amplitude);
   if (bump.moves(kRadius)) {
     Range radii = radius_range(bump, bounds);
     if (rules.is_cap) {
       const double least = bump.moves(kAmplitude) ? bounds.amplitude.clamp(0) : bump.amplitude;
-      radii.low = max_of(radii.low, bounds.radius.clamp(absolute(least)));
+      radii.low = max_of(radii.low, bounds.radius.clamp(absolute(least) / steepest));
       radii.high = max_of(radii.high, radii.low);
     }
     bump.radius_u = radii.clamp(bump.radius_u);
     bump.radius_v = radii.clamp(bump.radius_v);
   }
   if (rules.is_cap && bump.moves(kAmplitude)) {
-    bump.amplitude = clamped(bump.amplitude, -bump.radius_u, bump.radius_u);
+    bump.amplitude = clamped(bump.amplitude, -steepest * bump.radius_u, steepest * bump.radius_u);
   }
   return bump;
 }

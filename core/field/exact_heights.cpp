@@ -80,7 +80,7 @@ std::vector<double> exact_heights(const FieldShape& shape, const Field& field, P
   BumpRules rules;
   rules.scales.origin = origin;
   rules.stretch = shape.stretch;
-  rules.is_cap = shape.profile == kProfileId<SphericalCap>;
+  rules.is_cap = shape.is_cap();
   rules.period = shape.period;
   std::vector<BumpFrame> frames;
   frames.reserve(field.bumps.size() * rules.copies());

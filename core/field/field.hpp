@@ -18,6 +18,9 @@ struct FieldShape {
   DetailLattice detail{};
   double period = 0;  ///< Unless this is 0, the bumps repeat along x, as they do round a cylinder.
 
+  [[nodiscard]] bool has_conics() const { return profile == kProfileId<ConicCap>; }
+  [[nodiscard]] bool is_cap() const { return profile == kProfileId<SphericalCap> || has_conics(); }
+
   /// The reach is in a frame's (u, v), where the stretch is already divided out.
   [[nodiscard]] double reach() const {
     return Profiles::visit(profile, [](auto p) { return decltype(p)::kReach; });
@@ -81,7 +84,7 @@ struct FieldModel {
   std::vector<float> fade{};
 
   [[nodiscard]] BumpRules rules() const {
-    return {scales, bounds, shape.stretch, shape.profile == kProfileId<SphericalCap>, shape.period};
+    return {scales, bounds, shape.stretch, shape.is_cap(), shape.period, shape.has_conics()};
   }
 
   [[nodiscard]] StepRules step_rules(const Stiffness& stiffness) const {

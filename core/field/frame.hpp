@@ -66,6 +66,7 @@ struct BumpGradient {
   double radius_u = 0;
   double radius_v = 0;
   double angle = 0;
+  double conic = 0;
 };
 
 struct PlaneGradient {
@@ -93,7 +94,7 @@ BUMPFIT_INLINE BumpFrame frame_of(const Bump& bump, const BumpRules& rules) {
           1 / (bump.radius_v * rules.stretch) * turned_left(along),
           bump.elliptical,
           bump.amplitude / rules.scales.height,
-          steepness * steepness};
+          (1 + bump.conic) * steepness * steepness};
 }
 
 /// Returns one of a frame's rules.copies() copies.
@@ -117,14 +118,21 @@ BUMPFIT_INLINE BumpGradient frame_adjoint(const Bump& bump, const BumpFrame& fra
     gradient.radius_v = -twice * sums.vv / bump.radius_v;
     gradient.angle = twice * sums.uv * (ratio - 1 / ratio) * kRadiansPerDegree;
   }
+  if (rules.has_conics) {
+    const double steepness = bump.amplitude / bump.radius_u;
+    gradient.conic = frame.amplitude * sums.bulge * steepness * steepness;
+  }
   return gradient;
 }
 
-/// The amplitude of a cap that keeps its sphere follows its radius.
+/// The amplitude of a cap that keeps its radius of curvature follows its radius and its conic.
 BUMPFIT_INLINE BumpGradient along_sphere(const Bump& bump, BumpGradient gradient) {
   if (bump.limits.sphere == 0) return gradient;
   const double sine = bump.radius_u / bump.limits.sphere;
-  gradient.radius_u += gradient.amplitude * sine / square_root(max_of(1 - sine * sine, 1e-4));
+  const double root = square_root(max_of(1 - (1 + bump.conic) * sine * sine, 1e-4));
+  gradient.radius_u += gradient.amplitude * sine / root;
+  gradient.conic +=
+      gradient.amplitude * bump.amplitude * bump.amplitude / (2 * bump.limits.sphere * root);
   gradient.amplitude = 0;
   return gradient;
 }

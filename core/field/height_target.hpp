@@ -48,6 +48,7 @@ struct HeightTarget {
   std::vector<double> mask;  ///< Each point weighs from 0, where there is no target, to 1.
   double datum = 0;          ///< This and `height` are the model's Scales.
   double height = 1;
+  bool is_measured = false;  ///< It is a scan of lenslets, and each bump stands for one of them.
 
   /// Returns the field's heights less the target's, with NaN where there is no target.
   [[nodiscard]] std::vector<double> errors(std::vector<double> heights) const {

@@ -8,12 +8,13 @@ namespace bumpfit {
 
 inline constexpr Names<Reduce, 3> kReduceNames = {
     {{"sum", Reduce::kSum}, {"max", Reduce::kMax}, {"min", Reduce::kMin}}};
-inline constexpr Names<Kind, 6> kKindNames = {{{"center", kCenter},
+inline constexpr Names<Kind, 7> kKindNames = {{{"center", kCenter},
                                                {"amplitude", kAmplitude},
                                                {"radius", kRadius},
                                                {"angle", kAngle},
                                                {"offset", kOffset},
-                                               {"tilt", kTilt}}};
+                                               {"tilt", kTilt},
+                                               {"conic", kConic}}};
 
 template <class... Profile>
 constexpr auto names_of_profiles(ProfileList<Profile...>) {

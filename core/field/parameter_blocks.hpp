@@ -82,10 +82,18 @@ BUMPFIT_INLINE Bump stepped(Bump bump, const BumpGradient& gradient, StepSize si
     const double unit = 2 / max_of(absolute(ratio - 1 / ratio), 1.0) / kRadiansPerDegree;
     bump.angle += size.rate * unit * direction(5, gradient.angle * unit);
   }
+  if (rules.bump.moves_conic(old)) {
+    // A shallow cap hardly feels its conic, which would otherwise move by hundreds.
+    constexpr double kLargestUnit = 4;
+    const double steepness = old.amplitude / old.radius_u;
+    const double unit = 1 / (steepness * steepness + 1 / kLargestUnit);
+    bump.conic += size.rate * unit * direction(5, gradient.conic * unit);
+  }
   return constrained(bump, rules.bump);
 }
 
 /// The coordinates are x, y, the amplitude, the logarithms of the radii, and the angle in radians.
+/// A cap is round, so its conic takes the angle's place.
 struct BumpBlock {
   using Row = Bump;
   using Metric = BumpMetric;
@@ -118,7 +126,7 @@ struct BumpBlock {
     return {{to.center.x - from.center.x, to.center.y - from.center.y,
              to.amplitude - from.amplitude, std::log(to.radius_u / from.radius_u),
              to.elliptical ? std::log(to.radius_v / from.radius_v) : 0,
-             (to.angle - from.angle) * kRadiansPerDegree}};
+             (to.angle - from.angle) * kRadiansPerDegree + (to.conic - from.conic)}};
   }
 
   /// No step moves a bump by more than its own size.
@@ -131,7 +139,11 @@ struct BumpBlock {
     bump.amplitude += share * step.at[2];
     bump.radius_u *= std::exp(share * step.at[3]);
     bump.radius_v = bump.elliptical ? bump.radius_v * std::exp(share * step.at[4]) : bump.radius_u;
-    bump.angle += share * step.at[5] / kRadiansPerDegree;
+    if (rules.bump.has_conics) {
+      bump.conic += share * step.at[5];
+    } else {
+      bump.angle += share * step.at[5] / kRadiansPerDegree;
+    }
     return constrained(bump, rules.bump);
   }
 
@@ -148,7 +160,8 @@ struct BumpBlock {
              free(kAmplitude, bump.amplitude, amplitude_range(bump, bounds), g.amplitude),
              free(kRadius, bump.radius_u, radii, g.radius_u * bump.radius_u),
              free(kRadius, bump.radius_v, radii, g.radius_v * bump.radius_v),
-             free(kAngle, bump.angle, {}, g.angle / kRadiansPerDegree)}};
+             rules.bump.has_conics ? free(kConic, bump.conic, conic_range(bump, bounds), g.conic)
+                                   : free(kAngle, bump.angle, {}, g.angle / kRadiansPerDegree)}};
   }
 
   /// `least_energy` is a share of the objective; it keeps a flat bump from taking huge steps.
@@ -185,6 +198,14 @@ struct BumpBlock {
       metric.follow_u =
           -bump.amplitude * (response.fade_u + (bump.elliptical ? 0 : response.fade_v));
       metric.follow_v = -bump.amplitude * response.fade_v;
+    }
+    if (rules.bump.has_conics) {
+      // The bulge changes a cap by about amplitude * q (1 - q), whose mean square is a tenth of the
+      // cap's own. A flat cap does not feel its conic, so those steps need a bound too.
+      constexpr double kFlatness = 1e-3;
+      const double steepness = bump.amplitude / bump.radius_u;
+      const double bulge_per_conic = steepness * steepness + kFlatness;
+      metric.diagonal.at[5] = 5 * inverse / (bulge_per_conic * bulge_per_conic);
     }
     metric.keep_to(free);
     return metric;

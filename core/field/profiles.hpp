@@ -17,7 +17,7 @@ namespace bumpfit {
 
 template <class T>
 struct ProfileArgs {
-  T bulge;  ///< It is (amplitude / radius)^2, which sets the shape of a spherical cap.
+  T bulge;  ///< It sets the shape of a cap. See kLeastBulge.
   View<const Cubic<typename LaneOf<T>::Type>> table;
 };
 
@@ -150,6 +150,15 @@ struct SphericalCap : CompactProfile {
   }
 };
 
+/// The sphere's formula is exact for every conic, whose constant enters only through the bulge.
+struct ConicCap : SphericalCap {
+  static constexpr std::string_view kName = "conic_cap";
+};
+
+/// This is the profile that the engines are compiled for in place of the given one.
+template <class Profile>
+using FormulaOf = std::conditional_t<std::is_same_v<Profile, ConicCap>, SphericalCap, Profile>;
+
 /// The user's own table or formula.
 struct Tabulated : CompactProfile {
   static constexpr std::string_view kName = "table";
@@ -184,18 +193,18 @@ struct ProfileList {
     }
   }
 
-  /// Returns visitor(Profile{}) for the profile with this id.
+  /// Returns visitor(FormulaOf<Profile>{}) for the profile with this id.
   template <class Visitor>
   static BUMPFIT_INLINE auto visit(ProfileId id, const Visitor& visitor) {
     if constexpr (sizeof...(Rest) > 0) {
       if (id > 0) return ProfileList<Rest...>::visit(id - 1, visitor);
     }
-    return visitor(First{});
+    return visitor(FormulaOf<First>{});
   }
 };
 
 using Profiles = ProfileList<Gaussian, InverseQuadratic, Wendland, Cosine, Paraboloid, Cone,
-                             SphericalCap, Tabulated>;
+                             SphericalCap, ConicCap, Tabulated>;
 
 template <class Profile>
 inline constexpr ProfileId kProfileId = Profiles::id_of<Profile>();

@@ -24,6 +24,7 @@ struct GrowthRules {
   KindSet fixed = 0;
   std::optional<double> amplitude;  ///< If it is given, every new bump starts with it.
   std::optional<Point> radii;       ///< The same holds for these.
+  double conic = 0;
 
   std::vector<double> shares;  ///< These are the points' weights in the objective, and sum to 1.
   double area = 0;

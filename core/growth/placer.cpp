@@ -248,8 +248,10 @@ Bump Placer::bump_of(const Proposal& proposal, double share) const {
       radii.y,
       growth_.elliptical ? std::atan2(proxy.along.y, proxy.along.x) / kRadiansPerDegree : 0,
       (growth_.amplitude ? growth_.fixed & kAmplitude : 0) |
-          (growth_.radii ? growth_.fixed & kRadius : 0),
-      growth_.elliptical};
+          (growth_.radii ? growth_.fixed & kRadius : 0) | (growth_.fixed & kConic),
+      growth_.elliptical,
+      {},
+      growth_.conic};
   // What growth chose keeps the rules, even if it is fixed from now on.
   Bump result = limited(bump);
   result.fixed = growth_.fixed;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/inspect/judge_shape.hpp"
+#include "core/inspect/lenslet_survey.hpp"
 #include "core/losses/limit.hpp"
 
 namespace bumpfit {
@@ -104,6 +105,7 @@ std::optional<Verification> judge(const Design& design, const Mesh& finished,
   if (design.wrap || !design.spec.mesh.grid || design.purpose == Purpose::kVerify)
     judge_shape(design, finished, notes);
   if (must_meet_targets(design)) judge_heights(design, heights, notes);
+  if (must_meet_targets(design)) judge_scan(design.problem, heights, notes);
   return checked;
 }
 

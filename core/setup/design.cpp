@@ -312,7 +312,8 @@ Spec spec_with(const Design& design, const Field& field) {
              bump.angle,
              entry.fixed,
              false,
-             spec.focal_length_of(entry)};
+             spec.focal_length_of(entry),
+             design.problem.shape.has_conics() ? std::optional(bump.conic) : std::nullopt};
   }
   return spec;
 }

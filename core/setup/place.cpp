@@ -129,6 +129,16 @@ Spec with_placed_field(Spec spec, const Domain& domain, Notes& notes) {
     if (bump.focal_length) *bump.focal_length *= place.scale * place.scale / height;
   };
   scale_shape(field);
+  // A conic that is stretched along its axis is another conic.
+  if (field.profile.id == kProfileId<ConicCap> && std::abs(height) != place.scale && height != 0) {
+    const auto stretched = [&](double conic) {
+      return (1 + conic) * std::pow(place.scale / height, 2) - 1;
+    };
+    field.conic = stretched(field.conic.value_or(0));
+    for (BumpSpec& bump : bumps) {
+      if (bump.conic) bump.conic = stretched(*bump.conic);
+    }
+  }
   for (BumpSpec& bump : bumps) {
     scale_shape(bump);
     bump.center = move.of(bump.center);

@@ -9,6 +9,7 @@
 #include "core/base/statistics.hpp"
 #include "core/growth/layout.hpp"
 #include "core/setup/design.hpp"
+#include "core/setup/steps.hpp"
 
 namespace bumpfit {
 namespace {
@@ -48,13 +49,15 @@ GrowSpec checked_growth(const Spec& spec, const Problem& problem) {
   }
   grow.elliptical = grow.elliptical.value_or(has_two_radii);
   if (problem.rules().is_cap && *grow.elliptical) {
-    spec.fail(R"(grow.shape: a spherical cap is round; use "round", and one radius)");
+    spec.fail(fmt::format(R"(grow.shape: a {} cap is round; use "round", and one radius)",
+                          problem.shape.has_conics() ? "conic" : "spherical"));
   }
-  if (problem.rules().is_cap && spec.field.radius &&
-      std::abs(spec.field.amplitude.value_or(0)) > spec.field.radius->u) {
-    spec.fail(
-        "field.amplitude: a spherical cap is at most a hemisphere, so this cannot exceed "
-        "field.radius");
+  if (problem.rules().is_cap && spec.field.radius) {
+    const Bump cap{.center = {},
+                   .amplitude = spec.field.amplitude.value_or(0),
+                   .radius_u = spec.field.radius->u,
+                   .conic = spec.field.conic.value_or(0)};
+    if (is_too_steep(cap)) spec.fail("field.amplitude: " + why_too_steep(cap));
   }
   return grow;
 }
@@ -197,6 +200,7 @@ Plan make_plan(const Design& design, std::span<const Triangle> triangles) {
   growth.elliptical = spec.grow->elliptical.value_or(false);
   growth.fixed = spec.field.fixed;
   growth.amplitude = spec.field.amplitude;
+  growth.conic = spec.field.conic.value_or(0);
   if (spec.field.radius) growth.radii = Point{spec.field.radius->u, spec.field.radius->v};
   growth.shares = shares_of_points(design, triangles);
   growth.fits_heights = design.problem.height_target() != nullptr;

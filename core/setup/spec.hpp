@@ -84,6 +84,7 @@ struct FieldSpec {
   Bounds bounds;
   std::optional<DetailSpec> detail;
   std::optional<double> focal_length;
+  std::optional<double> conic;
 };
 
 struct BumpSpec {
@@ -94,6 +95,7 @@ struct BumpSpec {
   KindSet fixed = 0;
   bool is_elliptical = false;  ///< This holds even if it starts with one radius.
   std::optional<double> focal_length{};
+  std::optional<double> conic{};
 };
 
 struct GrowSpec {

@@ -23,10 +23,12 @@ constexpr double kLeastVisibleAmplitude = 0.1;
 /// Without a target a bump starts this many half widths high, so that its slopes are gentle.
 constexpr double kAmplitudeWithoutTarget = 0.1;
 
-/// A cap's amplitude comes back from its sphere with rounding.
+/// A cap comes back from its sphere, or from the end of its conic's range, with rounding.
 bool is_near(Bump a, const Bump& b) {
-  if (a.limits.sphere != 0 && std::abs(a.amplitude / b.amplitude - 1) < 1e-6)
-    a.amplitude = b.amplitude;
+  if (a.limits.sphere == 0 && a.conic == 0) return a == b;
+  for (double Bump::*member : {&Bump::amplitude, &Bump::radius_u, &Bump::radius_v, &Bump::conic}) {
+    if (std::abs(a.*member / b.*member - 1) < 1e-6) a.*member = b.*member;
+  }
   return a == b;
 }
 
@@ -78,8 +80,18 @@ class StartBuilder {
       if (!amplitude && !design_.spec.focal_length_of(given))
         open_amplitudes_.push_back(field_.bumps.size());
       const Radii r = radii.value_or(Radii{});
-      field_.bumps.push_back({given.center, amplitude.value_or(0), r.u, r.v, given.angle,
-                              given.fixed | spec_.fixed, r.elliptical || given.is_elliptical});
+      field_.bumps.push_back({given.center,
+                              amplitude.value_or(0),
+                              r.u,
+                              r.v,
+                              given.angle,
+                              given.fixed | spec_.fixed,
+                              r.elliptical || given.is_elliptical,
+                              {},
+                              given.conic.value_or(spec_.conic.value_or(0))});
+      if (given.conic.value_or(0) != 0 && !problem_.shape.has_conics())
+        design_.spec.fail(fmt::format(R"(bumps.{}.conic: needs the profile "conic_cap")",
+                                      field_.bumps.size() - 1));
       all_fixed |= given.fixed;
     }
     field_.plane = {spec_.offset.value_or(0), spec_.tilt.value_or(Point{}), all_fixed};
@@ -101,7 +113,8 @@ class StartBuilder {
       // Lenslets that gather on a pattern must still cover the plate.
       constexpr double kLensletWidening = 2;
       if (has_lenslets_) radius *= kLensletWidening;
-      if (problem_.rules().is_cap) radius = std::max(radius, std::abs(bump.amplitude));
+      if (problem_.rules().is_cap)
+        radius = std::max(radius, std::abs(bump.amplitude) / steepest_cap(bump.conic));
       bump.radius_u = bump.radius_v = problem_.bounds.radius.clamp(radius);
     }
   }
@@ -110,13 +123,10 @@ class StartBuilder {
     if (!problem_.rules().is_cap) return;
     for (std::size_t i = 0; i < field_.bumps.size(); ++i) {
       const Bump& bump = field_.bumps[i];
-      if (bump.elliptical) fail(i, "a spherical cap is round; give it one radius");
-      if (std::abs(bump.amplitude) > bump.radius_u) {
-        fail(i, fmt::format(
-                    "a spherical cap is at most a hemisphere, so its amplitude, {}, cannot exceed "
-                    "its radius, {}",
-                    bump.amplitude, bump.radius_u));
-      }
+      if (bump.elliptical)
+        fail(i, fmt::format("a {} cap is round; give it one radius",
+                            problem_.shape.has_conics() ? "conic" : "spherical"));
+      if (is_too_steep(bump)) fail(i, why_too_steep(bump));
     }
   }
 
@@ -170,7 +180,9 @@ class StartBuilder {
         amplitude =
             sign * std::max(sign * amplitude, kLeastVisibleAmplitude * problem_.scales.height);
       }
-      if (problem_.rules().is_cap) amplitude = std::clamp(amplitude, -bump.radius_u, bump.radius_u);
+      const double most =
+          problem_.rules().is_cap ? bump.radius_u * steepest_cap(bump.conic) : kInfinity;
+      amplitude = std::clamp(amplitude, -most, most);
       bump.amplitude = problem_.bounds.amplitude.clamp(amplitude);
     }
   }
@@ -225,12 +237,15 @@ class StartBuilder {
       freed.fixed = 0;
       left_outside += is_near(constrained(freed, rules), freed) ? 0 : 1;
       if (!is_computable(bump)) fail(i, "its numbers are too large or too small to compute with");
-      if (rules.is_cap && (std::abs(bump.amplitude) > bump.radius_u ||
+      if (rules.is_cap && (is_too_steep(bump) ||
                            (bump.moves(kAmplitude) &&
                             bump.amplitude != rules.bounds.amplitude.clamp(bump.amplitude)))) {
         fail(i,
-             "field.bounds force this cap past a hemisphere; allow a radius as large as the "
-             "amplitude");
+             rules.has_conics
+                 ? "field.bounds force this cap to be steeper than its conic allows; allow a "
+                   "larger radius"
+                 : "field.bounds force this cap past a hemisphere; allow a radius as large as the "
+                   "amplitude");
       }
     }
     if (moved > 0) {

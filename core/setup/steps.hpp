@@ -27,5 +27,7 @@ Field start_field(const Design& design, std::vector<double> detail, Notes& notes
 /// Gives each cap that has a focal length its amplitude, and makes it keep its curvature. A
 /// positive one gathers light: a cap on a lens, or a dimple in a mirror.
 void focus_caps(const Design& design, Field& field);
+/// Returns the message about a cap that is_too_steep().
+std::string why_too_steep(const Bump& cap);
 
 }  // namespace bumpfit

@@ -116,6 +116,8 @@ void review_gain(const Design& design, const Result& result, Notes& notes) {
   const double final = design.problem.objective(mapped(result.losses, &LossResult::final));
   const bool has_nothing = result.field.bumps.empty() && result.field.detail.empty();
   if (final < kNothing || (!has_nothing && final < (1 - kNothing) * initial)) return;
+  // A scan's lenslets start from fits of their own, which may leave nothing to gain.
+  if (!has_nothing && result.survey && result.survey->is_measured) return;
   (has_nothing ? notes.failures : notes.warnings)
       .push_back(fmt::format("nothing improved, and the export is {}: {}",
                              has_nothing ? "a bare plane" : "the start",
@@ -145,6 +147,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       result.losses[k].error.emplace(target->errors(last.heights));
   }
   review_diffraction(design, result.field, notes);
+  result.survey = survey_lenslets(design, result.field.bumps, last.heights);
   review_gain(design, result, notes);
   result.heights = std::move(last.heights);
   review_stop(design, result, notes);

@@ -76,7 +76,7 @@ Reading reading_of(const Problem& problem, const Field& field, Objective& object
     reading.bumps.insert(
         reading.bumps.end(),
         {g.center.x * b.radius_u, g.center.y * b.radius_u, g.amplitude * b.amplitude,
-         g.radius_u * b.radius_u, g.radius_v * b.radius_v, g.angle / kRadiansPerDegree});
+         g.radius_u * b.radius_u, g.radius_v * b.radius_v, g.angle / kRadiansPerDegree, g.conic});
   }
   reading.plane = {gradient.plane.offset * height, gradient.plane.tilt.x * slope,
                    gradient.plane.tilt.y * slope};

@@ -1,6 +1,7 @@
 // A whole job in memory: prepare() a Spec, solve() the Design, and displace() its mesh.
 #pragma once
 
+#include "core/inspect/lenslet_survey.hpp"
 #include "core/setup/design.hpp"
 #include "core/solve/run.hpp"
 
@@ -39,6 +40,7 @@ struct Result : Solution {
   EngineKind engine = EngineKind::kTiled;
   std::vector<double> heights{};  ///< This is the settled height at each of the problem's points.
   std::vector<LossResult> losses{};
+  std::optional<LensletSurvey> survey{};  ///< Caps under a height loss have one.
   std::optional<DeviceFailure> device_failure{};
   std::optional<Checkpoint> unfinished{};  ///< A run that its device ended can go on from here.
 };

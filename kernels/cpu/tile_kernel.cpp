@@ -176,7 +176,8 @@ VertexSums<float> run_tile(const TileWork& work) {
 
 template <class... Profile>
 TileKernel kernel_among(ProfileList<Profile...>, ProfileId id) {
-  constexpr std::array<TileKernel, sizeof...(Profile)> kKernels = {&run_tile<Profile>...};
+  constexpr std::array<TileKernel, sizeof...(Profile)> kKernels = {
+      &run_tile<FormulaOf<Profile>>...};
   return kKernels.at(id);
 }
 

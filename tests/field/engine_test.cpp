@@ -71,19 +71,21 @@ void check_against_differences(const Trial& trial) {
   const auto checks =
       check_gradients(trial.problem, trial.field, analytic, {1e-6, trial.field.bumps.size()});
   CHECK(checks.size() ==
-        5 + (trial.field.bumps[0].elliptical ? 1 : 0) + (trial.field.detail.empty() ? 0 : 1));
+        5 + (trial.field.bumps[0].elliptical || trial.problem.shape.has_conics() ? 1 : 0) +
+            (trial.field.detail.empty() ? 0 : 1));
   for (const KindCheck& check : checks) {
     CAPTURE(check.kind);
     CHECK(check.error < 1e-6);
   }
 }
 
-/// The gradients of some bumps, one after the other, with angles in radians.
+/// The gradients of some bumps, one after the other, with angles in radians. A cap has its conic
+/// there.
 std::vector<double> numbers_of(const std::vector<BumpGradient>& bumps) {
   std::vector<double> numbers;
   for (const BumpGradient& g : bumps) {
     numbers.insert(numbers.end(), {g.center.x, g.center.y, g.amplitude, g.radius_u, g.radius_v,
-                                   g.angle / kRadiansPerDegree});
+                                   g.angle / kRadiansPerDegree + g.conic});
   }
   return numbers;
 }
@@ -127,7 +129,7 @@ std::vector<double> reference_gradient_by_parts(const Trial& trial) {
 
 double size_of(const BumpGradient& g) {
   return length(g.center) + std::abs(g.amplitude) + std::abs(g.radius_u) + std::abs(g.radius_v) +
-         std::abs(g.angle);
+         std::abs(g.angle) + std::abs(g.conic);
 }
 
 }  // namespace

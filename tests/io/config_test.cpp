@@ -55,6 +55,11 @@ TEST_CASE("a bad config names the file, the line or key, and the cure") {
       {grid +
            R"("field": {"profile": "spherical_cap", "radius": 1, "amplitude": -2}, "bumps": [[0, 0]]})",
        "at most a hemisphere"},
+      {grid +
+           R"("field": {"profile": "conic_cap", "radius": 1, "amplitude": 0.6, "conic": 3}, "bumps": [[0, 0]]})",
+       "is at most 0.5 high"},
+      {grid + R"("field": {"conic": 1}})", "field.conic: needs the profile"},
+      {grid + R"("bumps": [{"center": [0, 0], "conic": 1}]})", "bumps.0.conic: needs the profile"},
   };
   for (const auto& test : cases)
     CHECK_CONTAINS(error_of([&] { box.load(test.first); }), test.second);

@@ -51,7 +51,7 @@ TEST_CASE("a run ends on the same bits from a checkpoint anywhere in it" *
       {R"({"grow": {"count": 4}, "optimizer": {"steps": 90}, "losses": [{"type": "height", "target": "t.csv"}]})",
        R"({"grow": {"count": 9, "until_rmse": 0.2}, "optimizer": {"steps": 90}, "losses": [{"type": "height", "target": "t.csv"}]})",
        R"({"mesh": {"grid": {"size": 8, "vertices": [9, 9]}}, "bumps": [[2, 2], [5, 6]], "optimizer": {"steps": 24, "polish": true},
-               "field": {"profile": "spherical_cap", "reduce": "max", "focal_length": 40},
+               "field": {"profile": "conic_cap", "reduce": "max", "focal_length": 40},
                "losses": [{"type": "caustic", "spots": [[1, 1], [-2, 0]], "resolution": 4, "distance": 40}]})",
        R"({"grow": {"count": 2}, "field": {"detail": {"cells": 16}}, "optimizer": {"steps": 40}, "losses": [{"type": "height", "target": "t.csv"}]})"}) {
     INFO(std::string(config));

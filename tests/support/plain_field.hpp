@@ -29,6 +29,12 @@ inline double plain_bump(const FieldShape& shape, const Bump& bump, Point p) {
       return std::copysign(std::sqrt(sphere * sphere - dx * dx - dy * dy) - sphere + std::abs(a),
                            a);
     }
+    case kProfileId<ConicCap>: {
+      const double k = bump.conic;
+      const double vertex = (bump.radius_u * bump.radius_u + (1 + k) * a * a) / (2 * a);
+      const double r2 = dx * dx + dy * dy;
+      return a - r2 / (vertex * (1 + std::sqrt(1 - (1 + k) * r2 / (vertex * vertex))));
+    }
     case kProfileId<Tabulated>: {
       const double position = rho / shape.stretch * static_cast<double>(shape.table.size());
       const Cubic<double>& c = shape.table.at(static_cast<std::size_t>(position));

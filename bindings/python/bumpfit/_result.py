@@ -18,10 +18,11 @@ Bumps = np.recarray[Any, Any]
 
 
 def bumps_of(table: Doubles) -> Bumps:
-    """Names the columns of the native module's table, whose last marks the elliptical bumps."""
+    """Names the columns of the native module's table, whose seventh marks the elliptical bumps."""
     radii = table[:, 3:5] if table[:, 6].any() else table[:, 3]
     columns = {"center": table[:, :2], "amplitude": table[:, 2], "radius": radii}
     columns["angle"] = table[:, 5]
+    columns["conic"] = table[:, 7]
     bumps: Bumps = np.recarray(len(table), [(k, float, v.shape[1:]) for k, v in columns.items()])
     for name, column in columns.items():
         bumps[name] = column
@@ -52,7 +53,7 @@ class Result:
 
     @cached_property
     def bumps(self) -> Bumps:
-        """A record for each bump, with its `center`, `amplitude`, `radius` and `angle`.
+        """A record for each bump, with its `center`, `amplitude`, `radius`, `angle` and `conic`.
 
         So `bumps.center` has the shape (K, 2). `bumps.radius` has it too if any is elliptical.
         """

@@ -12,9 +12,19 @@
 namespace bumpfit {
 namespace {
 
-enum Column : std::size_t { kX, kY, kHeight, kFirstRadius, kSecondRadius, kTurn, kFocus, kColumns };
+enum Column : std::size_t {
+  kX,
+  kY,
+  kHeight,
+  kFirstRadius,
+  kSecondRadius,
+  kTurn,
+  kFocus,
+  kConicConstant,
+  kColumns
+};
 constexpr std::array<std::string_view, kColumns> kNames = {
-    "x", "y", "amplitude", "radius", "radius2", "angle", "focal_length"};
+    "x", "y", "amplitude", "radius", "radius2", "angle", "focal_length", "conic"};
 constexpr auto kLabels =
     std::to_array<std::string_view>({"", "id", "index", "no", "name", "label", "note", "notes",
                                      "comment", "comments", "remark", "remarks"});
@@ -29,8 +39,8 @@ BumpSpec bump_of(const std::array<double, kColumns>& cell, const std::filesystem
       (given(kSecondRadius) && !given(kFirstRadius)))
     throw InputError(file, line, "a radius must be above 0, and radius2 needs a radius beside it");
   if (cell[kFocus] == 0) throw InputError(file, line, "a focal length must not be 0");
-  BumpSpec bump{{cell[kX], cell[kY]}, given(kHeight), {}, given(kTurn).value_or(0), 0, false,
-                given(kFocus)};
+  BumpSpec bump{{cell[kX], cell[kY]}, given(kHeight),       {}, given(kTurn).value_or(0), 0, false,
+                given(kFocus),        given(kConicConstant)};
   if (given(kFirstRadius))
     bump.radius = {cell[kFirstRadius], given(kSecondRadius).value_or(cell[kFirstRadius]),
                    given(kSecondRadius).has_value()};
@@ -73,6 +83,8 @@ std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
     if (table.column("radius_of_curvature") && table.column("amplitude") &&
         (name == "radius_of_curvature" || name == "focal_length"))
       continue;
+    // These two describe a fit, and not a bump.
+    if (name == "form_error" || name == "cut") continue;
     const auto* known = std::ranges::find(kNames, name);
     if (known == kNames.end())
       throw InputError(file, fmt::format("the column {} is unknown; {}", in_quotes(name),
@@ -86,13 +98,13 @@ std::vector<BumpSpec> read_centers(const std::filesystem::path& file,
       throw UnsettledError(Setting::kUnits, file,
                            "gives its centers in degrees; give them as x and y on the mesh");
     const std::array<std::optional<double>*, kColumns> stated = {
-        &units->x,       &units->y, &units->amplitude,   &units->radius,
-        &units->radius2, nullptr,   &units->focal_length};
+        &units->x,       &units->y, &units->amplitude,    &units->radius,
+        &units->radius2, nullptr,   &units->focal_length, nullptr};
     for (std::size_t k = 0; k < columns.size(); ++k) {
       const std::string unit = table.unit(columns[k]);
       if (meanings[k] == kTurn) {
         degrees = degrees_in(unit, file);
-      } else if (!unit.empty()) {
+      } else if (!unit.empty() && stated[meanings[k]] != nullptr) {
         *stated[meanings[k]] = stated_metres(unit, file);
       }
     }

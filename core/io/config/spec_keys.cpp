@@ -209,6 +209,7 @@ void bounds_keys(Keys& keys, Bounds& bounds) {
   keys("radius", bounds.radius, kRadiusRange, "Low and high.", if_finite(bounds.radius));
   keys("amplitude", bounds.amplitude, kAnyRange, "Low and high.", if_finite(bounds.amplitude));
   keys("center", box, kTwoCorners, "Two corners.", if_finite(bounds.x));
+  keys("conic", bounds.conic, kAnyRange, "Low and high.", if_finite(bounds.conic));
   if (!keys.has("center")) return;
   bounds.x = ordered(keys.node().required("center", ""), box.low.x, box.high.x);
   bounds.y = ordered(keys.node().required("center", ""), box.low.y, box.high.y);
@@ -257,6 +258,9 @@ void field_keys(Keys& keys, FieldSpec& field) {
   keys.object("bounds", field.bounds, bounds_keys, "What the optimizer keeps to.");
   keys.object("detail", field.detail, detail_keys,
               "A lattice of small bumps with fixed centers: a bicubic B-spline over the mesh.");
+  keys("conic", field.conic, as::kNumber, "For conic caps that give none; by default 0.");
+  if (keys.has("conic") && field.profile.id != kProfileId<ConicCap>)
+    keys.fail("conic", R"(needs the profile "conic_cap")");
   if (keys.has("focal_length") && field.amplitude)
     keys.fail("focal_length", R"(stands in place of "amplitude"; keep one)");
 }
@@ -388,6 +392,8 @@ void bump_keys(Keys& keys, BumpSpec& bump) {
        written_if(bump.angle != 0 || (bump.radius && bump.radius->elliptical)));
   keys("fixed", bump.fixed, kKindList, "Unites with the field's list.",
        written_if(bump.fixed != 0));
+  keys("conic", bump.conic, as::kNumber,
+       "A conic cap's constant: 0 for a sphere, -1 for a paraboloid.");
 }
 
 void spec_keys(Keys& keys, Spec& spec) {

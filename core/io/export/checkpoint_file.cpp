@@ -121,9 +121,14 @@ class Archive {
 
   void visit(Point& p) { (*this)(p.x, p.y); }
   void visit(OwnLimits& l) { (*this)(l.least_radius, l.most_radius, l.most_amplitude, l.sphere); }
+  /// A conic other than 0 follows the rest, and a flag announces it.
   void visit(Bump& b) {
-    (*this)(b.center, b.amplitude, b.radius_u, b.radius_v, b.angle, b.fixed, b.elliptical,
-            b.limits);
+    constexpr unsigned kIsElliptical = 1;
+    constexpr unsigned kHasConic = 2;
+    unsigned flags = (b.elliptical ? kIsElliptical : 0) | (b.conic != 0 ? kHasConic : 0);
+    (*this)(b.center, b.amplitude, b.radius_u, b.radius_v, b.angle, b.fixed, flags, b.limits);
+    b.elliptical = (flags & kIsElliptical) != 0;
+    if ((flags & kHasConic) != 0) (*this)(b.conic);
   }
   void visit(Plane& p) { (*this)(p.offset, p.tilt, p.fixed); }
   void visit(Field& f) {
@@ -211,6 +216,7 @@ std::uint64_t fingerprint(const Spec& spec, int version) {
     hash.add(std::array<double, 9>{bump.center.x, bump.center.y, bump.amplitude.value_or(kInfinity),
                                    radii.u, radii.v, radii.elliptical ? 1.0 : 0.0, bump.angle,
                                    static_cast<double>(bump.fixed), bump.focal_length.value_or(0)});
+    if (bump.conic) hash.add(std::array{*bump.conic});
   }
   for (const std::filesystem::path& file : input_files(spec)) hash.add_file(file);
   if (version < 3) return hash.value();

@@ -9,8 +9,8 @@
 
 namespace bumpfit {
 
-/// Version 3 has the layout of version 2. It marks a run that read its inputs as format version 2
-/// does.
+/// Version 3 adds conics to the layout of version 2. It also marks a run that read its inputs as
+/// format version 2 does.
 inline constexpr int kCheckpointVersion = 3;
 
 /// The checkpoint is damaged, too new or of another problem, so the run can only start again.

@@ -140,7 +140,7 @@ Written write_outputs(const fs::path& folder, const Design& design, const Result
         }
         files.at(kResult).write(config_text(spec, folder));
         write_history(design.problem, result, files.at(kHistory));
-        write_bump_table(design, result.field.bumps, files.at(table_name(folder, design)));
+        write_bump_table(design, result, files.at(table_name(folder, design)));
         write_residuals(design, mesh, written.verification, files);
         files.at(kPreview).write(preview_png(design, mesh, result, written.verification));
       });

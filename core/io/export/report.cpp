@@ -3,6 +3,24 @@
 #include <fmt/ranges.h>
 
 namespace bumpfit {
+namespace {
+
+/// What is not finite becomes null.
+Json survey_json(const LensletSurvey& survey) {
+  Json json = {{"whole", survey.whole},
+               {"cut", survey.lenslets.size() - survey.whole},
+               {"unexplained", survey.unexplained}};
+  for (const LensletFigure& figure : survey.figures) {
+    json[std::string(figure.key)] = {{"count", figure.count},
+                                     {"mean", figure.mean},
+                                     {"deviation", figure.deviation},
+                                     {"min", figure.range.low},
+                                     {"max", figure.range.high}};
+  }
+  return json;
+}
+
+}  // namespace
 
 std::string report_json(const Design& design, const Result& result,
                         const std::optional<Verification>& checked, const ExportFigures& figures,
@@ -44,6 +62,7 @@ std::string report_json(const Design& design, const Result& result,
     report["device_failure"] = {
         {"device", name_of(failure->device)}, {"step", failure->step}, {"cause", failure->cause}};
   }
+  if (result.survey && result.survey->is_measured) report["lenslets"] = survey_json(*result.survey);
   if (checked) {
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
@@ -85,7 +104,11 @@ void write_history(const Problem& problem, const Solution& solution, OutputFile&
   }
 }
 
-void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputFile& out) {
+void write_bump_table(const Design& design, const Result& result, OutputFile& out) {
+  const std::vector<Bump>& bumps = result.field.bumps;
+  const std::optional<LensletSurvey>& survey = result.survey;
+  const bool has_conics = design.problem.shape.has_conics();
+  const bool has_cuts = survey && survey->is_measured;
   const bool has_ellipses = std::ranges::any_of(bumps, &Bump::elliptical);
   const bool has_spheres = design.problem.rules().is_cap;
   const bool states_focus = std::ranges::any_of(design.spec.bumps, [&](const BumpSpec& bump) {
@@ -94,20 +117,27 @@ void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputF
   const double sphere_per_focus =
       design.optics() != nullptr || states_focus ? design.sphere_per_focus() : NAN;
   const bool has_foci = has_spheres && is_finite(sphere_per_focus);
-  out.write(fmt::format("x,y,amplitude,radius{}{}{}\n", has_ellipses ? ",radius2,angle" : "",
-                        has_spheres ? ",radius_of_curvature" : "",
-                        has_foci ? ",focal_length" : ""));
-  for (const Bump& bump : bumps) {
+  out.write(fmt::format("x,y,amplitude,radius{}{}{}{}{}{}\n", has_ellipses ? ",radius2,angle" : "",
+                        has_spheres ? ",radius_of_curvature" : "", has_foci ? ",focal_length" : "",
+                        has_conics ? ",conic" : "", survey ? ",form_error" : "",
+                        has_cuts ? ",cut" : ""));
+  for (std::size_t i = 0; i < bumps.size(); ++i) {
+    const Bump& bump = bumps[i];
+    const Lenslet lenslet =
+        survey ? survey->lenslets[i] : Lenslet{radius_of_curvature(bump), bump.conic};
     std::string row = fmt::format("{}", bump.center.x);
     const auto add = [&](double value) {
       row += is_finite(value) ? fmt::format(",{}", value) : ",";
     };
-    const double sphere = (bump.radius_u * bump.radius_u / bump.amplitude + bump.amplitude) / 2;
+    const double sphere = lenslet.radius_of_curvature;
     for (const double value : {bump.center.y, bump.amplitude, bump.radius_u}) add(value);
     if (has_ellipses) add(bump.elliptical ? bump.radius_v : NAN);
     if (has_ellipses) add(bump.angle);
     if (has_spheres) add(sphere);
     if (has_foci) add(sphere / sphere_per_focus);
+    if (has_conics) add(lenslet.conic);
+    if (survey) add(lenslet.form_error);
+    if (has_cuts) add(lenslet.is_cut ? 1 : 0);
     out.write(row + "\n");
   }
 }

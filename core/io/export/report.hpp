@@ -13,9 +13,9 @@ std::string report_json(const Design& design, const Result& result,
 
 void write_history(const Problem& problem, const Solution& solution, OutputFile& out);
 
-/// A config can read this table again. Spherical caps get their radius of curvature, and their
-/// focal length if the optics are known.
-void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputFile& out);
+/// A config can read this table again. Caps get their radius of curvature, their focal length if
+/// the optics are known, and what their survey found.
+void write_bump_table(const Design& design, const Result& result, OutputFile& out);
 
 void add_scores(Json& entry, const LossCheck& check);
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/inspect/lenslet_survey.hpp"
 #include "core/io/preview/canvas.hpp"
 #include "core/setup/design.hpp"
 
@@ -66,6 +67,11 @@ void draw_section(Canvas& canvas, const Box& frame, const Panel& panel);
 /// Returns three shaded views of a wrapped part. `heights` has one for each of the field's points.
 std::vector<Panel> part_views(const Design& design, const Mesh& mesh,
                               std::span<const double> heights, double side);
+
+/// Returns a map for each figure of a survey, in which each lenslet has the colour of its own
+/// value.
+std::vector<Panel> lenslet_maps(const Design& design, std::span<const Bump> bumps,
+                                const LensletSurvey& survey, double side);
 
 /// Draws the objective after each step, on a logarithmic scale, with its axes inside `frame`.
 void draw_loss_chart(Canvas& canvas, const Box& frame, std::span<const double> objectives);

@@ -21,6 +21,11 @@ constexpr double kLowestRow = 220;
 
 using Row = std::vector<Panel>;
 
+/// Returns the side of each of this many panels in a row.
+double side_among(std::size_t panels) {
+  return std::floor(3 * (kCell + kGap) / static_cast<double>(panels) - kGap);
+}
+
 /// Every picture gets a row, and the first weighted loss that has maps gets one more.
 struct Rows {
   std::vector<Row> pictures;
@@ -32,6 +37,11 @@ struct Rows {
     if (design.wrap) {
       pictures.push_back(part_views(design, mesh, result.heights, kCell));
       pictures_height = kCell + kBelowMap;
+    }
+    if (const auto& survey = result.survey; survey && !survey->figures.empty()) {
+      const double side = side_among(survey->figures.size());
+      pictures.push_back(lenslet_maps(design, result.field.bumps, *survey, side));
+      pictures_height += fitted_size(pictures.back()[0].values, side).y + kBelowMap;
     }
     for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {
       const Term& term = design.problem.losses[k];
@@ -88,12 +98,13 @@ class Page {
   }
 
  private:
-  static double left_of(int column) { return kGap + column * (kCell + kGap); }
+  static double left_of(int column, double side = kCell) { return kGap + column * (side + kGap); }
   [[nodiscard]] double inset() const { return std::floor((kCell - map_.size().x) / 2); }
 
-  void title(int column, double top, const std::string& name, const std::string& remark) {
-    canvas_.text({left_of(column), top - 10}, name, theme::kTitle, theme::kInk);
-    canvas_.text({left_of(column) + kCell, top - 10}, remark, theme::kLabel, theme::kFaintInk,
+  void title(int column, double top, const std::string& name, const std::string& remark,
+             double side = kCell) {
+    canvas_.text({left_of(column, side), top - 10}, name, theme::kTitle, theme::kInk);
+    canvas_.text({left_of(column, side) + side, top - 10}, remark, theme::kLabel, theme::kFaintInk,
                  Align::kRight);
   }
 
@@ -112,10 +123,12 @@ class Page {
   void draw_pictures() {
     double top = kHeader;
     for (const Row& row : rows_.pictures) {
-      const double height = fitted_size(row[0].values, kCell).y;
+      const double side = side_among(row.size());
+      const double height = fitted_size(row[0].values, side).y;
       for (int column = 0; const Panel& panel : row) {
-        title(column, top, panel.title, panel.remark);
-        draw_panel({{left_of(column), top}, {left_of(column) + kCell, top + height}}, panel);
+        title(column, top, panel.title, panel.remark, side);
+        draw_panel({{left_of(column, side), top}, {left_of(column, side) + side, top + height}},
+                   panel);
         ++column;
       }
       top += height + kBelowMap;
@@ -126,11 +139,11 @@ class Page {
     using enum Panel::Kind;
     if (panel.kind == kSectionAcross || panel.kind == kSectionUp)
       return draw_section(canvas_, frame, panel);
-    paint_picture(canvas_, frame.low, kCell, panel);
+    paint_picture(canvas_, frame.low, frame.size().x, panel);
     if (panel.kind != kError && panel.kind != kFalseColour) return;
     const Point bar{frame.low.x, frame.high.y + 8};
     draw_colour_bar(
-        canvas_, {bar, bar + Point{kCell, 9}}, panel.range,
+        canvas_, {bar, bar + Point{frame.size().x, 9}}, panel.range,
         panel.kind == kError ? std::span<const Colour>(theme::kErrors) : theme::kFalseColours,
         panel.units);
   }

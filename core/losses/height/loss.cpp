@@ -115,6 +115,9 @@ struct HeightSettings final : LossSettings {
          "Keeps the points that lie far from the rest.", written_if(raster.keeps_strays));
     keys("norm", loss.norm, as::Choice(kNormNames), "How an error counts.");
     keys("delta", loss.delta, as::kPositive, "Where huber turns from square to straight.");
+    keys("measured", loss.is_measured, as::kBoolean,
+         "The target is a scan of lenslets, which the run reports on.",
+         written_if(loss.is_measured));
     if (!keys.is_reading()) return;
     if (loss.delta && loss.norm != Norm::kHuber) keys.fail("delta", R"(needs "norm": "huber")");
     loss.has_given_nodata = raster.nodata.has_value();
@@ -164,6 +167,8 @@ struct HeightSettings final : LossSettings {
   }
 
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    if (loss.is_measured && !context.model.shape.is_cap())
+      context.fail(".measured", R"(needs the profile "conic_cap" or "spherical_cap")");
     SampledTarget target = sample_target(context, loss);
     const auto result = std::make_shared<HeightLoss>(std::move(target.at_points));
     const HeightTarget& heights = result->target();

@@ -321,7 +321,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
   for (std::size_t i = 0; i < heights.size(); ++i)
     heights[i] = mask[i] == 0 ? 0 : (heights[i] - datum) / height;
   const HeightPenalty penalty{keys.norm, delta, height / deviation, 1 / sum_of(mask)};
-  return {{penalty, std::move(heights), std::move(mask), datum, height},
+  return {{penalty, std::move(heights), std::move(mask), datum, height, keys.is_measured},
           context.exports_residual ? source.as_raster() : Raster{},
           source.frame()};
 }

@@ -14,6 +14,7 @@ struct HeightKeys {
   bool has_given_nodata = false;  ///< The config has settled which values mark gaps.
   Norm norm = Norm::kL2;
   std::optional<double> delta;  ///< This is in the mesh's units.
+  bool is_measured = false;
 };
 
 /// The target at the mesh's points and, if the residual is exported, as a placed raster.
