@@ -20,6 +20,7 @@ fuzz() {
   return $status
 }
 export -f fuzz
-(($# > 0)) || set -- obj stl ply 3mf xyz csv asc grd npy npz ies ldt centers picture json checkpoint
+(($# > 0)) ||
+  set -- obj stl ply 3mf xyz csv asc grd npy npz x3p sdf ies ldt centers picture json checkpoint
 # shellcheck disable=SC2016
 printf '%s\n' "$@" | xargs -n 1 -P "${FUZZ_JOBS:-$(nproc)}" bash -c 'fuzz "$0"'

@@ -1,6 +1,7 @@
 // libFuzzer's entry to every reader. BUMPFIT_FUZZ_READER names one, and BUMPFIT_FUZZ_FOLDER a
 // scratch folder. A reader may throw InputError, and nothing else.
 #include <xxhash.h>
+#include <zip.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -40,6 +41,22 @@ void raster(const fs::path& file) {
   if (read.values.size() != read.columns * read.rows) std::abort();
 }
 
+void scan(const fs::path& file) { is_mesh_file(file) ? mesh(file) : raster(file); }
+
+/// Almost no mutation of an archive gets past its CRCs, so the input is the members, between
+/// zeros: main.xml, the bits of the valid points, and the points.
+void pack_x3p(std::string_view bytes, const fs::path& file) {
+  zip_t* archive = zip_open(file.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  for (const std::string_view name : {"main.xml", "v", "d"}) {
+    const std::string_view member = name == "d" ? bytes : bytes.substr(0, bytes.find('\0'));
+    bytes.remove_prefix(std::min(member.size() + 1, bytes.size()));
+    zip_source_t* source = zip_source_buffer(archive, member.data(), member.size(), 0);
+    const zip_int64_t index = zip_file_add(archive, std::string(name).c_str(), source, 0);
+    zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
+  }
+  if (zip_close(archive) != 0) std::abort();
+}
+
 void table(const fs::path& file) {
   const Photometry read = read_photometry(file);
   if (read.candela.size() != read.polar.size() * read.planes.size() ||
@@ -62,6 +79,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"grd", raster},
       {"npy", raster},
       {"npz", raster},
+      {"x3p", scan},
+      {"sdf", raster},
       {"ies", table},
       {"ldt", table},
 
@@ -74,7 +93,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   // A config could name any file, so those that might are left out.
   if (reader == "json" && bytes.find("file") != std::string_view::npos) return 0;
-  {
+  if (reader == "x3p" && !bytes.starts_with("PK")) {
+    pack_x3p(bytes, file);
+  } else {
     std::ofstream out(file, std::ios::binary);
     // No mutation would get past the checksum.
     if (reader == "checkpoint")

@@ -1,6 +1,5 @@
 // NPZ and text matrices, masks, and the limits on size.
 #include <doctest/doctest.h>
-#include <zip.h>
 
 #include <cmath>
 
@@ -9,31 +8,19 @@
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
-namespace {
-
-void write_npz(const std::filesystem::path& file,
-               const std::vector<std::pair<std::string, std::string>>& members) {
-  zip_t* archive = zip_open(file.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-  for (const auto& [name, bytes] : members)
-    zip_file_add(archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0),
-                 0);
-  REQUIRE(zip_close(archive) == 0);
-}
-
-}  // namespace
 
 TEST_CASE("an NPZ gives its one matrix, or the one that is named") {
   Sandbox box;
   const std::string first = encode_npy({2, 2, {1, 2, 3, 4}});
   std::string vector = first;
   vector.replace(vector.find("(2, 2)"), 6, "(4,)  ");
-  write_npz(box.path("t.npz"), {{"x.npy", vector}, {"z.npy", first}});
+  box.write_zip("t.npz", {{"x.npy", vector}, {"z.npy", first}});
   CHECK(read_raster(box.path("t.npz"), {}, box.notes).values[3] == 4);
-  write_npz(box.path("t.npz"), {{"a.npy", first}, {"b.npy", encode_npy({2, 2, {5, 6, 7, 8}})}});
+  box.write_zip("t.npz", {{"a.npy", first}, {"b.npy", encode_npy({2, 2, {5, 6, 7, 8}})}});
   CHECK_CONTAINS(error_of([&] { read_raster(box.path("t.npz"), {}, box.notes); }),
                  R"("a", "b"; choose one)");
   CHECK(read_raster(box.path("t.npz"), {{}, {}, "b"}, box.notes).values[3] == 8);
-  write_npz(box.path("t.npz"), {{"xl/workbook.xml", "<a/>"}});
+  box.write_zip("t.npz", {{"xl/workbook.xml", "<a/>"}});
   CHECK_CONTAINS(error_of([&] { read_raster(box.path("t.npz"), {}, box.notes); }),
                  "save the sheet as CSV");
 }

@@ -1,7 +1,6 @@
 // Parts as they come from other programs: flawed, tilted, hollow, or packed in a 3MF.
 #include <doctest/doctest.h>
 #include <fmt/ranges.h>
-#include <zip.h>
 
 #include <cmath>
 
@@ -63,16 +62,12 @@ class PartBench : public Workshop {
   }
 
   void write_3mf(const std::string& model, const std::string& other = "<model/>") {
-    const std::array<std::array<std::string, 2>, 3> members = {
+    write_zip(
+        "m.3mf",
         {{"_rels/.rels",
           R"(<Relationships><Relationship Target="/3D/Main.model" Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/></Relationships>)"},
          {"3D/main.model", model},
-         {"3D/other.model", other}}};
-    zip_t* archive = zip_open(path("m.3mf").c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const auto& [name, bytes] : members)
-      zip_file_add(archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0),
-                   0);
-    REQUIRE(zip_close(archive) == 0);
+         {"3D/other.model", other}});
   }
 };
 

@@ -119,6 +119,12 @@ std::optional<double> cell_number(std::string_view cell, char decimal_mark) {
   return parse_number(number);
 }
 
+std::optional<double> number_with_either_mark(std::string_view word) {
+  const std::size_t comma = word.find(',');
+  return comma == std::string_view::npos ? parse_number(word)
+                                         : parse_number(std::string(word).replace(comma, 1, "."));
+}
+
 double read_cell(const Cells& cells, std::size_t k, char decimal_mark, const Line& row,
                  const std::filesystem::path& file) {
   if (const auto value = is_missing(cells[k]) ? NAN : cell_number(cells[k], decimal_mark))

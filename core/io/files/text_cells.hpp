@@ -35,6 +35,9 @@ bool is_missing(std::string_view cell);
 /// Reads the cell with this decimal mark. The other mark may separate thousands.
 std::optional<double> cell_number(std::string_view cell, char decimal_mark);
 
+/// Reads a number of a format that has no separators of thousands, so that a comma is decimal.
+std::optional<double> number_with_either_mark(std::string_view word);
+
 /// Returns the number in column k of a row, or NaN if it is missing. Throws InputError.
 double read_cell(const Cells& cells, std::size_t k, char decimal_mark, const Line& row,
                  const std::filesystem::path& file);

@@ -8,6 +8,39 @@
 #include "core/io/files/input_file.hpp"
 
 namespace bumpfit {
+namespace {
+
+/// A format with no mark of its own goes by its extension.
+void refuse_instrument_format(const std::filesystem::path& file, std::string_view start) {
+  constexpr auto kFormats = std::to_array<std::array<std::string_view, 3>>(
+      {{"Zygo XYZ", "", "a Zygo XYZ file"},
+       {"Zygo ASCII", "", "a Zygo ASCII file"},
+       {"\x88\x1B\x03", "", "a Zygo MetroPro file"},
+       {"", ".datx", "a Zygo Mx file"},
+       {"\x01?Directory", "", "a Bruker (Wyko) OPD file"},
+       {"Wyko ASCII", "", "a Bruker (Wyko) ASCII file"},
+       {"VCA DATA", "", "a Bruker OPDx file"},
+       {"\\*File list", "", "a Bruker Nanoscope file"},
+       {"DIGITAL SURF", "", "a Digital Surf SUR file"},
+       {"DSCOMPRESSED", "", "a Digital Surf SUR file"},
+       {"", ".plu", "a Sensofar PLU file"},
+       {"", ".plux", "a Sensofar PLUX file"},
+       {"VK4_", ".vk4", "a Keyence VK4 file"},
+       {"", ".vk6", "a Keyence VK6 file"},
+       {"", ".vk7", "a Keyence VK7 file"},
+       {"GWYP", "", "a Gwyddion file"},
+       {"Gwyddion Simple Field", "", "a Gwyddion simple field"}});
+  for (const auto& [mark, extension, name] : kFormats) {
+    if (!starts_with_mark(start, mark) && (extension.empty() || extension != extension_of(file)))
+      continue;
+    throw InputError(file, fmt::format("is {}, and is not read; export the heights as X3P or SDF "
+                                       "from the instrument's software, or save them as SDF in "
+                                       "Gwyddion",
+                                       name));
+  }
+}
+
+}  // namespace
 
 bool starts_with_mark(std::string_view start, std::string_view mark) {
   return !mark.empty() &&
@@ -17,16 +50,7 @@ bool starts_with_mark(std::string_view start, std::string_view mark) {
 
 void refuse_unread_format(const std::filesystem::path& file, std::string_view cure) {
   constexpr auto kFormats = std::to_array<std::array<std::string_view, 2>>(
-      {{"Zygo XYZ", "a Zygo XYZ file"},
-       {"Zygo ASCII", "a Zygo ASCII file"},
-       {"\x88\x1B\x03", "a Zygo MetroPro file"},
-       {"GWYP", "a Gwyddion file"},
-       {"Gwyddion Simple Field", "a Gwyddion simple field"},
-       {"DIGITAL SURF", "a Digital Surf file"},
-       {"?ISO-", "a surface data file (SDF)"},
-       {"?BCR-", "a surface data file (SDF)"},
-       {"\\*File list", "a Nanoscope file"},
-       {"\x89HDF", "an HDF5 or NetCDF file"},
+      {{"\x89HDF", "an HDF5 or NetCDF file"},
        {"\x0E\x03\x13\x01", "an HDF4 file"},
        {"CDF", "a NetCDF file"},
        {"MATLAB", "a MATLAB file"},
@@ -60,6 +84,7 @@ void refuse_unread_format(const std::filesystem::path& file, std::string_view cu
        {"\xD0\xCF\x11\xE0", "an Excel 97 workbook or another Office file"},
        {"\x1F\x8B", "compressed with gzip"}});
   const std::string start = first_bytes(file);
+  refuse_instrument_format(file, start);
   for (const auto& [mark, name] : kFormats) {
     if (starts_with_mark(start, mark))
       throw InputError(file, fmt::format("is {}, and is not read; {}", name, cure));

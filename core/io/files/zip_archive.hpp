@@ -21,6 +21,7 @@ class ZipArchive {
                                  std::size_t enough = SIZE_MAX) const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
  private:
   std::filesystem::path file_;

@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/io/files/input_file.hpp"
+#include "core/io/files/xml.hpp"
 #include "core/io/files/zip_archive.hpp"
 #include "core/io/mesh/mesh_file.hpp"
 
@@ -29,21 +30,6 @@ struct AffineMap {
   }
   [[nodiscard]] bool mirrors() const { return dot(cross(rows[0], rows[1]), rows[2]) < 0; }
 };
-
-std::string_view without_prefix(std::string_view name) { return name.substr(name.find(':') + 1); }
-
-std::vector<pugi::xml_node> elements(pugi::xml_node parent, std::string_view name) {
-  std::vector<pugi::xml_node> found;
-  for (const pugi::xml_node child : parent.children()) {
-    if (without_prefix(child.name()) == name) found.push_back(child);
-  }
-  return found;
-}
-
-/// Returns an empty node if there is none.
-pugi::xml_node element(pugi::xml_node parent, std::string_view name) {
-  return parent.find_child([&](pugi::xml_node n) { return without_prefix(n.name()) == name; });
-}
 
 class ThreeMfReader {
  public:
@@ -95,14 +81,7 @@ class ThreeMfReader {
     if (name.starts_with('/')) name.erase(0, 1);
     for (std::size_t at = 0; !archive_.has(name) && (at = name.find("%20")) != std::string::npos;)
       name.replace(at, 3, " ");
-    const std::string text = archive_.read(name, kMostMeshBytes);
-    // The tree takes a few times the memory of its text.
-    require_memory(3 * static_cast<double>(text.size()), file_.string());
-    if (const pugi::xml_parse_result result = document.load_buffer(text.data(), text.size());
-        !result) {
-      fail(fmt::format("its member {} is not XML at byte {}: {}", in_quotes(name), result.offset,
-                       result.description()));
-    }
+    parse_member(archive_, name, kMostMeshBytes, document);
   }
 
   [[nodiscard]] std::string root_name() const {

@@ -54,7 +54,7 @@ Mesh read_stl(const std::filesystem::path& file);
 Mesh read_3mf(const std::filesystem::path& file);
 
 /// Tells a table with a point in each row by its extension, its header, or its three columns that
-/// run as a scan does.
+/// run as a scan does. An X3P with absolute axes is such a list too.
 bool is_point_list(const std::filesystem::path& file);
 
 /// The mesh has the units that the header states, unless `units` gives them. Throws InputError.

@@ -13,6 +13,7 @@
 #include "core/io/files/unread_formats.hpp"
 #include "core/io/files/unsettled.hpp"
 #include "core/io/mesh/mesh_file.hpp"
+#include "core/io/raster/surface_files.hpp"
 
 namespace bumpfit {
 namespace {
@@ -134,6 +135,7 @@ bool runs_as_a_scan(std::string_view head) {
 Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
                      std::optional<char> decimal_mark,
                      const std::optional<StatedUnits>& units) try {
+  if (extension_of(file) == ".x3p") return read_x3p_points(file, units, notes);
   const std::string text = read_text(file, kMostMeshBytes);
   const TextTable table(text, file, decimal_mark);
   std::array<std::size_t, 3> columns = {table.column("x").value_or(0),
@@ -177,6 +179,7 @@ Mesh read_point_list(const std::filesystem::path& file, Notes& notes,
 
 bool is_point_list(const std::filesystem::path& file) {
   const std::string extension = extension_of(file);
+  if (extension == ".x3p") return x3p_lists_points(file);
   if (extension == ".xyz" || extension == ".pts") return true;
   if (extension != ".csv" && extension != ".tsv" && extension != ".txt" && extension != ".dat" &&
       extension != ".asc")

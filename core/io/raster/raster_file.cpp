@@ -12,13 +12,14 @@
 #include "core/io/raster/exif.hpp"
 #include "core/io/raster/formats.hpp"
 #include "core/io/raster/sidecars.hpp"
+#include "core/io/raster/surface_files.hpp"
 
 namespace bumpfit {
 namespace {
 
-constexpr const char* kRasterFormats =
-    "GeoTIFF, PNG, EXR, NPY, NPZ, CSV, PGM, BMP, WebP, an SRTM tile, or an ESRI, Surfer or GRASS "
-    "grid";
+constexpr const char* kRasterCure =
+    "save the heights as GeoTIFF, X3P, SDF, PNG, EXR, NPY, NPZ, CSV, PGM, BMP, WebP, an SRTM tile, "
+    "or an ESRI, Surfer or GRASS grid";
 
 Raster exr_heights(const std::filesystem::path& file, const RasterOptions& options) {
   const Pixels pixels = decode_exr(read_bytes(file), file);
@@ -77,6 +78,9 @@ Raster text_heights(const std::filesystem::path& file, const RasterOptions& opti
     if (extension == binary)
       throw InputError(file, fmt::format("is not a {} file, despite its name", extension));
   }
+  if (is_sdf(text, 'a')) return parse_sdf(text, file, options);
+  if (extension == ".sdf" && !options.layout)
+    throw InputError(file, 1, R"(an SDF starts with its version, such as "aISO-1.0")");
   if (const GdalFormat* format = text_grid_format(text))
     return raster_of(parse_text_grid(text, *format, file, options.decimal_mark), *format, file,
                      options);
@@ -104,7 +108,10 @@ void refuse_bare_degrees(const Raster& raster, const std::filesystem::path& file
 Raster parse(const std::filesystem::path& file, const RasterOptions& options, Notes& notes) {
   const std::string start = first_bytes(file);
   if (options.coding) return coded_heights(file, options);
-  const bool is_npz = start.starts_with("PK\x03\x04");
+  const bool is_zip = start.starts_with("PK\x03\x04");
+  // Some instruments' files are zip archives, and some start with a thumbnail.
+  if (is_zip || start.starts_with("BM")) refuse_unread_format(file, kRasterCure);
+  const bool is_npz = is_zip && extension_of(file) != ".x3p" && !is_x3p(file);
   if (options.array && !is_npz)
     throw InputError(file, R"(is not an NPZ, so "array" has nothing to choose from; remove it)");
   if (is_npz || start.starts_with("\x93NUMPY")) {
@@ -113,6 +120,8 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
     if (!options.layout) refuse_strip(raster.columns, raster.rows, file);
     return raster;
   }
+  if (is_zip) return read_x3p(file, options, notes);
+  if (is_sdf(start, 'b')) return parse_sdf(read_bytes(file), file, options);
   if (start.starts_with("\x89PNG")) return png_heights(file, options);
   if (start.starts_with(kExrMagic)) return exr_heights(file, options);
   if (start.starts_with("\xFF\xD8\xFF"))
@@ -129,13 +138,13 @@ Raster parse(const std::filesystem::path& file, const RasterOptions& options, No
     return text_heights(file, options, notes);
   } catch (const InputError& error) {
     // A matrix may stand under any title, so the marks count only once the reading has failed.
-    const std::string cure = std::string("save the heights as ") + kRasterFormats;
-    refuse_unread_format(file, cure);
+    refuse_unread_format(file, kRasterCure);
     if (dynamic_cast<const BinaryFileError*>(&error) == nullptr) throw;
-    throw InputError(file,
-                     "is a binary file of an unknown format, or UTF-16 without a byte-order mark, "
-                     "and is not read; " +
-                         cure);
+    throw InputError(
+        file,
+        fmt::format("is a binary file of an unknown format, or UTF-16 without a byte-order mark, "
+                    "and is not read; {}",
+                    kRasterCure));
   }
 }
 
