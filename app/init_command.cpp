@@ -6,13 +6,13 @@
 
 #include "app/beam_config.hpp"
 #include "app/console.hpp"
+#include "app/height_config.hpp"
 #include "app/lens_config.hpp"
 #include "app/options.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
-#include "core/io/files/unsettled.hpp"
 #include "core/io/photometry/photometry_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/transparency.hpp"
@@ -22,34 +22,6 @@ namespace bumpfit {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kHeightTemplate = R"(
-  // "units": "mm",
-
-  // Without a mesh there is one vertex for each sample of the target.
-  // "mesh": {{"file": "plate.obj", "refine": {{"edge": 0.5}}}},
-  // "mesh": {{"grid": {{"size": [100, 100], "vertices": [257, 257]}}}},
-
-  "field": {{
-    // or inverse_quadratic, wendland, cosine, paraboloid, cone, spherical_cap
-    "profile": "gaussian",
-    // or max, min
-    "reduce": "sum"
-  }},
-
-  // bumpfit places this many bumps. With "until_rmse": 0.5 it stops at the fewest that reach that.
-  "grow": {{"count": {count}, "shape": "elliptical"}},
-  // Bumps of your own stay, and count towards the total.
-  // "bumps": [[20, 30], {{"center": [70, 40], "amplitude": 1, "radius": [9, 4], "angle": 30}}],
-
-  "losses": [
-    // A height is the stored value * "scale" + "offset". "spacing" and "origin" place a raster.
-    // Without these keys, what the file itself states is used.
-    {{"type": "height", "target": {target}}}
-    // , {{"type": "smoothness", "weight": 0.1}}
-  ]
-
-  // , "optimizer": {{"steps": 2000, "learning_rate": 0.02, "seed": 0}})";
 
 constexpr std::string_view kReliefTemplate = R"(
   "units": "mm",
@@ -246,25 +218,6 @@ std::string measure_config(const Options& options, const fs::path& photograph) {
                      fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
 }
 
-std::string height_config(const fs::path& target) {
-  constexpr std::size_t kVerticesPerBump = 100;
-  Spec spec = parse_config(
-      Document({{"losses", {{{"type", "height"}, {"target", target.string()}}}}}, target.string()));
-  Notes notes;
-  try {
-    read_inputs(spec, notes);
-  } catch (const UnsettledError& error) {
-    throw InputError(fmt::format(
-        "{}. For a config to set it in, run `bumpfit init height` and change its target",
-        error.what()));
-  }
-  const std::size_t points = prepare(std::move(spec), Purpose::kApply, notes).problem.points.size();
-  Console(false).show(notes);
-  return fmt::format(kHeightTemplate,
-                     fmt::arg("count", std::clamp<std::size_t>(points / kVerticesPerBump, 4, 1000)),
-                     fmt::arg("target", quoted_path(target)));
-}
-
 /// Returns the keys of a lamp that follow its place and its size.
 std::string lamp_keys(const InitOptions& init) {
   // A bad table fails now, and not in the run.
@@ -286,7 +239,8 @@ void check_init_options(const Options& options) {
         "init {} takes no such option as {}; see bumpfit init --help, or edit the config",
         init.kind, option));
   };
-  allow(init.size.has_value(), is_optic || init.kind == "measure", "--size");
+  allow(init.size.has_value(), is_optic || init.kind == "measure" || init.kind == "height",
+        "--size");
   allow(init.distance.has_value(), is_optic || init.kind == "measure", "--distance");
   allow(init.picture_width.has_value(), is_optic, "--picture-width");
   allow(init.picture_height.has_value(), is_beam, "--picture-height");
@@ -297,6 +251,12 @@ void check_init_options(const Options& options) {
   allow(init.is_sunlit, is_optic && !is_beam, "--light sun");
   allow(init.lamp_distance.has_value(), is_optic, "--light");
   allow(options.overrides.target.has_value(), !is_beam, "a picture");
+  for (const auto& [is_given, option] : {std::pair{init.exaggerate.has_value(), "--exaggerate"},
+                                         {init.base.has_value(), "--base"}}) {
+    allow(is_given, init.kind == "height", option);
+    if (is_given && !init.size)
+      throw InputError(fmt::format("{} needs the model's width in mm, as in --size 200", option));
+  }
   for (const auto& [is_given, option] : {std::pair{init.lamp_width.has_value(), "--light-width"},
                                          {init.lumens.has_value(), "--lumens"},
                                          {init.emission.has_value(), "--emission"}}) {
@@ -316,8 +276,11 @@ ExitStatus run_init(const Options& options) {
     return print_config("A lens over an LED that lights an even patch",
                         beam_config(init, lamp_keys(init)));
   const fs::path target = options.overrides.target.value_or(example_target(init.kind));
+  if (init.kind == "height" && init.size)
+    return print_config("A model to print or carve",
+                        model_config(init, target, quoted_path(target)));
   if (init.kind == "height")
-    return print_config("Fits bumps to a height map", height_config(target));
+    return print_config("Fits bumps to a height map", height_config(target, quoted_path(target)));
   if (init.kind == "relief")
     return print_config("A matte plate whose shading shows a picture", relief_config(target));
   if (init.kind == "lenslets")

@@ -166,7 +166,11 @@ void add_init_options(CLI::App& app, Options& options) {
   add_path(app, "TARGET", options.overrides.target, "",
            "A height map, an OBJ or a picture [an example]");
   InitOptions& init = options.init;
-  add_length(app, "--size", init.size, "For optics and measure: the plate's width in mm");
+  add_length(app, "--size", init.size, "For optics, measure and height: the width in mm");
+  add_length(app, "--exaggerate", init.exaggerate,
+             "For height: the factor on a model's heights [1]")
+      ->type_name("FACTOR");
+  add_length(app, "--base", init.base, "For height: the mm under a model's lowest point [3]");
   add_length(app, "--distance", init.distance, "For optics and measure: to the screen, in mm");
   add_length(app, "--picture-width", init.picture_width,
              "For optics: the width in mm of the picture or the patch");

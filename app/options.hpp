@@ -20,6 +20,7 @@ struct InitOptions {
   std::string kind;
   std::optional<double> size, distance, stock, cutter, lamp_distance, lamp_width;
   std::optional<double> picture_width, picture_height, lumens;
+  std::optional<double> exaggerate, base;
   std::optional<std::string> material, emission;
   bool is_disc = false;
   bool is_sunlit = false;

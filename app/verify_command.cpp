@@ -64,32 +64,54 @@ Verification check_part(const Options& options, const Mesh& mesh, const Surface&
   return checked;
 }
 
-/// Returns a check of the part as it would be made for each loss that shows a picture, and draws
-/// them.
-std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
-                                     const Verification& checked, Setup& setup) {
+Fabrication checked_fabrication(const Options& options, const Design& design, const Surface& top) {
   constexpr double kStepoverPerRadius = 0.1;
-  constexpr double kPictureSide = 512;
-  const Design& design = setup.design;
-  std::vector<LossCheck> checks(design.problem.losses.size());
   Fabrication fabrication = options.fabrication;
-  if (!fabrication.does_anything()) return checks;
-  if (!design.spec.any(&LossSpec::has_picture))
-    throw InputError(design.spec.name,
-                     "--cutter, --layers and --polish show what becomes of a picture, so they need "
-                     "a loss with one");
+  const auto refuse = [](const std::string& name, const char* problem) {
+    throw InputError(name, fmt::format("--cutter, --layers and --polish {}", problem));
+  };
+  if (!design.spec.any(&LossSpec::has_picture) && !design.problem.any(&Term::heights))
+    refuse(design.spec.name,
+           "show what becomes of a picture or of heights, so they need a loss with a target");
+  if (!design.spec.any(&LossSpec::has_picture) && design.wrap)
+    refuse(design.spec.name, "work on heights from above, and not under mesh.wrap");
+  if (top.triangles.empty())
+    refuse(options.verified_mesh, "need faces that look up, and it has none");
   if (fabrication.stepover == 0) fabrication.stepover = kStepoverPerRadius * fabrication.cutter;
   if (fabrication.stepover > 2 * fabrication.cutter)
     throw InputError("--stepover",
                      "is wider than the ball, which would leave stock standing between its passes");
-  const Surface made = as_made(top, fabrication);
-  const Part part{made, {}, {}, underside_of(design, top)};
+  return fabrication;
+}
+
+/// Returns a check of the part as it would be made for each loss that has a picture or heights, and
+/// draws them.
+std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
+                                     const Verification& checked, Setup& setup) {
+  const Design& design = setup.design;
+  std::vector<LossCheck> checks(design.problem.losses.size());
+  if (!options.fabrication.does_anything()) return checks;
+  const Fabrication fabrication = checked_fabrication(options, design, top);
+  const double underside = underside_of(design, top);
+  const Surface made =
+      design.spec.any(&LossSpec::has_picture) ? as_made(top, fabrication) : Surface{};
+  const std::vector<double> heights =
+      design.problem.any(&Term::heights) && !design.wrap
+          ? field_heights(design, heights_as_made(top, underside, fabrication))
+          : std::vector<double>();
+  const Part part{made, {}, [&] { return heights; }, underside};
   std::vector<std::vector<Panel>> rows;
   for (std::size_t k = 0; k < checks.size(); ++k) {
     const Term& term = design.problem.losses[k];
-    if (!design.spec.losses[k].has_picture() || !term.inspection.panels) continue;
+    const bool has_heights = term.heights != nullptr && !heights.empty();
+    if (!(has_heights || design.spec.losses[k].has_picture()) || !term.inspection.panels) continue;
     Notes repeated;
     checks[k] = term.inspection.check(part, repeated);
+    if (has_heights) {
+      rows.push_back(term.inspection.panels(checks[k], design.domain, heights));
+      rows.back()[1].title = "As made";
+      continue;
+    }
     const auto shown = [&](const LossCheck& check, const char* title) {
       Panel panel = term.inspection.panels(check, design.domain, {})[1];
       panel.title = title;
@@ -99,7 +121,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
     rows.push_back({term.inspection.panels(checks[k], design.domain, {})[0],
                     shown(checked.losses[k], "The file"), shown(checks[k], "As made")});
   }
-  write_picture(options, setup, "made.png", gallery_png(rows, kPictureSide));
+  write_picture(options, setup, "made.png", made_png(design, rows));
   return checks;
 }
 

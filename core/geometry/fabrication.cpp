@@ -218,4 +218,17 @@ Surface as_made(const Surface& top, const Fabrication& fabrication) {
   return made;
 }
 
+Surface heights_as_made(Surface top, double underside, const Fabrication& fabrication) {
+  if (fabrication.layer == 0) return as_made(top, fabrication);
+  for (double& height : top.heights) height -= underside;
+  if (fabrication.polish > 0) {
+    top = as_made(top, fabrication);
+  } else {
+    for (double& height : top.heights)
+      height = fabrication.layer * std::round(height / fabrication.layer);
+  }
+  for (double& height : top.heights) height += underside;
+  return top;
+}
+
 }  // namespace bumpfit

@@ -18,4 +18,8 @@ struct Fabrication {
 /// The top must have triangles.
 Surface as_made(const Surface& top, const Fabrication& fabrication);
 
+/// The surface above suits light, as its treads are level and have the mean height of their cells.
+/// This one has the true height at the top's own points. Layers count from `underside`.
+Surface heights_as_made(Surface top, double underside, const Fabrication& fabrication);
+
 }  // namespace bumpfit

@@ -27,6 +27,17 @@ std::optional<Placement> own_placement(const PlacementKeys& keys, const Raster& 
                                       : raster.placement;
 }
 
+/// Returns the placement of a raster that has no mesh to go by, before `size` scales it.
+Placement alone(const PlacementKeys& keys, const Raster& raster) {
+  return overridden(keys, own_placement(keys, raster, {}).value_or(Placement{{}, {1, 1}}));
+}
+
+Placement sized(const PlacementKeys& keys, const Raster& raster) {
+  const Placement own = alone(keys, raster);
+  return keys.size ? Placement{keys.origin.value_or(Point{}), keys.resize(raster) * own.spacing}
+                   : own;
+}
+
 /// A fit needs more than one cell of the mesh under the raster, and of the raster over the mesh.
 void require_like_sizes(const Raster& target, const Placement& own, const LossContext& context) {
   const double side = box_of(target, own).longer_side();
@@ -35,9 +46,10 @@ void require_like_sizes(const Raster& target, const Placement& own, const LossCo
     return;
   context.fail(
       ".target",
-      fmt::format(R"({} states that it is {:.4g} wide, but the mesh is {:.4g} wide; check )"
-                  R"("units", give "spacing", or cover the mesh with "stretch": ["target"])",
-                  context.entry().target.name, side, mesh_side));
+      fmt::format(
+          R"({0} states that it is {1:.4g} wide, but the mesh is {2:.4g} wide; scale it to the )"
+          R"(mesh with "size": {3:.6g}, check "units", give "spacing", or cover the mesh with "stretch": ["target"])",
+          context.entry().target.name, side, mesh_side, context.domain.box.size().x));
 }
 
 }  // namespace
@@ -97,9 +109,12 @@ void PlacementKeys::declare(Keys& keys) {
              "Makes the target cover the mesh, or the mask the target.");
 }
 
+double PlacementKeys::resize(const Raster& target) const {
+  return size ? *size / box_of(target, {{}, alone(*this, target).spacing}).size().x : 1;
+}
+
 Grid PlacementKeys::implied_grid(const Raster& target) const {
-  const auto [corner, step] =
-      overridden(*this, own_placement(*this, target, {}).value_or(Placement{{}, {1, 1}}));
+  const auto [corner, step] = sized(*this, target);
   return {{step.x * cells_of(target).x, step.y * cells_of(target).y},
           corner,
           target.columns,
@@ -107,6 +122,7 @@ Grid PlacementKeys::implied_grid(const Raster& target) const {
 }
 
 Placement PlacementKeys::place(const Raster& target, const LossContext& context) const {
+  if (size) return sized(*this, target);
   const Box& mesh = context.domain.box;
   if (const auto own = own_placement(*this, target, mesh.low)) {
     if (!spacing && context.fits) require_like_sizes(target, *own, context);

@@ -7,12 +7,16 @@ namespace bumpfit {
 
 struct PlacementKeys {
   std::optional<Point> spacing, origin;
+  /// The target is scaled to this width, at `origin` or else at (0, 0). Its loss declares the key.
+  std::optional<double> size;
   /// The target then covers the mesh, and the mask the target, whatever their shapes and places.
   bool stretches_target = false;
   bool stretches_mask = false;
 
   void declare(Keys& keys);
 
+  /// Returns the factor by which `size` scales a raster.
+  [[nodiscard]] double resize(const Raster& target) const;
   /// Returns a grid with one vertex for each sample.
   [[nodiscard]] Grid implied_grid(const Raster& target) const;
   /// The keys win over the raster's own placement. With neither it lies over the mesh.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -127,6 +128,11 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
   }
   if (exports.scene) exports.solid->has_obj = true;
+  if (exports.solid && exports.solid->has_3mf && !spec.units.empty() && !metres_in(spec.units)) {
+    spec.fail(
+        fmt::format(R"(export.solid.formats: "3mf" states its unit, so "units" must be one of {})",
+                    kUnitSymbols));
+  }
   if (exports.solid && !has_faces)
     spec.fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
   if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
@@ -204,7 +210,8 @@ MeshLayout settle_geometry(Spec& spec, Purpose purpose, Notes& notes) {
   const bool fits = is_fit(purpose);
   if (spec.place && !fits) spec = without_losses(std::move(spec), notes);
   if (spec.mesh.wrap && spec.exports.solid && spec.exports.solid->has_step)
-    spec.fail(R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
+    spec.fail(
+        R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl", "3mf" or "obj")");
   if (auto restraint = fits ? restraint_for(spec, notes) : std::nullopt)
     spec.losses.push_back(std::move(*restraint));
   for (LossSpec& loss : spec.losses) {

@@ -124,6 +124,7 @@ struct SolidSpec {
   bool has_stl = true;
   bool has_obj = true;
   bool has_step = false;
+  bool has_3mf = false;
 };
 
 enum class HeightmapFormat { kPng, kNpy, kTiff };

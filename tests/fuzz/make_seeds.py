@@ -27,7 +27,7 @@ X3P_AXIS = """<C{0}><AxisType>{1}</AxisType><DataType>{2}</DataType><Increment>2
 X3P_LINK = """<DataLink><PointDataLink>d</PointDataLink><ValidPointsLink>v</ValidPointsLink>
 </DataLink>"""
 SDF = """aISO-1.0\nNumPoints = 3\nNumProfiles = 2\nXscale = 1e-6\nYscale = 2,5e-6\nZscale = 1e-9
-Compression = 0\nDataType = 5\nCheckType = 0\nNumDataSet = 1\n*\n1 2 BAD\n-32768 5\n6\n*\na = b\n*"""
+Compression = 0\nDataType = 5\nCheckType = 0\nNumDataSet = 1\n*\n1 2 BAD\n-32768 5\n6\n*\na\n*"""
 TEXTS = {
     "sdf": SDF,
     "obj": "mtllib a b\ng a\nv 0 0 0 1 1 1\nv 1,5 0 \\\n0\nv 0 1 0\nvt 0 0\nvn 0 0 1\nf 1/1/1 -2 3",
@@ -48,10 +48,10 @@ def exports(program: str, folder: Path) -> list[tuple[str, bytes]]:
     config.write_text(json.dumps({"mesh": {"grid": {"size": 2, "vertices": [3, 3]}}}))
     for kind in ("png", "npy"):
         export = {"ply": True, "solid": {"thickness": 1}, "heightmap": {"format": kind}}
-        command = [program, "apply", str(config), "-o", str(folder), "--set"]
+        command = [program, "apply", str(config), "-o", str(folder / kind), "--set"]
         subprocess.run([*command, f"export={json.dumps(export)}"], check=True, capture_output=True)
-    names = {"picture": "heightmap.png", "npy": "heightmap.npy"}
-    names |= {"stl": "solid.stl", "ply": "surface.ply", "json": "result.json"}
+    names = {"picture": "png/heightmap.png", "npy": "npy/heightmap.npy"}
+    names |= {"stl": "npy/solid.stl", "ply": "npy/surface.ply", "json": "npy/result.json"}
     return [(reader, (folder / name).read_bytes()) for reader, name in names.items()]
 
 

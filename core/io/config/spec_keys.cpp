@@ -326,10 +326,14 @@ void optimizer_keys(Keys& keys, OptimizerSpec& optimizer) {
 
 void solid_keys(Keys& keys, SolidSpec& solid) {
   keys("thickness", solid.thickness, as::kPositive, "Under the lowest point.");
-  keys.flags(
-      "formats", {{"stl", &solid.has_stl}, {"obj", &solid.has_obj}, {"step", &solid.has_step}},
-      "By default stl and obj.", written_if(solid.has_step || !solid.has_stl || !solid.has_obj),
-      R"(is empty; list some of "stl", "obj" and "step")");
+  keys.flags("formats",
+             {{"stl", &solid.has_stl},
+              {"obj", &solid.has_obj},
+              {"step", &solid.has_step},
+              {"3mf", &solid.has_3mf}},
+             "By default stl and obj.",
+             written_if(solid.has_step || solid.has_3mf || !solid.has_stl || !solid.has_obj),
+             R"(is empty; list some of "stl", "obj", "3mf" and "step")");
 }
 
 void residual_keys(Keys& keys, ExportSpec& exports) {

@@ -32,9 +32,10 @@ bool holds_a_fit(const fs::path& folder) {
 
 bool is_export_name(const std::string& name) {
   constexpr std::array kNames = {
-      "solid.stl",     "solid.obj",      "solid.step",     "part.md",        "surface.ply",
-      "heightmap.png", "heightmap.npy",  "heightmap.tiff", "residual.tiff",  "residual.npy",
-      "scene.xml",     "scene-stop.png", "detail.npy",     "scene-lamp.png", "luminaire.ies"};
+      "solid.stl",     "solid.obj",      "solid.step",    "part.md",
+      "surface.ply",   "heightmap.png",  "heightmap.npy", "heightmap.tiff",
+      "residual.tiff", "residual.npy",   "scene.xml",     "scene-stop.png",
+      "detail.npy",    "scene-lamp.png", "luminaire.ies", "solid.3mf"};
   return std::ranges::count(kNames, name) > 0;
 }
 

@@ -47,9 +47,9 @@ std::string part_sheet(const Design& design, const SolidFigures& solid,
       fmt::format(
           "{}. Lengths are in {}. The shaped face points along +{}, and the other face is flat.",
           fmt::join(solid_names(design.spec.exports.solid.value()), ", "),
-          !units.empty() ? units.substr(1)
-          : solid.step   ? "mm"
-                         : "the mesh's own units",
+          !units.empty()                                     ? units.substr(1)
+          : solid.step || design.spec.exports.solid->has_3mf ? "mm"
+                                                             : "the mesh's own units",
           name_in(kAxisNames, design.domain.up)));
   add_if_absent("Material", "Any.");
   add_if_absent("Blank", fmt::format("{}{:.5g} × {:.5g}{}, and at least {:.4g}{} thick. The part "

@@ -6,6 +6,7 @@
 
 #include "core/base/memory.hpp"
 #include "core/base/parallel.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/geometry/ball.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -68,15 +69,21 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
         "add ({}) to its coordinates to put it back",
         fmt::join(figures.stl_offset, ", ")));
   }
+  const auto check = [&] {
+    figures.is_watertight =
+        spec.has_stl ? is_watertight_as_stl(solid, figures.stl_offset) : is_watertight(solid);
+  };
+  const auto write_plain_files = [&] {
+    if (spec.has_stl) write_stl(solid, files.at(kSolidStl), figures.stl_offset);
+    if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
+  };
   parallel_invoke(
       [&] {
-        figures.is_watertight =
-            spec.has_stl ? is_watertight_as_stl(solid, figures.stl_offset) : is_watertight(solid);
+        if (!spec.has_3mf) return;
+        write_3mf(solid, metres_in(design.spec.units.empty() ? "mm" : design.spec.units).value(),
+                  stl_offset(solid, design.domain.spacing), files.at(kSolid3mf));
       },
-      [&] {
-        if (spec.has_stl) write_stl(solid, files.at(kSolidStl), figures.stl_offset);
-        if (spec.has_obj) write_obj(solid, {}, {}, files.at(kSolidObj));
-      });
+      [&] { parallel_invoke(check, write_plain_files); });
   if (figures.is_watertight || !notes.failures.empty()) return;
   notes.failures.emplace_back(
       spec.has_stl && is_watertight(solid)
@@ -91,6 +98,7 @@ void write_meshes(const Design& design, const Mesh& solid, SolidFigures& figures
 std::vector<std::string> solid_names(const SolidSpec& solid) {
   std::vector<std::string> names;
   if (solid.has_step) names.emplace_back(kSolidStep);
+  if (solid.has_3mf) names.emplace_back(kSolid3mf);
   if (solid.has_stl) names.emplace_back(kSolidStl);
   if (solid.has_obj) names.emplace_back(kSolidObj);
   return names;

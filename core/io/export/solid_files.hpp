@@ -7,6 +7,7 @@ namespace bumpfit {
 
 inline constexpr const char* kSolidStl = "solid.stl";
 inline constexpr const char* kSolidObj = "solid.obj";
+inline constexpr const char* kSolid3mf = "solid.3mf";
 inline constexpr const char* kSolidStep = "solid.step";
 inline constexpr const char* kPartSheet = "part.md";
 

@@ -47,8 +47,7 @@ class ThreeMfReader {
     for (const Use& item : items) add(*item.object, item.map);
     if (mesh_.face_count() == 0) fail("its build has no triangles");
     const std::string_view unit_name = model.attribute("unit").as_string("millimeter");
-    constexpr std::array kUnits = {"micron", "millimeter", "centimeter", "inch", "foot", "meter"};
-    if (std::ranges::count(kUnits, unit_name) == 0)
+    if (std::ranges::count(kUnitsOf3mf, unit_name) == 0)
       fail(fmt::format("its unit {} is not one of 3MF's", in_quotes(unit_name)));
     mesh_.units.plane = mesh_.units.height = metres_in(unit_name);
     return std::move(mesh_);

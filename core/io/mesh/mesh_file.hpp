@@ -53,6 +53,14 @@ Mesh read_stl(const std::filesystem::path& file);
 /// becomes a group. Throws InputError.
 Mesh read_3mf(const std::filesystem::path& file);
 
+inline constexpr std::array<std::string_view, 6> kUnitsOf3mf = {
+    "micron", "millimeter", "centimeter", "inch", "foot", "meter"};
+
+/// Writes a mesh whose unit is `metres` long, in the nearest unit that 3MF has. Its readers keep
+/// floats, so `offset` is taken off every vertex, and the build puts it back. The mesh must have
+/// triangles, and no other faces.
+void write_3mf(const Mesh& mesh, double metres, const Vec3& offset, OutputFile& out);
+
 /// Tells a table with a point in each row by its extension, its header, or its three columns that
 /// run as a scan does. An X3P with absolute axes is such a list too.
 bool is_point_list(const std::filesystem::path& file);

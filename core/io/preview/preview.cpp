@@ -51,6 +51,19 @@ struct Rows {
   }
 };
 
+/// Draws a panel's resampled map in a frame of this width, with its colour bar. An error is not
+/// shaded.
+void paint_map(Canvas& canvas, Point corner, double width, const MapPanel& map,
+               std::span<const double> pixels, const Panel& panel, double relief_gain) {
+  const bool is_error = panel.kind == Panel::Kind::kError;
+  const auto colours = is_error ? std::span<const Colour>(theme::kErrors) : theme::kHeights;
+  canvas.fill({corner, corner + Point{width, map.size().y}}, theme::kPanel);
+  map.paint(canvas, corner + Point{std::floor((width - map.size().x) / 2), 0}, pixels, panel.range,
+            colours, is_error ? 0 : relief_gain);
+  const Point bar = corner + Point{0, map.size().y + 8};
+  draw_colour_bar(canvas, {bar, bar + Point{width, 9}}, panel.range, colours, panel.units);
+}
+
 class Page {
  public:
   Page(const Design& design, const Mesh& mesh, const Result& result,
@@ -135,17 +148,10 @@ class Page {
         panel.units);
   }
 
-  void draw_map(int column, std::span<const double> pixels, Range range,
-                std::span<const Colour> colours, double relief_gain) {
-    const Point corner{left_of(column), map_row_};
-    canvas_.fill({corner, corner + Point{kCell, map_.size().y}}, theme::kPanel);
-    map_.paint(canvas_, corner + Point{inset(), 0}, pixels, range, colours, relief_gain);
-    const Point bar = corner + Point{0, map_.size().y + 8};
-    draw_colour_bar(canvas_, {bar, bar + Point{kCell, 9}}, range, colours, design_.spec.units);
-  }
-
   void draw_relief(int column, std::span<const double> pixels) {
-    draw_map(column, pixels, range_of(pixels), theme::kHeights, map_.relief_gain(pixels));
+    paint_map(canvas_, {left_of(column), map_row_}, kCell, map_, pixels,
+              {Panel::Kind::kHeights, "", "", Raster{}, range_of(pixels), design_.spec.units},
+              map_.relief_gain(pixels));
   }
 
   [[nodiscard]] std::string peak_to_valley() const {
@@ -156,11 +162,9 @@ class Page {
   void draw_maps() {
     const double gain = map_.relief_gain(map_.resample(rows_.maps[0].values.values));
     for (int column = 0; const Panel& panel : rows_.maps) {
-      const bool is_error = panel.kind == Panel::Kind::kError;
       title(column, map_row_, panel.title, panel.remark);
-      draw_map(column++, map_.resample(panel.values.values), panel.range,
-               is_error ? std::span<const Colour>(theme::kErrors) : theme::kHeights,
-               is_error ? 0 : gain);
+      paint_map(canvas_, {left_of(column++), map_row_}, kCell, map_,
+                map_.resample(panel.values.values), panel, gain);
     }
   }
 
@@ -237,14 +241,9 @@ class Page {
   Canvas canvas_;
 };
 
-}  // namespace
-
-std::string preview_png(const Design& design, const Mesh& mesh, const Result& result,
-                        const std::optional<Verification>& checked) {
-  return Page(design, mesh, result, checked).draw();
-}
-
-std::string gallery_png(std::span<const std::vector<Panel>> rows, double side) {
+/// Only rows of maps need `map`.
+std::string gallery_png(std::span<const std::vector<Panel>> rows, double side,
+                        const MapPanel* map = nullptr) {
   constexpr double kMargin = 14;
   constexpr double kLabel = 26;
   const std::size_t columns = std::ranges::max_element(rows, {}, &Row::size)->size();
@@ -258,12 +257,33 @@ std::string gallery_png(std::span<const std::vector<Panel>> rows, double side) {
       canvas.text(corner - Point{0, 8}, panel.title, theme::kTitle, theme::kInk);
       canvas.text(corner + Point{side, -8}, panel.remark, theme::kLabel, theme::kFaintInk,
                   Align::kRight);
-      paint_picture(canvas, corner, side, panel);
+      if (panel.values.columns > 0 || map == nullptr) {
+        paint_picture(canvas, corner, side, panel);
+      } else {
+        paint_map(canvas, corner, side, *map, map->resample(panel.values.values), panel,
+                  map->relief_gain(map->resample(row[0].values.values)));
+      }
       corner.x += side + kMargin;
     }
     corner = {kMargin, corner.y + side + kLabel + kMargin};
   }
   return canvas.png();
+}
+
+}  // namespace
+
+std::string preview_png(const Design& design, const Mesh& mesh, const Result& result,
+                        const std::optional<Verification>& checked) {
+  return Page(design, mesh, result, checked).draw();
+}
+
+std::string made_png(const Design& design, std::span<const std::vector<Panel>> rows) {
+  constexpr double kSide = 512;
+  // This leaves room for a map's colour bar.
+  constexpr double kMapHeight = kSide - 32;
+  if (!design.problem.any(&Term::heights)) return gallery_png(rows, kSide);
+  const MapPanel map(design, design.domain.triangles(design.base_mesh()), {kSide, kMapHeight});
+  return gallery_png(rows, kSide, &map);
 }
 
 std::string sweep_png(std::span<const std::vector<SweepStop>> sweeps, const std::string& units) {

@@ -11,8 +11,8 @@ namespace bumpfit {
 std::string preview_png(const Design& design, const Mesh& mesh, const Result& result,
                         const std::optional<Verification>& checked);
 
-/// Returns the bytes of a PNG with these rows of pictures.
-std::string gallery_png(std::span<const std::vector<Panel>> rows, double side);
+/// Returns the bytes of a PNG with these rows of pictures or of maps.
+std::string made_png(const Design& design, std::span<const std::vector<Panel>> rows);
 
 /// Returns the bytes of a PNG with a row of pictures for each loss that has any.
 std::string sweep_png(std::span<const std::vector<SweepStop>> sweeps, const std::string& units);

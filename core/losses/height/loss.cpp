@@ -2,9 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include "core/base/groups.hpp"
 #include "core/base/keys.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/geometry/gap_markers.hpp"
+#include "core/geometry/orientation.hpp"
 #include "core/losses/height/target.hpp"
 
 namespace bumpfit {
@@ -90,6 +92,31 @@ std::vector<double> certain_markers(const Input& target) {
   return find_gap_markers(heights_of(*mesh, Axis::kZ)).certain;
 }
 
+/// Returns a grid over some points once `size` has scaled them. It has about as many vertices,
+/// which are the points themselves if those form a lattice.
+Grid grid_over(const std::vector<Point>& points, const PlacementKeys& keys,
+               const std::string& name) {
+  // A few large faces still get this many vertices, so that their edges show.
+  constexpr double kFewestVertices = 1e4;
+  const Point own = bounding_box(points).size();
+  if (!(own.x > 0 && own.y > 0)) throw InputError(name, R"(has no area for "size" to scale)");
+  const auto distinct = [&](double Point::*axis) {
+    std::vector<double> values = mapped(points, axis);
+    std::ranges::sort(values);
+    return values.size() - std::ranges::unique(values).size();
+  };
+  Grid grid{keys.size.value() / own.x * own, keys.origin.value_or(Point{}), distinct(&Point::x),
+            distinct(&Point::y)};
+  const auto count = static_cast<double>(points.size());
+  if (grid.columns * grid.rows <= 2 * points.size() && count * count >= kFewestVertices)
+    return grid;
+  const double vertices = std::max(count, kFewestVertices);
+  const double columns = std::clamp(std::sqrt(vertices * own.x / own.y), 1.0, vertices);
+  grid.columns = static_cast<std::size_t>(columns) + 1;
+  grid.rows = static_cast<std::size_t>(vertices / columns) + 1;
+  return grid;
+}
+
 struct HeightSettings final : LossSettings {
   HeightKeys loss;
 
@@ -114,13 +141,22 @@ struct HeightSettings final : LossSettings {
     keys("keep_strays", raster.keeps_strays, as::kBoolean,
          "Keeps the points that lie far from the rest.", written_if(raster.keeps_strays));
     keys("norm", loss.norm, as::Choice(kNormNames), "How an error counts.");
+    keys("size", loss.placement.size, as::kPositive,
+         "Scales the target to this width, at the origin.");
+    keys("exaggerate", loss.exaggerate, as::kPositive, "The factor on the heights, after size.",
+         {.if_unset = 1});
+    keys("fill", loss.fills, as::kBoolean, "Gives the target's gaps heights, as a model needs.",
+         written_if(loss.fills));
     keys("delta", loss.delta, as::kPositive, "Where huber turns from square to straight.");
     if (!keys.is_reading()) return;
     if (loss.delta && loss.norm != Norm::kHuber) keys.fail("delta", R"(needs "norm": "huber")");
+    if (loss.placement.size && loss.placement.stretches_target)
+      keys.fail("size", R"(keeps the target's proportions, and "stretch" does not; remove one)");
     loss.has_given_nodata = raster.nodata.has_value();
     raster.spacing = loss.placement.spacing;
     raster.needs_size = !loss.placement.spacing && !loss.placement.stretches_target;
-    raster.needs_place = !loss.placement.origin && !loss.placement.stretches_target;
+    raster.needs_place =
+        !loss.placement.origin && !loss.placement.size && !loss.placement.stretches_target;
     raster.stretches_mask = loss.placement.stretches_mask;
   }
 
@@ -160,11 +196,24 @@ struct HeightSettings final : LossSettings {
         mesh->face_count() == 0 &&
         (mesh->is_point_list || (loss.raster.nodata && !loss.raster.nodata->empty()) ||
          loss.scale.value_or(1) != 1);
-    return ImpliedMesh{{}, names_heights ? std::optional(Axis::kZ) : std::nullopt};
+    const std::optional<Axis> up = names_heights ? std::optional(Axis::kZ) : std::nullopt;
+    if (!loss.placement.size) return ImpliedMesh{{}, up};
+    const Axis seen_along = up ? *up : choose_up(*mesh, is_closed(*mesh));
+    return ImpliedMesh{grid_over(plane_points(*mesh, seen_along), loss.placement, target.name),
+                       seen_along};
   }
 
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
+    // No workshop makes a part that is more than this many metres wide.
+    constexpr double kWidestPart = 20;
     SampledTarget target = sample_target(context, loss);
+    if (const double width = context.domain.box.size().x;
+        context.exports_solid && !loss.placement.size &&
+        width * metres_in(context.units).value_or(0) > kWidestPart) {
+      context.notes.warnings.push_back(fmt::format(
+          R"(export.solid: it is {:.5g} {} wide; for a model, scale the target with "size", as `bumpfit init height FILE --size 200` does)",
+          width, context.units));
+    }
     const auto result = std::make_shared<HeightLoss>(std::move(target.at_points));
     const HeightTarget& heights = result->target();
     return {result,

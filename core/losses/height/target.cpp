@@ -8,6 +8,7 @@
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/cloud.hpp"
+#include "core/geometry/gap_filling.hpp"
 #include "core/geometry/gap_markers.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/sampling.hpp"
@@ -40,8 +41,10 @@ class HeightSource {
             ? mapped(points, [&](Point p) { return sample(*raster_, placement_, on_target(p)); })
             : sample_surface(cloud_.points, cloud_.heights, triangles_, points);
     if (raster_ == nullptr && triangles_.empty()) bridge_lines(points, result);
+    const double factor = resize_ * keys_.exaggerate.value_or(1);
     for (double& height : result)
-      height = height * (keys_.scale.value_or(1) * keys_.conversion) + keys_.offset.value_or(0);
+      height = factor *
+               (height * (keys_.scale.value_or(1) * keys_.conversion) + keys_.offset.value_or(0));
     return result;
   }
 
@@ -60,31 +63,57 @@ class HeightSource {
             p.y >= mask_box_.low.y - slack.y && p.y <= mask_box_.high.y + slack.y);
   }
 
-  /// A target that is no raster becomes one over the mesh, with the mesh's spacing.
+  /// A target that is no raster becomes one over the mesh.
   Raster as_raster() {
-    Raster result;
-    if (raster_ != nullptr) {
-      result = {
-          raster_->columns, raster_->rows, {}, false, placement_, {frame_.value_or(MapFrame{})}};
-    } else {
-      // A mesh that fills little of its box gets fewer samples, which bounds the file.
-      constexpr double kMostSamplesPerVertex = 16;
-      const Domain& domain = context_.domain;
-      const Point size = domain.box.size();
-      const double step =
-          std::max(domain.spacing, std::sqrt(size.x * size.y / kMostSamplesPerVertex /
-                                             static_cast<double>(domain.vertices.size())));
-      const auto samples = [&](double side) {
-        return static_cast<std::size_t>(std::max(std::round(side / step), 1.0)) + 1;
-      };
-      result = {samples(size.x), samples(size.y), {}};
-      result.placement = stretched_over(result, domain.box);
-    }
+    Raster result = raster_ != nullptr ? Raster{raster_->columns,
+                                                raster_->rows,
+                                                {},
+                                                false,
+                                                placement_,
+                                                {frame_.value_or(MapFrame{})}}
+                                       : raster_over_mesh();
     result.values = heights(places_of(result));
     return result;
   }
 
+  /// Gives each point that has no height, or no weight, one from the filled target and a weight
+  /// of 1.
+  void fill(std::span<const Point> points, std::vector<double>& wanted, std::vector<double>& mask) {
+    const auto is_gap = [&](std::size_t i) { return std::isnan(wanted[i]) || mask[i] == 0; };
+    const auto count = std::ranges::count_if(all_indices(points.size()), is_gap);
+    if (count == 0 || std::cmp_equal(count, points.size())) return;
+    Raster whole = raster_over_mesh();
+    whole.values = heights(places_of(whole));
+    if (std::ranges::none_of(whole.values, is_finite)) return;
+    whole = with_gaps_filled(std::move(whole));
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (!is_gap(i)) continue;
+      wanted[i] = sample(whole, whole.placement.value(), points[i]);
+      mask[i] = 1;
+    }
+    context_.notes.remarks.push_back(
+        fmt::format("{}: no value at {} of {} vertices, which are filled",
+                    context_.entry().target.name, count, points.size()));
+  }
+
  private:
+  /// Returns a raster with the mesh's spacing, and no values.
+  [[nodiscard]] Raster raster_over_mesh() const {
+    // A mesh that fills little of its box gets fewer samples, which bounds the memory.
+    constexpr double kMostSamplesPerVertex = 16;
+    const Domain& domain = context_.domain;
+    const Point size = domain.box.size();
+    const double step =
+        std::max(domain.spacing, std::sqrt(size.x * size.y / kMostSamplesPerVertex /
+                                           static_cast<double>(domain.vertices.size())));
+    const auto samples = [&](double side) {
+      return static_cast<std::size_t>(std::max(std::round(side / step), 1.0)) + 1;
+    };
+    Raster result{samples(size.x), samples(size.y), {}};
+    result.placement = stretched_over(result, domain.box);
+    return result;
+  }
+
   /// A mask without a place of its own lies as a raster target does, or else over the mesh.
   [[nodiscard]] double mask_at(Point p) const {
     return mask_->placement ? weight_at(*mask_, p)
@@ -125,6 +154,7 @@ class HeightSource {
   void take(const Raster& raster) {
     raster_ = &raster;
     placement_ = keys_.placement.place(raster, context_);
+    resize_ = keys_.placement.resize(raster);
     frame_ = frame_at(raster, placement_);
     mask_box_ = box_of(raster, placement_);
     // A plate reports the vertices that have no target, but a wall holds them at 0.
@@ -145,16 +175,28 @@ class HeightSource {
     }
   }
 
+  /// Returns the frame whose plane holds a mesh as `size` has scaled and moved it.
+  [[nodiscard]] MapFrame sizing_of(const Mesh& mesh) const {
+    if (!keys_.placement.size) return {};
+    const Box own = bounding_box(plane_points(mesh, context_.domain.up));
+    const double factor = *keys_.placement.size / own.size().x;
+    if (!is_finite(factor)) context_.fail(".size", "the target has no width to scale");
+    return {"", own.low - 1 / factor * keys_.placement.origin.value_or(Point{}), {factor, factor}};
+  }
+
   void take(const Mesh& mesh) {
     // Points that are nearer than this share of their usual spacing are repeats.
     constexpr double kRepeatShare = 1e-3;
-    if (keys_.placement.spacing || keys_.placement.origin) {
+    if (keys_.placement.spacing || (keys_.placement.origin && !keys_.placement.size)) {
       context_.fail("", R"("spacing" and "origin" place a raster, )"
                         "but a mesh has its own coordinates; remove them");
     }
     const std::vector<double> nodata = keys_.raster.nodata.value_or(std::vector<double>());
+    const MapFrame sizing = sizing_of(mesh);
+    resize_ = sizing.factor.x;
+    if (mask_ && mask_->placement) mask_->placement = sizing.to_plane(*mask_->placement);
     for (const Vec3& position : mesh.positions) {
-      const Point p = plane_point(position, context_.domain.up);
+      const Point p = sizing.to_plane({plane_point(position, context_.domain.up), {}}).origin;
       const double height = position[component(context_.domain.up)];
       const bool is_masked = mask_ && mask_at(p) == 0;
       const bool is_missing = std::ranges::any_of(nodata, [&](double marker) {
@@ -172,7 +214,7 @@ class HeightSource {
           fmt::format("{}: {} of {} points lie far from the rest, which span about {:.3g}. The "
                       R"(first is ({}); remove them, or set "keep_strays": true)",
                       context_.entry().target.name, far.size(), cloud_.points.size(),
-                      bulk_of(cloud_.points).longer_side(),
+                      bulk_of(cloud_.points).longer_side() / resize_,
                       fmt::join(mesh.positions[far[0]], ", ")));
     }
     // Seen from a stray point, any patch lies on a line.
@@ -224,6 +266,7 @@ class HeightSource {
   const Raster* raster_ = nullptr;  ///< Without one the target is the cloud, with any triangles.
   Raster masked_;
   Placement placement_;
+  double resize_ = 1;  ///< The key `size` scales the target by this.
   std::optional<MapFrame> frame_;
   Cloud cloud_;
   std::vector<Triangle> triangles_;
@@ -284,6 +327,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
       mask[i] = 1;
     }
   }
+  if (keys.fills) source.fill(points, heights, mask);
   Spread absolute;
   Spread above_base;
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -293,10 +337,12 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
     above_base.add(heights[i] -= context.domain.base_at(i));
   }
   if (absolute.count == 0) {
-    context.fail(".target",
-                 name +
-                     " has no value at any moving vertex; check that it lies over the mesh, "
-                     R"(and "spacing", "origin", "stretch", "units", "nodata" and "mask")");
+    context.fail(
+        ".target",
+        fmt::format(
+            R"({} has no value at any moving vertex; to scale it to the mesh's width, at the origin, set "size": {:.6g}. Or check )"
+            R"("spacing", "origin", "stretch", "units", "nodata" and "mask")",
+            name, context.domain.box.size().x));
   }
   if (!is_finite(absolute.squares + above_base.squares))
     throw InputError(name, R"(its heights are too large to square; check "scale" and "nodata")");

@@ -8,7 +8,8 @@ namespace bumpfit {
 
 struct HeightKeys {
   PlacementKeys placement;
-  std::optional<double> scale, offset;
+  std::optional<double> scale, offset, exaggerate;
+  bool fills = false;
   double conversion = 1;  ///< This brings the scaled heights into the job's unit.
   RasterOptions raster;
   bool has_given_nodata = false;  ///< The config has settled which values mark gaps.
