@@ -24,8 +24,16 @@ constexpr std::string_view kScanTemplate = R"({units}
     "fixed": [{fixed}]
   }},
 
-  // Errors beyond "delta" count for less. A "mask" that is black on part of the scan leaves that out.
-  "losses": [{{"type": "height", "measured": true, "target": {target},{spacing} "norm": "huber", "delta": {delta:.3g}}}],
+  "losses": [{{
+    "type": "height",
+    "measured": true,
+    "target": {target},{spacing}
+    // Valleys and rims that are rounded are left out, by this distance on either side.
+    {margin}
+    // Errors beyond "delta" count for less. A "mask" that is black on part of the scan leaves that out.
+    "norm": "huber",
+    "delta": {delta:.3g}
+  }}],
 
   // Each lenslet has been fitted on its own, so that few steps settle them all.
   "optimizer": {{"steps": 60, "polish": true}},
@@ -92,12 +100,13 @@ Field field_of(const LensletArray& array, Point origin) {
 }
 
 /// A fit that explains some of the scan goes on to a run, whose preview shows what it misses.
-bool explains_any(const Problem& problem, const Field& field, Reduce reduce) {
+bool explains_any(const Design& design, const Field& field, Reduce reduce) {
+  const Problem& problem = design.problem;
   constexpr double kMostUnexplained = 0.5;
   const FieldShape shape{kProfileId<ConicCap>, reduce, {}};
   return !field.bumps.empty() &&
-         unexplained_share(problem, exact_heights(shape, field, problem.scales.origin,
-                                                  problem.points)) < kMostUnexplained;
+         unexplained_share(design, exact_heights(shape, field, problem.scales.origin,
+                                                 problem.points)) < kMostUnexplained;
 }
 
 }  // namespace
@@ -122,15 +131,20 @@ std::string scan_config(const InitOptions& init, const std::filesystem::path& fi
   const LensletArray array = lenslets_in(design);
   const Field field = field_of(array, design.problem.scales.origin);
   const Reduce reduce = array.sign > 0 ? Reduce::kMax : Reduce::kMin;
-  if (!explains_any(design.problem, field, reduce)) {
+  if (!explains_any(design, field, reduce)) {
     throw InputError(file,
-                     "shows no lenslets: round caps or hollows, each at least 8 samples across, "
+                     "shows no lenslets: round caps or hollows, each at least 10 samples across, "
                      "explain less than half of its heights. For other shapes use `bumpfit init "
                      "height`; for a photograph, give --size and --distance");
   }
   notes.remarks.push_back(fmt::format("found {} {} lenslets, {}", field.bumps.size(),
                                       array.sign > 0 ? "convex" : "concave",
                                       array.has_flat ? "on a flat" : "with no flat between them"));
+  if (array.margin > 0) {
+    notes.remarks.push_back(
+        fmt::format("their borders are rounded, so a margin of {:.3g}{} is left out", array.margin,
+                    design.spec.units_suffix()));
+  }
   Console(false).show(notes);
   std::string bumps;
   for (const Bump& b : field.bumps) {
@@ -152,7 +166,10 @@ std::string scan_config(const InitOptions& init, const std::filesystem::path& fi
       fmt::arg("offset", field.plane.offset), fmt::arg("tilt_x", field.plane.tilt.x),
       fmt::arg("tilt_y", field.plane.tilt.y),
       fmt::arg("fixed", array.has_flat ? "" : R"("offset", "tilt")"), fmt::arg("target", quoted),
-      fmt::arg("spacing", spacing ? fmt::format(R"( "spacing": {},)", *spacing) : ""),
+      fmt::arg("spacing", spacing ? fmt::format("\n    \"spacing\": {},", *spacing) : ""),
+      fmt::arg("margin", array.margin > 0
+                             ? fmt::format(R"("margin": {:.3g},)", array.margin)
+                             : fmt::format(R"(// "margin": {:.3g},)", 2 * design.domain.spacing)),
       fmt::arg("delta", kDeltaPerNoise * array.noise), fmt::arg("bumps", bumps));
 }
 

@@ -49,15 +49,12 @@ std::vector<double> prominences(const Raster& raster) {
 /// Returns the samples that connect to a peak above a level. `is_taken` is false before and after.
 std::vector<Index> samples_above(const Raster& raster, Index peak, double level,
                                  std::vector<bool>& is_taken) {
-  std::vector<Index> samples = {peak};
   is_taken[peak] = true;
-  for (std::size_t k = 0; k < samples.size(); ++k) {
-    for (const Index side : sides_of(raster, samples[k])) {
-      if (is_taken[side] || !(raster.values[side] > level)) continue;
-      is_taken[side] = true;
-      samples.push_back(side);
-    }
-  }
+  std::vector<Index> samples = connected_samples(raster, peak, [&](Index i) {
+    if (is_taken[i] || !(raster.values[i] > level)) return false;
+    is_taken[i] = true;
+    return true;
+  });
   for (const Index i : samples) is_taken[i] = false;
   return samples;
 }
@@ -80,6 +77,8 @@ std::optional<Conic> fitting_paraboloid(const Raster& raster, const std::vector<
   }
   const auto [along_x, along_y, height, curvature, unused] = equations.solution();
   const Point shift = 1 / curvature * Point{along_x, along_y};
+  // A slope fits too, with a vertex that lies far off.
+  if (!(dot(shift, shift) < static_cast<double>(samples.size()))) return std::nullopt;
   const Conic fit{peak + shift, height + curvature * dot(shift, shift) / 2, curvature, -1};
   double left = 0;
   double variance = 0;
@@ -90,12 +89,12 @@ std::optional<Conic> fitting_paraboloid(const Raster& raster, const std::vector<
   return curvature > 0 && left < kMostUnexplained * variance ? std::optional(fit) : std::nullopt;
 }
 
-/// Returns the median of a property, where each hilltop weighs as its volume.
+/// Returns the median of a property by the hilltops' weights.
 double typical_of(const std::vector<Hilltop>& hilltops, double (*property)(const Hilltop&)) {
   auto pairs =
-      mapped(hilltops, [&](const Hilltop& h) { return std::pair(property(h), h.volume()); });
+      mapped(hilltops, [&](const Hilltop& h) { return std::pair(property(h), h.weight()); });
   std::ranges::sort(pairs);
-  double left = sum_of(mapped(hilltops, &Hilltop::volume)) / 2;
+  double left = sum_of(mapped(hilltops, &Hilltop::weight)) / 2;
   return std::ranges::find_if(pairs, [&](const auto& pair) { return (left -= pair.second) <= 0; })
       ->first;
 }
@@ -133,6 +132,17 @@ std::vector<Hilltop> find_hilltops(const Raster& heights) {
            std::abs(std::log(h.paraboloid.curvature / curvature)) > std::log(kMostCurvatureRatio);
   });
   return hilltops;
+}
+
+std::vector<Index> connected_samples(const Raster& raster, Index start,
+                                     const std::function<bool(Index)>& takes) {
+  std::vector<Index> samples = {start};
+  for (std::size_t k = 0; k < samples.size(); ++k) {
+    for (const Index side : sides_of(raster, samples[k])) {
+      if (takes(side)) samples.push_back(side);
+    }
+  }
+  return samples;
 }
 
 Raster median_filtered(const Raster& raster) {

@@ -11,12 +11,20 @@ struct Hilltop {
   std::vector<Index> samples;  ///< It was fitted to these.
   double prominence = 0;       ///< It rises this far above the pass to a higher one.
 
-  [[nodiscard]] double volume() const { return prominence * static_cast<double>(samples.size()); }
+  /// Its share of the heights' variance goes as this.
+  [[nodiscard]] double weight() const {
+    return prominence * prominence * static_cast<double>(samples.size());
+  }
 };
 
 /// Returns the peaks that a round paraboloid fits, but for those that are far lower than most, or
 /// far sharper or blunter. The raster's edge may cut them.
 std::vector<Hilltop> find_hilltops(const Raster& heights);
+
+/// Returns `start` and the samples that connect to it through those that `takes` accepts. That is
+/// asked repeatedly, and must accept no sample twice, and never `start`.
+std::vector<Index> connected_samples(const Raster& raster, Index start,
+                                     const std::function<bool(Index)>& takes);
 
 /// Replaces each value by the median of those in the 3 x 3 around it, which also closes small gaps.
 Raster median_filtered(const Raster& raster);

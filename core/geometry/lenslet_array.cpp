@@ -17,6 +17,9 @@ namespace {
 /// A lenslet with fewer samples than these is left out.
 constexpr std::size_t kLeastLensletSamples = 8;
 
+/// A lenslet explains a sample that lies within this many deviations of the noise.
+constexpr double kInlierDeviations = 3;
+
 /// Returns Cauchy's weight, which costs normal noise a twentieth of its efficiency at this width.
 double robust_weight(double residual, double deviation) {
   const double ratio = residual / (2.385 * deviation);
@@ -56,7 +59,7 @@ struct ScanCells {
            step(p.x - corner.x, heights.columns);
   }
 
-  /// Calls visit(i, height) with a conic's height at each sample where it is above a level.
+  /// Calls visit(i, height) with a conic's height in each cell where it is above a level.
   void for_each_under(const Conic& conic, double level, const auto& visit) const {
     const double reach = conic.radius_at(level);
     const std::size_t first = cell_at(conic.center - Point{reach, reach});
@@ -64,8 +67,7 @@ struct ScanCells {
     for (std::size_t start = first; start <= last; start += heights.columns) {
       for (std::size_t i = start; i <= start + (last - first) % heights.columns; ++i) {
         const Point d = places[i] - conic.center;
-        if (dot(d, d) < reach * reach && !std::isnan(heights.values[i]))
-          visit(i, conic.height_at(places[i]));
+        if (dot(d, d) < reach * reach) visit(i, conic.height_at(places[i]));
       }
     }
   }
@@ -78,6 +80,27 @@ struct ScanCells {
   }
 };
 
+/// Returns how many cells each lies from a border between two owners. It is a chamfer distance.
+std::vector<float> clearances_among(const std::vector<Index>& owners, int columns) {
+  const int rows = static_cast<int>(owners.size()) / columns;
+  std::vector<float> clearances(owners.size(), HUGE_VALF);
+  for (const int way : {1, -1}) {
+    for (int y = way > 0 ? 0 : rows - 1; y >= 0 && y < rows; y += way) {
+      for (int x = way > 0 ? 0 : columns - 1; x >= 0 && x < columns; x += way) {
+        const int i = y * columns + x;
+        for (const auto& [dx, dy] : {std::pair{-way, 0}, {-1, -way}, {0, -way}, {1, -way}}) {
+          if (x + dx < 0 || x + dx >= columns || y + dy < 0 || y + dy >= rows) continue;
+          const int other = i + dy * columns + dx;
+          const float step = dx * dy == 0 ? 1 : std::numbers::sqrt2_v<float>;
+          clearances[i] = std::min(
+              clearances[i], owners[other] == owners[i] ? clearances[other] + step : step / 2);
+        }
+      }
+    }
+  }
+  return clearances;
+}
+
 class LensletFinder {
  public:
   LensletFinder(const Cloud& scan, double spacing)
@@ -87,18 +110,18 @@ class LensletFinder {
         count_(static_cast<double>(std::ranges::count_if(heights_, is_finite))) {}
 
   LensletArray find() {
-    // A turn with a search is followed by one without, in which the new lenslets settle.
-    constexpr int kTurns = 7;
+    constexpr int kSearchingTurns = 3;
+    constexpr int kSettlingTurns = 2;
     seed();
-    for (int turn = 0; turn < kTurns && !lenslets_.empty(); ++turn) {
-      fit_lenslets();
-      if (lenslets_.empty()) break;
-      // The mean plane suits a flat better than the vertices do, so that a flat is tried first.
-      if (!array_.has_flat && turn > 0) level_by_vertices();
-      if (!array_.has_flat) array_.floor = lowest_level();
-      share_out_samples();
-      fit_flat();
-      if (turn % 2 == 1) add_missing();
+    // The mean plane suits a flat better than the vertices do, so the first turn keeps it.
+    if (!take_turn(false)) return {};
+    for (int turn = 0; turn < kSearchingTurns + kSettlingTurns; ++turn) {
+      if (!take_turn(true)) return {};
+      if (turn < kSearchingTurns) add_missing();
+    }
+    choose_margin();
+    for (int turn = 0; turn < kSettlingTurns && array_.margin > 0; ++turn) {
+      if (!take_turn(true)) return {};
     }
     if (!array_.has_flat) lower_floor();
     std::erase_if(lenslets_, [&](const Conic& c) { return c.apex <= array_.floor; });
@@ -121,7 +144,7 @@ class LensletFinder {
     std::vector<Hilltop> hollows;
     parallel_invoke([&] { hilltops = find_hilltops(cells_.smooth); },
                     [&] { hollows = find_hilltops(upturned); });
-    if (sum_of(mapped(hollows, &Hilltop::volume)) > sum_of(mapped(hilltops, &Hilltop::volume))) {
+    if (sum_of(mapped(hollows, &Hilltop::weight)) > sum_of(mapped(hilltops, &Hilltop::weight))) {
       hilltops = std::move(hollows);
       cells_.change_heights(array_.sign = -1, {});
     }
@@ -129,13 +152,22 @@ class LensletFinder {
     array_.floor = lowest_level();
     owners_.assign(heights_.size(), kNobody);
     for (const Hilltop& hilltop : hilltops) {
-      for (const Index i : hilltop.samples) {
-        if (!std::isnan(heights_[i])) owners_[i] = static_cast<Index>(lenslets_.size());
-      }
+      for (const Index i : hilltop.samples) owners_[i] = static_cast<Index>(lenslets_.size());
       Conic& conic = lenslets_.emplace_back(hilltop.paraboloid);
       conic.center = cells_.corner + cells_.side * conic.center;
       conic.curvature /= cells_.side * cells_.side;
     }
+  }
+
+  /// Returns false if no lenslet is left.
+  bool take_turn(bool may_level_by_vertices) {
+    if (!lenslets_.empty()) lenslets_ = fit_lenslets();
+    if (lenslets_.empty()) return false;
+    if (!array_.has_flat && may_level_by_vertices) level_by_vertices();
+    if (!array_.has_flat) array_.floor = lowest_level();
+    share_out_samples();
+    fit_flat();
+    return true;
   }
 
   [[nodiscard]] double depth() const { return typical_.apex - array_.floor; }
@@ -191,18 +223,24 @@ class LensletFinder {
     return std::abs(std::log(conic.curvature / typical_.curvature)) < std::log(kMostCurvatureRatio);
   }
 
-  void fit_lenslets() {
+  [[nodiscard]] bool is_in_margin(std::size_t i) const {
+    return array_.margin > 0 && clearances_[i] * cells_.side < array_.margin;
+  }
+
+  /// Returns the lenslets that are worth keeping.
+  std::vector<Conic> fit_lenslets() {
     constexpr int kSteps = 2;
     const std::size_t count = lenslets_.size();
     const Groups groups = group_by(owners_.size(), count + 1, [&](std::size_t i) {
-      return std::min<std::size_t>(owners_[i], count);
+      return std::isnan(heights_[i]) ? count : std::min<std::size_t>(owners_[i], count);
     });
     const auto samples_of = [&](Index k) {
       return std::span(groups.places)
           .subspan(groups.first[k], groups.first[k + 1] - groups.first[k]);
     };
     // A lenslet counts as typical unless it has far fewer samples than the larger ones.
-    const auto sizes = by_index(count, [&](Index k) { return 1.0 * samples_of(k).size(); });
+    const auto sizes =
+        by_index(count, [&](Index k) { return static_cast<double>(samples_of(k).size()); });
     const double least = quantile(sizes, 0.8) / 2;
     const auto large = kept_where(all_indices(count), [&](Index k) { return sizes[k] >= least; });
     const auto median = [&](double Conic::*member) {
@@ -211,12 +249,13 @@ class LensletFinder {
     typical_ = {{}, median(&Conic::apex), median(&Conic::curvature), median(&Conic::constant)};
     std::vector<double> deviations(count);
     parallel_for(static_cast<Index>(count), [&](Index k) {
-      if (sizes[k] >= kLeastLensletSamples)
-        deviations[k] = fit(lenslets_[k], samples_of(k), kSteps);
+      std::vector<Index> clear(samples_of(k).begin(), samples_of(k).end());
+      std::erase_if(clear, [&](Index i) { return is_in_margin(i); });
+      if (clear.size() >= kLeastLensletSamples) deviations[k] = fit(lenslets_[k], clear, kSteps);
     });
     array_.noise = quantile(mapped(large, [&](Index k) { return deviations[k]; }), 0.5);
     vertices_ = mapped(large, [&](Index k) { return lenslets_[k]; });
-    lenslets_ = kept_where(lenslets_, [&](Index k) {
+    return kept_where(lenslets_, [&](Index k) {
       return sizes[k] >= kLeastLensletSamples && is_plausible(lenslets_[k]);
     });
   }
@@ -268,15 +307,18 @@ class LensletFinder {
   void fit_flat() {
     // Lenslets that are still missing rise above this share of the depth.
     constexpr double kBand = 0.15;
-    // A flat has at least this share of the samples, which the ends of valleys do not reach.
+    // A flat has at least this share of the samples, beside those that a lenslet explains.
     constexpr double kLeastShare = 0.02;
     constexpr int kSteps = 4;
     std::vector<Index> near;
     for (Index i = 0; i < heights_.size(); ++i) {
-      if (owners_[i] == kNobody && std::abs(heights_[i] - array_.floor) < kBand * depth())
+      if (owners_[i] == kNobody && !is_in_margin(i) &&
+          std::abs(heights_[i] - array_.floor) < kBand * depth())
         near.push_back(i);
     }
-    array_.has_flat = static_cast<double>(near.size()) > kLeastShare * count_;
+    const auto unexplained = std::ranges::count_if(
+        near, [&](Index i) { return heights_[i] - tops_[i] > kInlierDeviations * array_.noise; });
+    array_.has_flat = static_cast<double>(unexplained) > kLeastShare * count_;
     if (!array_.has_flat) return;
     Point tilt;
     for (int step = 0; step < kSteps; ++step) {
@@ -325,7 +367,7 @@ class LensletFinder {
     double before = 0;
     double after = 0;
     cells_.for_each_under(conic, array_.floor, [&](std::size_t i, double height) {
-      if (height <= tops_[i]) return;
+      if (height <= tops_[i] || std::isnan(heights_[i])) return;
       before += std::abs(excess_at(i));
       after += std::abs(heights_[i] - height);
     });
@@ -337,16 +379,25 @@ class LensletFinder {
   void add_missing() {
     constexpr double kDeviations = 4;
     constexpr double kLeastDepthShare = 0.002;
+    constexpr double kNear = 0.7;
     constexpr int kSteps = 8;
     const double least = std::max(kDeviations * array_.noise, kLeastDepthShare * depth());
-    std::vector<bool> is_left(heights_.size());
-    for (std::size_t i = 0; i < is_left.size(); ++i) is_left[i] = excess_at(i) > least;
-    for (std::size_t start = 0; start < is_left.size(); ++start) {
-      if (!is_left[start]) continue;
-      std::vector<Index> samples;
-      take_region(is_left, cells_.heights.columns, start, [&](std::size_t i, const auto&) {
-        if (excess_at(i) > least) samples.push_back(static_cast<Index>(i));
-      });
+    const double reach = typical_.radius_at(array_.floor);
+    std::vector<Index> starts =
+        kept_where(all_indices(heights_.size()), [&](Index i) { return excess_at(i) > least; });
+    std::ranges::stable_sort(starts, std::greater(), [&](Index i) { return excess_at(i); });
+    std::vector<bool> is_tried(heights_.size());
+    for (const Index start : starts) {
+      // Two that are missing may touch, so that only the samples near the start are taken.
+      const auto takes = [&](Index i) {
+        if (is_tried[i] || !(excess_at(i) > least) ||
+            length(cells_.places[i] - cells_.places[start]) > kNear * reach)
+          return false;
+        is_tried[i] = true;
+        return true;
+      };
+      if (!takes(start)) continue;
+      const std::vector<Index> samples = connected_samples(cells_.heights, start, takes);
       if (samples.size() < kLeastLensletSamples) continue;
       Conic conic = lenslet_through(samples);
       fit(conic, samples, kSteps);
@@ -356,11 +407,48 @@ class LensletFinder {
     }
   }
 
-  /// Takes the floor down to the lowest sample that a lenslet explains.
+  /// Tools and lenses both round a valley, which would bend the conics beside it. So the lenslets
+  /// are fitted without a wide margin, and it is kept as far as the scan then lies above them.
+  void choose_margin() {
+    // The margin leaves at least three quarters of a lenslet's width.
+    constexpr double kWidestShare = 0.25;
+    // A ring of samples is rounded if its median lies above the conics by these shares of the noise
+    // and of the depth.
+    constexpr double kNoiseShare = 0.5;
+    constexpr double kDepthShare = 1e-4;
+    const LensletArray sharp = array_;
+    clearances_ = clearances_among(owners_, static_cast<int>(cells_.heights.columns));
+    std::vector<double> areas(lenslets_.size());
+    for (const Index owner : owners_) {
+      if (owner != kNobody) ++areas[owner];
+    }
+    const double widest = kWidestShare * std::sqrt(quantile(areas, 0.8) / kPi);
+    array_.margin = widest * cells_.side;
+    fit_lenslets();
+    std::vector<std::vector<double>> rings(static_cast<std::size_t>(widest) + 1);
+    for (std::size_t i = 0; i < owners_.size(); ++i) {
+      if (owners_[i] == kNobody || !is_in_margin(i) || std::isnan(heights_[i])) continue;
+      rings[std::min(static_cast<std::size_t>(clearances_[i]), rings.size() - 1)].push_back(
+          heights_[i] - lenslets_[owners_[i]].height_at(cells_.places[i]));
+    }
+    const double least = std::max(kNoiseShare * array_.noise, kDepthShare * depth());
+    const auto first_sharp = std::ranges::find_if(rings, [&](const std::vector<double>& ring) {
+      return ring.empty() || quantile(ring, 0.5) < least;
+    });
+    if (first_sharp == rings.begin()) {
+      array_ = sharp;
+      return;
+    }
+    // One more ring takes in what the noise hides.
+    array_.margin =
+        std::min(static_cast<double>(first_sharp - rings.begin() + 1), widest) * cells_.side;
+  }
+
+  /// Takes the floor down to the lowest sample that a lenslet explains, or that is in the margin.
   void lower_floor() {
-    constexpr double kDeviations = 3;
     for (std::size_t i = 0; i < tops_.size(); ++i) {
-      if (std::abs(heights_[i] - tops_[i]) < kDeviations * array_.noise)
+      if (std::abs(heights_[i] - tops_[i]) < kInlierDeviations * array_.noise ||
+          (is_in_margin(i) && is_finite(tops_[i] + heights_[i])))
         array_.floor = std::min(array_.floor, tops_[i]);
     }
   }
@@ -373,7 +461,8 @@ class LensletFinder {
   Conic typical_;
   std::vector<Conic> vertices_;  ///< These lenslets have enough samples to level the scan.
   std::vector<Index> owners_;    ///< The floor's samples have kNobody.
-  std::vector<double> tops_;     ///< Each sample has the height of the highest lenslet there.
+  std::vector<float> clearances_;
+  std::vector<double> tops_;  ///< Each sample has the height of the highest lenslet there.
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ struct LensletArray {
   /// The floor shows between them, and gave the tilt. Otherwise their vertices gave it, and the
   /// floor lies where their deepest valley ends.
   bool has_flat = false;
-  double noise = 0;  ///< This is the deviation of the residual, without its outliers.
+  double margin = 0;  ///< Valleys and rims are rounded this far to either side, and are not fitted.
+  double noise = 0;   ///< This is the deviation of the residual, without its outliers.
 };
 
 /// The points lie about `spacing` apart. A scan without round hilltops or hollows has no lenslets.

@@ -64,24 +64,31 @@ class ScanOutline {
   std::vector<Range> rows_;
 };
 
-/// Makes the errors of lone outliers NaN. Dust and scratches span several samples, and stay.
-void drop_lone_errors(const std::vector<Point>& points, double spacing,
-                      std::vector<double>& errors) {
+/// Under Huber's norm, lone outliers become NaN. Dust and scratches span several samples, and stay.
+std::vector<double> errors_without_spikes(const Design& design,
+                                          const std::vector<double>& heights) {
   constexpr double kDeviations = 6;
   // An outlier is lone unless this many, itself among them, lie within two spacings.
   constexpr std::size_t kCluster = 4;
+  const HeightTarget& target = *design.problem.height_target();
+  std::vector<double> errors = target.errors(heights);
+  if (target.penalty.norm != Norm::kHuber) return errors;
   const std::vector<double> known =
       kept_where(errors, [&](Index i) { return is_finite(errors[i]); });
+  if (known.empty()) return errors;
   const double least = kDeviations * robust_deviation(known);
   const std::vector<Index> outliers =
       kept_where(all_indices(errors.size()), [&](Index i) { return std::abs(errors[i]) > least; });
-  if (outliers.empty()) return;
-  const std::vector<Point> places = mapped(outliers, [&](Index i) { return points[i]; });
+  if (outliers.empty()) return errors;
+  const std::vector<Point> places =
+      mapped(outliers, [&](Index i) { return design.problem.points[i]; });
   const Neighbours neighbours(places);
   parallel_for(outliers.size(), [&](std::size_t k) {
     const std::vector<Neighbour> near = neighbours.nearest(places[k], kCluster);
-    if (near.size() < kCluster || near.back().distance > 2.01 * spacing) errors[outliers[k]] = NAN;
+    if (near.size() < kCluster || near.back().distance > 2.01 * design.domain.spacing)
+      errors[outliers[k]] = NAN;
   });
+  return errors;
 }
 
 class Surveyor {
@@ -91,10 +98,9 @@ class Surveyor {
         target_(*problem_.height_target()),
         spacing_(design.domain.spacing),
         bumps_(bumps),
-        errors_(target_.errors(heights)) {
+        errors_(errors_without_spikes(design, heights)) {
     const std::vector<Index> tops = top_caps(problem_, bumps, problem_.points);
     cells_ = group_by(tops.size(), bumps.size() + 1, [&](std::size_t i) { return tops[i]; });
-    if (target_.penalty.norm == Norm::kHuber) drop_lone_errors(problem_.points, spacing_, errors_);
   }
 
   [[nodiscard]] LensletSurvey survey() const {
@@ -232,13 +238,14 @@ std::optional<LensletSurvey> survey_lenslets(const Design& design, std::span<con
   const Problem& problem = design.problem;
   if (!problem.shape.is_cap() || problem.height_target() == nullptr) return std::nullopt;
   LensletSurvey survey = Surveyor(design, bumps, heights).survey();
-  if (survey.is_measured) survey.unexplained = unexplained_share(problem, heights);
+  if (survey.is_measured) survey.unexplained = unexplained_share(design, heights);
   return survey;
 }
 
-double unexplained_share(const Problem& problem, const std::vector<double>& heights) {
+double unexplained_share(const Design& design, const std::vector<double>& heights) {
+  const Problem& problem = design.problem;
   const HeightTarget& target = *problem.height_target();
-  const std::vector<double> errors = target.errors(heights);
+  const std::vector<double> errors = errors_without_spikes(design, heights);
   PlaneFit plane;
   for (std::size_t i = 0; i < errors.size(); ++i) {
     if (!std::isnan(errors[i])) plane.add(problem.points[i], target.target[i], target.mask[i]);
@@ -256,10 +263,11 @@ double unexplained_share(const Problem& problem, const std::vector<double>& heig
   return left / variance;
 }
 
-void judge_scan(const Problem& problem, const std::vector<double>& heights, Notes& notes) {
+void judge_scan(const Design& design, const std::vector<double>& heights, Notes& notes) {
   constexpr double kMostUnexplained = 0.25;
-  if (problem.height_target() == nullptr || !problem.height_target()->is_measured) return;
-  const double share = unexplained_share(problem, heights);
+  const HeightTarget* target = design.problem.height_target();
+  if (target == nullptr || !target->is_measured) return;
+  const double share = unexplained_share(design, heights);
   if (share <= kMostUnexplained) return;
   notes.failures.push_back(fmt::format(
       "losses: the lenslets leave {:.0f}% of the levelled scan's variance unexplained, so they are "

@@ -38,10 +38,11 @@ struct LensletSurvey {
 std::optional<LensletSurvey> survey_lenslets(const Design& design, std::span<const Bump> bumps,
                                              const std::vector<double>& heights);
 
-/// Returns the share of a scan's variance about its mean plane that the heights leave.
-double unexplained_share(const Problem& problem, const std::vector<double>& heights);
+/// Returns the share of a scan's variance about its mean plane that the heights leave. Under
+/// Huber's norm, lone spikes count no more here than in a form error.
+double unexplained_share(const Design& design, const std::vector<double>& heights);
 
 /// Adds a failure if the heights leave too much of a `measured` target unexplained.
-void judge_scan(const Problem& problem, const std::vector<double>& heights, Notes& notes);
+void judge_scan(const Design& design, const std::vector<double>& heights, Notes& notes);
 
 }  // namespace bumpfit

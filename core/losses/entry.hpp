@@ -156,6 +156,8 @@ struct LossContext {
   /// A limit gets these two from the other losses' hints.
   bool has_uneven_stiffness = false;
   std::optional<double> fixed_underside{};
+  std::span<const Bump>
+      caps{};  ///< These are the caps whose amplitude and radius the config gives.
 
   [[nodiscard]] const LossSpec& entry() const { return entries[index]; }
   /// Returns the entry's place in the config, such as "losses.0".

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -50,6 +51,19 @@ std::optional<std::size_t> leading_loss(const Spec& spec) {
   return leader;
 }
 
+std::vector<Bump> stated_caps(const Spec& spec) {
+  std::vector<Bump> caps;
+  for (const BumpSpec& bump : spec.bumps) {
+    if (!bump.amplitude || !bump.radius) continue;
+    caps.push_back({.center = bump.center,
+                    .amplitude = *bump.amplitude,
+                    .radius_u = bump.radius->u,
+                    .radius_v = bump.radius->u,
+                    .conic = bump.conic.value_or(spec.field.conic.value_or(0))});
+  }
+  return caps;
+}
+
 void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
                     Notes& notes) {
   Scales& scales = problem.scales;
@@ -58,14 +72,29 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     return top ? *top : top.emplace(moving_surface(layout, spec.mesh.grid.has_value(), scales));
   };
   std::optional<double> fixed_underside;
+  const std::vector<Bump> caps = problem.shape.is_cap() ? stated_caps(spec) : std::vector<Bump>();
   const auto prepared = [&](std::size_t k, bool sets_scales) {
     return spec.losses[k].settings->prepare(
-        {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
-         layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
+        {spec.name,
+         spec.mesh.grid ? spec.name : spec.mesh.file.name,
+         spec.units,
+         spec.losses,
+         layout.mesh,
+         spec.mesh.grid.has_value(),
+         layout.domain,
+         layout.triangles,
+         problem,
+         surface,
          spec.exports.solid || spec.exports.scene,
-         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
-         spec.exports.residual.has_value(), fits, k, sets_scales, problem.has_uneven_stiffness(),
-         fixed_underside});
+         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt,
+         notes,
+         spec.exports.residual.has_value(),
+         fits,
+         k,
+         sets_scales,
+         problem.has_uneven_stiffness(),
+         fixed_underside,
+         caps});
   };
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
@@ -127,6 +156,11 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
   }
   if (exports.scene) exports.solid->has_obj = true;
+  if (exports.solid && exports.solid->has_3mf && !spec.units.empty() && !metres_in(spec.units)) {
+    spec.fail(
+        fmt::format(R"(export.solid.formats: "3mf" states its unit, so "units" must be one of {})",
+                    kUnitSymbols));
+  }
   if (exports.solid && !has_faces)
     spec.fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
   if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
@@ -204,7 +238,8 @@ MeshLayout settle_geometry(Spec& spec, Purpose purpose, Notes& notes) {
   const bool fits = is_fit(purpose);
   if (spec.place && !fits) spec = without_losses(std::move(spec), notes);
   if (spec.mesh.wrap && spec.exports.solid && spec.exports.solid->has_step)
-    spec.fail(R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
+    spec.fail(
+        R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl", "3mf" or "obj")");
   if (auto restraint = fits ? restraint_for(spec, notes) : std::nullopt)
     spec.losses.push_back(std::move(*restraint));
   for (LossSpec& loss : spec.losses) {

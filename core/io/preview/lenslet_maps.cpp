@@ -14,7 +14,7 @@ std::vector<Index> shown_lenslets(const Problem& problem, std::span<const Bump> 
                                   const LensletSurvey& survey, const Raster& map) {
   // Lines would hide lenslets that have fewer pixels than these.
   constexpr std::size_t kLeastPixels = 100;
-  constexpr std::size_t kHatchPixels = 5;
+  constexpr std::size_t kHatchPixels = 4;
   const Box box = bounding_box(problem.points);
   const Point pixel{box.size().x / static_cast<double>(map.columns),
                     box.size().y / static_cast<double>(map.rows)};
@@ -28,7 +28,7 @@ std::vector<Index> shown_lenslets(const Problem& problem, std::span<const Bump> 
     const bool is_border = (i % map.columns > 0 && tops[i - 1] != tops[i]) ||
                            (i >= map.columns && tops[i - map.columns] != tops[i]);
     if (tops[i] == none || (has_lines && is_border)) return none;
-    const bool is_hatch = (i % map.columns + i / map.columns) % kHatchPixels > 1;
+    const bool is_hatch = (i % map.columns + i / map.columns) % kHatchPixels > 0;
     return survey.lenslets[tops[i]].is_cut && is_hatch ? none : tops[i];
   });
 }
@@ -51,6 +51,8 @@ std::vector<Panel> lenslet_maps(const Design& design, std::span<const Bump> bump
     for (const Lenslet& lenslet : survey.lenslets) {
       if (!lenslet.is_cut || figure.count < 2) range.include(lenslet.*figure.member);
     }
+    // Errors that differ only by their noise should look alike.
+    if (figure.member == &Lenslet::form_error) range.include(0);
     if (!is_finite(range.size())) range = {0, 1};
     if (range.size() == 0) range = {range.low - 0.5, range.high + 0.5};
     std::string title(figure.title);
