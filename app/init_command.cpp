@@ -7,7 +7,9 @@
 #include "app/beam_config.hpp"
 #include "app/console.hpp"
 #include "app/lens_config.hpp"
+#include "app/measure_config.hpp"
 #include "app/options.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 #include "core/io/config/read_config.hpp"
@@ -97,36 +99,6 @@ constexpr std::string_view kLensletTemplate = R"(
 
   "export": {{"solid": {{"thickness": 5}}}})";
 
-constexpr std::string_view kMeasureTemplate = R"(
-  "units": "mm",
-
-  // The plate, with three vertices to a pixel. The photograph shows just as much of the screen.
-  "mesh": {{"grid": {{"size": [{width:.6g}, {height:.6g}], "vertices": [{columns}, {rows}]}}}},
-
-  // If you know the lenslets roughly, add "radius", "amplitude" and "bounds".
-  "field": {{"profile": "spherical_cap", "fixed": ["tilt"]}},
-
-  // This many bright spots were counted. With a rough list in "bumps", add "relocate": true.
-  "grow": {{"count": {count}}},
-
-  // Add an entry for each further photograph, with its own distance.
-  "losses": [{{
-    "type": "caustic",
-    "measured": true,
-    "target": {target},
-    "resolution": {resolution},
-    // For a raw conversion, add "encoding": "linear". A "mask" that is black on part of the
-    // photograph leaves that out.
-    // From the plate's top to the screen
-    "distance": {distance},
-    // Acrylic
-    "ior": 1.49,
-    // or "back", for a photograph of a translucent screen from behind
-    "view": "front"
-  }}],
-
-  "export": {{"residual": true}})";
-
 /// The build puts this where an installation would, beside the program's folder.
 fs::path data_folder() {
   return fs::canonical("/proc/self/exe").parent_path().parent_path() / "share/bumpfit";
@@ -204,48 +176,6 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                      fmt::arg("target", target));
 }
 
-std::string measure_config(const Options& options, const fs::path& photograph) {
-  // The example's plate and screen have these lengths.
-  constexpr double kExampleSize = 48;
-  constexpr double kExampleDistance = 40;
-  // Spots are counted at this resolution, which parts some thousands of them.
-  constexpr std::size_t kCountingResolution = 768;
-  // A lenslet needs about this many pixels across its share of the plate. More only cost time.
-  constexpr double kPixelsPerLenslet = 25;
-  constexpr std::size_t kLeastResolution = 192;
-  constexpr std::size_t kVerticesPerPixel = 3;
-  const Pixels pixels = read_picture(photograph);
-  if (options.overrides.target && !(options.init.size && options.init.distance)) {
-    throw InputError(
-        photograph,
-        "a photograph does not tell its lengths; give its width in mm with --size, and "
-        "the way from the part to the screen with --distance");
-  }
-  if (!std::ranges::all_of(pixels.floats, is_finite))
-    throw InputError(photograph, "holds a value that is not finite; replace it, for instance by 0");
-  const std::size_t finest = std::min(std::max(pixels.columns, pixels.rows), kCountingResolution);
-  const auto resolution_for = [&](std::size_t count) {
-    return std::min(
-        std::max(static_cast<std::size_t>(kPixelsPerLenslet * std::sqrt(count)), kLeastResolution),
-        finest);
-  };
-  // Noise breaks up spots that span many pixels, so they are counted again on fewer.
-  std::size_t count = count_blobs(light_of(pixels, finest, false));
-  for (std::size_t side = finest; resolution_for(count) < side;)
-    count = count_blobs(light_of(pixels, side = resolution_for(count), false));
-  if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
-  const Raster picture = light_of(pixels, resolution_for(count), false);
-  const double width = options.init.size.value_or(kExampleSize);
-  return fmt::format(kMeasureTemplate, fmt::arg("width", width),
-                     fmt::arg("height", width * static_cast<double>(picture.rows) /
-                                            static_cast<double>(picture.columns)),
-                     fmt::arg("columns", kVerticesPerPixel * picture.columns + 1),
-                     fmt::arg("rows", kVerticesPerPixel * picture.rows + 1),
-                     fmt::arg("count", count), fmt::arg("target", quoted_path(photograph)),
-                     fmt::arg("resolution", resolution_for(count)),
-                     fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
-}
-
 std::string height_config(const fs::path& target) {
   constexpr std::size_t kVerticesPerBump = 100;
   Spec spec = parse_config(
@@ -288,6 +218,15 @@ void check_init_options(const Options& options) {
   };
   allow(init.size.has_value(), is_optic || init.kind == "measure", "--size");
   allow(init.distance.has_value(), is_optic || init.kind == "measure", "--distance");
+  allow(init.ior.has_value(), init.kind == "measure", "--ior");
+  allow(init.is_linear, init.kind == "measure", "--linear");
+  if (init.kind != "measure" && init.targets.size() > 1)
+    throw InputError(
+        fmt::format("init {} takes one file, but got {}; put a name with spaces in quotes",
+                    init.kind, init.targets.size()));
+  if (init.kind != "measure" && init.distances.size() > 1)
+    throw InputError(
+        fmt::format("init {} takes one --distance; write decimals with a point", init.kind));
   allow(init.picture_width.has_value(), is_optic, "--picture-width");
   allow(init.picture_height.has_value(), is_beam, "--picture-height");
   allow(init.is_disc, is_optic, "--shape");
@@ -323,9 +262,11 @@ ExitStatus run_init(const Options& options) {
   if (init.kind == "lenslets")
     return print_config("An array of lenslets whose foci draw a pattern",
                         lenslet_config(options.overrides.target));
-  if (init.kind == "measure")
-    return print_config("Measures lenslets from a photograph of their light",
-                        measure_config(options, target));
+  if (init.kind == "measure") {
+    const auto files = init.targets.empty() ? std::vector{target.string()} : init.targets;
+    return print_config("Measures lenslets from photographs of their light",
+                        measure_config(init, files, mapped(files, quoted_path)));
+  }
   if (init.kind == "mirror")
     return print_config(
         "A mirror that throws a picture on a screen",

@@ -163,11 +163,31 @@ void add_init_options(CLI::App& app, Options& options) {
       ->required()
       ->check(
           CLI::IsMember({"height", "caustic", "mirror", "beam", "relief", "lenslets", "measure"}));
-  add_path(app, "TARGET", options.overrides.target, "",
-           "A height map, an OBJ or a picture [an example]");
   InitOptions& init = options.init;
+  const auto store_targets = [&](const std::vector<std::string>& paths) {
+    if (std::ranges::count(paths, "") > 0)
+      throw CLI::ValidationError("TARGET", "the path is empty");
+    init.targets = paths;
+    options.overrides.target = paths.front();
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "TARGET", store_targets,
+         "A height map, an OBJ or a picture; for measure, a scan or photographs [an example]")
+      ->type_name("");
   add_length(app, "--size", init.size, "For optics and measure: the plate's width in mm");
-  add_length(app, "--distance", init.distance, "For optics and measure: to the screen, in mm");
+  const auto store_distances = [&init](const std::string& list) {
+    for (const std::string& text : CLI::detail::split(list, ','))
+      init.distances.push_back(length_in(text, "--distance"));
+    init.distance = init.distances.front();
+  };
+  app.add_option_function<std::string>(
+         "--distance", store_distances,
+         "For optics and measure: to the screen, in mm; one for each photograph, as in 7,12")
+      ->type_name("LENGTH");
+  add_length(app, "--ior", init.ior, "For measure: the index of refraction [1.49]")
+      ->type_name("INDEX");
+  app.add_flag("--linear", init.is_linear,
+               "For measure: the photographs hold a camera's raw counts");
   add_length(app, "--picture-width", init.picture_width,
              "For optics: the width in mm of the picture or the patch");
   add_length(app, "--picture-height", init.picture_height,

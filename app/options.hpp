@@ -21,6 +21,12 @@ struct InitOptions {
   std::optional<double> size, distance, stock, cutter, lamp_distance, lamp_width;
   std::optional<double> picture_width, picture_height, lumens;
   std::optional<std::string> material, emission;
+  /// Only `measure` takes several files. It has a distance for each, of which `distance` is the
+  /// first.
+  std::vector<std::string> targets;
+  std::vector<double> distances;
+  std::optional<double> ior;
+  bool is_linear = false;
   bool is_disc = false;
   bool is_sunlit = false;
 };

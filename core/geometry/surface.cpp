@@ -83,6 +83,15 @@ bool Footprint::covers(Point p) const {
          covered_[static_cast<std::size_t>(y) * kCells + static_cast<std::size_t>(x)];
 }
 
+bool Footprint::crop(const Disc& disc) {
+  const auto along = [](std::size_t cell) { return (static_cast<double>(cell) + 0.5) / kCells; };
+  for (std::size_t i = 0; i < covered_.size(); ++i) {
+    const Point p{along(i % kCells) * box_.size().x, along(i / kCells) * box_.size().y};
+    if (!disc.holds(box_.low + p)) covered_[i] = false;
+  }
+  return std::ranges::count(covered_, true) > 0;
+}
+
 std::vector<Triangle> far_corners(const std::vector<Triangle>& triangles, std::size_t points) {
   const Groups corners = group_by(3 * triangles.size(), points,
                                   [&](std::size_t i) { return triangles[i / 3][i % 3]; });

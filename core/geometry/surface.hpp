@@ -42,11 +42,20 @@ struct MovingSurface : Surface {
 /// known to be a sheet is spared the search for an open edge.
 Surface surface_of(const Mesh& mesh, Axis up, bool is_sheet = false);
 
+struct Disc {
+  Point center;
+  double diameter = 0;
+
+  [[nodiscard]] bool holds(Point p) const { return length(p - center) <= diameter / 2; }
+};
+
 /// Tells which points of the plane have a surface above them, to a thousandth of its size.
 class Footprint {
  public:
   Footprint(std::span<const Point> points, std::span<const Triangle> triangles);
   [[nodiscard]] bool covers(Point p) const;
+  /// Keeps only what lies in the disc, and returns whether anything does.
+  bool crop(const Disc& disc);
 
  private:
   static constexpr std::size_t kCells = 1024;

@@ -63,6 +63,8 @@ struct Hints {
   std::function<std::vector<Point>(Point tilt)> sites{};
   /// Returns the height above the base at which a detail that is not given should start.
   std::function<double(Point)> start{};
+  /// It measures lenslets, but leaves their radius of curvature open where that is less than this.
+  std::optional<double> least_measured_radius{};
   /// A bump may be tall and yet have no effect, so its worth must be measured and not estimated.
   bool is_far_from_quadratic = false;
   /// Its stiffness differs so much from place to place that the detail gains from measuring it.
@@ -82,6 +84,14 @@ struct PreparedLoss {
   Inspection inspection{};
   const HeightTarget* heights = nullptr;         ///< The loss owns these, which an engine can fuse.
   std::shared_ptr<const OpticalBench> optics{};  ///< The part is to stand in this light.
+};
+
+/// What a loss reads from the targets before a fit, so that the fit can start from it.
+struct Survey {
+  /// These are those of all the entries, with what they left open settled.
+  std::vector<std::shared_ptr<const LossSettings>> settings;
+  std::vector<Bump> bumps{};     ///< They stand on a level plane at 0.
+  Reduce reduce = Reduce::kMax;  ///< This joins those bumps.
 };
 
 /// The mesh that a target stands for where a config gives none.
@@ -106,6 +116,11 @@ class LossSettings {
   [[nodiscard]] virtual std::optional<ImpliedMesh> implied_mesh(const Input&) const { return {}; }
   /// Returns a low estimate of the bytes that its "resolution" costs, beyond those of the mesh.
   [[nodiscard]] virtual double picture_bytes(const Input&) const { return 0; }
+  /// The config leaves it to find this many bumps. Throws InputError.
+  [[nodiscard]] virtual std::optional<Survey> survey(const LossContext&,
+                                                     std::size_t /*bumps*/) const {
+    return {};
+  }
   /// Throws InputError.
   [[nodiscard]] virtual PreparedLoss prepare(const LossContext& context) const = 0;
 };

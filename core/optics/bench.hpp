@@ -47,7 +47,8 @@ struct OpticalBench {
   double ior = 0;
   std::optional<double> abbe;       ///< Without it, the lens has no dispersion.
   std::optional<double> underside;  ///< its height; known unless the light is upright
-  /// Under a chamfer this is the flat part of the underside. Light that meets the rest goes astray.
+  std::optional<Disc> aperture;  ///< A stop on the face that the light meets leaves only this open.
+  /// Light enters only here: within the aperture, and under a chamfer where the underside is flat.
   std::shared_ptr<const Footprint> window;
   double chamfer_share = 0;  ///< This much of the mesh's underside is not flat.
 

@@ -50,7 +50,29 @@ std::optional<std::size_t> leading_loss(const Spec& spec) {
   return leader;
 }
 
-void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
+/// Gives the spec what the first loss that can survey its targets finds there.
+void take_survey(Spec& spec, FieldShape& shape,
+                 const std::function<LossContext(std::size_t)>& context_of) {
+  const bool finds_bumps =
+      spec.bumps.empty() && spec.grow && spec.grow->layout == Layout::kAdaptive;
+  for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+    auto survey =
+        spec.losses[k].settings->survey(context_of(k), finds_bumps ? spec.grow->count : 0);
+    if (!survey) continue;
+    for (std::size_t j = 0; j < spec.losses.size(); ++j)
+      spec.losses[j].settings = survey->settings[j];
+    if (survey->bumps.empty()) return;
+    shape.reduce = spec.field.reduce = survey->reduce;
+    spec.field.offset = spec.field.offset.value_or(0);
+    spec.field.tilt = spec.field.tilt.value_or(Point{});
+    spec.grow->count = survey->bumps.size();
+    for (const Bump& bump : survey->bumps)
+      spec.bumps.push_back({bump.center, bump.amplitude, Radii{bump.radius_u, bump.radius_u}});
+    return;
+  }
+}
+
+void prepare_losses(Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
                     Notes& notes) {
   Scales& scales = problem.scales;
   std::optional<MovingSurface> top;
@@ -58,17 +80,33 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     return top ? *top : top.emplace(moving_surface(layout, spec.mesh.grid.has_value(), scales));
   };
   std::optional<double> fixed_underside;
+  const auto context_of = [&](std::size_t k, bool sets_scales = false) {
+    return LossContext{spec.name,
+                       spec.mesh.grid ? spec.name : spec.mesh.file.name,
+                       spec.units,
+                       spec.losses,
+                       layout.mesh,
+                       spec.mesh.grid.has_value(),
+                       layout.domain,
+                       layout.triangles,
+                       problem,
+                       surface,
+                       spec.exports.solid || spec.exports.scene,
+                       spec.exports.solid ? spec.exports.solid->thickness : std::nullopt,
+                       notes,
+                       spec.exports.residual.has_value(),
+                       fits,
+                       k,
+                       sets_scales,
+                       problem.has_uneven_stiffness(),
+                       fixed_underside};
+  };
   const auto prepared = [&](std::size_t k, bool sets_scales) {
-    return spec.losses[k].settings->prepare(
-        {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
-         layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
-         spec.exports.solid || spec.exports.scene,
-         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
-         spec.exports.residual.has_value(), fits, k, sets_scales, problem.has_uneven_stiffness(),
-         fixed_underside});
+    return spec.losses[k].settings->prepare(context_of(k, sets_scales));
   };
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
+  if (fits) take_survey(spec, problem.shape, context_of);
   for (const LossSpec& loss : spec.losses) problem.losses.push_back({{}, loss.type, loss.weight});
   if (const auto leader = leading_loss(spec)) {
     static_cast<PreparedLoss&>(problem.losses[*leader]) = prepared(*leader, true);
@@ -115,6 +153,10 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
   const bool has_underside = design.hint(&Hints::fixed_underside).has_value();
   if (exports.scene && design.optics() == nullptr)
     spec.fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.scene && design.problem.any([](const Term& term) {
+        return term.optics && term.optics->is_mirror && term.optics->aperture;
+      }))
+    spec.fail(R"(export.scene: cannot show a mirror's "aperture"; give the mesh that outline)");
   if (exports.ies && design.optics() == nullptr)
     spec.fail("export.ies: needs a caustic loss, for its light");
   if (exports.residual &&

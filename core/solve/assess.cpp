@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/statistics.hpp"
 #include "core/base/unit_names.hpp"
 #include "core/inspect/part_review.hpp"
 #include "core/solve/solve.hpp"
@@ -42,7 +43,10 @@ void review_small_bumps(const Design& design, const Field& field, std::span<cons
 void review_diffraction(const Design& design, const Field& field, Notes& notes) {
   // Below this the spot of a lenslet is set by diffraction more than by its shape.
   constexpr double kLeastFresnelNumber = 10;
-  if (!design.problem.rules().is_cap || field.bumps.empty()) return;
+  // Lenslets that are measured cannot be made larger.
+  if (!design.problem.rules().is_cap || field.bumps.empty() ||
+      design.hint(&Hints::least_measured_radius))
+    return;
   const std::optional<double> metres = metres_in(design.spec.units);
   // Neighbours cut a cap down to its share of the plate.
   double aperture = design.domain.area / kPi / static_cast<double>(field.bumps.size());
@@ -58,6 +62,28 @@ void review_diffraction(const Design& design, const Field& field, Notes& notes) 
         "use larger lenslets or a nearer screen",
         k, number, metres ? "" : ", if lengths are in mm"));
   }
+}
+
+void review_measurement(const Design& design, const Field& field, Notes& notes) {
+  // Spots change enough between two screens whose distances have this ratio.
+  constexpr double kFarther = 1.6;
+  const std::optional<double> least = design.hint(&Hints::least_measured_radius);
+  if (!least || !design.problem.rules().is_cap) return;
+  std::vector<double> open = mapped(field.bumps, [](const Bump& bump) {
+    return (bump.radius_u * bump.radius_u / std::abs(bump.amplitude) + std::abs(bump.amplitude)) /
+           2;
+  });
+  std::erase_if(open, [&](double radius) { return !(radius < *least); });
+  if (open.empty()) return;
+  const double distance = design.optics()->distance();
+  const double focus = quantile(open, 0.5) / std::abs(design.sphere_per_focus());
+  notes.remarks.push_back(fmt::format(
+      "one photograph near the foci gives centers and not radii, so bumps.csv leaves "
+      "radius_of_curvature and focal_length empty for {} of {} lenslets; a second one at a "
+      "distance of about {:.2g}{} would settle them",
+      open.size(), field.bumps.size(),
+      focus > std::sqrt(kFarther) * distance ? distance * kFarther : distance / kFarther,
+      design.spec.units_suffix()));
 }
 
 void review_stop(const Design& design, const Result& result, Notes& notes) {
@@ -145,6 +171,7 @@ Result assess(const Design& design, Solution solution, Notes& notes) {
       result.losses[k].error.emplace(target->errors(last.heights));
   }
   review_diffraction(design, result.field, notes);
+  review_measurement(design, result.field, notes);
   review_gain(design, result, notes);
   result.heights = std::move(last.heights);
   review_stop(design, result, notes);

@@ -77,7 +77,8 @@ class SceneWriter {
     const std::vector<Point> entries = by_index(surface_.points.size(), [&](Index i) {
       return entry_point(bench_, {surface_.points[i].x, surface_.points[i].y, surface_.heights[i]});
     });
-    const Footprint part(surface_.points, surface_.triangles);
+    Footprint part(surface_.points, surface_.triangles);
+    if (bench_.aperture) part.crop(*bench_.aperture);
     const Footprint useful(entries, surface_.triangles);
     const auto along = [&](std::size_t k) {
       return kMaskSpan * box_.longer_side() * ((static_cast<double>(k) + 0.5) / kSide - 0.5);

@@ -46,7 +46,7 @@ std::vector<Instruction> optical_instructions(const OpticalBench& bench, double 
   };
   const auto direction = [&](const Vec3& way) { return triple(way, up); };
   const bool is_square_on = std::abs(bench.screen.normal[2]) > 1 - 1e-9;
-  return {
+  std::vector<Instruction> rows = {
       {"Material", material_of(bench)},
       {"Finish", fmt::format("Polish {}, and take off as little as you can. Do not smooth or "
                              "simplify the model: the picture lies in its slopes.{}",
@@ -62,6 +62,15 @@ std::vector<Instruction> optical_instructions(const OpticalBench& bench, double 
                    is_square_on ? "parallel to that face"
                                 : "facing along " + triple(bench.screen.normal, up),
                    bench.film.size().x, bench.film.size().y, units, triple(bench.screen.up, up))}};
+  if (const auto& aperture = bench.aperture) {
+    const double face = bench.is_mirror ? bench.middle[2] : underside;
+    rows.push_back(
+        {"Aperture", fmt::format("Cover the face that looks at the light, but for a disc {:.4g}{} "
+                                 "wide around {} in the file's coordinates.",
+                                 aperture->diameter, units,
+                                 triple({aperture->center.x, aperture->center.y, face}, up))});
+  }
+  return rows;
 }
 
 }  // namespace bumpfit

@@ -102,7 +102,8 @@ void write_bump_table(const Design& design, std::span<const Bump> bumps, OutputF
     const auto add = [&](double value) {
       row += is_finite(value) ? fmt::format(",{}", value) : ",";
     };
-    const double sphere = (bump.radius_u * bump.radius_u / bump.amplitude + bump.amplitude) / 2;
+    double sphere = (bump.radius_u * bump.radius_u / bump.amplitude + bump.amplitude) / 2;
+    if (std::abs(sphere) < design.hint(&Hints::least_measured_radius)) sphere = NAN;
     for (const double value : {bump.center.y, bump.amplitude, bump.radius_u}) add(value);
     if (has_ellipses) add(bump.elliptical ? bump.radius_v : NAN);
     if (has_ellipses) add(bump.angle);

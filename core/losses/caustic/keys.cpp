@@ -8,6 +8,7 @@ namespace {
 
 constexpr Names<bool, 2> kSurfaceNames = {{{"lens", false}, {"mirror", true}}};
 constexpr Names<bool, 2> kViewNames = {{{"front", true}, {"back", false}}};
+constexpr Names<bool, 1> kFitNames = {{{"fit", true}}};
 
 void refuse_beside(const Keys& keys, const char* key, std::initializer_list<const char*> others) {
   for (const char* other : others) {
@@ -26,6 +27,11 @@ void screen_keys(Keys& keys, CausticSettings& loss) {
   if (screen.up && length(cross(unit(*screen.up), unit(screen.normal))) < 1e-6)
     keys.fail("up", R"(must not lie along "normal")");
   loss.screen = screen;
+}
+
+void aperture_keys(Keys& keys, Disc& disc) {
+  keys("center", disc.center, as::kPoint, "Its middle, on the mesh.", required("[50, 50]"));
+  keys("diameter", disc.diameter, as::kPositive, "Its width.", required("80"));
 }
 
 constexpr as::Form<std::vector<Spot>> kSpotList = {
@@ -92,6 +98,17 @@ void CausticSettings::declare(Keys& keys, LossSpec& entry) {
        "From the lit side, or through a translucent screen.");
   keys("measured", is_measured, as::kBoolean, "The target is a photograph of this part's light.",
        written_if(is_measured));
+  keys("aperture", fits_aperture, as::Choice(kFitNames), "", written_if(fits_aperture));
+  keys.object("aperture", aperture, aperture_keys,
+              "Only this disc of the part is lit. A photograph can give it by fit.",
+              written_if(aperture.has_value()));
+  if (keys.is_reading() && fits_aperture) {
+    aperture.reset();
+    if (!is_measured)
+      keys.fail(
+          "aperture",
+          R"(only a photograph can give it; add "measured": true, or give "center" and "diameter")");
+  }
   if (keys.is_reading() && is_measured && picture.invert)
     keys.fail("invert",
               R"(does not go with "measured", since a photograph's values stand for light)");

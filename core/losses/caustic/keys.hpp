@@ -24,9 +24,13 @@ struct CausticSettings final : PictureSettings {
   bool is_mirror = false;
   bool is_seen_from_front = true;
   bool is_measured = false;
+  std::optional<Disc> aperture;
+  bool fits_aperture = false;
 
   void declare(Keys& keys, LossSpec& entry) override;
   void complete(const Input& target, Notes& notes) override;
+  [[nodiscard]] std::optional<Survey> survey(const LossContext& context,
+                                             std::size_t bumps) const override;
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override;
   /// Returns the target or the patch on this many pixels. Throws InputError.
   [[nodiscard]] PlacedPicture placed(const LossContext& context, std::size_t resolution) const;

@@ -10,10 +10,22 @@
 namespace bumpfit {
 namespace {
 
+/// Returns the area of the part that its aperture leaves open.
+double open_area(const Surface& top, const CausticScene& scene) {
+  if (!scene.aperture) return top.area();
+  double area = 0;
+  for (const Triangle& t : top.triangles) {
+    const Point middle = 1.0 / 3 * (top.points[t[0]] + top.points[t[1]] + top.points[t[2]]);
+    if (scene.aperture->holds(middle)) area += twice_area(top.points, t) / 2;
+  }
+  return area;
+}
+
 /// Returns all the source's flux, which for a beam is what meets the part.
 double source_flux(const Surface& top, const CausticScene& scene, double incident) {
   if (scene.light.position) return scene.light.flux;
-  return scene.is_mirror || !scene.window ? incident : scene.light.direction[2] * top.area();
+  if (scene.is_mirror || !(scene.refracts_on_entry() || scene.chamfer_share > 0)) return incident;
+  return scene.window ? scene.light.direction[2] * open_area(top, scene) : incident;
 }
 
 /// Returns the flux that enters a lens by the scene's window.
@@ -24,7 +36,8 @@ double entering_flux(const Surface& top, const CausticScene& scene) {
     return share_passed(ior, cosine, std::sqrt(1 - (1 - cosine * cosine) / (ior * ior)));
   };
   const Light& light = scene.light;
-  if (!light.position) return passed(light.direction[2]) * light.direction[2] * top.area();
+  if (!light.position)
+    return passed(light.direction[2]) * light.direction[2] * open_area(top, scene);
   const double underside = top.underside.value_or(scene.underside.value());
   const Box box = bounding_box(top.points);
   // A prime count keeps the emitters out of step with the spiral.

@@ -6,6 +6,7 @@
 
 #include "core/base/memory.hpp"
 #include "core/base/units.hpp"
+#include "core/losses/caustic/array/survey.hpp"
 #include "core/losses/caustic/inspection.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/source_size.hpp"
@@ -178,10 +179,15 @@ const LossType CausticLoss::kType{"caustic", "Throw a picture on a screen.",
 
 PreparedLoss CausticSettings::prepare(const LossContext& context) const {
   context.require_no_wrap();
+  if (fits_aperture)
+    context.fail(
+        ".aperture",
+        R"(only optimize fits it; use the result.json of that, or give "center" and "diameter")");
   const auto scene = std::make_shared<const CausticScene>(make_scene(context, *this));
   Hints hints = hints_of(context, scene);
   const auto loss = std::make_shared<CausticLoss>(loss_of_light(context, *this, *scene, hints),
                                                   clearance_of(context, *scene));
+  if (is_measured) hints.least_measured_radius = least_measured_radius(context);
   hints.facets = std::visit([](const auto& own) { return own.ray_count(); }, loss->light);
   if (hints.facets == 0)
     context.fail(".light", "is so oblique that none of it passes from the underside to the top");

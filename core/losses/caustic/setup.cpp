@@ -102,6 +102,15 @@ void place_part(const LossContext& context, CausticScene& scene) {
       context.mesh_name, 100 * scene.chamfer_share));
 }
 
+void place_aperture(const LossContext& context, const Disc& aperture, CausticScene& scene) {
+  const Surface& top = context.surface();
+  Footprint window = scene.window ? *scene.window : Footprint(top.points, top.triangles);
+  if (!window.crop(aperture))
+    context.fail(".aperture", "leaves none of the part open; give it in the mesh's coordinates");
+  scene.aperture = aperture;
+  scene.window = std::make_shared<Footprint>(std::move(window));
+}
+
 void place_light(const LossContext& context, const Source& source, CausticScene& scene) {
   const double sense = scene.is_mirror ? -1 : 1;
   scene.light = source.light({scene.middle, context.domain.up, sense,
@@ -264,6 +273,7 @@ CausticScene make_scene(const LossContext& context, const CausticSettings& setti
   scene.abbe = settings.material ? settings.abbe.value_or(settings.material->abbe) : settings.abbe;
   scene.metres = metres_in(context.units);
   place_part(context, scene);
+  if (settings.aperture) place_aperture(context, *settings.aperture, scene);
   place_light(context, *settings.light, scene);
   require_aimed_lamp(context, scene);
   place_screen(context, settings, scene);

@@ -143,7 +143,8 @@ class Tracer {
 
   [[nodiscard]] bool has_entered(const Vec3& point, const Vec3& direction) const {
     if (!entrance_) return true;
-    const Vec3 entry = point - (point[2] - underside_) / direction[2] * direction;
+    const double depth = scene_.is_mirror ? 0 : point[2] - underside_;
+    const Vec3 entry = point - depth / direction[2] * direction;
     return entrance_->covers({entry[0], entry[1]});
   }
 
