@@ -5,7 +5,7 @@
 #include "app/console.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/lenslet_array.hpp"
-#include "core/inspect/lenslet_survey.hpp"
+#include "core/inspect/lenslet_report.hpp"
 #include "core/io/files/unsettled.hpp"
 #include "core/io/raster/raster_file.hpp"
 
@@ -111,10 +111,10 @@ bool explains_any(const Design& design, const Field& field, Reduce reduce) {
 
 }  // namespace
 
-bool names_scan(const Options& options) {
-  if (!options.overrides.target || options.init.distance) return false;
+bool names_scan(const InitOptions& init) {
+  if (init.targets.size() != 1 || init.distance || init.ior || init.is_linear) return false;
   try {
-    const Pixels pixels = read_picture(*options.overrides.target);
+    const Pixels pixels = read_picture(init.targets[0]);
     return !pixels.floats.empty() || pixels.brightest > UINT8_MAX;
   } catch (const InputError&) {
     return true;

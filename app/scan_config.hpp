@@ -6,7 +6,7 @@
 namespace bumpfit {
 
 /// Tells whether `init measure` was given heights, and not a photograph.
-bool names_scan(const Options& options);
+bool names_scan(const InitOptions& init);
 
 /// Returns the keys, which start with a line end. `quoted` is the file's path as JSON. Throws
 /// InputError.

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/inspect/judge_shape.hpp"
-#include "core/inspect/lenslet_survey.hpp"
+#include "core/inspect/lenslet_report.hpp"
 #include "core/losses/limit.hpp"
 
 namespace bumpfit {

@@ -11,7 +11,7 @@ namespace {
 
 /// Returns the lenslet that each pixel shows. Lines part them, and those that are cut are hatched.
 std::vector<Index> shown_lenslets(const Problem& problem, std::span<const Bump> bumps,
-                                  const LensletSurvey& survey, const Raster& map) {
+                                  const LensletReport& report, const Raster& map) {
   // Lines would hide lenslets that have fewer pixels than these.
   constexpr std::size_t kLeastPixels = 100;
   constexpr std::size_t kHatchPixels = 4;
@@ -29,26 +29,26 @@ std::vector<Index> shown_lenslets(const Problem& problem, std::span<const Bump> 
                            (i >= map.columns && tops[i - map.columns] != tops[i]);
     if (tops[i] == none || (has_lines && is_border)) return none;
     const bool is_hatch = (i % map.columns + i / map.columns) % kHatchPixels > 0;
-    return survey.lenslets[tops[i]].is_cut && is_hatch ? none : tops[i];
+    return report.lenslets[tops[i]].is_cut && is_hatch ? none : tops[i];
   });
 }
 
 }  // namespace
 
 std::vector<Panel> lenslet_maps(const Design& design, std::span<const Bump> bumps,
-                                const LensletSurvey& survey, double side) {
+                                const LensletReport& report, double side) {
   const Point size = bounding_box(design.problem.points).size();
   const auto pixels = [&](double length) {
     return static_cast<std::size_t>(std::max(side * length / std::max(size.x, size.y), 1.0));
   };
   Raster map{pixels(size.x), pixels(size.y), {}};
-  const std::vector<Index> shown = shown_lenslets(design.problem, bumps, survey, map);
-  return mapped(survey.figures, [&](const LensletFigure& figure) {
+  const std::vector<Index> shown = shown_lenslets(design.problem, bumps, report, map);
+  return mapped(report.figures, [&](const LensletFigure& figure) {
     map.values = mapped(shown, [&](Index k) -> double {
-      return k < bumps.size() ? survey.lenslets[k].*figure.member : NAN;
+      return k < bumps.size() ? report.lenslets[k].*figure.member : NAN;
     });
     Range range = kEmptyRange;
-    for (const Lenslet& lenslet : survey.lenslets) {
+    for (const Lenslet& lenslet : report.lenslets) {
       if (!lenslet.is_cut || figure.count < 2) range.include(lenslet.*figure.member);
     }
     // Errors that differ only by their noise should look alike.

@@ -38,9 +38,9 @@ struct Rows {
       pictures.push_back(part_views(design, mesh, result.heights, kCell));
       pictures_height = kCell + kBelowMap;
     }
-    if (const auto& survey = result.survey; survey && !survey->figures.empty()) {
-      const double side = side_among(survey->figures.size());
-      pictures.push_back(lenslet_maps(design, result.field.bumps, *survey, side));
+    if (const auto& report = result.lenslet_report; report && !report->figures.empty()) {
+      const double side = side_among(report->figures.size());
+      pictures.push_back(lenslet_maps(design, result.field.bumps, *report, side));
       pictures_height += fitted_size(pictures.back()[0].values, side).y + kBelowMap;
     }
     for (std::size_t k = 0; k < design.problem.losses.size(); ++k) {

@@ -26,7 +26,7 @@ struct LensletFigure {
 };
 
 /// Unless the target is `measured`, it has only the lenslets, with their shapes and form errors.
-struct LensletSurvey {
+struct LensletReport {
   std::vector<Lenslet> lenslets;  ///< There is one for each bump.
   bool is_measured = false;
   std::size_t whole = 0;
@@ -35,7 +35,7 @@ struct LensletSurvey {
 };
 
 /// `heights` are the field's. Returns nothing unless the bumps are caps under a height loss.
-std::optional<LensletSurvey> survey_lenslets(const Design& design, std::span<const Bump> bumps,
+std::optional<LensletReport> report_on_lenslets(const Design& design, std::span<const Bump> bumps,
                                              const std::vector<double>& heights);
 
 /// Returns the share of a scan's variance about its mean plane that the heights leave. Under

@@ -1,4 +1,4 @@
-#include "core/inspect/lenslet_survey.hpp"
+#include "core/inspect/lenslet_report.hpp"
 
 #include <fmt/format.h>
 
@@ -91,9 +91,9 @@ std::vector<double> errors_without_spikes(const Design& design,
   return errors;
 }
 
-class Surveyor {
+class LensletReporter {
  public:
-  Surveyor(const Design& design, std::span<const Bump> bumps, const std::vector<double>& heights)
+  LensletReporter(const Design& design, std::span<const Bump> bumps, const std::vector<double>& heights)
       : problem_(design.problem),
         target_(*problem_.height_target()),
         spacing_(design.domain.spacing),
@@ -103,9 +103,9 @@ class Surveyor {
     cells_ = group_by(tops.size(), bumps.size() + 1, [&](std::size_t i) { return tops[i]; });
   }
 
-  [[nodiscard]] LensletSurvey survey() const {
-    LensletSurvey survey{std::vector<Lenslet>(bumps_.size()), target_.is_measured};
-    std::vector<Lenslet>& lenslets = survey.lenslets;
+  [[nodiscard]] LensletReport report() const {
+    LensletReport report{std::vector<Lenslet>(bumps_.size()), target_.is_measured};
+    std::vector<Lenslet>& lenslets = report.lenslets;
     std::vector<double> sizes(bumps_.size());
     parallel_for(bumps_.size(), [&](std::size_t k) {
       double squares = 0;
@@ -117,7 +117,7 @@ class Surveyor {
       lenslets[k] = {radius_of_curvature(bumps_[k]), bumps_[k].conic,
                      std::sqrt(squares / sizes[k])};
     });
-    if (!survey.is_measured || bumps_.empty()) return survey;
+    if (!report.is_measured || bumps_.empty()) return report;
 
     // A lenslet that the edge leaves less than this share of the larger ones' samples is a sliver.
     constexpr double kLeastShare = 0.25;
@@ -129,7 +129,7 @@ class Surveyor {
       lenslet.is_cut = sizes[k] == 0 || !std::ranges::all_of(cell_of(k), [&](Index i) {
                          return outline.surrounds(problem_.points[i]);
                        });
-      survey.whole += lenslet.is_cut ? 0 : 1;
+      report.whole += lenslet.is_cut ? 0 : 1;
       if (lenslet.is_cut && sizes[k] <= least) {
         lenslet.radius_of_curvature = lenslet.conic = NAN;
       } else {
@@ -145,13 +145,13 @@ class Surveyor {
             is_finite(lenslet.*figure.member))
           values.push_back(lenslet.*figure.member);
       }
-      survey.figures.push_back(summarized(figure, values));
+      report.figures.push_back(summarized(figure, values));
     };
     add({"pitch", "pitch", &Lenslet::pitch, true}, measure_pitches(located, lenslets));
     add({"radius_of_curvature", "radius of curvature", &Lenslet::radius_of_curvature, true});
     if (problem_.shape.has_conics()) add({"conic", "conic", &Lenslet::conic, false});
     add({"form_error", "form error", &Lenslet::form_error, true});
-    return survey;
+    return report;
   }
 
  private:
@@ -233,13 +233,13 @@ class Surveyor {
 
 }  // namespace
 
-std::optional<LensletSurvey> survey_lenslets(const Design& design, std::span<const Bump> bumps,
+std::optional<LensletReport> report_on_lenslets(const Design& design, std::span<const Bump> bumps,
                                              const std::vector<double>& heights) {
   const Problem& problem = design.problem;
   if (!problem.shape.is_cap() || problem.height_target() == nullptr) return std::nullopt;
-  LensletSurvey survey = Surveyor(design, bumps, heights).survey();
-  if (survey.is_measured) survey.unexplained = unexplained_share(design, heights);
-  return survey;
+  LensletReport report = LensletReporter(design, bumps, heights).report();
+  if (report.is_measured) report.unexplained = unexplained_share(design, heights);
+  return report;
 }
 
 double unexplained_share(const Design& design, const std::vector<double>& heights) {
