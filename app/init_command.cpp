@@ -6,13 +6,16 @@
 
 #include "app/beam_config.hpp"
 #include "app/console.hpp"
+#include "app/height_config.hpp"
 #include "app/lens_config.hpp"
+#include "app/measure_config.hpp"
 #include "app/options.hpp"
+#include "app/scan_config.hpp"
+#include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
 #include "core/io/config/read_config.hpp"
 #include "core/io/files/input_file.hpp"
-#include "core/io/files/unsettled.hpp"
 #include "core/io/photometry/photometry_file.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/transparency.hpp"
@@ -22,34 +25,6 @@ namespace bumpfit {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kHeightTemplate = R"(
-  // "units": "mm",
-
-  // Without a mesh there is one vertex for each sample of the target.
-  // "mesh": {{"file": "plate.obj", "refine": {{"edge": 0.5}}}},
-  // "mesh": {{"grid": {{"size": [100, 100], "vertices": [257, 257]}}}},
-
-  "field": {{
-    // or inverse_quadratic, wendland, cosine, paraboloid, cone, spherical_cap
-    "profile": "gaussian",
-    // or max, min
-    "reduce": "sum"
-  }},
-
-  // bumpfit places this many bumps. With "until_rmse": 0.5 it stops at the fewest that reach that.
-  "grow": {{"count": {count}, "shape": "elliptical"}},
-  // Bumps of your own stay, and count towards the total.
-  // "bumps": [[20, 30], {{"center": [70, 40], "amplitude": 1, "radius": [9, 4], "angle": 30}}],
-
-  "losses": [
-    // A height is the stored value * "scale" + "offset". "spacing" and "origin" place a raster.
-    // Without these keys, what the file itself states is used.
-    {{"type": "height", "target": {target}}}
-    // , {{"type": "smoothness", "weight": 0.1}}
-  ]
-
-  // , "optimizer": {{"steps": 2000, "learning_rate": 0.02, "seed": 0}})";
 
 constexpr std::string_view kReliefTemplate = R"(
   "units": "mm",
@@ -96,36 +71,6 @@ constexpr std::string_view kLensletTemplate = R"(
   ],
 
   "export": {{"solid": {{"thickness": 5}}}})";
-
-constexpr std::string_view kMeasureTemplate = R"(
-  "units": "mm",
-
-  // The plate, with three vertices to a pixel. The photograph shows just as much of the screen.
-  "mesh": {{"grid": {{"size": [{width:.6g}, {height:.6g}], "vertices": [{columns}, {rows}]}}}},
-
-  // If you know the lenslets roughly, add "radius", "amplitude" and "bounds".
-  "field": {{"profile": "spherical_cap", "fixed": ["tilt"]}},
-
-  // This many bright spots were counted. With a rough list in "bumps", add "relocate": true.
-  "grow": {{"count": {count}}},
-
-  // Add an entry for each further photograph, with its own distance.
-  "losses": [{{
-    "type": "caustic",
-    "measured": true,
-    "target": {target},
-    "resolution": {resolution},
-    // For a raw conversion, add "encoding": "linear". A "mask" that is black on part of the
-    // photograph leaves that out.
-    // From the plate's top to the screen
-    "distance": {distance},
-    // Acrylic
-    "ior": 1.49,
-    // or "back", for a photograph of a translucent screen from behind
-    "view": "front"
-  }}],
-
-  "export": {{"residual": true}})";
 
 /// The build puts this where an installation would, beside the program's folder.
 fs::path data_folder() {
@@ -204,67 +149,6 @@ std::string lenslet_config(const std::optional<std::string>& picture) {
                      fmt::arg("target", target));
 }
 
-std::string measure_config(const Options& options, const fs::path& photograph) {
-  // The example's plate and screen have these lengths.
-  constexpr double kExampleSize = 48;
-  constexpr double kExampleDistance = 40;
-  // Spots are counted at this resolution, which parts some thousands of them.
-  constexpr std::size_t kCountingResolution = 768;
-  // A lenslet needs about this many pixels across its share of the plate. More only cost time.
-  constexpr double kPixelsPerLenslet = 25;
-  constexpr std::size_t kLeastResolution = 192;
-  constexpr std::size_t kVerticesPerPixel = 3;
-  const Pixels pixels = read_picture(photograph);
-  if (options.overrides.target && !(options.init.size && options.init.distance)) {
-    throw InputError(
-        photograph,
-        "a photograph does not tell its lengths; give its width in mm with --size, and "
-        "the way from the part to the screen with --distance");
-  }
-  if (!std::ranges::all_of(pixels.floats, is_finite))
-    throw InputError(photograph, "holds a value that is not finite; replace it, for instance by 0");
-  const std::size_t finest = std::min(std::max(pixels.columns, pixels.rows), kCountingResolution);
-  const auto resolution_for = [&](std::size_t count) {
-    return std::min(
-        std::max(static_cast<std::size_t>(kPixelsPerLenslet * std::sqrt(count)), kLeastResolution),
-        finest);
-  };
-  // Noise breaks up spots that span many pixels, so they are counted again on fewer.
-  std::size_t count = count_blobs(light_of(pixels, finest, false));
-  for (std::size_t side = finest; resolution_for(count) < side;)
-    count = count_blobs(light_of(pixels, side = resolution_for(count), false));
-  if (count == 0) throw InputError(photograph, "shows no bright spots to measure");
-  const Raster picture = light_of(pixels, resolution_for(count), false);
-  const double width = options.init.size.value_or(kExampleSize);
-  return fmt::format(kMeasureTemplate, fmt::arg("width", width),
-                     fmt::arg("height", width * static_cast<double>(picture.rows) /
-                                            static_cast<double>(picture.columns)),
-                     fmt::arg("columns", kVerticesPerPixel * picture.columns + 1),
-                     fmt::arg("rows", kVerticesPerPixel * picture.rows + 1),
-                     fmt::arg("count", count), fmt::arg("target", quoted_path(photograph)),
-                     fmt::arg("resolution", resolution_for(count)),
-                     fmt::arg("distance", options.init.distance.value_or(kExampleDistance)));
-}
-
-std::string height_config(const fs::path& target) {
-  constexpr std::size_t kVerticesPerBump = 100;
-  Spec spec = parse_config(
-      Document({{"losses", {{{"type", "height"}, {"target", target.string()}}}}}, target.string()));
-  Notes notes;
-  try {
-    read_inputs(spec, notes);
-  } catch (const UnsettledError& error) {
-    throw InputError(fmt::format(
-        "{}. For a config to set it in, run `bumpfit init height` and change its target",
-        error.what()));
-  }
-  const std::size_t points = prepare(std::move(spec), Purpose::kApply, notes).problem.points.size();
-  Console(false).show(notes);
-  return fmt::format(kHeightTemplate,
-                     fmt::arg("count", std::clamp<std::size_t>(points / kVerticesPerBump, 4, 1000)),
-                     fmt::arg("target", quoted_path(target)));
-}
-
 /// Returns the keys of a lamp that follow its place and its size.
 std::string lamp_keys(const InitOptions& init) {
   // A bad table fails now, and not in the run.
@@ -286,8 +170,18 @@ void check_init_options(const Options& options) {
         "init {} takes no such option as {}; see bumpfit init --help, or edit the config",
         init.kind, option));
   };
-  allow(init.size.has_value(), is_optic || init.kind == "measure", "--size");
+  allow(init.size.has_value(), is_optic || init.kind == "measure" || init.kind == "height",
+        "--size");
   allow(init.distance.has_value(), is_optic || init.kind == "measure", "--distance");
+  allow(init.ior.has_value(), init.kind == "measure", "--ior");
+  allow(init.is_linear, init.kind == "measure", "--linear");
+  if (init.kind != "measure" && init.targets.size() > 1)
+    throw InputError(
+        fmt::format("init {} takes one file, but got {}; put a name with spaces in quotes",
+                    init.kind, init.targets.size()));
+  if (init.kind != "measure" && init.distances.size() > 1)
+    throw InputError(
+        fmt::format("init {} takes one --distance; write decimals with a point", init.kind));
   allow(init.picture_width.has_value(), is_optic, "--picture-width");
   allow(init.picture_height.has_value(), is_beam, "--picture-height");
   allow(init.is_disc, is_optic, "--shape");
@@ -297,6 +191,12 @@ void check_init_options(const Options& options) {
   allow(init.is_sunlit, is_optic && !is_beam, "--light sun");
   allow(init.lamp_distance.has_value(), is_optic, "--light");
   allow(options.overrides.target.has_value(), !is_beam, "a picture");
+  for (const auto& [is_given, option] : {std::pair{init.exaggerate.has_value(), "--exaggerate"},
+                                         {init.base.has_value(), "--base"}}) {
+    allow(is_given, init.kind == "height", option);
+    if (is_given && !init.size)
+      throw InputError(fmt::format("{} needs the model's width in mm, as in --size 200", option));
+  }
   for (const auto& [is_given, option] : {std::pair{init.lamp_width.has_value(), "--light-width"},
                                          {init.lumens.has_value(), "--lumens"},
                                          {init.emission.has_value(), "--emission"}}) {
@@ -316,16 +216,24 @@ ExitStatus run_init(const Options& options) {
     return print_config("A lens over an LED that lights an even patch",
                         beam_config(init, lamp_keys(init)));
   const fs::path target = options.overrides.target.value_or(example_target(init.kind));
+  if (init.kind == "height" && init.size)
+    return print_config("A model to print or carve",
+                        model_config(init, target, quoted_path(target)));
   if (init.kind == "height")
-    return print_config("Fits bumps to a height map", height_config(target));
+    return print_config("Fits bumps to a height map", height_config(target, quoted_path(target)));
   if (init.kind == "relief")
     return print_config("A matte plate whose shading shows a picture", relief_config(target));
   if (init.kind == "lenslets")
     return print_config("An array of lenslets whose foci draw a pattern",
                         lenslet_config(options.overrides.target));
-  if (init.kind == "measure")
-    return print_config("Measures lenslets from a photograph of their light",
-                        measure_config(options, target));
+  if (init.kind == "measure" && names_scan(init))
+    return print_config("Measures the lenslets in a scan",
+                        scan_config(init, target, quoted_path(target)));
+  if (init.kind == "measure") {
+    const auto files = init.targets.empty() ? std::vector{target.string()} : init.targets;
+    return print_config("Measures lenslets from photographs of their light",
+                        measure_config(init, files, mapped(files, quoted_path)));
+  }
   if (init.kind == "mirror")
     return print_config(
         "A mirror that throws a picture on a screen",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/groups.hpp"
+#include "core/base/unit_names.hpp"
 #include "core/field/exact_heights.hpp"
 #include "core/geometry/mesh_operations.hpp"
 #include "core/geometry/orientation.hpp"
@@ -50,7 +51,42 @@ std::optional<std::size_t> leading_loss(const Spec& spec) {
   return leader;
 }
 
-void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
+std::vector<Bump> stated_caps(const Spec& spec) {
+  std::vector<Bump> caps;
+  for (const BumpSpec& bump : spec.bumps) {
+    if (!bump.amplitude || !bump.radius) continue;
+    caps.push_back({.center = bump.center,
+                    .amplitude = *bump.amplitude,
+                    .radius_u = bump.radius->u,
+                    .radius_v = bump.radius->u,
+                    .conic = bump.conic.value_or(spec.field.conic.value_or(0))});
+  }
+  return caps;
+}
+
+/// Gives the spec what the first loss that can survey its targets finds there.
+void take_survey(Spec& spec, FieldShape& shape,
+                 const std::function<LossContext(std::size_t)>& context_of) {
+  const bool finds_bumps =
+      spec.bumps.empty() && spec.grow && spec.grow->layout == Layout::kAdaptive;
+  for (std::size_t k = 0; k < spec.losses.size(); ++k) {
+    auto survey =
+        spec.losses[k].settings->survey(context_of(k), finds_bumps ? spec.grow->count : 0);
+    if (!survey) continue;
+    for (std::size_t j = 0; j < spec.losses.size(); ++j)
+      spec.losses[j].settings = survey->settings[j];
+    if (survey->bumps.empty()) return;
+    shape.reduce = spec.field.reduce = survey->reduce;
+    spec.field.offset = spec.field.offset.value_or(0);
+    spec.field.tilt = spec.field.tilt.value_or(Point{});
+    spec.grow->count = survey->bumps.size();
+    for (const Bump& bump : survey->bumps)
+      spec.bumps.push_back({bump.center, bump.amplitude, Radii{bump.radius_u, bump.radius_u}});
+    return;
+  }
+}
+
+void prepare_losses(Spec& spec, const MeshLayout& layout, bool fits, Problem& problem,
                     Notes& notes) {
   Scales& scales = problem.scales;
   std::optional<MovingSurface> top;
@@ -58,17 +94,35 @@ void prepare_losses(const Spec& spec, const MeshLayout& layout, bool fits, Probl
     return top ? *top : top.emplace(moving_surface(layout, spec.mesh.grid.has_value(), scales));
   };
   std::optional<double> fixed_underside;
+  const std::vector<Bump> caps = problem.shape.is_cap() ? stated_caps(spec) : std::vector<Bump>();
+  const auto context_of = [&](std::size_t k, bool sets_scales = false) {
+    return LossContext{spec.name,
+                       spec.mesh.grid ? spec.name : spec.mesh.file.name,
+                       spec.units,
+                       spec.losses,
+                       layout.mesh,
+                       spec.mesh.grid.has_value(),
+                       layout.domain,
+                       layout.triangles,
+                       problem,
+                       surface,
+                       spec.exports.solid || spec.exports.scene,
+                       spec.exports.solid ? spec.exports.solid->thickness : std::nullopt,
+                       notes,
+                       spec.exports.residual.has_value(),
+                       fits,
+                       k,
+                       sets_scales,
+                       problem.has_uneven_stiffness(),
+                       fixed_underside,
+ caps};
+  };
   const auto prepared = [&](std::size_t k, bool sets_scales) {
-    return spec.losses[k].settings->prepare(
-        {spec.name, spec.mesh.grid ? spec.name : spec.mesh.file.name, spec.units, spec.losses,
-         layout.mesh, spec.mesh.grid.has_value(), layout.domain, layout.triangles, problem, surface,
-         spec.exports.solid || spec.exports.scene,
-         spec.exports.solid ? spec.exports.solid->thickness : std::nullopt, notes,
-         spec.exports.residual.has_value(), fits, k, sets_scales, problem.has_uneven_stiffness(),
-         fixed_underside});
+    return spec.losses[k].settings->prepare(context_of(k, sets_scales));
   };
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
+  if (fits) take_survey(spec, problem.shape, context_of);
   for (const LossSpec& loss : spec.losses) problem.losses.push_back({{}, loss.type, loss.weight});
   if (const auto leader = leading_loss(spec)) {
     static_cast<PreparedLoss&>(problem.losses[*leader]) = prepared(*leader, true);
@@ -115,6 +169,10 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
   const bool has_underside = design.hint(&Hints::fixed_underside).has_value();
   if (exports.scene && design.optics() == nullptr)
     spec.fail("export.scene: needs a caustic loss, for its light and screen");
+  if (exports.scene && design.problem.any([](const Term& term) {
+        return term.optics && term.optics->is_mirror && term.optics->aperture;
+      }))
+    spec.fail(R"(export.scene: cannot show a mirror's "aperture"; give the mesh that outline)");
   if (exports.ies && design.optics() == nullptr)
     spec.fail("export.ies: needs a caustic loss, for its light");
   if (exports.residual &&
@@ -127,6 +185,11 @@ ExportSpec resolved_exports(const Design& design, bool has_faces) {
     if (!has_underside) exports.solid->thickness = kUsualThickness * design.problem.scales.length;
   }
   if (exports.scene) exports.solid->has_obj = true;
+  if (exports.solid && exports.solid->has_3mf && !spec.units.empty() && !metres_in(spec.units)) {
+    spec.fail(
+        fmt::format(R"(export.solid.formats: "3mf" states its unit, so "units" must be one of {})",
+                    kUnitSymbols));
+  }
   if (exports.solid && !has_faces)
     spec.fail("export.solid: a point cloud has no faces to close; use a mesh or a grid");
   if (exports.solid && !exports.solid->thickness && !has_underside && !design.wrap)
@@ -204,7 +267,8 @@ MeshLayout settle_geometry(Spec& spec, Purpose purpose, Notes& notes) {
   const bool fits = is_fit(purpose);
   if (spec.place && !fits) spec = without_losses(std::move(spec), notes);
   if (spec.mesh.wrap && spec.exports.solid && spec.exports.solid->has_step)
-    spec.fail(R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl" or "obj")");
+    spec.fail(
+        R"(export.solid.formats: a part under mesh.wrap has no "step"; use "stl", "3mf" or "obj")");
   if (auto restraint = fits ? restraint_for(spec, notes) : std::nullopt)
     spec.losses.push_back(std::move(*restraint));
   for (LossSpec& loss : spec.losses) {
@@ -313,7 +377,8 @@ Spec spec_with(const Design& design, const Field& field) {
              bump.angle,
              entry.fixed,
              false,
-             spec.focal_length_of(entry)};
+             spec.focal_length_of(entry),
+             design.problem.shape.has_conics() ? std::optional(bump.conic) : std::nullopt};
   }
   return spec;
 }

@@ -85,6 +85,7 @@ struct FieldSpec {
   Bounds bounds;
   std::optional<DetailSpec> detail;
   std::optional<double> focal_length;
+  std::optional<double> conic;
 };
 
 struct BumpSpec {
@@ -95,6 +96,7 @@ struct BumpSpec {
   KindSet fixed = 0;
   bool is_elliptical = false;  ///< This holds even if it starts with one radius.
   std::optional<double> focal_length{};
+  std::optional<double> conic{};
 };
 
 struct GrowSpec {
@@ -125,6 +127,7 @@ struct SolidSpec {
   bool has_stl = true;
   bool has_obj = true;
   bool has_step = false;
+  bool has_3mf = false;
 };
 
 enum class HeightmapFormat { kPng, kNpy, kTiff };

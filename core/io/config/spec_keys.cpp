@@ -214,6 +214,7 @@ void bounds_keys(Keys& keys, Bounds& bounds) {
   keys("radius", bounds.radius, kRadiusRange, "Low and high.", if_finite(bounds.radius));
   keys("amplitude", bounds.amplitude, kAnyRange, "Low and high.", if_finite(bounds.amplitude));
   keys("center", box, kTwoCorners, "Two corners.", if_finite(bounds.x));
+  keys("conic", bounds.conic, kAnyRange, "Low and high.", if_finite(bounds.conic));
   if (!keys.has("center")) return;
   bounds.x = ordered(keys.node().required("center", ""), box.low.x, box.high.x);
   bounds.y = ordered(keys.node().required("center", ""), box.low.y, box.high.y);
@@ -262,6 +263,9 @@ void field_keys(Keys& keys, FieldSpec& field) {
   keys.object("bounds", field.bounds, bounds_keys, "What the optimizer keeps to.");
   keys.object("detail", field.detail, detail_keys,
               "A lattice of small bumps with fixed centers: a bicubic B-spline over the mesh.");
+  keys("conic", field.conic, as::kNumber, "For conic caps that give none; by default 0.");
+  if (keys.has("conic") && field.profile.id != kProfileId<ConicCap>)
+    keys.fail("conic", R"(needs the profile "conic_cap")");
   if (keys.has("focal_length") && field.amplitude)
     keys.fail("focal_length", R"(stands in place of "amplitude"; keep one)");
 }
@@ -331,10 +335,14 @@ void optimizer_keys(Keys& keys, OptimizerSpec& optimizer) {
 
 void solid_keys(Keys& keys, SolidSpec& solid) {
   keys("thickness", solid.thickness, as::kPositive, "Under the lowest point.");
-  keys.flags(
-      "formats", {{"stl", &solid.has_stl}, {"obj", &solid.has_obj}, {"step", &solid.has_step}},
-      "By default stl and obj.", written_if(solid.has_step || !solid.has_stl || !solid.has_obj),
-      R"(is empty; list some of "stl", "obj" and "step")");
+  keys.flags("formats",
+             {{"stl", &solid.has_stl},
+              {"obj", &solid.has_obj},
+              {"step", &solid.has_step},
+              {"3mf", &solid.has_3mf}},
+             "By default stl and obj.",
+             written_if(solid.has_step || solid.has_3mf || !solid.has_stl || !solid.has_obj),
+             R"(is empty; list some of "stl", "obj", "3mf" and "step")");
 }
 
 void residual_keys(Keys& keys, ExportSpec& exports) {
@@ -393,6 +401,8 @@ void bump_keys(Keys& keys, BumpSpec& bump) {
        written_if(bump.angle != 0 || (bump.radius && bump.radius->elliptical)));
   keys("fixed", bump.fixed, kKindList, "Unites with the field's list.",
        written_if(bump.fixed != 0));
+  keys("conic", bump.conic, as::kNumber,
+       "A conic cap's constant: 0 for a sphere, -1 for a paraboloid.");
 }
 
 void spec_keys(Keys& keys, Spec& spec) {

@@ -8,12 +8,15 @@ namespace bumpfit {
 
 struct HeightKeys {
   PlacementKeys placement;
-  std::optional<double> scale, offset;
+  std::optional<double> scale, offset, exaggerate;
+  bool fills = false;
   double conversion = 1;  ///< This brings the scaled heights into the job's unit.
   RasterOptions raster;
   bool has_given_nodata = false;  ///< The config has settled which values mark gaps.
   Norm norm = Norm::kL2;
   std::optional<double> delta;  ///< This is in the mesh's units.
+  bool is_measured = false;
+  std::optional<double> margin;  ///< Samples this near to a valley or a rim do not count.
 };
 
 /// The target at the mesh's points and, if the residual is exported, as a placed raster.
