@@ -54,7 +54,7 @@ struct RenderModel;
 struct Platform {
   std::unique_ptr<Objective> (*make_objective)(EngineKind, const Problem&);
   std::unique_ptr<Primitives> (*make_primitives)();
-  std::unique_ptr<ArrayLayer> (*make_array_layer)(ArrayModel);
+  std::unique_ptr<ArrayLayer> (*make_array_layer)(LayerModel);
   std::unique_ptr<ArrayLayer> (*make_render_layer)(const RenderModel&);
   std::string (*describe)();
   double (*free_bytes)() = nullptr;  ///< Only a real GPU has this.

@@ -19,7 +19,7 @@ Platform platform_on(std::string (*describe)()) {
             return std::make_unique<ObjectiveOn<Exec, WavefrontEngine<Exec>>>(problem);
           },
           []() -> std::unique_ptr<Primitives> { return std::make_unique<PrimitivesOn<Exec>>(); },
-          [](ArrayModel model) -> std::unique_ptr<ArrayLayer> {
+          [](LayerModel model) -> std::unique_ptr<ArrayLayer> {
             return std::make_unique<ArrayLayerOn<Exec, TiledEngine>>(std::move(model));
           },
           [](const RenderModel& model) -> std::unique_ptr<ArrayLayer> {

@@ -8,9 +8,9 @@ find_package(nanobind CONFIG REQUIRED)
 # The C++ library stays shared, as a static one clashes with the frameworks' under some orders of
 # import. The static CUDA runtime stays hidden, as they bring their own.
 nanobind_add_module(_core NB_DOMAIN bumpfit NB_SUPPRESS_WARNINGS field.cpp job.cpp module.cpp)
-target_sources(_core PRIVATE caustic.cpp layer.cpp)
 target_link_libraries(_core PRIVATE bumpfit_io)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+target_sources(_core PRIVATE caustic.cpp layer.cpp)
 bumpfit_compile_as_one(_core)
 
 if(SKBUILD)

@@ -15,7 +15,7 @@ class ArrayField final : public Layer {
   /// `reach` stretches a table. Any other profile of the user's has its own among the keys.
   ArrayField(const Doubles& points, double precision, const std::string& keys, double reach,
              const std::optional<nb::callable>& function, const std::string& device)
-      : Layer("field", device, {"centers", "amplitudes", "radii", "angles", "table"}) {
+      : Layer("field", device, {"centers", "amplitudes", "radii", "angles"}) {
     Spec spec = parse_config(Document({{"field", nlohmann::json::parse(keys)}}, "Field"));
     if (!spec.field.profile.table.empty()) spec.field.profile.reach = reach;
     if (function) {
@@ -25,20 +25,20 @@ class ArrayField final : public Layer {
       };
     }
     FieldShape shape = make_shape(spec.field, spec.name, notes_);
-    if (shape.has_conics())
-      refuse("profile", "a Field's bumps have no conic; use spherical_cap, or optimize()");
-    is_cap_ = shape.profile == kProfileId<SphericalCap>;
+    is_cap_ = shape.is_cap();
+    has_conics_ = shape.has_conics();
+    inputs_.push_back(has_conics_ ? "conics" : "table");
     const nb::gil_scoped_release unlocked;
     std::vector<Point> places(points.size() / 2);
     outputs_ = {{"height_gradient", {places.size()}}, {"slope_gradient", {places.size(), 2}}};
     for (std::size_t i = 0; i < places.size(); ++i)
       places[i] = {points.data()[2 * i], points.data()[2 * i + 1]};
-    layer_ = platform_of(device_).make_array_layer(ArrayModel(places, std::move(shape), precision));
+    layer_ = platform_of(device_).make_array_layer(LayerModel(places, std::move(shape), precision));
   }
 
   void check_shapes(const std::vector<Shape>& shapes) const override {
     constexpr std::size_t kMostSamples = 1'000'000;
-    const bool has_table = shapes.size() > kSamples;
+    const bool has_table = shapes.size() > kFifth && !has_conics_;
     if (const Shape& table = shapes.back();
         has_table && (table.size() != 1 || table[0] < 2 || table[0] > kMostSamples))
       refuse("table", fmt::format("must have the shape (N,), with N from 2 to {}, but has {}",
@@ -47,7 +47,7 @@ class ArrayField final : public Layer {
     if (centers.size() != 2 || centers[1] != 2 || centers[0] > kMostBumps)
       refuse("centers", fmt::format("must have the shape (K, 2), with K at most {}, but has {}",
                                     kMostBumps, text_of(centers)));
-    for (std::size_t k = kAmplitudes; k <= kAngles; ++k) {
+    for (std::size_t k = kAmplitudes; k < (has_table ? kFifth : shapes.size()); ++k) {
       const Shape& shape = shapes.at(k);
       const bool may_be_pairs = k == kRadii;
       const bool has_pairs = may_be_pairs && shape.size() == 2 && shape[1] == 2;
@@ -60,12 +60,14 @@ class ArrayField final : public Layer {
                         text_of(shape)));
       }
       if (has_pairs && is_cap_ && !has_table)
-        refuse("radii", "a spherical cap is round; give it one radius");
+        refuse("radii", fmt::format("a {} cap is round; give it one radius",
+                                    has_conics_ ? "conic" : "spherical"));
     }
   }
 
  private:
   bool is_cap_ = false;
+  bool has_conics_ = false;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ struct MatrixView {
   std::ptrdiff_t row_stride = 0;
   std::ptrdiff_t column_stride = 0;
 
+  [[nodiscard]] BUMPFIT_INLINE bool is_empty() const { return floats.size() + doubles.size() == 0; }
   [[nodiscard]] BUMPFIT_INLINE double at(std::size_t row, std::ptrdiff_t column = 0) const {
     const std::size_t i =
         first + static_cast<std::ptrdiff_t>(row) * row_stride + column * column_stride;

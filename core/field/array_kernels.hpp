@@ -8,6 +8,7 @@ namespace bumpfit {
 
 struct ReadBumpsKernel {
   MatrixView centers, amplitudes, radii, angles;
+  MatrixView conics;  ///< It is empty if all are 0.
   Point origin;
   Scales scales;
   bool elliptical, is_cap;
@@ -20,7 +21,9 @@ struct ReadBumpsKernel {
                  radii.at(i, elliptical ? 1 : 0),
                  angles.at(i),
                  0,
-                 elliptical};
+                 elliptical,
+                 {},
+                 conics.is_empty() ? 0 : conics.at(i)};
     bumps.set(i, b);
     const auto row = static_cast<Index>(i);
     if (!fits_a_float(b.center.x) || !fits_a_float(b.center.y)) return {ArrayFault::kCenter, row};
@@ -28,7 +31,9 @@ struct ReadBumpsKernel {
     if (!(min_of(b.radius_u, b.radius_v) >= FLT_MIN) || !fits_a_float(b.radius_u + b.radius_v))
       return {ArrayFault::kRadius, row};
     if (!fits_a_float(b.angle)) return {ArrayFault::kAngle, row};
-    if (is_cap && absolute(b.amplitude) > b.radius_u) return {ArrayFault::kCap, row};
+    if (!fits_a_float(b.conic)) return {ArrayFault::kConicValue, row};
+    if (is_cap && absolute(b.amplitude) > steepest_cap(b.conic) * b.radius_u)
+      return {b.conic == 0 ? ArrayFault::kCap : ArrayFault::kSteepConic, row};
     // The engines multiply several such ratios in floats.
     constexpr double kMostRatio = 1e9;
     const double farthest =
@@ -94,22 +99,24 @@ struct ShapeGradient {
   double radius_u = 0;
   double radius_v = 0;
   double angle = 0;
+  double conic = 0;
 
   BUMPFIT_INLINE ShapeGradient& operator+=(const ShapeGradient& other) {
     *this = {amplitude + other.amplitude, radius_u + other.radius_u, radius_v + other.radius_v,
-             angle + other.angle};
+             angle + other.angle, conic + other.conic};
     return *this;
   }
 };
 
 struct GradientViews {
-  View<float> centers, amplitudes, radii, angles;
+  View<float> centers, amplitudes, radii, angles, conics;
   std::size_t radius_columns;
 
   /// Writes row i of those arrays that have this many rows.
   BUMPFIT_INLINE void write(std::size_t i, std::size_t rows, const ShapeGradient& g) const {
     if (amplitudes.size() == rows) amplitudes.set(i, static_cast<float>(g.amplitude));
     if (angles.size() == rows) angles.set(i, static_cast<float>(g.angle));
+    if (conics.size() == rows) conics.set(i, static_cast<float>(g.conic));
     if (radii.size() != rows * radius_columns) return;
     radii.set(i * radius_columns, static_cast<float>(g.radius_u));
     if (radius_columns == 2) radii.set(2 * i + 1, static_cast<float>(g.radius_v));
@@ -126,7 +133,7 @@ struct WriteGradientKernel {
     out.centers.set(2 * i, static_cast<float>(factor * g.center.x));
     out.centers.set(2 * i + 1, static_cast<float>(factor * g.center.y));
     const ShapeGradient own{factor * g.amplitude, factor * g.radius_u, factor * g.radius_v,
-                            factor * g.angle};
+                            factor * g.angle, factor * g.conic};
     out.write(i, gradient.size(), own);
     return own;
   }

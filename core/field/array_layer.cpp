@@ -10,7 +10,7 @@
 
 namespace bumpfit {
 
-ArrayModel::ArrayModel(std::span<const Point> given, FieldShape field_shape, double precision) {
+LayerModel::LayerModel(std::span<const Point> given, FieldShape field_shape, double precision) {
   if (given.empty() || given.size() > kMostVertices)
     throw std::invalid_argument("points: there must be from 1 to 2^28");
   for (std::size_t i = 0; i < given.size(); ++i) {
@@ -36,7 +36,9 @@ void ArrayFault::raise(const char* name) const {
       "amplitudes: row {} is not finite",
       "radii: row {} must be finite and above 0",
       "angles: row {} is not finite",
+      "conics: row {} is not finite",
       "amplitudes: a spherical cap is at most a hemisphere, but bump {} is taller than its radius",
+      "amplitudes: bump {} is taller than a cap of its radius and its conic can be",
       "radii: bump {} is too small for its distance from the points, or too large, to compute with",
       "{1}: row {0} is not finite"};
   if (cause != kNone)

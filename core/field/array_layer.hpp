@@ -46,23 +46,35 @@ class ArrayLayer {
 
 /// The inputs of the field's layer. The centers have two columns and a row for each bump. The next
 /// three have that many rows, or one for all bumps, which gets the sum of their gradients. Two
-/// columns of radii make the bumps elliptical, and angles are in degrees. A table may follow, and
-/// replaces the profile. The outputs are the heights and, if they are wanted, their slopes.
-enum FieldInput : std::size_t { kCenters, kAmplitudes, kRadii, kAngles, kSamples, kFieldInputs };
+/// columns of radii make the bumps elliptical, and angles are in degrees. A fifth may follow: the
+/// conics of conic caps, with rows as the others have, or else a table that replaces the profile.
+/// The outputs are the heights and, if they are wanted, their slopes.
+enum FieldInput : std::size_t { kCenters, kAmplitudes, kRadii, kAngles, kFifth, kFieldInputs };
 
 /// A model whose displacements are heights.
-struct ArrayModel : FieldModel {
+struct LayerModel : FieldModel {
   /// It gives the caller's index of each point, and is empty if the points keep their order.
   std::vector<Index> order;
 
   /// Points that were rounded to `precision`, a share of their size, still count as a grid. Throws
   /// std::invalid_argument.
-  ArrayModel(std::span<const Point> given, FieldShape field_shape, double precision);
+  LayerModel(std::span<const Point> given, FieldShape field_shape, double precision);
 };
 
 /// The first bump or point that a layer cannot compute with. Adding two gives the earlier.
 struct ArrayFault {
-  enum Cause : Index { kCenter, kAmplitude, kRadius, kAngle, kCap, kFar, kValue, kNone };
+  enum Cause : Index {
+    kCenter,
+    kAmplitude,
+    kRadius,
+    kAngle,
+    kConicValue,
+    kCap,
+    kSteepConic,
+    kFar,
+    kValue,
+    kNone
+  };
 
   Index cause = kNone;
   Index row = 0;

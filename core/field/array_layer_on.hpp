@@ -12,7 +12,7 @@ namespace bumpfit {
 template <class Exec, class Engine>
 class ArrayLayerOn final : public ArrayLayer {
  public:
-  explicit ArrayLayerOn(ArrayModel model)
+  explicit ArrayLayerOn(LayerModel model)
       : model_(ordered(std::move(model))),
         layer_(exec_, model_),
         order_(upload(exec_, model_.order)),
@@ -56,11 +56,15 @@ class ArrayLayerOn final : public ArrayLayer {
         std::vector<double> by_table;
         direct(call).pull_back(field, by_heights, gradient, false, by_slopes,
                                has_table(call) ? &by_table : nullptr);
-        if (has_table(call)) exec_.write(out(kSamples), converted<float>(by_table).data());
+        if (has_table(call)) exec_.write(out(kFifth), converted<float>(by_table).data());
       } else {
         layer_.pull_back(field, load_gradient(by_outputs[0], factor), gradient);
       }
-      const GradientViews views{out(kCenters), out(kAmplitudes), out(kRadii), out(kAngles),
+      const GradientViews views{out(kCenters),
+                                out(kAmplitudes),
+                                out(kRadii),
+                                out(kAngles),
+                                has_conics(call) ? out(kFifth) : View<float>(),
                                 by_inputs[kRadii].columns};
       exec_.sum(field.bumps.size(), WriteGradientKernel{gradient_.view(), 1 / factor, views},
                 total_.view());
@@ -81,9 +85,14 @@ class ArrayLayerOn final : public ArrayLayer {
     Direct(Exec& exec, FieldModel given) : model(std::move(given)), layer(exec, model) {}
   };
 
-  static bool has_table(const ArrayCall& call) { return call.inputs.size() > kSamples; }
+  [[nodiscard]] bool has_conics(const ArrayCall& call) const {
+    return call.inputs.size() > kFifth && model_.shape.has_conics();
+  }
+  [[nodiscard]] bool has_table(const ArrayCall& call) const {
+    return call.inputs.size() > kFifth && !has_conics(call);
+  }
 
-  static ArrayModel ordered(ArrayModel model) {
+  static LayerModel ordered(LayerModel model) {
     if (!Engine::needs_tile_order(model)) return model;
     model.order = tile_order(model.points);
     model.points = mapped(model.order, [&](Index i) { return model.points[i]; });
@@ -108,7 +117,7 @@ class ArrayLayerOn final : public ArrayLayer {
     }
     if (!has_table(call)) return own->layer;
     const std::vector<float> samples =
-        download(exec_, access_.checked("table", call.inputs[kSamples], inputs_[kSamples]));
+        download(exec_, access_.checked("table", call.inputs[kFifth], inputs_[kFifth]));
     if (samples.back() != 0)
       throw std::invalid_argument("table: must end with 0, which is the profile at its rim");
     own->layer.engine().set_table(converted<double>(samples));
@@ -121,7 +130,8 @@ class ArrayLayerOn final : public ArrayLayer {
     bumps_.resize(exec_, call.inputs[kCenters].rows);
     access_.check(call.inputs[kCenters].rows,
                   ReadBumpsKernel{in(kCenters), in(kAmplitudes), in(kRadii), in(kAngles),
-                                  call.origin, model_.scales, call.inputs[kRadii].columns == 2,
+                                  has_conics(call) ? in(kFifth) : MatrixView(), call.origin,
+                                  model_.scales, call.inputs[kRadii].columns == 2,
                                   model_.rules().is_cap && !has_table(call), bumps_.view()});
     return {bumps_.view(), plane_.view()};
   }
@@ -148,7 +158,7 @@ class ArrayLayerOn final : public ArrayLayer {
 
   Exec exec_;
   ArrayAccess<Exec> access_{exec_};
-  ArrayModel model_;
+  LayerModel model_;
   FieldLayer<Exec, Engine> layer_;
   Buffer<Exec, Index> order_, places_;
   Buffer<Exec, float> displacement_;  ///< It holds the displacements or their gradient.

@@ -14,13 +14,15 @@ namespace bumpfit::gpu_kernels {
 
 /// The passes of a chain. They are stored as bytes, so that each takes only its own room.
 struct Links {
+  /// A pass has at most 1024 blocks, so these numbers are short, and leave more room for bytes.
   struct Link {
-    Index kind, offset;
-    Index first_ticket, blocks;
+    std::uint16_t kind, offset;
+    std::uint16_t first_ticket, blocks;
   };
-  /// Together these stay under the 4 KiB that a launch's arguments may take.
+  /// Together these stay under the 4 KiB that a launch's arguments may take, and hold a step of
+  /// L-BFGS.
   static constexpr std::size_t kMost = 40;
-  static constexpr std::size_t kBytes = 3328;
+  static constexpr std::size_t kBytes = 3712;
 
   /// They count the tickets drawn and the blocks finished, and are 0 between launches.
   View<Index> counters;
@@ -40,7 +42,8 @@ struct Links {
   void append(Index kind, const Pass<Item>& pass) {
     const auto blocks = static_cast<Index>(pass.blocks);
     if (blocks == 1 && size > 0 && links[size - 1].blocks == 1) --tickets;
-    links[size++] = {kind, bytes_used, tickets, blocks};
+    const auto narrow = [](Index value) { return static_cast<std::uint16_t>(value); };
+    links[size++] = {narrow(kind), narrow(bytes_used), narrow(tickets), narrow(blocks)};
     std::memcpy(&bytes[bytes_used], &pass, sizeof pass);
     bytes_used += sizeof pass;
     tickets += blocks;
@@ -63,7 +66,7 @@ struct Chain {
     block.sync();
     const Index ticket = own[0];
     Index k = 0;
-    while (passes.links[k].first_ticket + passes.links[k].blocks <= ticket) ++k;
+    while (Index{passes.links[k].first_ticket} + passes.links[k].blocks <= ticket) ++k;
     block.await(passes.counters.slice(kFinished, 1), passes.links[k].first_ticket);
     for (; k < passes.size && passes.links[k].first_ticket <= ticket; ++k) {
       run<Items...>(block, passes.links[k].kind, &passes.bytes[passes.links[k].offset],

@@ -34,7 +34,7 @@ TEST_CASE("a layer on arrays has the plain heights, and their differences as its
         weights.push_back(static_cast<float>(random.uniform(-1, 1)));
       }
     }
-    const auto layer = platform_of(device).make_array_layer(ArrayModel(points, {}, 0));
+    const auto layer = platform_of(device).make_array_layer(LayerModel(points, {}, 0));
     // One amplitude serves both bumps.
     std::array<std::vector<double>, 4> bumps = {{{5, 6, 14, 11}, {2}, {2, 3, 4, 1.5}, {30, -50}}};
     const auto height_at = [&](Point p) {

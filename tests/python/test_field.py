@@ -83,6 +83,38 @@ def test_every_profile_and_reduction_has_the_plain_slopes_and_their_differences(
         assert_near(ours, theirs, 1e-3, least=1e-5)
 
 
+@pytest.mark.parametrize("has_slopes", [False, True])
+def test_conic_caps_have_the_plain_sag_and_its_differences(has_slopes, device):
+    points, bumps, weights = plain.case(count=5)
+    bumps.append(np.array([-3, -1, 0, 0.5, 2]))
+    field = bumpfit.Field(points, "conic_cap", device=device)
+    by_slopes = np.random.default_rng(1).normal(0, 0.1, points.shape) * has_slopes
+
+    def expected(centers, amplitudes, radii, _angles, conics):
+        curvature = 2 * amplitudes / (radii**2 + (1 + conics) * amplitudes**2)
+        offsets = points[:, None] - centers
+        squares = np.minimum(np.sum(offsets**2, -1), radii**2)
+        root = np.sqrt(1 - (1 + conics) * curvature**2 * squares)
+        slopes = (curvature / root * (squares < radii**2))[..., None] * -offsets
+        return np.sum(amplitudes - curvature * squares / (1 + root), 1), slopes.sum(1)
+
+    def loss(*own):
+        heights, slopes = expected(*own)
+        return weights @ heights + np.sum(by_slopes * slopes)
+
+    *given, conics = bumps
+    assert_near(field.heights(*given, conics=conics), expected(*bumps)[0], 1e-5)
+    assert_near(field.surface(*given, conics=conics)[1], expected(*bumps)[1], 1e-5)
+    assert_near(field.heights(*given), expected(*given, 0)[0], 1e-5)
+    gradient = field.pull_back(
+        weights, *given, conics=conics, slope_gradient=by_slopes if has_slopes else None
+    )
+    for ours, theirs in zip(gradient, differences(loss, bumps), strict=True):
+        assert_near(ours, theirs, 1e-3, least=1e-7)
+    shared, each = (field.pull_back(weights, *given, conics=k).conics for k in (-1, [-1] * 5))
+    assert_near(shared, each.sum())
+
+
 @pytest.mark.parametrize("profile", ["cosine", "wendland", {"table": [1, 0.6, 0.2, 0]}])
 def test_a_smooth_tip_that_lies_on_a_point_has_its_curvature(profile, device):
     field = bumpfit.Field([[0, 0], [1, 1]], profile, device=device)
@@ -250,6 +282,7 @@ def test_other_bad_arguments_are_refused_by_name(device):
     points, bump = plain.grid(4), ([[0, 0]], 1, 1)
     field = bumpfit.Field(points, device=device)
     caps = bumpfit.Field(points, "spherical_cap", device=device)
+    conic = bumpfit.Field(points, "conic_cap", device=device)
     for message, call in {
         r"height_gradient: .*\(16,\)": lambda: field.pull_back(np.ones((4, 4)), *bump),
         "height_gradient: row 15": lambda: field.pull_back([1] * 15 + [np.nan], *bump),
@@ -267,6 +300,11 @@ def test_other_bad_arguments_are_refused_by_name(device):
         "profile: must return a value": lambda: bumpfit.Field(points, lambda rho: [1, 0]),
         "reach: must be above 0": lambda: bumpfit.Field(points, np.cos, reach=0),
         "reach: goes only": lambda: bumpfit.Field(points, "gaussian", reach=3),
+        "conics: need a field": lambda: caps.heights(*bump, conics=1),
+        "conics: row 0": lambda: conic.heights(*bump, conics=np.nan),
+        "conics: must be a scalar": lambda: conic.heights(*bump, conics=[0, 0]),
+        "amplitudes: .*its conic": lambda: conic.heights(*bump, conics=1),
+        "table: cannot replace": lambda: conic.heights(*bump, table=[1, 0]),
         "table: is needed": lambda: bumpfit.Field(points, reach=3).heights(*bump),
         "table: must end with 0": lambda: field.heights(*bump, table=[1, 0.5]),
         "table: row 1": lambda: field.surface(*bump, table=[1, np.nan, 0]),

@@ -204,6 +204,18 @@ def test_slopes_and_tables_have_the_gradients_of_all_pairs(framework, device, re
     assert_agree(framework, ours, theirs, bumps, weights, judge)
 
 
+def test_conics_get_the_gradient_that_numpy_gives_them(framework, device):
+    points, (centers, amplitudes, radii, _), weights = plain.case()
+    field, conics = bumpfit.Field(points, "conic_cap", "max", device), np.linspace(-2, 1, 9)
+    _, gradients = framework.differentiate(
+        lambda c, a, r, k: framework.module.surface(field, c, a, r, conics=k)[0],
+        [centers, amplitudes, radii, conics],
+        weights,
+    )
+    wanted = field.pull_back(weights, centers, amplitudes, radii, conics=conics)
+    assert_near(gradients[3], wanted.conics, 1e-3)
+
+
 def test_a_render_has_the_gradient_of_plain_rays(framework, device):
     # So coarse a film gets one ray from each facet.
     side, pixels, distance, ior = 17, 6, 3, 1.5

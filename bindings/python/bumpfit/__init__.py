@@ -10,7 +10,7 @@ from types import ModuleType
 
 from . import _core
 from ._caustic import Caustic
-from ._field import Field, Gradient, GradientWithTable
+from ._field import Field, Gradient, GradientWithConics, GradientWithTable
 from ._job import Step, apply, optimize
 from ._result import Result, RunFailedError
 
@@ -18,6 +18,7 @@ __all__ = [
     "Caustic",
     "Field",
     "Gradient",
+    "GradientWithConics",
     "GradientWithTable",
     "Result",
     "RunFailedError",

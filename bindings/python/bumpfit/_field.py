@@ -35,6 +35,16 @@ class GradientWithTable(NamedTuple):
     table: Any
 
 
+class GradientWithConics(NamedTuple):
+    """A `Gradient`, and that by the conics."""
+
+    centers: Any
+    amplitudes: Any
+    radii: Any
+    angles: Any
+    conics: Any
+
+
 def _on_arrays(profile: Callable[[Any], Any]) -> Callable[[Doubles], Doubles]:
     def values_at(rho: Doubles) -> Doubles:
         with np.errstate(all="ignore"):
@@ -93,6 +103,7 @@ class Field(Layer):
         self._needs_table = profile is None and reach is not None
         if profile is None:
             profile = {"table": [1, 0]} if self._needs_table else "gaussian"
+        self._has_conics = isinstance(profile, str) and profile == "conic_cap"
         is_table = isinstance(profile, Mapping) and "table" in profile
         if reach is not None and not (callable(profile) or is_table):
             raise ValueError("reach: goes only with a profile that is a function or a table")
@@ -124,6 +135,7 @@ class Field(Layer):
         angles: ArrayLike | None = None,
         *,
         table: ArrayLike | None = None,
+        conics: ArrayLike | None = None,
         out: Any = None,
         stream: int | None = None,
     ) -> Any:
@@ -138,12 +150,13 @@ class Field(Layer):
             angles: Each first radius is turned this many degrees counter-clockwise from +x.
             table: Even samples of a profile from rho = 0 to the field's reach, ending with 0. A
                 cubic spline with flat ends through them replaces the field's own profile.
+            conics: Under "conic_cap", the conic constants, of shape (K,). The default is 0.
             out: A contiguous float32 array to fill. Give one on the GPU to keep the heights
                 there. The default is a new NumPy array.
             stream: The address of the CUDA stream to queue the work on. With none, the call
                 uses the default stream and waits for its work.
         """
-        call = field_call(self, centers, amplitudes, radii, angles, table, has_slopes=False)
+        call = field_call(self, centers, amplitudes, radii, angles, table, conics, has_slopes=False)
         return forward(call, [out], stream)[0]
 
     def surface(
@@ -154,6 +167,7 @@ class Field(Layer):
         angles: ArrayLike | None = None,
         *,
         table: ArrayLike | None = None,
+        conics: ArrayLike | None = None,
         out: tuple[Any, Any] | None = None,
         stream: int | None = None,
     ) -> tuple[Any, Any]:
@@ -162,7 +176,7 @@ class Field(Layer):
         Where bumps tie under "max" or "min", the slope is the mean of theirs. The arguments are
         those of `heights`, and `out` holds an array for each result.
         """
-        call = field_call(self, centers, amplitudes, radii, angles, table, has_slopes=True)
+        call = field_call(self, centers, amplitudes, radii, angles, table, conics, has_slopes=True)
         heights, slopes = forward(call, out, stream)
         return heights, slopes
 
@@ -176,22 +190,29 @@ class Field(Layer):
         *,
         slope_gradient: ArrayLike | None = None,
         table: ArrayLike | None = None,
-        out: Gradient | GradientWithTable | None = None,
+        conics: ArrayLike | None = None,
+        out: Gradient | GradientWithTable | GradientWithConics | None = None,
         stream: int | None = None,
     ) -> Any:
         """Carries a loss's gradient by the heights, of shape (V,), back to the bumps.
 
         With `slope_gradient`, of shape (V, 2), it is the pull-back of `surface`. The other
-        arguments are those of `heights`. It returns a `Gradient` or, given a table, a
-        `GradientWithTable`. `out` holds an array for each of their members.
+        arguments are those of `heights`. It returns a `Gradient` or, given a table or conics, a
+        `GradientWithTable` or a `GradientWithConics`.
+        `out` holds an array for each of their members.
         """
         gradients = {"height_gradient": height_gradient}
         if slope_gradient is not None:
             gradients["slope_gradient"] = slope_gradient
-        call = field_call(self, centers, amplitudes, radii, angles, table, len(gradients) > 1)
+        call = field_call(
+            self, centers, amplitudes, radii, angles, table, conics, len(gradients) > 1
+        )
         results = pull_back(call, gradients, out, stream)
-        gradient = Gradient(*results) if table is None else GradientWithTable(*results)
-        return gradient._replace(angles=None) if angles is None else gradient
+        if angles is None:
+            results[3] = None
+        if table is not None:
+            return GradientWithTable(*results)
+        return Gradient(*results) if conics is None else GradientWithConics(*results)
 
 
 def field_call(
@@ -201,13 +222,20 @@ def field_call(
     radii: Any,
     angles: Any,
     table: Any,
+    conics: Any,
     has_slopes: bool,
 ) -> Call:
     if not isinstance(field, Field):
         raise ValueError(f"field: must be a bumpfit.Field, but is a {type(field).__name__}")
     arguments = {"centers": centers, "amplitudes": amplitudes, "radii": radii}
     arguments["angles"] = 0.0 if angles is None else angles
+    if conics is not None:
+        if not field._has_conics:
+            raise ValueError('conics: need a field with the profile "conic_cap"')
+        arguments["conics"] = conics
     if table is not None:
+        if field._has_conics:
+            raise ValueError("table: cannot replace conic caps; use a field of another profile")
         arguments["table"] = table
     elif field._needs_table:
         raise ValueError("table: is needed, as the field has a reach and no profile of its own")

@@ -101,13 +101,14 @@ def heights(
     angles: Any = None,
     *,
     table: Any = None,
+    conics: Any = None,
 ) -> Any:
     """Returns `field.heights(...)` as a `Float` of width V, on the centers' back end.
 
     `centers` is an `Array2f` or a `Point2f` of width K. The others are each a `Float` or a number,
     and elliptical radii are an `Array2f`. Their float64 forms are read without rounding.
     """
-    call = field_call(field, centers, amplitudes, radii, angles, table, has_slopes=False)
+    call = field_call(field, centers, amplitudes, radii, angles, table, conics, has_slopes=False)
     return _apply(call)[0].array
 
 
@@ -119,9 +120,10 @@ def surface(
     angles: Any = None,
     *,
     table: Any = None,
+    conics: Any = None,
 ) -> tuple[Any, Any]:
     """Returns `field.surface(...)` as a `Float` and an `Array2f` of width V. See `heights`."""
-    call = field_call(field, centers, amplitudes, radii, angles, table, has_slopes=True)
+    call = field_call(field, centers, amplitudes, radii, angles, table, conics, has_slopes=True)
     own, slopes = _apply(call)
     return own.array, dr.unravel(sys.modules[type(slopes).__module__].Array2f, slopes.array)
 

@@ -122,13 +122,16 @@ def heights(
     angles: ArrayLike | None = None,
     *,
     table: ArrayLike | None = None,
+    conics: ArrayLike | None = None,
 ) -> jax.Array:
     """Returns `field.heights(...)` as a float32 array of JAX.
 
     Without `jax_enable_x64`, JAX rounds its own arrays and all that it traces to float32. Such
     centers are refused if the points lie so far from the origin that this would show.
     """
-    return _apply(field_call(field, centers, amplitudes, radii, angles, table, has_slopes=False))[0]
+    return _apply(
+        field_call(field, centers, amplitudes, radii, angles, table, conics, has_slopes=False)
+    )[0]
 
 
 def surface(
@@ -139,9 +142,10 @@ def surface(
     angles: ArrayLike | None = None,
     *,
     table: ArrayLike | None = None,
+    conics: ArrayLike | None = None,
 ) -> tuple[jax.Array, jax.Array]:
     """Returns `field.surface(...)` as two float32 arrays of JAX. See `heights`."""
-    call = field_call(field, centers, amplitudes, radii, angles, table, has_slopes=True)
+    call = field_call(field, centers, amplitudes, radii, angles, table, conics, has_slopes=True)
     own, slopes = _apply(call)
     return own, slopes
 

@@ -146,9 +146,12 @@ def heights(
     angles: Tensor | float | None = None,
     *,
     table: Tensor | None = None,
+    conics: Tensor | float | None = None,
 ) -> Tensor:
     """Returns `field.heights(...)` as a float32 tensor on the centers' device."""
-    return _apply(field_call(field, centers, amplitudes, radii, angles, table, has_slopes=False))[0]
+    return _apply(
+        field_call(field, centers, amplitudes, radii, angles, table, conics, has_slopes=False)
+    )[0]
 
 
 def surface(
@@ -159,9 +162,10 @@ def surface(
     angles: Tensor | float | None = None,
     *,
     table: Tensor | None = None,
+    conics: Tensor | float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Returns `field.surface(...)` as two float32 tensors on the centers' device."""
-    call = field_call(field, centers, amplitudes, radii, angles, table, has_slopes=True)
+    call = field_call(field, centers, amplitudes, radii, angles, table, conics, has_slopes=True)
     own, slopes = _apply(call)
     return own, slopes
 
