@@ -39,7 +39,7 @@ constexpr std::string_view kSeparateTemplate = R"(
 )";
 
 constexpr std::string_view kGaplessTemplate = R"(
-  // The lenslets leave no gaps, so they meet in creases.
+  // The lenslets leave no gaps, or only small ones, and meet in creases.
   "field": {{"profile": "spherical_cap", "reduce": "max", "fixed": ["tilt"]}},
 
   // This many spots were counted. The fit starts from the clearest.
@@ -176,8 +176,8 @@ std::string measure_config(const InitOptions& init, const std::vector<std::strin
                                std::min(std::max(wanted, kLeastMeasuringResolution), side), true}
                       : census_of_separate(shots[0]);
   if (census.count == 0) throw InputError(files[0], "shows no bright spots to measure");
-  Console(false).say(
-      fmt::format("found {} {} lenslets", census.count, foci.is_gapless ? "gapless" : "separate"));
+  Console(false).say(fmt::format("found {} {} lenslets", census.count,
+                                 foci.is_gapless ? "gapless or nearly gapless" : "separate"));
 
   std::string entries;
   for (std::size_t k = 0; k < files.size(); ++k) {
@@ -196,7 +196,8 @@ std::string measure_config(const InitOptions& init, const std::vector<std::strin
   }
   const Raster picture = shots[0].light(census.resolution);
   const double width = init.size.value_or(kExampleSize);
-  const std::size_t cells = 3;
+  // The rims of separate lenslets are fitted on the mesh, and need a finer one.
+  const std::size_t cells = foci.is_gapless ? 2 : 3;
   return fmt::format(
       kMeasureTemplate, fmt::arg("cells", cells), fmt::arg("width", width),
       fmt::arg("height",

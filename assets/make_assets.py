@@ -8,6 +8,8 @@ from PIL import Image, ImageDraw
 
 Array = NDArray[np.float64]
 FOLDER = Path(__file__).parent
+# These shares of the light are blurred by so many mm: the spots, and a glow around them.
+CAMERA_BLURS = ((0.85, 0.008), (0.15, 0.1))
 
 
 def noise(size: int, falloff: float, seed: int) -> Array:
@@ -118,6 +120,39 @@ def make_plate() -> None:
     Image.fromarray((255 * colours).round().astype(np.uint8)).save(FOLDER / "plate-normals.png")
 
 
+def make_gapless() -> None:
+    """24 gapless lenslets behind a pupil, by wave optics, as a camera's counts at two distances."""
+    size, pupil, ior, wavelength = 2.0, 1.7, 1.52, 530e-6
+    pixels, samples = 200, 1000
+    random = np.random.default_rng(4)
+    centers: list[Array] = []
+    while len(centers) < 24:
+        center = random.uniform(0, size, 2)
+        is_inside = np.hypot(*(center - size / 2)) < 0.45 * pupil
+        if is_inside and all(np.hypot(*(center - other)) > 0.23 for other in centers):
+            centers.append(center)
+    radii = random.uniform(3.5, 7, len(centers))
+    along = (np.arange(samples) + 0.5) * size / samples
+    x, y = np.meshgrid(along, along[::-1])
+    spheres = [
+        np.sqrt(radius**2 - (x - center[0]) ** 2 - (y - center[1]) ** 2) - radius
+        for center, radius in zip(centers, radii, strict=True)
+    ]
+    height = np.max(spheres, axis=0) + 7e-5 * noise(samples, 3.0, seed=5)
+    wave = np.exp(2j * np.pi * (ior - 1) * height / wavelength)
+    spectrum = np.fft.fft2(wave * (np.hypot(x - size / 2, y - size / 2) < pupil / 2))
+    squared = np.add.outer(*2 * [np.fft.fftfreq(samples, size / samples) ** 2])
+    camera = sum(share * np.exp(-2 * (np.pi * blur) ** 2 * squared) for share, blur in CAMERA_BLURS)
+    for name, distance in (("near", 6), ("far", 10)):
+        light = abs(np.fft.ifft2(spectrum * np.exp(-1j * np.pi * wavelength * distance * squared)))
+        light = np.fft.ifft2(np.fft.fft2(light**2) * camera).real
+        light = light.reshape(pixels, -1, pixels, samples // pixels).mean(axis=(1, 3))
+        counts = random.poisson(3000 * light / light.max() + 9) + 100
+        Image.fromarray(counts.astype(np.uint16)).save(FOLDER / f"gapless-{name}.png")
+    rows = [f"{x:.4f},{y:.4f},{r:.3f}" for (x, y), r in zip(centers, radii, strict=True)]
+    (FOLDER / "gapless.csv").write_text("\n".join(["x,y,radius_of_curvature", *rows]) + "\n")
+
+
 def make_cup() -> None:
     """A closed cup in mm: 80 across and 90 tall, with a wall of 4 and a floor of 6."""
     sides = 96
@@ -139,4 +174,5 @@ if __name__ == "__main__":
     make_dents()
     make_lighthouse()
     make_plate()
+    make_gapless()
     make_cup()

@@ -92,6 +92,7 @@ struct Survey {
   std::vector<std::shared_ptr<const LossSettings>> settings;
   std::vector<Bump> bumps{};     ///< They stand on a level plane at 0.
   Reduce reduce = Reduce::kMax;  ///< This joins those bumps.
+  std::optional<int> steps{};    ///< They need no more than this many steps of L-BFGS.
 };
 
 /// The mesh that a target stands for where a config gives none.

@@ -51,10 +51,11 @@ std::optional<std::size_t> leading_loss(const Spec& spec) {
 }
 
 /// Gives the spec what the first loss that can survey its targets finds there.
-void take_survey(Spec& spec, FieldShape& shape,
+void take_survey(Spec& spec, FieldShape& shape, bool fits,
                  const std::function<LossContext(std::size_t)>& context_of) {
-  const bool finds_bumps =
-      spec.bumps.empty() && spec.grow && spec.grow->layout == Layout::kAdaptive;
+  const bool finds_bumps = fits && spec.bumps.empty() && spec.grow &&
+                           spec.grow->layout == Layout::kAdaptive && !spec.field.focal_length &&
+                           (spec.field.fixed & (kCenter | kAmplitude | kRadius)) == 0;
   for (std::size_t k = 0; k < spec.losses.size(); ++k) {
     auto survey =
         spec.losses[k].settings->survey(context_of(k), finds_bumps ? spec.grow->count : 0);
@@ -65,6 +66,8 @@ void take_survey(Spec& spec, FieldShape& shape,
     shape.reduce = spec.field.reduce = survey->reduce;
     spec.field.offset = spec.field.offset.value_or(0);
     spec.field.tilt = spec.field.tilt.value_or(Point{});
+    if (!spec.optimizer.steps) spec.optimizer.steps = survey->steps;
+    spec.optimizer.polish = spec.optimizer.polish.value_or(true);
     spec.grow->count = survey->bumps.size();
     for (const Bump& bump : survey->bumps)
       spec.bumps.push_back({bump.center, bump.amplitude, Radii{bump.radius_u, bump.radius_u}});
@@ -106,7 +109,7 @@ void prepare_losses(Spec& spec, const MeshLayout& layout, bool fits, Problem& pr
   };
   scales.datum = spec.field.offset.value_or(0);
   scales.height = Scales::kUsualHeightShare * scales.length;
-  if (fits) take_survey(spec, problem.shape, context_of);
+  take_survey(spec, problem.shape, fits, context_of);
   for (const LossSpec& loss : spec.losses) problem.losses.push_back({{}, loss.type, loss.weight});
   if (const auto leader = leading_loss(spec)) {
     static_cast<PreparedLoss&>(problem.losses[*leader]) = prepared(*leader, true);

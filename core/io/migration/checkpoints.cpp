@@ -30,7 +30,11 @@ std::optional<std::string> difference(const JsonSource& source, const Field& fie
     Notes ignored;
     JsonSource today = source;
     const Design now = prepared(read_config(today), Purpose::kFit, ignored);
-    const Design then = prepared(old_meaning(source), Purpose::kFit, ignored);
+    Spec meant = old_meaning(source);
+    if (meant.bumps.empty() && meant.grow && meant.grow->layout == Layout::kAdaptive &&
+        !now.start.bumps.empty())
+      return "a gapless array is now fitted from its spots, and not grown";
+    const Design then = prepared(std::move(meant), Purpose::kFit, ignored);
     const std::vector<Vec3> before = displace(then, field).positions;
     const std::vector<Vec3> after = displace(now, field).positions;
     const auto is_in_place = [&](const Vec3& a, const Vec3& b) {

@@ -180,14 +180,16 @@ const LossType CausticLoss::kType{"caustic", "Throw a picture on a screen.",
 PreparedLoss CausticSettings::prepare(const LossContext& context) const {
   context.require_no_wrap();
   if (fits_aperture)
-    context.fail(
-        ".aperture",
-        R"(only optimize fits it; use the result.json of that, or give "center" and "diameter")");
-  const auto scene = std::make_shared<const CausticScene>(make_scene(context, *this));
+    context.fail(".aperture", "can be fitted only to a photograph whose weight is above 0");
+  const auto scene = std::make_shared<CausticScene>(make_scene(context, *this));
   Hints hints = hints_of(context, scene);
+  if (scene->photograph) {
+    const Evidence evidence = evidence_of(context);
+    scene->photograph->is_gapless = evidence.is_gapless;
+    hints.least_measured_radius = evidence.least_measured_radius;
+  }
   const auto loss = std::make_shared<CausticLoss>(loss_of_light(context, *this, *scene, hints),
                                                   clearance_of(context, *scene));
-  if (is_measured) hints.least_measured_radius = least_measured_radius(context);
   hints.facets = std::visit([](const auto& own) { return own.ray_count(); }, loss->light);
   if (hints.facets == 0)
     context.fail(".light", "is so oblique that none of it passes from the underside to the top");

@@ -93,20 +93,14 @@ std::string miss_of_photograph(const Part& part, const Photograph& photograph,
                                const LossCheck& check) {
   // Noise and a real lenslet's faults leave less than this share of the variance.
   constexpr double kMostUnexplained = 0.25;
-  Vec3 moments{};
-  for (std::size_t i = 0; i < photograph.weights.size(); ++i) {
-    const double light = photograph.light.values[i];
-    moments = moments + photograph.weights[i] * Vec3{1, light, light * light};
-  }
-  // The score is relative to the mean square, of which the variance is a part.
-  const double unexplained = std::pow(check.score("photo_error"), 2) /
-                             (1 - moments[1] * moments[1] / (moments[0] * moments[2]));
-  if (!(unexplained <= (part.is_rough ? 1 - kRoughShare : kMostUnexplained))) {
+  const double unexplained = check.score("unexplained");
+  const bool is_rough = part.is_rough && !photograph.is_gapless;
+  if (!(unexplained <= (is_rough ? 1 - kRoughShare : kMostUnexplained))) {
     return fmt::format(
-        R"(the surface leaves {:.0f}% of the photograph's variance unexplained; check the bumps' count and profile, and "distance", "size", "encoding" and "mask")",
+        R"(the surface leaves {:.0f}% of the photograph's variance unexplained; check the bumps' count and profile, and "distance", "size", "encoding", "aperture" and "mask")",
         100 * unexplained);
   }
-  if (part.is_rough || check.score("blur") <= Camera::kMostBlur) return {};
+  if (part.is_rough || photograph.is_gapless || check.score("blur") <= Camera::kMostBlur) return {};
   return fmt::format(
       R"(the photograph is blurred by more than the {} pixels that the fit allows; lower "resolution")",
       Camera::kMostBlur);

@@ -17,6 +17,8 @@ struct Photograph {
   Raster light;                  ///< It is linear, and white is 1.
   std::vector<double> weights;   ///< They are 0 where the model cannot or should not follow.
   std::vector<bool> is_clipped;  ///< Such a pixel got at least its value.
+  /// Such an array is fitted before the first step, so no run is too short to be judged.
+  bool is_gapless = false;
 };
 
 /// `target` is the entry's picture as linear light. Throws InputError if it shows nothing to fit.

@@ -232,7 +232,8 @@ class ArrayStage {
                                     array_.height(i, array_.center(i)) > level &&
                                     length(array_.center(i) - array_.anchors[i]) < pitch_);
     };
-    array_ = {kept_where(array_.anchors, stays), array_.rim, kept_where(array_.rows, stays)};
+    array_ = {kept_where(array_.anchors, stays), array_.rim, kept_where(array_.rows, stays),
+              areas.back() / sum_of(areas)};
   }
 
  private:

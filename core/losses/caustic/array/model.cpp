@@ -11,13 +11,12 @@
 namespace bumpfit {
 namespace {
 
-/// A share passes from 0 to 1 over some multiples of this many pixels, at a crease and at the
-/// pupil.
+/// A share passes from 0 to 1 over some multiples of this many pixels at a crease.
 constexpr double kEdge = 0.35;
 /// Shares this many of those from the edge count as 0. They are lowered by that much, to stay
 /// continuous.
 constexpr double kEdgeReach = 6;
-const double kLeastShare = std::exp(-kEdgeReach);
+const double kShareAtReach = std::exp(-kEdgeReach);
 
 /// Returns the square root of light and its derivative. It is straight in the dark, where noise is
 /// all.
@@ -137,9 +136,11 @@ void ArrayModel::divide(const LensletArray& array) {
     std::vector<double> heights;
     for (std::size_t x = 0; x < columns_; ++x) {
       const Point p{static_cast<double>(x), static_cast<double>(y)};
-      const double inside = (plate[LensletArray::kPupilRadius] - length(p - pupil)) / kEdge;
-      if (!(inside > -kEdgeReach)) continue;
-      const double open = inside > kEdgeReach ? 1 : 1 / (1 + std::exp(-inside));
+      // The pupil opens in a smooth step, two pixels wide.
+      const double inside =
+          min_of((plate[LensletArray::kPupilRadius] - length(p - pupil) + 1) / 2, 1.0);
+      if (!(inside > 0)) continue;
+      const double open = inside * inside * (3 - 2 * inside);
       const double lit = open * std::exp(plate[LensletArray::kVignetting] * outerness(p));
       const std::vector<Index>& near = near_[y / kTile * divide_up(columns_, kTile) + x / kTile];
       heights.clear();
@@ -149,12 +150,16 @@ void ArrayModel::divide(const LensletArray& array) {
       double sum = 0;
       for (std::size_t k = 0; k < near.size(); ++k) {
         if (!(heights[k] > top - kEdgeReach)) continue;
-        rays.push_back({near[k], p,
-                        (heights[k] == top ? 1 : std::exp(heights[k] - top)) - kLeastShare, lit,
-                        open});
+        const double weight = heights[k] == top ? 1 : std::exp(heights[k] - top);
+        rays.push_back(
+            {near[k], p, weight - kShareAtReach, weight, lit, 3 * inside * (1 - inside) / open});
         sum += rays.back().share;
+        if (heights[k] == top) std::swap(rays[first], rays.back());
       }
-      for (Ray& ray : std::span(rays).subspan(first)) ray.share /= sum;
+      for (Ray& ray : std::span(rays).subspan(first)) {
+        ray.share /= sum;
+        ray.rate /= sum * kEdge * pitch_;
+      }
     }
   });
 }
@@ -283,25 +288,28 @@ void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vec
         mean += ray->share * by_flux;
       }
       gradient[array.size()].at[LensletArray::kVignetting] += mean * lit * outerness(p);
-      if (first->open < 1) {
+      if (first->opening > 0) {
         const Point outwards = 1 / std::max(length(p - pupil), 1.0) * (p - pupil);
-        gradient[array.size()].add(mean * lit * (1 - first->open) / kEdge,
-                                   {{outwards.x, outwards.y, 1}});
+        gradient[array.size()].add(mean * lit * first->opening, {{outwards.x, outwards.y, 1}});
       }
-      for (const auto& [by_flux, by_shift, by_power] : upstream) {
-        const Ray& ray = *first++;
-        const double by_height = (by_flux - mean) / (kEdge * pitch_);
+      // The shares follow the heights below the first ray's, so that one gets what the others lose.
+      double by_top = 0;
+      for (std::size_t k = upstream.size(); k-- > 0;) {
+        const Ray& ray = first[static_cast<std::ptrdiff_t>(k)];
+        const auto& [by_flux, by_shift, by_power] = upstream[k];
+        const double by_height = k > 0 ? lit * ray.rate * (by_flux - mean) : by_top;
+        by_top -= by_height;
         if (ray.lenslet == array.size()) {
-          gradient[ray.lenslet].at[LensletArray::kPlaneLevel] += lit * ray.share * by_height;
+          gradient[ray.lenslet].at[LensletArray::kPlaneLevel] += by_height;
           continue;
         }
         const Point r = p - array.anchors[ray.lenslet];
-        gradient[ray.lenslet].add(
-            lit * ray.share,
-            {{by_height, by_height * r.x + by_shift.x, by_height * r.y + by_shift.y,
-              dot(by_power, r) - by_height * (dot(r, r) - array.rim) / 2,
-              by_shift.x * r.x - by_shift.y * r.y, by_shift.x * r.y + by_shift.y * r.x}});
+        gradient[ray.lenslet].add(by_height, {{1, r.x, r.y, (array.rim - dot(r, r)) / 2}});
+        gradient[ray.lenslet].add(lit * ray.share, {{0, by_shift.x, by_shift.y, dot(by_power, r),
+                                                     by_shift.x * r.x - by_shift.y * r.y,
+                                                     by_shift.x * r.y + by_shift.y * r.x}});
       }
+      first += std::ssize(upstream);
     }
   }
 }

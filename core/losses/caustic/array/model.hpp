@@ -40,6 +40,7 @@ struct LensletArray {
   double rim = 0;
   /// The lenslets come first, then the plate, and then a camera for each photograph.
   std::vector<Unknowns> rows;
+  double gaps = 0;  ///< The plane takes this share of the light, once a fit has ended.
 
   [[nodiscard]] std::size_t size() const { return anchors.size(); }
   [[nodiscard]] auto& plate() { return rows[size()].at; }
@@ -68,8 +69,9 @@ class ArrayModel {
     Index lenslet;
     Point from;
     double share;  ///< The shares of a pixel sum to 1.
+    double rate;   ///< The lenslet's height raises the share by this, before the shares are evened.
     double lit;    ///< This is the pixel's light.
-    double open;   ///< The pupil leaves this share of the pixel open.
+    double opening;  ///< The pupil's radius raises the logarithm of that by this.
   };
 
   /// It serves arrays whose anchors lie near this one's. The loss compares the light's square
@@ -78,7 +80,7 @@ class ArrayModel {
 
   /// Decides which lenslet each pixel of the plate belongs to.
   void divide(const LensletArray& array);
-  /// Returns the rays of the last division, row by row.
+  /// Returns the rays of the last division, row by row, and in a pixel the top one first.
   [[nodiscard]] const std::vector<std::vector<Ray>>& rays() const { return rays_; }
   /// Sends those rays through an array, and returns each pixel's cost.
   std::vector<double> costs(const LensletArray& array);

@@ -51,6 +51,11 @@ struct PlatePhotographs {
     for (ArrayPhotograph& photograph : all) photograph.distance /= focusing_sphere;
   }
 
+  [[nodiscard]] bool has_two_distances() const {
+    // Spots change too little between screens whose distances differ by less than this share.
+    constexpr double kLeastSpread = 0.15;
+    return range_of(mapped(all, &ArrayPhotograph::distance)).size() >= kLeastSpread;
+  }
   [[nodiscard]] Foci foci(std::optional<std::size_t> count = {}) const {
     return find_foci(mapped(all, &ArrayPhotograph::light), count);
   }
@@ -161,25 +166,31 @@ std::optional<Survey> CausticSettings::survey(const LossContext& context, std::s
   if (!wants_bumps || !foci.is_gapless) return survey;
   survey.bumps = caps_of(array, plate);
   survey.reduce = plate.focusing_sphere > 0 ? Reduce::kMax : Reduce::kMin;
-  context.notes.remarks.push_back(fmt::format(
-      "the spots stand on a dark ground, so their {} lenslets were fitted as a gapless array",
-      survey.bumps.size()));
+  // Steps on the mesh know no diffraction, and would make the radii some percent wrong. Where those
+  // are not known anyway, a few steps explain more of the light.
+  constexpr int kStepsWithoutRadii = 15;
+  if (std::ranges::all_of(context.entries, photograph_in))
+    survey.steps = plate.has_two_distances() ? 0 : kStepsWithoutRadii;
+  // Rounded creases pass as much light straight on as gaps of this share of the plate do.
+  constexpr double kLeastGaps = 0.04;
+  context.notes.remarks.push_back(
+      fmt::format("fitted {} lenslets from their spots, {}", survey.bumps.size(),
+                  array.gaps < kLeastGaps
+                      ? "with no gaps between them"
+                      : fmt::format("with gaps in {:.0f}% of the plate", 100 * array.gaps)));
   return survey;
 }
 
-double least_measured_radius(const LossContext& context) {
-  // Spots change too little between screens whose distances differ by less than this share.
-  constexpr double kLeastSpread = 0.15;
+Evidence evidence_of(const LossContext& context) {
   // A separate lenslet shows its own width, and so its radius, on a screen that stands at most this
   // share of the way to its focus.
   constexpr double kShortOfFocus = 0.8;
   const PlatePhotographs plate(context);
-  if (plate.all.empty() ||
-      range_of(mapped(plate.all, &ArrayPhotograph::distance)).size() >= kLeastSpread)
-    return 0;
-  return context.model.shape.reduce != Reduce::kSum && plate.foci().is_gapless
-             ? kInfinity
-             : std::abs(plate.focusing_sphere) / kShortOfFocus;
+  if (plate.all.empty()) return {};
+  const bool is_gapless = context.model.shape.reduce != Reduce::kSum && plate.foci().is_gapless;
+  return {is_gapless, plate.has_two_distances() ? 0
+                      : is_gapless              ? kInfinity
+                                                : std::abs(plate.focusing_sphere) / kShortOfFocus};
 }
 
 }  // namespace bumpfit

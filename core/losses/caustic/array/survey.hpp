@@ -5,7 +5,11 @@
 
 namespace bumpfit {
 
-/// Returns the hint of that name. Photographs at two distances settle every radius.
-double least_measured_radius(const LossContext& context);
+struct Evidence {
+  bool is_gapless = false;
+  double least_measured_radius = 0;  ///< Photographs at two distances settle every radius.
+};
+
+Evidence evidence_of(const LossContext& context);
 
 }  // namespace bumpfit

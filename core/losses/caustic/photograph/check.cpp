@@ -87,12 +87,14 @@ void add_camera_scores(const Photograph& photograph, const Raster& rounded, Loss
   Exposure fit = expose(photograph, light, blur);
   double weights = 0;
   double direct = 0;
+  double sum = 0;
   double squares = 0;
   double clipped = 0;
   for (std::size_t i = 0; i < seen.size(); ++i) {
     const double weight = photograph.weights[i];
     weights += weight;
     direct += weight * fit.gain * check.image.values[i];
+    sum += weight * seen[i];
     squares += weight * seen[i] * seen[i];
     clipped += photograph.is_clipped[i] ? weight : 0;
   }
@@ -103,6 +105,7 @@ void add_camera_scores(const Photograph& photograph, const Raster& rounded, Loss
   check.scores.insert(
       check.scores.begin(),
       {{"photo_error", std::sqrt(fit.squares / squares)},
+       {"unexplained", fit.squares / (squares - sum * sum / weights)},
        {"gain", direct},
        {"ambient", direct > 0 ? std::min(fit.ambient / direct, kMostRatio) : kMostRatio},
        {"blur", blur},
@@ -113,8 +116,8 @@ void add_camera_scores(const Photograph& photograph, const Raster& rounded, Loss
 }  // namespace
 
 LossCheck check_photograph(const Surface& top, const CausticScene& scene) {
-  constexpr double kRaysPerPixel = 256;
-  const double rays = rays_to_trace(top, scene, kRaysPerPixel);
+  // Light that is gathered into spots is as quiet with fewer rays.
+  const double rays = rays_to_trace(top, scene, scene.photograph.value().is_gapless ? 64 : 256);
   const TracedLight traced = trace_light(top, scene, rays);
   LossCheck check = light_scores(scene, traced);
   TracedLight wide = trace_light(top, scene, rays, true);
