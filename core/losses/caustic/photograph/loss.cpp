@@ -8,7 +8,8 @@ namespace bumpfit {
 
 PhotographLoss::PhotographLoss(const CausticScene& scene, const MovingSurface& surface)
     : rays{make_facet_rays(scene, surface),
-           make_facet_rays(scene, surface, wide_triangles(surface))} {
+           make_facet_rays(scene, surface, wide_triangles(surface))},
+      is_dark_around(scene.aperture || scene.photograph.value().is_gapless) {
   // This share of the pixels may be dead, or dark by noise.
   constexpr double kDarkShare = 0.01;
   const Photograph& photograph = scene.photograph.value();
@@ -51,7 +52,7 @@ CameraPrior PhotographLoss::prior(double relaxation) const {
   constexpr double kSoftWeight = 1;
   const double ambient = min_of(darkest, kMostAmbient);
   return {{1 - ambient, ambient, 0},
-          min_of(kNoiseAllowance * darkest, kMostAmbient),
+          is_dark_around ? 1 : min_of(kNoiseAllowance * darkest, kMostAmbient),
           extrapolates(relaxation) ? kExactWeight : kSoftWeight};
 }
 

@@ -11,7 +11,9 @@ struct PhotographLoss {
   int columns = 0, rows = 0;
   std::vector<PhotoPixel> pixels;
   Both<FacetRays> rays;  ///< The second ones have the slopes of wide_triangles().
-  double darkest = 0;    ///< All but a few pixels are brighter.
+  /// Many pixels get none of the part's light, so they tell the camera's bias, however large it is.
+  bool is_dark_around;
+  double darkest = 0;  ///< All but a few pixels are brighter.
   double variance = 1;
   double exposure = 0;
 
