@@ -104,7 +104,8 @@ void summarize_run(Setup& setup, const Result& result, const std::optional<Verif
   setup.console.say(checked ? describe_surface(*checked, design.spec)
                             : fmt::format("field: {:.4g}{} peak to valley",
                                           range_of(result.heights).size(), units));
-  if (result.lenslet_report && result.lenslet_report->is_measured) summarize_lenslets(setup, *result.lenslet_report);
+  if (result.lenslet_report && result.lenslet_report->is_measured)
+    summarize_lenslets(setup, *result.lenslet_report);
 }
 
 ExitStatus write_stranded_run(const Options& options, StrandedRun run) {

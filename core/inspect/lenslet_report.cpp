@@ -93,7 +93,8 @@ std::vector<double> errors_without_spikes(const Design& design,
 
 class LensletReporter {
  public:
-  LensletReporter(const Design& design, std::span<const Bump> bumps, const std::vector<double>& heights)
+  LensletReporter(const Design& design, std::span<const Bump> bumps,
+                  const std::vector<double>& heights)
       : problem_(design.problem),
         target_(*problem_.height_target()),
         spacing_(design.domain.spacing),
@@ -234,7 +235,7 @@ class LensletReporter {
 }  // namespace
 
 std::optional<LensletReport> report_on_lenslets(const Design& design, std::span<const Bump> bumps,
-                                             const std::vector<double>& heights) {
+                                                const std::vector<double>& heights) {
   const Problem& problem = design.problem;
   if (!problem.shape.is_cap() || problem.height_target() == nullptr) return std::nullopt;
   LensletReport report = LensletReporter(design, bumps, heights).report();

@@ -36,7 +36,7 @@ struct LensletReport {
 
 /// `heights` are the field's. Returns nothing unless the bumps are caps under a height loss.
 std::optional<LensletReport> report_on_lenslets(const Design& design, std::span<const Bump> bumps,
-                                             const std::vector<double>& heights);
+                                                const std::vector<double>& heights);
 
 /// Returns the share of a scan's variance about its mean plane that the heights leave. Under
 /// Huber's norm, lone spikes count no more here than in a form error.

@@ -115,7 +115,7 @@ void prepare_losses(Spec& spec, const MeshLayout& layout, bool fits, Problem& pr
                        sets_scales,
                        problem.has_uneven_stiffness(),
                        fixed_underside,
- caps};
+                       caps};
   };
   const auto prepared = [&](std::size_t k, bool sets_scales) {
     return spec.losses[k].settings->prepare(context_of(k, sets_scales));

@@ -75,10 +75,8 @@ struct ArrayScan : Workshop {
       const std::string& name, const std::vector<std::string>& names) const {
     const std::string text = read(name);
     const TextTable table(text, name, '.');
-    const auto columns = mapped(names, [&](const std::string& own) {
-      return static_cast<std::size_t>(std::ranges::find(table.names(), own) -
-                                      table.names().begin());
-    });
+    const auto columns =
+        mapped(names, [&](const std::string& own) { return table.column(own).value(); });
     return mapped(table.rows(), [&](const Line& row) { return table.read(row, columns); });
   }
 };
@@ -99,6 +97,7 @@ TEST_CASE("lenslets are found in any layout, either way up, and through a scan's
     scan.heights = mapped(scan.points, [&](Point p) { return array.height(p, random); });
     const LensletArray found = find_lenslets(scan, 1);
     CHECK(found.sign == array.sign);
+    CHECK(found.margin == 0);
     CHECK(found.has_flat == (array.aperture > 0));
     CHECK(length(found.sign * found.tilt - array.tilt) < 1e-4);
     std::size_t inner = 0;
@@ -154,6 +153,26 @@ TEST_CASE_FIXTURE(ArrayScan,
   const Design reread = load(R"({"mesh": {"grid": {"size": 477, "vertices": [9, 9]}},
       "field": {"profile": "conic_cap"}, "bumps": {"file": "o/bumps.csv"}})");
   CHECK(std::abs(reread.start.bumps.at(reread.start.bumps.size() / 2).conic + 0.6) < 0.2);
+}
+
+TEST_CASE_FIXTURE(ArrayScan,
+                  "rounded valleys are left out of a fit, whose conics they would bend") {
+  const MadeUpArray array{.name = "", .noise = 0.001};
+  Random random(3);
+  write_heights("t.csv", 100, 80, [&](double x, double y) {
+    double sum = 0;
+    for (int k = 0; k < 8; ++k)
+      sum += array.height(Point{x, y} + turned({1, 0}, k * kPi / 4), random);
+    return sum / 8;
+  });
+  const auto error = [](const nlohmann::json& report) {
+    return std::abs(report["lenslets"]["conic"]["mean"].get<double>() + 0.8);
+  };
+  CHECK(error(measure("t.csv --size 99")) < 0.02);
+  const ProgramRun whole = shell("bumpfit optimize c.json -o o --json --set losses.0.margin=0.01");
+  CHECK(error(nlohmann::json::parse(whole.out)) > 0.1);
+  CHECK_CONTAINS(shell("bumpfit optimize c.json --set losses.0.margin=20").err,
+                 "losses.0.margin: leaves no sample");
 }
 
 TEST_CASE_FIXTURE(ArrayScan, "a scan's spikes are no form error, and its noise can hide a conic") {

@@ -62,7 +62,8 @@ std::string report_json(const Design& design, const Result& result,
     report["device_failure"] = {
         {"device", name_of(failure->device)}, {"step", failure->step}, {"cause", failure->cause}};
   }
-  if (result.lenslet_report && result.lenslet_report->is_measured) report["lenslets"] = lenslets_json(*result.lenslet_report);
+  if (result.lenslet_report && result.lenslet_report->is_measured)
+    report["lenslets"] = lenslets_json(*result.lenslet_report);
   if (checked) {
     report["surface"] = {{"peak_to_valley", checked->peak_to_valley},
                          {"steepest_slope", checked->steepest_slope}};
