@@ -69,6 +69,7 @@ void summarize_lenslets(Setup& setup, const LensletReport& report) {
   setup.console.say(fmt::format(
       "lenslets: {} whole and {} cut by the edge, which leave {:.2g}% of the variance unexplained",
       report.whole, report.lenslets.size() - report.whole, 100 * report.unexplained));
+  if (report.whole == 0) return setup.console.say("  only bumps.csv has the figures of cut ones");
   for (const LensletFigure& figure : report.figures) {
     const std::string units = figure.is_length ? setup.design.spec.units_suffix() : "";
     std::string text =

@@ -62,9 +62,10 @@ Design scan_design(const InitOptions& init, const std::filesystem::path& file,
     loss["spacing"] = spacing.emplace(*init.size / static_cast<double>(raster->columns - 1));
     spec.losses[0].settings = parsed().losses[0].settings;
   } else if (!has_size) {
-    notes.warnings.push_back(file.string() +
-                             ": states no size, so its samples are taken as 1 apart; give its "
-                             "width with --size, in the unit of its heights");
+    notes.warnings.push_back(
+        file.string() +
+        ": states no size, so its samples are taken as 1 apart; give its "
+        "width with --size, in the unit of its heights. For a photograph, give --distance too");
   }
   return prepare(std::move(spec), Purpose::kApply, notes);
 }
@@ -133,8 +134,8 @@ std::string scan_config(const InitOptions& init, const std::filesystem::path& fi
   const Reduce reduce = array.sign > 0 ? Reduce::kMax : Reduce::kMin;
   if (!explains_any(design, field, reduce)) {
     throw InputError(file,
-                     "shows no lenslets: round caps or hollows, each at least 10 samples across, "
-                     "explain less than half of its heights. For other shapes use `bumpfit init "
+                     "shows no lenslets, which are round caps or hollows, each at least 10 samples "
+                     "across. For other shapes use `bumpfit init "
                      "height`; for a photograph, give --size and --distance");
   }
   notes.remarks.push_back(fmt::format("found {} {} lenslets, {}", field.bumps.size(),

@@ -17,6 +17,9 @@ namespace {
 /// A lenslet with fewer samples than these is left out.
 constexpr std::size_t kLeastLensletSamples = 8;
 
+/// This quantile of the lenslets' sizes is that of a whole one, though the edge may cut most.
+constexpr double kLargeQuantile = 0.8;
+
 /// A lenslet explains a sample that lies within this many deviations of the noise.
 constexpr double kInlierDeviations = 3;
 
@@ -119,6 +122,7 @@ class LensletFinder {
       if (!take_turn(true)) return {};
       if (turn < kSearchingTurns) add_missing();
     }
+    if (!explains_cells()) return {};
     choose_margin();
     for (int turn = 0; turn < kSettlingTurns && array_.margin > 0; ++turn) {
       if (!take_turn(true)) return {};
@@ -241,7 +245,7 @@ class LensletFinder {
     // A lenslet counts as typical unless it has far fewer samples than the larger ones.
     const auto sizes =
         by_index(count, [&](Index k) { return static_cast<double>(samples_of(k).size()); });
-    const double least = quantile(sizes, 0.8) / 2;
+    const double least = quantile(sizes, kLargeQuantile) / 2;
     const auto large = kept_where(all_indices(count), [&](Index k) { return sizes[k] >= least; });
     const auto median = [&](double Conic::*member) {
       return quantile(mapped(large, [&](Index k) { return lenslets_[k].*member; }), 0.5);
@@ -336,8 +340,10 @@ class LensletFinder {
     share_out_samples();
   }
 
+  /// A narrow gap has the excess of its surroundings, so that it does not part them.
   [[nodiscard]] double excess_at(std::size_t i) const {
-    return heights_[i] - std::max(tops_[i], array_.floor);
+    return (std::isnan(heights_[i]) ? cells_.smooth.values[i] : heights_[i]) -
+           std::max(tops_[i], array_.floor);
   }
 
   /// Returns a typical lenslet that has the samples' mean height and the direction of their slope.
@@ -397,7 +403,8 @@ class LensletFinder {
         return true;
       };
       if (!takes(start)) continue;
-      const std::vector<Index> samples = connected_samples(cells_.heights, start, takes);
+      std::vector<Index> samples = connected_samples(cells_.heights, start, takes);
+      std::erase_if(samples, [&](Index i) { return std::isnan(heights_[i]); });
       if (samples.size() < kLeastLensletSamples) continue;
       Conic conic = lenslet_through(samples);
       fit(conic, samples, kSteps);
@@ -405,6 +412,23 @@ class LensletFinder {
       lenslets_.push_back(conic);
       claim_samples(static_cast<Index>(lenslets_.size() - 1));
     }
+  }
+
+  /// Returns the radius of a disc as large as what shows of one of the larger lenslets.
+  [[nodiscard]] double cell_radius() const {
+    std::vector<double> areas(lenslets_.size());
+    for (const Index owner : owners_) {
+      if (owner != kNobody) ++areas[owner];
+    }
+    return cells_.side * std::sqrt(quantile(areas, kLargeQuantile) / kPi);
+  }
+
+  /// Enough caps follow any surface as a whole, but only on lenslets does each follow its own part.
+  [[nodiscard]] bool explains_cells() const {
+    // Caps on random hills leave half as much again, or more.
+    constexpr double kMostNoisePerSag = 0.08;
+    const double sag = typical_.apex - typical_.height_at({cell_radius(), 0});
+    return array_.noise < kMostNoisePerSag * sag;
   }
 
   /// Tools and lenses both round a valley, which would bend the conics beside it. So the lenslets
@@ -418,11 +442,7 @@ class LensletFinder {
     constexpr double kDepthShare = 1e-4;
     const LensletArray sharp = array_;
     clearances_ = clearances_among(owners_, static_cast<int>(cells_.heights.columns));
-    std::vector<double> areas(lenslets_.size());
-    for (const Index owner : owners_) {
-      if (owner != kNobody) ++areas[owner];
-    }
-    const double widest = kWidestShare * std::sqrt(quantile(areas, 0.8) / kPi);
+    const double widest = kWidestShare * cell_radius() / cells_.side;
     array_.margin = widest * cells_.side;
     fit_lenslets();
     std::vector<std::vector<double>> rings(static_cast<std::size_t>(widest) + 1);

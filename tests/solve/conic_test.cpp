@@ -193,6 +193,18 @@ TEST_CASE_FIXTURE(ArrayScan,
     CHECK(init.status == 2);
     CHECK_CONTAINS(init.err, "t.csv: shows no lenslets");
   }
+  // Enough caps would explain most of these hills.
+  Random random(2);
+  const Raster hills =
+      blurred({100, 100, by_index(10000, [&](Index) { return random.uniform(-1, 1); })}, 3);
+  CHECK(find_lenslets({row_by_row(100, 100,
+                                  [](double x, double y) {
+                                    return Point{x, y};
+                                  }),
+                       hills.values},
+                      1)
+            .lenslets.empty());
+
   write_scan({.name = "", .tilt = {0.3, 0}});
   const nlohmann::json report = run_failing("optimize", R"({"optimizer": {"steps": 50},
       "field": {"profile": "conic_cap", "reduce": "max"}, "bumps": [[52, 35]],
