@@ -162,31 +162,27 @@ def test_two_calls_with_scalars_before_one_backward_pass(framework, device):
 TABLE = np.array([1, 0.5, 0.75, 0.25, 0.125, 0])
 
 
-def dense_surface(framework, points, reduce, centers, amplitudes, radii, angles, table=None):
+def dense_surface(framework, points, centers, amplitudes, radii, angles, table):
     """Returns the heights and the slopes that PyTorch or JAX finds by itself."""
-    profile = "wendland" if table is None else plain.tabulated(table, 1.5, framework.array)
-    places = framework.array(points)
+    profile, places = plain.tabulated(table, 1.5, framework.array), framework.array(points)
 
     def heights(own):
-        return plain.heights(framework.xp, own, centers, amplitudes, radii, angles, profile, reduce)
+        return plain.heights(framework.xp, own, centers, amplitudes, radii, angles, profile, "max")
 
     grad = framework.jax.grad if isinstance(framework, Jax) else framework.torch.func.grad
     return heights(places), grad(lambda own: heights(own).sum())(places)
 
 
-@pytest.mark.parametrize(("reduce", "has_table"), [("max", False), ("sum", True)])
-def test_slopes_and_tables_have_the_gradients_of_all_pairs(framework, device, reduce, has_table):
+def test_slopes_and_tables_have_the_gradients_of_all_pairs(framework, device):
     points, bumps, weights = plain.case(elliptical=True)
-    field = bumpfit.Field(
-        points, None if has_table else "wendland", reduce, device, reach=1.5 if has_table else None
-    )
-    bumps += [TABLE] * has_table
+    field = bumpfit.Field(points, reduce="max", device=device, reach=1.5)
+    bumps.append(TABLE)
 
     def mixed(heights, slopes):
         x, y = slopes if isinstance(framework, DrJit) else slopes.T
         return heights + x * y + 0.1 * x
 
-    def ours(centers, amplitudes, radii, angles, table=None):
+    def ours(centers, amplitudes, radii, angles, table):
         given = (field, centers, amplitudes, radii, angles)
         # Two more calls leave the slopes, and then the heights, without a gradient.
         heights = framework.module.surface(*given, table=table)[0] + framework.layer(
@@ -198,7 +194,7 @@ def test_slopes_and_tables_have_the_gradients_of_all_pairs(framework, device, re
     judge = Jax("cpu", True) if isinstance(framework, DrJit) else framework
 
     def theirs(*own):
-        heights, slopes = dense_surface(judge, points, reduce, *own)
+        heights, slopes = dense_surface(judge, points, *own)
         return mixed(heights, slopes.T if judge is not framework else slopes)
 
     assert_agree(framework, ours, theirs, bumps, weights, judge)

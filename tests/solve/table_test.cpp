@@ -72,8 +72,8 @@ TEST_CASE("the heights of 50 bumps give their profile, and the result keeps it" 
 
   const std::vector<double> table = shop.read_json("o/result.json")["field"]["profile"]["table"];
   CHECK(largest_sample(table) == doctest::Approx(1));
-  const std::vector<double> wanted =
-      by_index(table.size(), [&](Index i) { return crater_at(i / (table.size() - 1.0)); });
+  const std::vector<double> wanted = by_index(
+      table.size(), [&](Index i) { return crater_at(i / static_cast<double>(table.size() - 1)); });
   for (std::size_t i = 0; i < table.size(); ++i)
     CHECK(std::abs(table[i] - wanted[i] / largest_sample(wanted)) < 0.01);
   REQUIRE(shop.shell("bumpfit apply o/result.json -o again").status == 0);
