@@ -18,8 +18,8 @@ from timing import show
 # Lengths are in half widths of the plate.
 VERTICES, PIXELS = 257, 256
 DISTANCE, IOR = 1.0, 1.5
-SAMPLES = (4, 32)  # Mitsuba is timed with this many rays to a pixel.
-REFERENCE_SAMPLES = 128
+SAMPLES = (4, 16)  # Mitsuba is timed with this many rays to a pixel.
+REFERENCE_SAMPLES = 64
 ROUNDS = 3  # The ways take turns, so that a change in the machine's load reaches all of them.
 
 Render = Callable[[Any, int], Any]  # It maps the heights and a seed to the image.
@@ -78,7 +78,7 @@ def main() -> None:
     noises = {}
     for name, render in ways.items():
         image = image_of(render, values, 0)
-        noises[name] = float(np.sqrt(max(np.mean((image - first) * (image - second)), 0)))
+        noises[name] = float(np.sqrt(np.mean((image - first) * (image - second)).clip(0)))
 
     # The first round compiles.
     rounds = [[time_step(way, values, k) for way in ways.values()] for k in range(1 + ROUNDS)][1:]
