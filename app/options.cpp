@@ -236,9 +236,13 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   Options options;
   CLI::App app("Fits a height field of radial bumps to a target, and exports the mesh.", "bumpfit");
   app.set_version_flag("--version", "bumpfit " BUMPFIT_VERSION);
-  // The build makes config.schema.json and the man page with these hidden options.
-  app.add_flag_callback("--schema", [] { throw CLI::CallForVersion(schema_text(), 0); })->group("");
+  // The build makes config.schema.json and the man page with these hidden options. They act at
+  // once, as CLI11 might otherwise demand a command first.
+  app.add_flag_callback("--schema", [] { throw CLI::CallForVersion(schema_text(), 0); })
+      ->trigger_on_parse()
+      ->group("");
   app.add_flag_callback("--roff", [&] { throw CLI::CallForVersion(commands_in_roff(app), 0); })
+      ->trigger_on_parse()
       ->group("");
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);

@@ -54,7 +54,7 @@ set(CMAKE_CUDA_STANDARD 20)
 set(cuda_options ${cuda_targets} --fmad=false --ftz=true --prec-div=false --prec-sqrt=false
   --expt-relaxed-constexpr -Xfatbin=-compress-all --Werror=cross-execution-space-call
   -Xptxas=--warn-on-spills -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
-if(BUMPFIT_ALL_TARGETS)
+if(BUMPFIT_ALL_TARGETS AND BUMPFIT_BUILD_TESTS)
   list(APPEND cuda_options -lineinfo)  # The GPU pack's sanitizer then names the lines.
 endif()
 if(BUMPFIT_WARNINGS_AS_ERRORS)

@@ -24,9 +24,12 @@ if(BUMPFIT_GDAL)
 endif()
 if(BUMPFIT_GDAL AND GDAL_INCLUDE_DIR AND GDAL_LIBRARY)
   set(GDAL_FOUND ON)
-  # A machine without the headers has the library only under its soname, such as libgdal.so.32.
-  file(REAL_PATH ${GDAL_LIBRARY} GDAL_RUNTIME)
-  string(REGEX REPLACE "(\\.so\\.[0-9]+)\\..*$" "\\1" GDAL_RUNTIME ${GDAL_RUNTIME})
+  # A wheel names its own copy.
+  if(NOT GDAL_RUNTIME)
+    # A machine without the headers has the library only under its soname, such as libgdal.so.32.
+    file(REAL_PATH ${GDAL_LIBRARY} GDAL_RUNTIME)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)\\..*$" "\\1" GDAL_RUNTIME ${GDAL_RUNTIME})
+  endif()
 elseif(BUMPFIT_GDAL STREQUAL "REQUIRED")
   message(FATAL_ERROR "GDAL was not found; install libgdal-dev")
 else()

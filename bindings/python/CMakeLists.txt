@@ -4,10 +4,14 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
+# pip sets this variable for a wheel that is to serve later Pythons too.
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
 
 # The C++ library stays shared, as a static one clashes with the frameworks' under some orders of
 # import. The static CUDA runtime stays hidden, as they bring their own.
-nanobind_add_module(_core NB_DOMAIN bumpfit NB_SUPPRESS_WARNINGS field.cpp job.cpp module.cpp)
+nanobind_add_module(_core ${abi} NB_DOMAIN bumpfit NB_SUPPRESS_WARNINGS field.cpp job.cpp module.cpp)
 target_link_libraries(_core PRIVATE bumpfit_io)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 bumpfit_compile_as_one(_core)
@@ -17,6 +21,8 @@ if(SKBUILD)
   install(TARGETS _core DESTINATION bumpfit)
   install(PROGRAMS $<TARGET_FILE:bumpfit> DESTINATION bumpfit/bin)
   install(DIRECTORY ${BUMPFIT_BUILT_IN}/share DESTINATION bumpfit)
+  # The manual looks for the examples in the prefix that has the command.
+  install(DIRECTORY ${BUMPFIT_BUILT_IN}/share DESTINATION ${SKBUILD_DATA_DIR})
   return()
 endif()
 

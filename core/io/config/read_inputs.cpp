@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/geometry/cloud.hpp"
 #include "core/io/config/read_config.hpp"

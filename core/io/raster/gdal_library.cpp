@@ -32,6 +32,20 @@ void* open_gdal_library() {
   return nullptr;
 }
 
+/// A wheel has the tables of coordinate systems in a folder beside its GDAL. They must come before
+/// those that the environment names, which may be for another release. It has no library for the
+/// network, from which PROJ_NETWORK would fetch more.
+void use_own_tables(const Gdal& gdal) {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(gdal.GDALOpenEx), &library);
+  const auto folder = std::filesystem::path(library.dli_fname).replace_filename("gdal-tables");
+  if (!is_directory(folder)) return;
+  const std::array<const char*, 2> paths = {folder.c_str(), nullptr};
+  gdal.OSRSetPROJSearchPaths(paths.data());
+  gdal.OSRSetPROJEnableNetwork(0);
+  gdal.CPLSetConfigOption("GDAL_DATA", folder.c_str());
+}
+
 std::optional<Gdal> load_gdal() {
   void* library = open_gdal_library();
   if (library == nullptr) return std::nullopt;
@@ -45,6 +59,7 @@ std::optional<Gdal> load_gdal() {
   BUMPFIT_GDAL_FUNCTIONS(BUMPFIT_FIND)
 #undef BUMPFIT_FIND
   if (!is_whole) return std::nullopt;
+  use_own_tables(gdal);
   // Registering all drivers would take longer, and would add those that open what a file names.
   for (const GdalFormat& format : kGdalFormats) {
     if (void (*add)() = nullptr; find(add, fmt::format("GDALRegister_{}", format.driver))) add();

@@ -19,7 +19,7 @@ namespace bumpfit {
 
 // clang-format off
 #define BUMPFIT_GDAL_FUNCTIONS(X) \
-  X(CPLBase64DecodeInPlace) X(GDALGetBlockSize) \
+  X(CPLBase64DecodeInPlace) X(CPLSetConfigOption) X(GDALGetBlockSize) X(OSRSetPROJSearchPaths) \
   X(CPLGetErrorHandlerUserData) X(CPLPopErrorHandler) X(CPLPushErrorHandlerEx) \
   X(CPLSetThreadLocalConfigOption) X(GDALClose) X(GDALCreate) X(GDALGetColorEntry) \
   X(GDALGetColorEntryCount) X(GDALGetDataTypeSizeBytes) X(GDALGetDriverByName) X(GDALGetGCPCount) \
@@ -34,7 +34,8 @@ namespace bumpfit {
   X(VSIFOpenL) X(VSIFWriteL) X(VSIFree) X(VSIGetMemFileBuffer) X(VSIMkdir) X(VSIRmdirRecursive) \
   X(GDALSetRasterUnitType) X(OCTDestroyCoordinateTransformation) X(OCTNewCoordinateTransformation) \
   X(OCTTransform) X(OSRCloneGeogCS) X(OSRDemoteTo2D) X(OSRIsProjected) X(OSRIsSameEx) \
-  X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetAxisMappingStrategy)
+  X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetAxisMappingStrategy) \
+  X(OSRSetPROJEnableNetwork)
 // clang-format on
 
 /// Each member points to GDAL's function of the same name.
