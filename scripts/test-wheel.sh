@@ -21,6 +21,19 @@ blocks() { awk -v start='```'"$1" '/^```$/ { inside = 0 } inside; $0 == start { 
 # Runs a command with nothing of our environment, and with the virtual environment first on the path.
 bare() { env -i HOME="$scratch" PATH="$venv/bin:/usr/bin:/bin" "$@"; }
 
+# logged LOG COMMAND... does the same, and has the loader note each library that it starts.
+logged() { bare LD_DEBUG=libs "LD_DEBUG_OUTPUT=$PWD/$1.log" "${@:2}"; }
+loaded() { sed -n 's/.*calling init: //p' "$1".log.* | sort -u | xargs -d '\n' realpath; }
+
+# expect_only LOG PATH... fails if the log has a library that is neither glibc's nor under a path.
+expect_only() {
+  loaded "$1" >libraries
+  grep -q "/libgdal-bumpfit.so$" libraries || fail "The loader did not log the wheel's GDAL."
+  ! grep -vF "$(printf '%s\n' "${@:2}")" libraries |
+    grep -vE '/(ld-linux-x86-64|libc|libdl|libm|libpthread|librt|libutil)\.so\.[0-9]$|/gconv/' ||
+    fail "These libraries come from outside the wheel."
+}
+
 for wheel in build/wheel/*.whl; do
   echo "== $wheel"
   (($(stat -c %s "$wheel") < 60000000)) || fail "It has 60 MB or more."
@@ -56,21 +69,20 @@ for version in 3.11 3.12 "$newest"; do
   "$python" -m pip --python "$venv/bin/python" install -q --no-index -f "$root/build/wheel" bumpfit
   cp -r "$scratch/inputs" "$scratch/$version"
   cd "$scratch/$version"
+  package=$(realpath "$venv/lib/python$version/site-packages/bumpfit")
 
-  # The loader logs each library that it starts.
-  logged=(LD_DEBUG=libs "LD_DEBUG_OUTPUT=$PWD/loader")
   blocks sh "$root/README.md" | grep '^bumpfit ' >commands.sh
-  bare "${logged[@]}" sh -e commands.sh
+  logged python sh -e commands.sh
   # The tables of the user's own PROJ, and the network, must play no part.
-  bare "${logged[@]}" PROJ_DATA="$PWD" PROJ_NETWORK=ON python "$root/packaging/wheel/read_rasters.py"
-  [[ $(PROJ_DATA=$work/tools/share/proj "$work/tools/bin/gdalsrsinfo" -o epsg out/map/residual.tiff) == *EPSG:3857 ]] ||
+  logged python env PROJ_DATA="$PWD" PROJ_NETWORK=ON python "$root/packaging/wheel/read_rasters.py"
+  [[ $("$work/tools/bin/gdalsrsinfo" -o epsg out/map/residual.tiff) == *EPSG:3857* ]] ||
     fail "The residual has lost its map's coordinate system."
-  sed -n 's/.*calling init: //p' loader.* | sort -u | xargs -d '\n' realpath >loaded
-  grep -q '/bumpfit/lib/libgdal-bumpfit.so$' loaded || fail "The loader did not log the wheel's GDAL."
-  if grep -vF -e "$(realpath "$venv")/" -e "$work/python$version/" loaded |
-    grep -vE '/(ld-linux-x86-64|libc|libdl|libm|libpthread|librt|libutil|libgcc_s)\.so\.[0-9]$|/gconv/' ; then
-    fail "These libraries are neither the wheel's, nor Python's, nor glibc's."
-  fi
+  # NumPy takes the system's libstdc++, so the program is also tried alone.
+  logged numpy python -c 'import numpy'
+  expect_only python "$package/" "$(realpath "$venv")/lib/python$version/site-packages/numpy" \
+    "$work/python$version/" "$(loaded numpy)"
+  logged program "$package/bin/bumpfit" apply --quiet out/map/result.json -o out/alone
+  expect_only program "$package/"
 
   # Dr.Jit loads the system's LLVM, so this is not logged.
   cat "$root/packaging/wheel/readme_inputs.py" >example.py
@@ -79,9 +91,10 @@ for version in 3.11 3.12 "$newest"; do
 
   echo "== under glibc 2.28"
   glibc=$work/tools/x86_64-conda-linux-gnu/sysroot/lib64
-  old=("$glibc/ld-linux-x86-64.so.2" --inhibit-cache --library-path "$glibc:$work/python$version/lib")
-  bare "${old[@]}" "$venv/bin/python" "$root/packaging/wheel/read_rasters.py"
-  bare "${old[@]}" "$venv"/lib/python"$version"/site-packages/bumpfit/bin/bumpfit apply --quiet out/map/result.json
+  old=("$glibc/ld-linux-x86-64.so.2" --inhibit-cache --library-path)
+  # NumPy needs a libstdc++ that runs on it.
+  bare "${old[@]}" "$glibc:$work/python$version/lib:$work/tools/lib" "$venv/bin/python" "$root/packaging/wheel/read_rasters.py"
+  bare "${old[@]}" "$glibc" "$package/bin/bumpfit" apply --quiet out/map/result.json -o out/old
 done
 
 for name in scan lens led lenslets measure curved; do

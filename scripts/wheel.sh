@@ -44,7 +44,7 @@ mkdir -p build/wheel
     "$python" -m pip install -q 'auditwheel==6.*' 'nanobind==3.1.*' scikit-build-core wheel
     # Python 3.11 is older than this interface, and gets a wheel of its own.
     CMAKE_ARGS="${options[*]}" "$python" -m pip wheel -q --no-deps --no-build-isolation -w "$raw" \
-      -C wheel.py-api=cp312 -C "cmake.define.BUMPFIT_REUSE=$work/core" .
+      -C wheel.py-api=cp312 -C "build-dir=$work/module$version" -C "cmake.define.BUMPFIT_REUSE=$work/core" .
     "$python" -m wheel tags --remove --platform-tag manylinux_2_28_x86_64 "$raw"/*.whl >/dev/null
     "$python" -m wheel unpack -d "$raw" "$raw"/*.whl >/dev/null
     "$python" -B packaging/wheel/bundle.py "$raw"/*/ "$tools"

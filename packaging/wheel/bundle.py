@@ -3,7 +3,7 @@
     bundle.py UNPACKED_WHEEL CONDA_PREFIX
 
 `auditwheel repair` cannot do this. It does not see GDAL, which is loaded at run time, and it leaves
-out libstdc++, of which conda-forge's libraries need a newer one than manylinux promises.
+out libstdc++ and libgcc_s, which conda-forge's libraries need newer than manylinux promises.
 """
 
 import importlib.metadata
@@ -18,11 +18,11 @@ from pathlib import Path
 
 import elf
 
-# The system has these: glibc, and the unwinder that glibc itself loads.
-SYSTEM = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "librt", "libgcc_s"}
+# These are glibc.
+SYSTEM = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "librt"}
 
 # GDAL and PROJ link these for vector data, archives and the network, which bumpfit never asks of
-# them. With what they link in turn they would take 25 MB, and some of that is under the GPL.
+# them. With what they link in turn they would more than fill the wheel, and some of that is under the GPL.
 LEFT_OUT = {
     "libarchive",
     "libblosc",
@@ -56,9 +56,13 @@ BUILT_IN = [
     "xxhash",
 ]
 
-# These packages lack their licence's text, which the second has. SQLite is in the public domain.
-LICENCE_FROM = {"libfreetype6": "freetype", "libstdcxx": "binutils_impl_linux-64"}
-UNLICENSED = {"libsqlite"}
+# These packages lack their licence's text, which the second has.
+LICENCE_FROM = {
+    "libfreetype6": "freetype",
+    "libgcc": "binutils_impl_linux-64",
+    "libstdcxx": "binutils_impl_linux-64",
+}
+PUBLIC_DOMAIN = {"libsqlite"}
 
 REFUSAL = """#include <stdio.h>
 #include <stdlib.h>
@@ -179,7 +183,7 @@ def copy_licences(environment: Environment, packages: set[Package], folder: Path
     index = ["The wheel holds these packages of conda-forge, which has their sources' addresses.\n"]
     for package in sorted(packages, key=lambda package: package.name):
         index.append(f"{package.release}: {package.licence}")
-        if package.name in UNLICENSED:
+        if package.name in PUBLIC_DOMAIN:
             continue
         holder = environment.packages[LICENCE_FROM.get(package.name, package.name)]
         shutil.copytree(holder.folder / "info/licenses", folder / package.name)

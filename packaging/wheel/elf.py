@@ -9,7 +9,7 @@ from typing import Any
 from elftools.elf.elffile import ELFFile
 
 # The new prefixes are as long as the old, so that nothing in the file moves.
-PRIVATE_VERSIONS = {b"GLIBCXX_": b"BUMPCXX_", b"CXXABI_": b"BUMPAB_"}
+PRIVATE_VERSIONS = {b"GLIBCXX_": b"BUMPCXX_", b"CXXABI_": b"BUMPAB_", b"GCC_": b"BMP_"}
 SYMBOL_SIZE, BINDING_AT = 24, 4
 GLOBAL, UNIQUE = 1, 10
 
@@ -27,10 +27,10 @@ def needed(file: Path) -> list[str]:
 
 
 def make_runtime_private(file: Path) -> None:
-    """Keeps the loader from mixing the wheel's libstdc++ with another one in the process.
+    """Keeps the loader from mixing the wheel's libstdc++ and libgcc_s with others in the process.
 
     The loader takes a symbol from the first library that has it in the right version, so the
-    versions get names that no other libstdc++ has. It shares a unique symbol among all libraries
+    versions get names that no other copy has. It shares a unique symbol among all libraries
     whatever its version, and two runtimes then confuse their locales' facets. So none stays unique.
     """
     data = bytearray(file.read_bytes())
