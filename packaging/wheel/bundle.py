@@ -22,7 +22,7 @@ import elf
 SYSTEM = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "librt"}
 
 # GDAL and PROJ link these for vector data, archives and the network, which bumpfit never asks of
-# them. With what they link in turn they would more than fill the wheel, and some of that is under the GPL.
+# them. With what they link in turn they would not fit, and some of that is under the GPL.
 LEFT_OUT = {
     "libarchive",
     "libblosc",
