@@ -20,7 +20,7 @@ using enum LensletArray::OfCamera;
 struct ArrayRows {
   using Row = Unknowns;
   using Vector = Unknowns;
-  static constexpr int kSize = 6;
+  static constexpr int kSize = std::tuple_size_v<decltype(Unknowns::at)>;
   struct Metric {
     Unknowns units;  ///< These steps cost about the same. An unknown that is held has 0.
 
@@ -157,7 +157,7 @@ class ArrayStage {
     constexpr int kTrials = 30;
     anchor();
     for (Unknowns& row : std::span(array_.rows).first(array_.size()))
-      row.at[kAstigmatism0] = row.at[kAstigmatism45] = 0;
+      std::ranges::fill(std::span(row.at).last(kFormErrors), 0);
     std::vector<double> least(array_.size(), kInfinity);
     LensletArray trial = array_;
     for (int k = 0; k <= kTrials && array_.size() > 0; ++k) {
@@ -195,8 +195,9 @@ class ArrayStage {
       for (std::size_t i = turn; i < array_.size(); i += kTurns) {
         auto& at = array_.rows[i].at;
         at[kPower] = std::max(2 - at[kPower], kLeastPower);
-        at[kAstigmatism0] *= -1;
-        at[kAstigmatism45] *= -1;
+        // The same spot then needs the opposite astigmatism.
+        at[kFirstFormError] *= -1;
+        at[kFirstFormError + 1] *= -1;
       }
       descend(kSteps);
       model_.divide(array_);
@@ -251,8 +252,9 @@ class ArrayStage {
     const double power = 4 * shift / pitch_;
     const double rim = fits_pupil_ ? shift / std::sqrt(std::sqrt(count)) : 0;
     const double all = shift / std::sqrt(count);
-    std::vector<ArrayRows::Metric> units(array_.size(),
-                                         {{{shift * pitch_, shift, shift, power, power, power}}});
+    std::vector<ArrayRows::Metric> units(
+        array_.size(),
+        {{{shift * pitch_, shift, shift, power, power, power, power, power, power, power}}});
     units.push_back({{{rim, rim, rim, all * pitch_, all}}});
     // A glow that is the photograph itself could stand in for a bare plate's light.
     units.resize(array_.rows.size(),

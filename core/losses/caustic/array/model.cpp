@@ -83,21 +83,49 @@ double unevenness(const LensletArray& array, double pitch, std::span<Unknowns> g
   return cost;
 }
 
-/// Returns the cost of astigmatism, and adds its gradient. It is too small to bias a fit, and holds
-/// the astigmatism that no spot shows.
-double astigmatism(const LensletArray& array, double pitch, std::span<Unknowns> gradient) {
-  constexpr double kWeight = 0.05;
+/// Returns the cost of the form errors, and adds its gradient. It holds those that no spot shows.
+double form_cost(const LensletArray& array, double pitch, std::span<Unknowns> gradient) {
+  // Coma and trefoil cost more, since they can mimic the outline that tells a focus's side.
+  constexpr std::array<double, kFormErrors> kWeights = {0.05, 0.05, 0.15, 0.15, 0.15, 0.15};
   double cost = 0;
   for (std::size_t i = 0; i < array.size(); ++i) {
-    for (const int k : {LensletArray::kAstigmatism0, LensletArray::kAstigmatism45}) {
-      cost += kWeight * std::pow(pitch * array.rows[i].at[k], 2);
-      gradient[i].at[k] += 2 * kWeight * pitch * pitch * array.rows[i].at[k];
+    for (std::size_t k = 0; k < kFormErrors; ++k) {
+      const double error = array.rows[i].at[LensletArray::kFirstFormError + k];
+      cost += kWeights[k] * pitch * pitch * error * error;
+      gradient[i].at[LensletArray::kFirstFormError + k] += 2 * kWeights[k] * pitch * pitch * error;
     }
   }
   return cost;
 }
 
+/// Returns the slope of each form error at r from a lenslet's anchor. None moves its spot as a
+/// whole.
+std::array<Point, kFormErrors> form_slopes(Point r, double pitch) {
+  // This is the mean of r . r over a lenslet, in squared pitches.
+  constexpr double kMeanSquare = 0.16;
+  const double ring = 2 * (dot(r, r) / pitch - kMeanSquare * pitch);
+  const double even = (r.x * r.x - r.y * r.y) / pitch;
+  const double odd = 2 * r.x * r.y / pitch;
+  return {
+      {{r.x, -r.y}, {r.y, r.x}, {ring + even, odd}, {odd, ring - even}, {even, -odd}, {odd, even}}};
+}
+
 }  // namespace
+
+/// Says where a lenslet throws its pixels, in one photograph.
+struct ArrayModel::Throw {
+  Point anchor{}, middle{};
+  double scale = 1;
+  double rate = 0;  ///< This is how the scale changes with the power.
+  std::array<double, kFormErrors> errors{};
+
+  Point operator()(Point p, double pitch) const {
+    Point to = middle + scale * (p - anchor);
+    const auto slopes = form_slopes(p - anchor, pitch);
+    for (std::size_t k = 0; k < kFormErrors; ++k) to = to + errors[k] * slopes[k];
+    return to;
+  }
+};
 
 ArrayModel::ArrayModel(std::vector<ArrayPhotograph> photographs, const LensletArray& array,
                        double pitch)
@@ -174,14 +202,13 @@ std::vector<ArrayModel::Throw> ArrayModel::throws(const LensletArray& array, std
     const double by_rays = 1 - distance * array.rows[i].at[LensletArray::kPower];
     const double root = std::sqrt(std::abs(by_rays));
     const double kept = narrowing > 0 ? root / (root + narrowing) : 1;
-    const double scale = kept * by_rays;
-    const double plus = distance * array.rows[i].at[LensletArray::kAstigmatism0];
-    const double cross = distance * array.rows[i].at[LensletArray::kAstigmatism45];
-    Throw way{{}, {scale + plus, cross}, {cross, scale - plus}, -distance * kept * (3 - kept) / 2};
-    way.origin = array.anchors[i] + distance * array.shift(i) - way(array.anchors[i]);
+    Throw way{array.anchors[i], array.anchors[i] + distance * array.shift(i), kept * by_rays,
+              -distance * kept * (3 - kept) / 2};
+    for (std::size_t j = 0; j < kFormErrors; ++j)
+      way.errors[j] = distance * array.rows[i].at[LensletArray::kFirstFormError + j];
     return way;
   });
-  throws.push_back({{}, {1, 0}, {0, 1}, 0});
+  throws.emplace_back();
   return throws;
 }
 
@@ -197,7 +224,7 @@ std::vector<double> ArrayModel::expose(const LensletArray& array, std::size_t k,
   std::vector<double> light(columns_ * rows_);
   for (const std::vector<Ray>& row : rays_) {
     for (const Ray& ray : row) {
-      const Point to = ways[ray.lenslet](ray.from);
+      const Point to = ways[ray.lenslet](ray.from, pitch_);
       const Footfall across(to.x);
       const Footfall down(to.y);
       if (!across.fits(columns_) || !down.fits(rows_)) continue;
@@ -248,8 +275,7 @@ double ArrayModel::evaluate(const LensletArray& array, std::span<Unknowns> gradi
     values[k] = sum_of(costs);
   });
   pull_back(array, pulls, gradient);
-  return sum_of(values) + unevenness(array, pitch_, gradient) +
-         astigmatism(array, pitch_, gradient);
+  return sum_of(values) + unevenness(array, pitch_, gradient) + form_cost(array, pitch_, gradient);
 }
 
 void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vector<double>>& pulls,
@@ -271,7 +297,7 @@ void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vec
         auto& [by_flux, by_shift, by_power] = upstream.emplace_back();
         for (std::size_t k = 0; k < photographs_.size(); ++k) {
           const Throw& way = ways[k][ray->lenslet];
-          const Point to = way(p);
+          const Point to = way(p, pitch_);
           const Footfall across(to.x);
           const Footfall down(to.y);
           if (!across.fits(columns_) || !down.fits(rows_)) continue;
@@ -305,9 +331,11 @@ void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vec
         }
         const Point r = p - array.anchors[ray.lenslet];
         gradient[ray.lenslet].add(by_height, {{1, r.x, r.y, (array.rim - dot(r, r)) / 2}});
-        gradient[ray.lenslet].add(lit * ray.share, {{0, by_shift.x, by_shift.y, dot(by_power, r),
-                                                     by_shift.x * r.x - by_shift.y * r.y,
-                                                     by_shift.x * r.y + by_shift.y * r.x}});
+        Unknowns by_ray{{0, by_shift.x, by_shift.y, dot(by_power, r)}};
+        const auto slopes = form_slopes(r, pitch_);
+        for (std::size_t j = 0; j < kFormErrors; ++j)
+          by_ray.at[LensletArray::kFirstFormError + j] = dot(by_shift, slopes[j]);
+        gradient[ray.lenslet].add(lit * ray.share, by_ray);
       }
       first += std::ssize(upstream);
     }

@@ -24,14 +24,17 @@ struct ArrayPhotograph {
   std::vector<double> glow{};
 };
 
+/// A lenslet's form errors are two of astigmatism, two of coma and two of trefoil.
+inline constexpr std::size_t kFormErrors = 6;
+
 /// No part of the model has more unknowns than a lenslet.
-using Unknowns = Coordinates<6>;
+using Unknowns = Coordinates<4 + kFormErrors>;
 
 struct LensletArray {
   /// At r from its anchor, a lenslet has the height level + shift . r - power (r . r - rim) / 2.
-  /// Its slope is how far a ray moves within the distance 1. Its astigmatism only bends the rays,
-  /// and keeps a spot that form errors have stretched from stretching the lenslet.
-  enum OfLenslet { kLevel, kShiftX, kShiftY, kPower, kAstigmatism0, kAstigmatism45 };
+  /// Its slope is how far a ray moves within the distance 1. Its form errors only bend the rays,
+  /// and keep a spot that they have deformed from deforming the lenslet's outline.
+  enum OfLenslet { kLevel, kShiftX, kShiftY, kPower, kFirstFormError };
   enum OfPlate { kPupilX, kPupilY, kPupilRadius, kPlaneLevel, kVignetting };
   enum OfCamera { kLogGain, kAmbient, kGlow, kLogVariance };
 
@@ -90,13 +93,7 @@ class ArrayModel {
  private:
   static constexpr std::size_t kTile = 4;
 
-  /// Says where a lenslet throws its pixels, in one photograph.
-  struct Throw {
-    Point origin, per_column, per_row;
-    double rate;  ///< This is how the spot's scale changes with the power.
-
-    Point operator()(Point p) const { return origin + p.x * per_column + p.y * per_row; }
-  };
+  struct Throw;
 
   [[nodiscard]] double outerness(Point p) const;
   [[nodiscard]] std::vector<Throw> throws(const LensletArray& array, std::size_t photograph) const;
