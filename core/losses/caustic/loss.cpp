@@ -6,6 +6,7 @@
 
 #include "core/base/memory.hpp"
 #include "core/base/units.hpp"
+#include "core/losses/caustic/array/survey.hpp"
 #include "core/losses/caustic/inspection.hpp"
 #include "core/losses/caustic/keys.hpp"
 #include "core/losses/caustic/source_size.hpp"
@@ -178,8 +179,15 @@ const LossType CausticLoss::kType{"caustic", "Throw a picture on a screen.",
 
 PreparedLoss CausticSettings::prepare(const LossContext& context) const {
   context.require_no_wrap();
-  const auto scene = std::make_shared<const CausticScene>(make_scene(context, *this));
+  if (fits_aperture)
+    context.fail(".aperture", "can be fitted only to a photograph whose weight is above 0");
+  const auto scene = std::make_shared<CausticScene>(make_scene(context, *this));
   Hints hints = hints_of(context, scene);
+  if (scene->photograph) {
+    const Evidence evidence = evidence_of(context);
+    scene->photograph->is_gapless = evidence.is_gapless;
+    hints.least_measured_radius = evidence.least_measured_radius;
+  }
   const auto loss = std::make_shared<CausticLoss>(loss_of_light(context, *this, *scene, hints),
                                                   clearance_of(context, *scene));
   hints.facets = std::visit([](const auto& own) { return own.ray_count(); }, loss->light);
