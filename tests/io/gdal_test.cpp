@@ -265,6 +265,7 @@ TEST_CASE_FIXTURE(MapShop,
   translate("-a_srs EPSG:3857 -a_ullr 1000000 8399888 1000400 8399588 full.asc web.tif");
   CHECK(measure("web.tif") == "195.5 x 150 m");
   CHECK(measure("web.tif", kOldResult) == "390 x 150 ");
+  CHECK_CONTAINS(shell("PROJ_DATA=. PROJ_LIB=. bumpfit init height web.tif").err, "proj.db");
 
   // An export lies on the map again, and says which unit its heights have.
   run("apply",

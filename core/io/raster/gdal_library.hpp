@@ -35,7 +35,7 @@ namespace bumpfit {
   X(GDALSetRasterUnitType) X(OCTDestroyCoordinateTransformation) X(OCTNewCoordinateTransformation) \
   X(OCTTransform) X(OSRCloneGeogCS) X(OSRDemoteTo2D) X(OSRIsProjected) X(OSRIsSameEx) \
   X(OSRNewSpatialReference) X(OSRRelease) X(OSRSetAxisMappingStrategy) \
-  X(OSRSetPROJEnableNetwork)
+  X(OSRSetPROJEnableNetwork) X(OSRImportFromEPSG)
 // clang-format on
 
 /// Each member points to GDAL's function of the same name.
@@ -73,6 +73,9 @@ class GdalFolder {
   std::filesystem::path file_;
   std::string root_, failure_;
 };
+
+/// Without PROJ's database GDAL guesses a map's unit and projection, and says nothing.
+bool has_system_tables(const Gdal& gdal);
 
 /// Gives the image the system, its unit, and its scale on the ground at this point of the map.
 void take_system(const Gdal& gdal, OGRSpatialReferenceH system, Point middle, GdalImage& image);

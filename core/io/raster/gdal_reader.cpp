@@ -295,6 +295,11 @@ class GdalReader {
     if (system == nullptr) return;
     // A place that has no longitude and latitude is no damage, so that complaint is kept apart.
     const GdalFolder apart(file_);
+    if (!has_system_tables(gdal_)) {
+      throw InputError(file_,
+                       "has a coordinate system, but PROJ cannot read its proj.db; unset PROJ_DATA "
+                       "and PROJ_LIB, or point them to that file's folder");
+    }
     take_system(
         gdal_, system,
         {transform[0] + transform[1] * columns_ / 2, transform[3] + transform[5] * rows_ / 2},

@@ -42,6 +42,12 @@ std::optional<std::array<Point, 2>> ground_steps(const Gdal& gdal, OGRSpatialRef
 
 }  // namespace
 
+bool has_system_tables(const Gdal& gdal) {
+  constexpr int kWgs84 = 4326;
+  const Owned<OGRSpatialReferenceH> system(gdal.OSRNewSpatialReference(nullptr), gdal.OSRRelease);
+  return gdal.OSRImportFromEPSG(system.get(), kWgs84) == OGRERR_NONE;
+}
+
 void take_system(const Gdal& gdal, OGRSpatialReferenceH system, Point middle, GdalImage& image) {
   // A survey's projection is true to within this share. Such a map keeps its coordinates, which
   // its users' meshes and centers have too.
