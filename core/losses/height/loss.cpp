@@ -143,8 +143,7 @@ struct HeightSettings final : LossSettings {
     keys("norm", loss.norm, as::Choice(kNormNames), "How an error counts.");
     keys("size", loss.placement.size, as::kPositive,
          "Scales the target to this width, at the origin.");
-    keys("exaggerate", loss.exaggerate, as::kPositive, "The factor on the heights, after size.",
-         {.if_unset = 1});
+    keys("exaggerate", loss.exaggerate, as::kPositive, "The factor on the heights, after size.");
     keys("fill", loss.fills, as::kBoolean, "Gives the target's gaps heights, as a model needs.",
          written_if(loss.fills));
     keys("delta", loss.delta, as::kPositive, "Where huber turns from square to straight.");
