@@ -174,7 +174,11 @@ void add_init_options(CLI::App& app, Options& options) {
          "TARGET", store_targets,
          "A height map, an OBJ or a picture; for measure, a scan or photographs [an example]")
       ->type_name("");
-  add_length(app, "--size", init.size, "For optics and measure: the plate's width in mm");
+  add_length(app, "--size", init.size, "For optics, measure and height: the width in mm");
+  add_length(app, "--exaggerate", init.exaggerate,
+             "For height: the factor on a model's heights [1]")
+      ->type_name("FACTOR");
+  add_length(app, "--base", init.base, "For height: the mm under a model's lowest point [3]");
   const auto store_distances = [&init](const std::string& list) {
     for (const std::string& text : CLI::detail::split(list, ','))
       init.distances.push_back(length_in(text, "--distance"));
