@@ -10,7 +10,7 @@
 #include "core/geometry/lenslet_array.hpp"
 #include "core/io/files/text_table.hpp"
 #include "core/solve/solve.hpp"
-#include "tests/support/numbers.hpp"
+#include "tests/support/device.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace bumpfit::test {
