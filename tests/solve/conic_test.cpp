@@ -166,11 +166,11 @@ TEST_CASE_FIXTURE(ArrayScan,
     return sum / 8;
   });
   const auto error = [](const nlohmann::json& report) {
-    return std::abs(report["lenslets"]["conic"]["mean"].get<double>() + 0.8);
+    return std::abs(report["lenslets"]["radius_of_curvature"]["mean"].get<double>() / 40 - 1);
   };
-  CHECK(error(measure("t.csv --size 99")) < 0.02);
+  CHECK(error(measure("t.csv --size 99")) < 0.001);
   const ProgramRun whole = shell("bumpfit optimize c.json -o o --json --set losses.0.margin=0.01");
-  CHECK(error(nlohmann::json::parse(whole.out)) > 0.1);
+  CHECK(error(nlohmann::json::parse(whole.out)) > 0.005);
   CHECK_CONTAINS(shell("bumpfit optimize c.json --set losses.0.margin=20").err,
                  "losses.0.margin: leaves no sample");
 }
