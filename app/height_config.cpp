@@ -21,7 +21,7 @@ constexpr std::string_view kHeightTemplate = R"(
   // "mesh": {{"grid": {{"size": [100, 100], "vertices": [257, 257]}}}},
 
   "field": {{
-    // or inverse_quadratic, wendland, cosine, paraboloid, cone, spherical_cap
+    // or inverse_quadratic, wendland, cosine, paraboloid, cone, spherical_cap, conic_cap
     "profile": "gaussian",
     // or max, min
     "reduce": "sum"

@@ -10,6 +10,7 @@
 #include "app/lens_config.hpp"
 #include "app/measure_config.hpp"
 #include "app/options.hpp"
+#include "app/scan_config.hpp"
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
 #include "core/geometry/picture.hpp"
@@ -225,6 +226,9 @@ ExitStatus run_init(const Options& options) {
   if (init.kind == "lenslets")
     return print_config("An array of lenslets whose foci draw a pattern",
                         lenslet_config(options.overrides.target));
+  if (init.kind == "measure" && names_scan(init))
+    return print_config("Measures the lenslets in a scan",
+                        scan_config(init, target, quoted_path(target)));
   if (init.kind == "measure") {
     const auto files = init.targets.empty() ? std::vector{target.string()} : init.targets;
     return print_config("Measures lenslets from photographs of their light",

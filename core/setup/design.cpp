@@ -51,6 +51,19 @@ std::optional<std::size_t> leading_loss(const Spec& spec) {
   return leader;
 }
 
+std::vector<Bump> stated_caps(const Spec& spec) {
+  std::vector<Bump> caps;
+  for (const BumpSpec& bump : spec.bumps) {
+    if (!bump.amplitude || !bump.radius) continue;
+    caps.push_back({.center = bump.center,
+                    .amplitude = *bump.amplitude,
+                    .radius_u = bump.radius->u,
+                    .radius_v = bump.radius->u,
+                    .conic = bump.conic.value_or(spec.field.conic.value_or(0))});
+  }
+  return caps;
+}
+
 /// Gives the spec what the first loss that can survey its targets finds there.
 void take_survey(Spec& spec, FieldShape& shape, bool fits,
                  const std::function<LossContext(std::size_t)>& context_of) {
@@ -84,6 +97,7 @@ void prepare_losses(Spec& spec, const MeshLayout& layout, bool fits, Problem& pr
     return top ? *top : top.emplace(moving_surface(layout, spec.mesh.grid.has_value(), scales));
   };
   std::optional<double> fixed_underside;
+  const std::vector<Bump> caps = problem.shape.is_cap() ? stated_caps(spec) : std::vector<Bump>();
   const auto context_of = [&](std::size_t k, bool sets_scales = false) {
     return LossContext{spec.name,
                        spec.mesh.grid ? spec.name : spec.mesh.file.name,
@@ -103,7 +117,8 @@ void prepare_losses(Spec& spec, const MeshLayout& layout, bool fits, Problem& pr
                        k,
                        sets_scales,
                        problem.has_uneven_stiffness(),
-                       fixed_underside};
+                       fixed_underside,
+                       caps};
   };
   const auto prepared = [&](std::size_t k, bool sets_scales) {
     return spec.losses[k].settings->prepare(context_of(k, sets_scales));
@@ -364,7 +379,8 @@ Spec spec_with(const Design& design, const Field& field) {
              bump.angle,
              entry.fixed,
              false,
-             spec.focal_length_of(entry)};
+             spec.focal_length_of(entry),
+             design.problem.shape.has_conics() ? std::optional(bump.conic) : std::nullopt};
   }
   return spec;
 }

@@ -147,7 +147,13 @@ struct HeightSettings final : LossSettings {
     keys("fill", loss.fills, as::kBoolean, "Gives the target's gaps heights, as a model needs.",
          written_if(loss.fills));
     keys("delta", loss.delta, as::kPositive, "Where huber turns from square to straight.");
+    keys("measured", loss.is_measured, as::kBoolean,
+         "The target is a scan of lenslets, which the run reports on.",
+         written_if(loss.is_measured));
+    keys("margin", loss.margin, as::kPositive,
+         "Samples this near to the border of a cap in bumps do not count.");
     if (!keys.is_reading()) return;
+    if (loss.margin && !loss.is_measured) keys.fail("margin", R"(needs "measured": true)");
     if (loss.delta && loss.norm != Norm::kHuber) keys.fail("delta", R"(needs "norm": "huber")");
     if (loss.placement.size && loss.placement.stretches_target)
       keys.fail("size", R"(keeps the target's proportions, and "stretch" does not; remove one)");
@@ -205,6 +211,8 @@ struct HeightSettings final : LossSettings {
   [[nodiscard]] PreparedLoss prepare(const LossContext& context) const override {
     // No workshop makes a part that is more than this many metres wide.
     constexpr double kWidestPart = 20;
+    if (loss.is_measured && !context.model.shape.is_cap())
+      context.fail(".measured", R"(needs the profile "conic_cap" or "spherical_cap")");
     SampledTarget target = sample_target(context, loss);
     if (const double width = context.domain.box.size().x;
         context.exports_solid && !loss.placement.size &&

@@ -7,6 +7,7 @@
 
 #include "core/base/groups.hpp"
 #include "core/base/statistics.hpp"
+#include "core/field/top_caps.hpp"
 #include "core/geometry/cloud.hpp"
 #include "core/geometry/gap_filling.hpp"
 #include "core/geometry/gap_markers.hpp"
@@ -307,6 +308,27 @@ double clean_share(const std::vector<double>& heights, const std::vector<double>
   return share > 0 && share < kLeastCleanShare ? share : 1;
 }
 
+/// Takes the weight from each point near which another cap is on top, or none. The caps are those
+/// of the start, so that a fit cannot gain by moving their borders.
+void mask_margins(const LossContext& context, double margin, std::vector<double>& mask) {
+  // These many directions find a straight border from 0.92 of the margin on.
+  constexpr int kDirections = 8;
+  if (context.caps.empty())
+    context.fail(".margin", R"(needs bumps that each give "amplitude" and "radius")");
+  const FieldModel& model = context.model;
+  const std::vector<Index> tops = top_caps(model, context.caps, model.points);
+  for (int k = 0; k < kDirections; ++k) {
+    const Point way = turned({margin, 0}, 2 * kPi * k / kDirections);
+    const std::vector<Index> beside =
+        top_caps(model, context.caps, mapped(model.points, [&](Point p) { return p + way; }));
+    for (std::size_t i = 0; i < mask.size(); ++i) mask[i] = beside[i] == tops[i] ? mask[i] : 0;
+  }
+  for (std::size_t i = 0; i < mask.size(); ++i) {
+    if (mask[i] > 0 && tops[i] < context.caps.size()) return;
+  }
+  context.fail(".margin", "leaves no sample on any cap; make it narrower");
+}
+
 }  // namespace
 
 SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) {
@@ -351,6 +373,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
         fmt::format("{}: no value at {} of {} vertices, which take no part", name,
                     points.size() - absolute.count, points.size()));
   }
+  if (keys.margin) mask_margins(context, *keys.margin, mask);
 
   const Scales& scales = context.model.scales;
   double deviation = absolute.deviation();
@@ -367,7 +390,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
   for (std::size_t i = 0; i < heights.size(); ++i)
     heights[i] = mask[i] == 0 ? 0 : (heights[i] - datum) / height;
   const HeightPenalty penalty{keys.norm, delta, height / deviation, 1 / sum_of(mask)};
-  return {{penalty, std::move(heights), std::move(mask), datum, height},
+  return {{penalty, std::move(heights), std::move(mask), datum, height, keys.is_measured},
           context.exports_residual ? source.as_raster() : Raster{},
           source.frame()};
 }

@@ -15,6 +15,8 @@ struct HeightKeys {
   bool has_given_nodata = false;  ///< The config has settled which values mark gaps.
   Norm norm = Norm::kL2;
   std::optional<double> delta;  ///< This is in the mesh's units.
+  bool is_measured = false;
+  std::optional<double> margin;  ///< Samples this near to a valley or a rim do not count.
 };
 
 /// The target at the mesh's points and, if the residual is exported, as a placed raster.
