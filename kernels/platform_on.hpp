@@ -1,9 +1,10 @@
-// Instantiates both engines, every loss, the primitives and the array layer for one executor.
+// Instantiates both engines, every loss, the primitives and the layers on arrays for one executor.
 #pragma once
 
 #include "core/base/primitives/primitives_on.hpp"
 #include "core/field/array_layer_on.hpp"
 #include "core/field/wavefront.hpp"
+#include "core/losses/caustic/render_layer.hpp"
 #include "core/objective/objective_on.hpp"
 #include "kernels/devices.hpp"
 
@@ -18,8 +19,11 @@ Platform platform_on(std::string (*describe)()) {
             return std::make_unique<ObjectiveOn<Exec, WavefrontEngine<Exec>>>(problem);
           },
           []() -> std::unique_ptr<Primitives> { return std::make_unique<PrimitivesOn<Exec>>(); },
-          [](ArrayModel model) -> std::unique_ptr<ArrayLayer> {
+          [](LayerModel model) -> std::unique_ptr<ArrayLayer> {
             return std::make_unique<ArrayLayerOn<Exec, TiledEngine>>(std::move(model));
+          },
+          [](const RenderModel& model) -> std::unique_ptr<ArrayLayer> {
+            return std::make_unique<RenderLayer<Exec>>(model);
           },
           describe};
 }

@@ -14,6 +14,7 @@ endif()
 nanobind_add_module(_core ${abi} NB_DOMAIN bumpfit NB_SUPPRESS_WARNINGS field.cpp job.cpp module.cpp)
 target_link_libraries(_core PRIVATE bumpfit_io)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+target_sources(_core PRIVATE caustic.cpp layer.cpp)
 bumpfit_compile_as_one(_core)
 
 if(SKBUILD)

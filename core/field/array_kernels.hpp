@@ -1,33 +1,14 @@
-// The kernels that carry a caller's arrays into a layer and out of it.
+// The kernels that carry a caller's arrays into the field's layer and out of it.
 #pragma once
 
-#include <cfloat>
-
-#include "core/base/view.hpp"
-#include "core/field/array_layer.hpp"
+#include "core/field/array_access.hpp"
 #include "core/field/frame.hpp"
 
 namespace bumpfit {
 
-/// A Matrix in the executor's memory. One of its two views is empty.
-struct MatrixView {
-  View<const float> floats;
-  View<const double> doubles;
-  std::ptrdiff_t first = 0;
-  std::ptrdiff_t row_stride = 0;
-  std::ptrdiff_t column_stride = 0;
-
-  [[nodiscard]] BUMPFIT_INLINE double at(std::size_t row, std::ptrdiff_t column = 0) const {
-    const std::size_t i =
-        first + static_cast<std::ptrdiff_t>(row) * row_stride + column * column_stride;
-    return doubles.size() > 0 ? doubles[i] : floats[i];
-  }
-};
-
-BUMPFIT_INLINE bool fits_a_float(double value) { return absolute(value) <= FLT_MAX; }
-
 struct ReadBumpsKernel {
   MatrixView centers, amplitudes, radii, angles;
+  MatrixView conics;  ///< It is empty if all are 0.
   Point origin;
   Scales scales;
   bool elliptical, is_cap;
@@ -40,7 +21,9 @@ struct ReadBumpsKernel {
                  radii.at(i, elliptical ? 1 : 0),
                  angles.at(i),
                  0,
-                 elliptical};
+                 elliptical,
+                 {},
+                 conics.is_empty() ? 0 : conics.at(i)};
     bumps.set(i, b);
     const auto row = static_cast<Index>(i);
     if (!fits_a_float(b.center.x) || !fits_a_float(b.center.y)) return {ArrayFault::kCenter, row};
@@ -48,7 +31,9 @@ struct ReadBumpsKernel {
     if (!(min_of(b.radius_u, b.radius_v) >= FLT_MIN) || !fits_a_float(b.radius_u + b.radius_v))
       return {ArrayFault::kRadius, row};
     if (!fits_a_float(b.angle)) return {ArrayFault::kAngle, row};
-    if (is_cap && absolute(b.amplitude) > b.radius_u) return {ArrayFault::kCap, row};
+    if (!fits_a_float(b.conic)) return {ArrayFault::kConicValue, row};
+    if (is_cap && absolute(b.amplitude) > steepest_cap(b.conic) * b.radius_u)
+      return {b.conic == 0 ? ArrayFault::kCap : ArrayFault::kSteepConic, row};
     // The engines multiply several such ratios in floats.
     constexpr double kMostRatio = 1e9;
     const double farthest =
@@ -104,7 +89,7 @@ struct FindBadGradientKernel {
 
   BUMPFIT_INLINE ArrayFault operator()(std::size_t i) const {
     if (fits_a_float(given.at(i))) return {};
-    return {ArrayFault::kHeightGradient, static_cast<Index>(i)};
+    return {ArrayFault::kValue, static_cast<Index>(i)};
   }
 };
 
@@ -114,22 +99,24 @@ struct ShapeGradient {
   double radius_u = 0;
   double radius_v = 0;
   double angle = 0;
+  double conic = 0;
 
   BUMPFIT_INLINE ShapeGradient& operator+=(const ShapeGradient& other) {
     *this = {amplitude + other.amplitude, radius_u + other.radius_u, radius_v + other.radius_v,
-             angle + other.angle};
+             angle + other.angle, conic + other.conic};
     return *this;
   }
 };
 
 struct GradientViews {
-  View<float> centers, amplitudes, radii, angles;
+  View<float> centers, amplitudes, radii, angles, conics;
   std::size_t radius_columns;
 
   /// Writes row i of those arrays that have this many rows.
   BUMPFIT_INLINE void write(std::size_t i, std::size_t rows, const ShapeGradient& g) const {
     if (amplitudes.size() == rows) amplitudes.set(i, static_cast<float>(g.amplitude));
     if (angles.size() == rows) angles.set(i, static_cast<float>(g.angle));
+    if (conics.size() == rows) conics.set(i, static_cast<float>(g.conic));
     if (radii.size() != rows * radius_columns) return;
     radii.set(i * radius_columns, static_cast<float>(g.radius_u));
     if (radius_columns == 2) radii.set(2 * i + 1, static_cast<float>(g.radius_v));
@@ -146,7 +133,7 @@ struct WriteGradientKernel {
     out.centers.set(2 * i, static_cast<float>(factor * g.center.x));
     out.centers.set(2 * i + 1, static_cast<float>(factor * g.center.y));
     const ShapeGradient own{factor * g.amplitude, factor * g.radius_u, factor * g.radius_v,
-                            factor * g.angle};
+                            factor * g.angle, factor * g.conic};
     out.write(i, gradient.size(), own);
     return own;
   }

@@ -15,6 +15,7 @@ enum Kind : unsigned {
   kTilt = 1U << 5U,
   kDetail = 1U << 6U,
   kConic = 1U << 7U,
+  kTable = 1U << 8U,
 };
 using KindSet = unsigned;
 
