@@ -22,7 +22,8 @@ std::array<Index, 4> sides_of(const Raster& raster, Index i) {
 /// off from all higher ones stands on the lowest sample of its island.
 std::vector<double> prominences(const Raster& raster) {
   // Heights are sorted into this many levels, which takes a time in proportion to their number.
-  constexpr int kLevels = 1 << 16;
+  // More would scatter each level's samples beyond what the cache holds.
+  constexpr int kLevels = 512;
   const std::vector<double>& heights = raster.values;
   const Range range = range_of(heights);
   const Groups order = group_by(heights.size(), kLevels + 1, [&](std::size_t i) {
