@@ -107,6 +107,8 @@ std::vector<Hilltop> find_hilltops(const Raster& heights) {
   constexpr double kLeastRangeShare = 0.01;
   // Noise and waviness stay under this share of the typical prominence.
   constexpr double kLeastProminenceShare = 0.1;
+  // Dust stays under this share of the typical area.
+  constexpr double kLeastAreaShare = 0.07;
   // Fewer samples would fit a paraboloid by chance.
   constexpr std::size_t kLeastSamples = 12;
   const std::vector<double> rises = prominences(heights);
@@ -128,8 +130,11 @@ std::vector<Hilltop> find_hilltops(const Raster& heights) {
   const double prominence = typical_of(hilltops, [](const Hilltop& h) { return h.prominence; });
   const double curvature =
       typical_of(hilltops, [](const Hilltop& h) { return h.paraboloid.curvature; });
+  const auto area_of = [](const Hilltop& h) { return static_cast<double>(h.samples.size()); };
+  const double area = typical_of(hilltops, area_of);
   std::erase_if(hilltops, [&](const Hilltop& h) {
-    return h.prominence < kLeastProminenceShare * prominence ||
+    return area_of(h) < kLeastAreaShare * area ||
+           h.prominence < kLeastProminenceShare * prominence ||
            std::abs(std::log(h.paraboloid.curvature / curvature)) > std::log(kMostCurvatureRatio);
   });
   return hilltops;

@@ -17,7 +17,7 @@ struct Hilltop {
   }
 };
 
-/// Returns the peaks that a round paraboloid fits, but for those that are far lower than most, or
+/// Returns the peaks that a round paraboloid fits, but for those that are far smaller than most, or
 /// far sharper or blunter. The raster's edge may cut them.
 std::vector<Hilltop> find_hilltops(const Raster& heights);
 

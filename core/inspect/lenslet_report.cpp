@@ -162,8 +162,8 @@ class LensletReporter {
 
   /// Drops the figures whose standard errors are too large, with the form error taken as noise.
   void drop_unsure(Index k, Lenslet& lenslet) const {
-    constexpr double kMostRadiusShare = 0.05;
-    // This still tells a sphere from a paraboloid. A conic far from those may be off by this share.
+    constexpr double kMostShare = 0.05;
+    // This still tells a sphere from a paraboloid. A conic far from those may have that share.
     constexpr double kMostConicError = 0.25;
     const Bump& bump = bumps_[k];
     const Conic conic{bump.center - problem_.scales.origin, 0,
@@ -180,9 +180,9 @@ class LensletReporter {
     const auto is_within = [&](std::size_t coordinate, double most) {
       return lenslet.form_error * equations.standard_error(coordinate) < most;
     };
-    if (!is_within(Conic::kLogCurvature, kMostRadiusShare)) lenslet.radius_of_curvature = NAN;
+    if (!is_within(Conic::kLogCurvature, kMostShare)) lenslet.radius_of_curvature = NAN;
     if (fits_conic &&
-        !is_within(Conic::kConstant, kMostConicError * std::max(std::abs(bump.conic), 1.0)))
+        !is_within(Conic::kConstant, std::max(kMostConicError, kMostShare * std::abs(bump.conic))))
       lenslet.conic = NAN;
   }
 
