@@ -95,7 +95,7 @@ std::vector<LossCheck> check_as_made(const Options& options, const Surface& top,
   const double underside = underside_of(design, top);
   const Surface made =
       design.spec.any(&LossSpec::has_picture) ? as_made(top, fabrication) : Surface{};
-  const std::vector<double> heights =
+  std::vector<double> heights =
       design.problem.any(&Term::heights) && !design.wrap
           ? field_heights(design, heights_as_made(top, underside, fabrication))
           : std::vector<double>();

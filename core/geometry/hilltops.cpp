@@ -117,7 +117,8 @@ std::vector<Hilltop> find_hilltops(const Raster& heights) {
   std::vector<Hilltop> hilltops;
   for (Index peak = 0; peak < rises.size(); ++peak) {
     // The highest peaks stand over their neighbours' passes, so less and less of them is tried.
-    for (double rise = rises[peak]; rise > least; rise /= 2) {
+    for (int halved = 0; std::ldexp(rises[peak], -halved) > least; ++halved) {
+      const double rise = std::ldexp(rises[peak], -halved);
       auto samples = samples_above(heights, peak, heights.values[peak] - rise / 2, is_taken);
       if (samples.size() < kLeastSamples) break;
       if (const auto paraboloid = fitting_paraboloid(heights, samples)) {

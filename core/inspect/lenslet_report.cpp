@@ -208,7 +208,7 @@ class LensletReporter {
       lenslets[located[j]].pitch = mean_of(distances);
     }
     std::ranges::sort(pairs);
-    pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+    pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
     return mapped(pairs,
                   [&](auto pair) { return length(centers[pair.first] - centers[pair.second]); });
   }

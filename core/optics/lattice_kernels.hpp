@@ -12,7 +12,7 @@ namespace bumpfit {
 
 /// The cells of the lattice, as they are at displacement 0.
 template <class Real>
-struct Cells {
+struct LatticeCells {
   TransportSetting setting;
   /// Cell (i, j) of a level plate starts at first + i across + j up, in the terms of Beam.
   std::array<float, 3> first, across, up;
@@ -66,7 +66,7 @@ struct RayGrids {
 /// Follows each cell's ray to the screen, and returns its light.
 template <class Real>
 struct LandKernel {
-  Cells<Real> cells;
+  LatticeCells<Real> cells;
   RayGrids<Real> rays;
 
   template <class At, class T = typename At::Number>
@@ -310,7 +310,7 @@ struct SplatAdjointKernel {
 /// reflected. It overwrites `by_ray` with the gradient by the cell's slope and by its displacement.
 template <class Real>
 struct LandAdjointKernel {
-  Cells<Real> cells;
+  LatticeCells<Real> cells;
   int inset;
   SideGrids<Real> by_side;
   View<const double> total, dilution;
@@ -338,11 +338,11 @@ struct LandAdjointKernel {
     const T lit = cells.lit(at, beam.displacement);
     const T by_passed = landing.flux * (at.get(by_ray.light) - mean);
     const BeamGradient<T> gradient = optics.pull_back(beam, landing, by_x, by_y, lit * by_passed);
-    const T shading = choose(
-        T(0) < lit * (T(1) - lit),
-        T(cells.setting.weight * cells.setting.pixels_per_displacement / Cells<Real>::kShadowRamp) *
-            by_passed * landing.refraction.passed,
-        T(0));
+    const T shading = choose(T(0) < lit * (T(1) - lit),
+                             T(cells.setting.weight * cells.setting.pixels_per_displacement /
+                               LatticeCells<Real>::kShadowRamp) *
+                                 by_passed * landing.refraction.passed,
+                             T(0));
     at.set(by_ray.x, T(cells.per_displacement.x / 2) * gradient.slope.x);
     at.set(by_ray.y, T(cells.per_displacement.y / 2) * gradient.slope.y);
     at.set(by_ray.light, T(0.25) * (gradient.displacement - shading));

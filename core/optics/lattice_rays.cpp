@@ -219,7 +219,7 @@ LatticeRays make_lattice_rays(const OpticalBench& bench, const MovingSurface& su
   const std::vector<SpreadTap> spread = spread_of(bench, pixel, smoothing);
   rays.inset = margin_for(spread);
   rays.margin = 2 * rays.inset + 2;
-  Cells<float>& cells = rays.constants;
+  LatticeCells<float>& cells = rays.constants;
   cells.setting = setting_of(bench, size, rays.margin, surface.displacement);
   rays.film = GridShape::covering(cells.setting.columns, cells.setting.rows, rays.inset);
   rays.filter = mapped(spread, [&](const SpreadTap& tap) {

@@ -39,7 +39,7 @@ struct LatticeRays {
   GridShape cells, film;
   /// Its views are empty, and `cell_grids` holds what they stand for, in the same order. Its count
   /// is 0 if no light arrives.
-  Cells<float> constants;
+  LatticeCells<float> constants;
   std::array<std::vector<float>, kConstantGrids> cell_grids;
   std::vector<float> is_inner;
   /// They go from the field's points to the nodes, and back.

@@ -96,7 +96,7 @@ class LatticeRenderer {
 
   /// Returns the light before its filter, and sets `total` to its sum.
   GridView<Real> render(View<const Real> displacement, View<double> total) {
-    const Cells<Real> cells = cells_with(1, {});
+    const LatticeCells<Real> cells = cells_with(1, {});
     multiply(sampling_.product(displacement, cells.nodes.values, false));
     sum_on_grid<Real>(exec_, rays_.cells, LandKernel<Real>{cells, grids_from(kX)}, total);
     splatter_.splat(rays_.cells, splat(), rays_.film, light_.view());
@@ -155,8 +155,8 @@ class LatticeRenderer {
   GridView<Real> grid(int k) { return {work_[k].view(), rays_.cells}; }
   RayGrids<Real> grids_from(int k) { return {grid(k), grid(k + 1), grid(k + 2)}; }
 
-  Cells<Real> cells_with(double weight, const TransportForm& form) {
-    const Cells<float>& c = rays_.constants;
+  LatticeCells<Real> cells_with(double weight, const TransportForm& form) {
+    const LatticeCells<float>& c = rays_.constants;
     TransportSetting setting = c.setting;
     setting.weight = weight;
     setting.form = form;
@@ -168,7 +168,7 @@ class LatticeRenderer {
   }
 
   SplatKernel<Real> splat() {
-    const Cells<float>& c = rays_.constants;
+    const LatticeCells<float>& c = rays_.constants;
     // Light is summed as integers, which give the same bits in any order. In floats a ray of the
     // most light fits 32 bits, and in doubles the light of all rays fits 64.
     const double unit = sizeof(Real) == sizeof(float) ? 0x1p24 : 0x1p56 / c.count;

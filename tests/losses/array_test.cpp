@@ -130,14 +130,14 @@ TEST_CASE("the array model's gradient agrees with finite differences") {
                            2,
                            noise()});
   }
-  const LensletArray array{{{10, 11}, {21, 12}, {15, 21}},
-                           36,
-                           {{{1, 0.5, -0.3, 0.9, 0.05, -0.02, 0.03, -0.04, 0.02, 0.05}},
-                            {{-2, -0.2, 0.4, 1.2, -0.03, 0.04}},
-                            {{0, 0.3, 0.1, 0.6, 0.02, 0.01}},
-                            {{15.3, 15.6, 12.4, -8, -0.3}},
-                            {{0.1, 0.2, 0.1, 0.3}},
-                            {{-0.1, 0.1, 0.2, -0.4}}}};
+  const ParaxialArray array{{{10, 11}, {21, 12}, {15, 21}},
+                            36,
+                            {{{1, 0.5, -0.3, 0.9, 0.05, -0.02, 0.03, -0.04, 0.02, 0.05}},
+                             {{-2, -0.2, 0.4, 1.2, -0.03, 0.04}},
+                             {{0, 0.3, 0.1, 0.6, 0.02, 0.01}},
+                             {{15.3, 15.6, 12.4, -8, -0.3}},
+                             {{0.1, 0.2, 0.1, 0.3}},
+                             {{-0.1, 0.1, 0.2, -0.4}}}};
   ArrayModel model(photographs, array, 12);
   std::vector<Unknowns> gradient(array.rows.size());
   std::vector<Unknowns> ignored(gradient.size());
@@ -146,7 +146,7 @@ TEST_CASE("the array model's gradient agrees with finite differences") {
     for (std::size_t k = 0; k < gradient[i].at.size(); ++k) {
       constexpr double kStep = 1e-6;
       const auto loss_at = [&](double change) {
-        LensletArray moved = array;
+        ParaxialArray moved = array;
         moved.rows[i].at[k] += change;
         return model.evaluate(moved, ignored);
       };

@@ -12,9 +12,9 @@
 namespace bumpfit {
 namespace {
 
-using enum LensletArray::OfLenslet;
-using enum LensletArray::OfPlate;
-using enum LensletArray::OfCamera;
+using enum ParaxialArray::OfLenslet;
+using enum ParaxialArray::OfPlate;
+using enum ParaxialArray::OfCamera;
 
 /// The array's rows, as the optimizer takes them.
 struct ArrayRows {
@@ -50,7 +50,7 @@ struct ArrayRows {
 };
 
 /// Returns the same array on pixels that are `factor` times as many across.
-LensletArray magnified(LensletArray array, double factor) {
+ParaxialArray magnified(ParaxialArray array, double factor) {
   const auto moved = [&](double x) { return factor * (x + 0.5) - 0.5; };
   const double square = factor * factor;
   array.rim *= square;
@@ -105,7 +105,7 @@ ArrayPhotograph softened(const ArrayPhotograph& photograph, std::size_t bin, dou
 class ArrayStage {
  public:
   /// The photographs are blurred by `blur_share` of the pitch.
-  ArrayStage(const std::vector<ArrayPhotograph>& photographs, const LensletArray& array,
+  ArrayStage(const std::vector<ArrayPhotograph>& photographs, const ParaxialArray& array,
              double pitch, double blur_share, bool fits_pupil)
       : bin_(std::max(std::floor(blur_share * pitch / kLeastBlur), 1.0)),
         pitch_(pitch / bin_),
@@ -131,7 +131,7 @@ class ArrayStage {
                          });
   }
 
-  [[nodiscard]] LensletArray array() const { return magnified(array_, bin_); }
+  [[nodiscard]] ParaxialArray array() const { return magnified(array_, bin_); }
 
   /// Returns the loss. The unknowns are so well scaled that more steps gain nothing.
   double descend(int steps = 15) {
@@ -159,7 +159,7 @@ class ArrayStage {
     for (Unknowns& row : std::span(array_.rows).first(array_.size()))
       std::ranges::fill(std::span(row.at).last(kFormErrors), 0);
     std::vector<double> least(array_.size(), kInfinity);
-    LensletArray trial = array_;
+    ParaxialArray trial = array_;
     for (int k = 0; k <= kTrials && array_.size() > 0; ++k) {
       const double power = kPowers.low + kPowers.size() * k / kTrials;
       for (std::size_t i = 0; i < array_.size(); ++i) trial.rows[i].at[kPower] = power;
@@ -185,7 +185,7 @@ class ArrayStage {
     constexpr double kLeastVariance = 0.003;
     for (std::size_t turn = 0; turn < std::min(kTurns, array_.size()); ++turn) {
       anchor();
-      LensletArray kept = array_;
+      ParaxialArray kept = array_;
       const std::vector<double> before = costs_by_lenslet(kept);
       const auto powers = by_index(kept.size(), [&](Index i) { return kept.rows[i].at[kPower]; });
       const double mean = mean_of(powers);
@@ -287,7 +287,7 @@ class ArrayStage {
     return areas;
   }
 
-  std::vector<double> costs_by_lenslet(const LensletArray& array) {
+  std::vector<double> costs_by_lenslet(const ParaxialArray& array) {
     const std::vector<double> costs = model_.costs(array);
     std::vector<double> sums(array.size());
     for (std::size_t k = 0; k < costs.size(); ++k) sums[owners_[k]] += costs[k];
@@ -296,7 +296,7 @@ class ArrayStage {
 
   double bin_, pitch_;
   bool fits_pupil_;
-  LensletArray array_;
+  ParaxialArray array_;
   ArrayModel model_;
   std::vector<Index> owners_;  ///< This is the lenslet whose spot lies nearest to each pixel.
 };
@@ -312,8 +312,8 @@ Disc pupil_around(const Foci& foci) {
 
 }  // namespace
 
-LensletArray fit_array(std::vector<ArrayPhotograph> photographs, const Foci& foci,
-                       std::optional<Disc> pupil) {
+ParaxialArray fit_array(std::vector<ArrayPhotograph> photographs, const Foci& foci,
+                        std::optional<Disc> pupil) {
   // These are shares of the pitch. The first blur hides a spot's shape, and the last only noise.
   constexpr std::array kBlurs = {0.07, 0.045, 0.02};
   const double pitch = foci.pitch;
@@ -327,16 +327,17 @@ LensletArray fit_array(std::vector<ArrayPhotograph> photographs, const Foci& foc
                         area;
     for (double& light : photograph.light.values) light = (light - dark) / mean;
   }
-  const auto stage_of = [&](const LensletArray& array, double blur) {
+  const auto stage_of = [&](const ParaxialArray& array, double blur) {
     return ArrayStage(photographs, array, pitch, blur, !pupil);
   };
 
   // The lenslets start in focus, with the level 0 at half a pitch from their centers. No gradient
   // raises a plane that is hidden, so it starts once at that level and once far below.
-  LensletArray best;
+  ParaxialArray best;
   double least = kInfinity;
   for (const double plane : {-pitch * pitch, 0.0}) {
-    LensletArray array{foci.is_gapless ? foci.places : std::vector<Point>(), pitch * pitch / 4, {}};
+    ParaxialArray array{
+        foci.is_gapless ? foci.places : std::vector<Point>(), pitch * pitch / 4, {}};
     array.rows.resize(array.size(), {{0, 0, 0, 1}});
     array.rows.push_back({{start.center.x, start.center.y, start.diameter / 2, plane}});
     array.rows.resize(array.rows.size() + photographs.size());

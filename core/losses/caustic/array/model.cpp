@@ -56,7 +56,7 @@ void diffuse(std::vector<double>& light, std::size_t columns, double variance) {
 /// Returns the cost of uneven heights, and adds its gradient. Arrays are made with level apexes,
 /// with level rims or in between, so an apex follows the power in a straight line. One photograph
 /// hardly tells such an array from a wider one on a dome, and this decides between them.
-double unevenness(const LensletArray& array, double pitch, std::span<Unknowns> gradient) {
+double unevenness(const ParaxialArray& array, double pitch, std::span<Unknowns> gradient) {
   // A crease that lies a thirtieth of the pitch off then costs about what a spot's noise does.
   constexpr double kWeight = 1.5;
   // Powers that vary by less than this say nothing of the line's slope.
@@ -67,7 +67,7 @@ double unevenness(const LensletArray& array, double pitch, std::span<Unknowns> g
     return values;
   };
   const auto apexes = centered([&](Index i) { return array.height(i, array.center(i)); });
-  const auto powers = centered([&](Index i) { return array.rows[i].at[LensletArray::kPower]; });
+  const auto powers = centered([&](Index i) { return array.rows[i].at[ParaxialArray::kPower]; });
   const double ridge = kLeastSpread * kLeastSpread;
   const double slope =
       sum_of_products(apexes, powers) /
@@ -84,15 +84,15 @@ double unevenness(const LensletArray& array, double pitch, std::span<Unknowns> g
 }
 
 /// Returns the cost of the form errors, and adds its gradient. It holds those that no spot shows.
-double form_cost(const LensletArray& array, double pitch, std::span<Unknowns> gradient) {
+double form_cost(const ParaxialArray& array, double pitch, std::span<Unknowns> gradient) {
   // Coma and trefoil cost more, since they can mimic the outline that tells a focus's side.
   constexpr std::array<double, kFormErrors> kWeights = {0.05, 0.05, 0.15, 0.15, 0.15, 0.15};
   double cost = 0;
   for (std::size_t i = 0; i < array.size(); ++i) {
     for (std::size_t k = 0; k < kFormErrors; ++k) {
-      const double error = array.rows[i].at[LensletArray::kFirstFormError + k];
+      const double error = array.rows[i].at[ParaxialArray::kFirstFormError + k];
       cost += kWeights[k] * pitch * pitch * error * error;
-      gradient[i].at[LensletArray::kFirstFormError + k] += 2 * kWeights[k] * pitch * pitch * error;
+      gradient[i].at[ParaxialArray::kFirstFormError + k] += 2 * kWeights[k] * pitch * pitch * error;
     }
   }
   return cost;
@@ -127,7 +127,7 @@ struct ArrayModel::Throw {
   }
 };
 
-ArrayModel::ArrayModel(std::vector<ArrayPhotograph> photographs, const LensletArray& array,
+ArrayModel::ArrayModel(std::vector<ArrayPhotograph> photographs, const ParaxialArray& array,
                        double pitch)
     : photographs_(std::move(photographs)),
       columns_(photographs_[0].light.columns),
@@ -155,7 +155,7 @@ double ArrayModel::outerness(Point p) const {
   return 4 * dot(p - field_.center, p - field_.center) / (field_.diameter * field_.diameter) - 0.5;
 }
 
-void ArrayModel::divide(const LensletArray& array) {
+void ArrayModel::divide(const ParaxialArray& array) {
   const auto& plate = array.plate();
   const Point pupil = array.pupil().center;
   parallel_for(rows_, [&](std::size_t y) {
@@ -166,10 +166,10 @@ void ArrayModel::divide(const LensletArray& array) {
       const Point p{static_cast<double>(x), static_cast<double>(y)};
       // The pupil opens in a smooth step, two pixels wide.
       const double inside =
-          min_of((plate[LensletArray::kPupilRadius] - length(p - pupil) + 1) / 2, 1.0);
+          min_of((plate[ParaxialArray::kPupilRadius] - length(p - pupil) + 1) / 2, 1.0);
       if (!(inside > 0)) continue;
       const double open = inside * inside * (3 - 2 * inside);
-      const double lit = open * std::exp(plate[LensletArray::kVignetting] * outerness(p));
+      const double lit = open * std::exp(plate[ParaxialArray::kVignetting] * outerness(p));
       const std::vector<Index>& near = near_[y / kTile * divide_up(columns_, kTile) + x / kTile];
       heights.clear();
       for (const Index i : near) heights.push_back(array.height(i, p) / (kEdge * pitch_));
@@ -192,34 +192,34 @@ void ArrayModel::divide(const LensletArray& array) {
   });
 }
 
-std::vector<ArrayModel::Throw> ArrayModel::throws(const LensletArray& array, std::size_t k) const {
+std::vector<ArrayModel::Throw> ArrayModel::throws(const ParaxialArray& array, std::size_t k) const {
   // Fresnel's pattern at an edge is half bright 0.25 sqrt(wavelength distance scale) inside the
   // shadow's edge, and a spot's edge lies half a pitch from its middle.
   constexpr double kNarrowing = 0.5;
   const double distance = photographs_[k].distance;
   const double narrowing = kNarrowing * photographs_[k].diffraction / pitch_;
   std::vector<Throw> throws = by_index(array.size(), [&](Index i) {
-    const double by_rays = 1 - distance * array.rows[i].at[LensletArray::kPower];
+    const double by_rays = 1 - distance * array.rows[i].at[ParaxialArray::kPower];
     const double root = std::sqrt(std::abs(by_rays));
     const double kept = narrowing > 0 ? root / (root + narrowing) : 1;
     Throw way{array.anchors[i], array.anchors[i] + distance * array.shift(i), kept * by_rays,
               -distance * kept * (3 - kept) / 2};
     for (std::size_t j = 0; j < kFormErrors; ++j)
-      way.errors[j] = distance * array.rows[i].at[LensletArray::kFirstFormError + j];
+      way.errors[j] = distance * array.rows[i].at[ParaxialArray::kFirstFormError + j];
     return way;
   });
   throws.emplace_back();
   return throws;
 }
 
-std::vector<double> ArrayModel::expose(const LensletArray& array, std::size_t k,
+std::vector<double> ArrayModel::expose(const ParaxialArray& array, std::size_t k,
                                        std::vector<double>& costs, Unknowns* gradient) const {
   // A step that overshoots must not ask for a blur without end.
   constexpr double kMostVariance = 100;
   const ArrayPhotograph& photograph = photographs_[k];
   const auto& camera = array.rows[array.size() + 1 + k].at;
-  const double gain = std::exp(camera[LensletArray::kLogGain]);
-  const double variance = min_of(std::exp(camera[LensletArray::kLogVariance]), kMostVariance);
+  const double gain = std::exp(camera[ParaxialArray::kLogGain]);
+  const double variance = min_of(std::exp(camera[ParaxialArray::kLogVariance]), kMostVariance);
   const std::vector<Throw> ways = throws(array, k);
   std::vector<double> light(columns_ * rows_);
   for (const std::vector<Ray>& row : rays_) {
@@ -241,8 +241,8 @@ std::vector<double> ArrayModel::expose(const LensletArray& array, std::size_t k,
   Unknowns sums;
   for (std::size_t i = columns_; i + columns_ < light.size(); ++i) {
     if (photograph.weights[i] == 0) continue;
-    const auto [root, rate] = compressed(light[i] + camera[LensletArray::kAmbient] +
-                                         camera[LensletArray::kGlow] * photograph.glow[i]);
+    const auto [root, rate] = compressed(light[i] + camera[ParaxialArray::kAmbient] +
+                                         camera[ParaxialArray::kGlow] * photograph.glow[i]);
     const double error = root - photograph.light.values[i];
     if (photograph.is_clipped[i] && error > 0) continue;
     costs[i] += photograph.weights[i] * error * error;
@@ -258,13 +258,13 @@ std::vector<double> ArrayModel::expose(const LensletArray& array, std::size_t k,
   return pulls;
 }
 
-std::vector<double> ArrayModel::costs(const LensletArray& array) {
+std::vector<double> ArrayModel::costs(const ParaxialArray& array) {
   std::vector<double> costs(columns_ * rows_);
   for (std::size_t k = 0; k < photographs_.size(); ++k) expose(array, k, costs, nullptr);
   return costs;
 }
 
-double ArrayModel::evaluate(const LensletArray& array, std::span<Unknowns> gradient) {
+double ArrayModel::evaluate(const ParaxialArray& array, std::span<Unknowns> gradient) {
   divide(array);
   std::ranges::fill(gradient, Unknowns{});
   std::vector<double> values(photographs_.size());
@@ -278,7 +278,8 @@ double ArrayModel::evaluate(const LensletArray& array, std::span<Unknowns> gradi
   return sum_of(values) + unevenness(array, pitch_, gradient) + form_cost(array, pitch_, gradient);
 }
 
-void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vector<double>>& pulls,
+void ArrayModel::pull_back(const ParaxialArray& array,
+                           const std::vector<std::vector<double>>& pulls,
                            std::span<Unknowns> gradient) const {
   const Point pupil = array.pupil().center;
   const auto ways = by_index(photographs_.size(), [&](Index k) { return throws(array, k); });
@@ -313,7 +314,7 @@ void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vec
         }
         mean += ray->share * by_flux;
       }
-      gradient[array.size()].at[LensletArray::kVignetting] += mean * lit * outerness(p);
+      gradient[array.size()].at[ParaxialArray::kVignetting] += mean * lit * outerness(p);
       if (first->opening > 0) {
         const Point outwards = 1 / std::max(length(p - pupil), 1.0) * (p - pupil);
         gradient[array.size()].add(mean * lit * first->opening, {{outwards.x, outwards.y, 1}});
@@ -326,7 +327,7 @@ void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vec
         const double by_height = k > 0 ? lit * ray.rate * (by_flux - mean) : by_top;
         by_top -= by_height;
         if (ray.lenslet == array.size()) {
-          gradient[ray.lenslet].at[LensletArray::kPlaneLevel] += by_height;
+          gradient[ray.lenslet].at[ParaxialArray::kPlaneLevel] += by_height;
           continue;
         }
         const Point r = p - array.anchors[ray.lenslet];
@@ -334,7 +335,7 @@ void ArrayModel::pull_back(const LensletArray& array, const std::vector<std::vec
         Unknowns by_ray{{0, by_shift.x, by_shift.y, dot(by_power, r)}};
         const auto slopes = form_slopes(r, pitch_);
         for (std::size_t j = 0; j < kFormErrors; ++j)
-          by_ray.at[LensletArray::kFirstFormError + j] = dot(by_shift, slopes[j]);
+          by_ray.at[ParaxialArray::kFirstFormError + j] = dot(by_shift, slopes[j]);
         gradient[ray.lenslet].add(lit * ray.share, by_ray);
       }
       first += std::ssize(upstream);

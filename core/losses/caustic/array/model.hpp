@@ -30,7 +30,7 @@ inline constexpr std::size_t kFormErrors = 6;
 /// No part of the model has more unknowns than a lenslet.
 using Unknowns = Coordinates<4 + kFormErrors>;
 
-struct LensletArray {
+struct ParaxialArray {
   /// At r from its anchor, a lenslet has the height level + shift . r - power (r . r - rim) / 2.
   /// Its slope is how far a ray moves within the distance 1. Its form errors only bend the rays,
   /// and keep a spot that they have deformed from deforming the lenslet's outline.
@@ -79,16 +79,16 @@ class ArrayModel {
 
   /// It serves arrays whose anchors lie near this one's. The loss compares the light's square
   /// roots, which weighs faint spots as well as sharp ones.
-  ArrayModel(std::vector<ArrayPhotograph> photographs, const LensletArray& array, double pitch);
+  ArrayModel(std::vector<ArrayPhotograph> photographs, const ParaxialArray& array, double pitch);
 
   /// Decides which lenslet each pixel of the plate belongs to.
-  void divide(const LensletArray& array);
+  void divide(const ParaxialArray& array);
   /// Returns the rays of the last division, row by row, and in a pixel the top one first.
   [[nodiscard]] const std::vector<std::vector<Ray>>& rays() const { return rays_; }
   /// Sends those rays through an array, and returns each pixel's cost.
-  std::vector<double> costs(const LensletArray& array);
+  std::vector<double> costs(const ParaxialArray& array);
   /// Does both, sets the gradient, and returns the sum of the costs.
-  double evaluate(const LensletArray& array, std::span<Unknowns> gradient);
+  double evaluate(const ParaxialArray& array, std::span<Unknowns> gradient);
 
  private:
   static constexpr std::size_t kTile = 4;
@@ -96,12 +96,12 @@ class ArrayModel {
   struct Throw;
 
   [[nodiscard]] double outerness(Point p) const;
-  [[nodiscard]] std::vector<Throw> throws(const LensletArray& array, std::size_t photograph) const;
+  [[nodiscard]] std::vector<Throw> throws(const ParaxialArray& array, std::size_t photograph) const;
   /// Returns the gradient by the light that falls on the film, and sets the camera's.
-  std::vector<double> expose(const LensletArray& array, std::size_t photograph,
+  std::vector<double> expose(const ParaxialArray& array, std::size_t photograph,
                              std::vector<double>& costs, Unknowns* gradient) const;
 
-  void pull_back(const LensletArray& array, const std::vector<std::vector<double>>& pulls,
+  void pull_back(const ParaxialArray& array, const std::vector<std::vector<double>>& pulls,
                  std::span<Unknowns> gradient) const;
 
   std::vector<ArrayPhotograph> photographs_;

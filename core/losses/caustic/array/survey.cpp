@@ -106,10 +106,10 @@ struct PlatePhotographs {
 };
 
 /// Returns the lenslets as spherical caps on a plane at 0.
-std::vector<Bump> caps_of(const LensletArray& array, const PlatePhotographs& plate) {
+std::vector<Bump> caps_of(const ParaxialArray& array, const PlatePhotographs& plate) {
   std::vector<Bump> caps;
   for (std::size_t i = 0; i < array.size(); ++i) {
-    const double sphere = plate.focusing_sphere / array.rows[i].at[LensletArray::kPower];
+    const double sphere = plate.focusing_sphere / array.rows[i].at[ParaxialArray::kPower];
     const double rise = array.height(i, array.center(i)) - array.height(array.size(), {});
     // No cap is more than a hemisphere.
     const double amplitude =
@@ -142,7 +142,7 @@ std::optional<Survey> CausticSettings::survey(const LossContext& context, std::s
     const Disc given = aperture.value_or(Disc{box.middle(), 2 * length(box.size())});
     pupil = {1 / plate.pixel * (given.center - plate.origin), given.diameter / plate.pixel};
   }
-  const LensletArray array = fit_array(plate.all, foci, pupil);
+  const ParaxialArray array = fit_array(plate.all, foci, pupil);
   const Disc found{plate.origin + plate.pixel * array.pupil().center,
                    plate.pixel * array.pupil().diameter};
   // A pupil that cuts no more than a lenslet's tip off each corner is none.
