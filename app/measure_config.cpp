@@ -176,8 +176,13 @@ std::string measure_config(const InitOptions& init, const std::vector<std::strin
                                std::min(std::max(wanted, kLeastMeasuringResolution), side), true}
                       : census_of_separate(shots[0]);
   if (census.count == 0) throw InputError(files[0], "shows no bright spots to measure");
-  Console(false).say(fmt::format("found {} {} lenslets", census.count,
-                                 foci.is_gapless ? "gapless or nearly gapless" : "separate"));
+  // Lenslets that fill a plate are mostly too small for a screen.
+  const char* view = foci.is_gapless ? "back" : "front";
+  Console console(false);
+  console.say(fmt::format(R"(found {} {} lenslets, and took the "view" as "{}")", census.count,
+                          foci.is_gapless ? "gapless or nearly gapless" : "separate", view));
+  for (std::size_t k = 0; k < files.size() && files.size() > 1; ++k)
+    console.say(fmt::format("{}: at {} mm", files[k], init.distances[k]));
 
   std::string entries;
   for (std::size_t k = 0; k < files.size(); ++k) {
@@ -186,9 +191,7 @@ std::string measure_config(const InitOptions& init, const std::vector<std::strin
         fmt::format(
             kPhotographTemplate, fmt::arg("target", quoted[k]),
             fmt::arg("distance", init.distance ? init.distances[k] : kExampleDistance),
-            fmt::arg("ior", init.ior.value_or(kAcrylicIor)),
-            // Lenslets that fill a plate are mostly too small for a screen.
-            fmt::arg("view", foci.is_gapless ? "back" : "front"),
+            fmt::arg("ior", init.ior.value_or(kAcrylicIor)), fmt::arg("view", view),
             fmt::arg("resolution", census.resolution),
             fmt::arg("more",
                      fmt::format("{}{}", shots[k].is_linear ? R"(, "encoding": "linear")" : "",

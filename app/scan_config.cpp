@@ -143,8 +143,8 @@ std::string scan_config(const InitOptions& init, const std::filesystem::path& fi
                                       array.has_flat ? "on a flat" : "with no flat between them"));
   if (array.margin > 0) {
     notes.remarks.push_back(
-        fmt::format("their borders are rounded, so a margin of {:.3g}{} is left out", array.margin,
-                    design.spec.units_suffix()));
+        fmt::format("their borders are rounded or uneven, so a margin of {:.3g}{} is left out",
+                    array.margin, design.spec.units_suffix()));
   }
   Console(false).show(notes);
   std::string bumps;

@@ -431,6 +431,23 @@ class LensletFinder {
     return array_.noise < kMostNoisePerSag * sag;
   }
 
+  /// A bowed flat lies above the plane here and below it there, so the caps' rims lie beside the
+  /// true ones. Returns how far, in cells, or 0 for a flat that is true within the noise.
+  [[nodiscard]] double rim_error() const {
+    // Dust takes fewer samples than lie beyond this share, and a bow's extreme is twice as far off.
+    constexpr double kBulk = 0.9;
+    constexpr double kExtremePerBulk = 2;
+    std::vector<double> offsets;
+    for (std::size_t i = 0; i < owners_.size() && array_.has_flat; ++i) {
+      if (owners_[i] == kNobody && !std::isnan(heights_[i]))
+        offsets.push_back(std::abs(heights_[i] - array_.floor));
+    }
+    const double offset = offsets.empty() ? 0 : quantile(std::move(offsets), kBulk);
+    if (offset < kInlierDeviations * array_.noise) return 0;
+    const double slope = typical_.curvature * typical_.radius_at(array_.floor);
+    return kExtremePerBulk * offset / slope / cells_.side;
+  }
+
   /// Tools and lenses both round a valley, which would bend the conics beside it. So the lenslets
   /// are fitted without a wide margin, and it is kept as far as the scan then lies above them.
   void choose_margin() {
@@ -455,13 +472,13 @@ class LensletFinder {
     const auto first_sharp = std::ranges::find_if(rings, [&](const std::vector<double>& ring) {
       return ring.empty() || quantile(ring, 0.5) < least;
     });
-    if (first_sharp == rings.begin()) {
+    const double spoilt = std::max(static_cast<double>(first_sharp - rings.begin()), rim_error());
+    if (spoilt == 0) {
       array_ = sharp;
       return;
     }
     // One more ring takes in what the noise hides.
-    array_.margin =
-        std::min(static_cast<double>(first_sharp - rings.begin() + 1), widest) * cells_.side;
+    array_.margin = std::min(spoilt + 1, widest) * cells_.side;
   }
 
   /// Takes the floor down to the lowest sample that a lenslet explains, or that is in the margin.

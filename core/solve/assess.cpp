@@ -80,7 +80,7 @@ void review_measurement(const Design& design, const Field& field, Notes& notes) 
   notes.remarks.push_back(fmt::format(
       "one photograph near the foci gives centers and not radii, so bumps.csv leaves "
       "radius_of_curvature and focal_length empty for {} of {} lenslets; a second one at a "
-      "distance of about {:.2g}{} would settle them",
+      "distance of about {:.2g}{} would settle them, if you give both to `bumpfit init measure`",
       open.size(), field.bumps.size(),
       focus > std::sqrt(kFarther) * distance ? distance * kFarther : distance / kFarther,
       design.spec.units_suffix()));

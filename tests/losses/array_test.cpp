@@ -9,6 +9,7 @@
 #include "core/base/groups.hpp"
 #include "core/base/random.hpp"
 #include "core/base/statistics.hpp"
+#include "core/io/raster/formats.hpp"
 #include "core/io/raster/raster_file.hpp"
 #include "core/losses/caustic/array/foci.hpp"
 #include "core/losses/caustic/array/model.hpp"
@@ -69,8 +70,14 @@ struct ArrayBench : Workshop {
 
 TEST_CASE("two photographs give a gapless array's lenslets and its pupil") {
   ArrayBench bench;
-  const ProgramRun run = bench.measure("gapless-near.png gapless-far.png", "6,10");
+  // The sensor has slipped, and has a hot pixel in a dark corner.
+  Raster far = example_light("gapless-far.png", 200, Encoding::kLinear);
+  std::ranges::rotate(far.values, far.values.begin() + 2 * 200 + 3);
+  far.values[8 * 200 + 8] = std::ranges::max(far.values);
+  bench.write("far.npy", encode_npy(far));
+  const ProgramRun run = bench.measure("gapless-near.png far.npy", "6,10", "--set grow.count=26");
   REQUIRE_MESSAGE(run.status == 0, run.err);
+  CHECK_CONTAINS(run.err, "lies 0.036 beside");
   CHECK_CONTAINS(run.err, "with no gaps");
   const std::vector<double> errors = bench.radius_errors(0.01);
   REQUIRE(std::ranges::all_of(errors, [](double error) { return error < 0.08; }));
@@ -80,7 +87,12 @@ TEST_CASE("two photographs give a gapless array's lenslets and its pupil") {
     CHECK(std::abs(number_at(result, std::string(entry) + "diameter") - 1.7) < 0.02);
     CHECK(std::abs(number_at(result, std::string(entry) + "center/1") - 1) < 0.01);
   }
-  CHECK(number_at(bench.read_json("o/report.json"), "losses/1/unexplained") < 0.1);
+  CHECK(number_at(bench.read_json("o/report.json"), "losses/1/unexplained") < 0.2);
+
+  if (kIsSanitized) return;
+  const ProgramRun swapped = bench.measure("gapless-far.png gapless-near.png", "6,10");
+  CHECK(swapped.status == 2);
+  CHECK_CONTAINS(swapped.err, "distance swapped");
 }
 
 TEST_CASE("one photograph near the foci gives centers, and names the one that would give radii" *
@@ -137,7 +149,7 @@ TEST_CASE("the array model's gradient agrees with finite differences") {
                              {{0, 0.3, 0.1, 0.6, 0.02, 0.01}},
                              {{15.3, 15.6, 12.4, -8, -0.3}},
                              {{0.1, 0.2, 0.1, 0.3}},
-                             {{-0.1, 0.1, 0.2, -0.4}}}};
+                             {{-0.1, 0.1, 0.2, -0.4, 0.3, -0.2}}}};
   ArrayModel model(photographs, array, 12);
   std::vector<Unknowns> gradient(array.rows.size());
   std::vector<Unknowns> ignored(gradient.size());

@@ -31,6 +31,7 @@ struct MadeUpArray {
   double sign = 1;
   Point tilt{0.01, -0.02};
   double noise = 0.003;
+  double bow = 0;    ///< The substrate has this curvature.
   double flaws = 0;  ///< This share of the samples are spikes, and ten times as many are gaps.
 
   [[nodiscard]] Point nearest_center(Point p) const {
@@ -51,7 +52,8 @@ struct MadeUpArray {
         conic_sag(aperture > 0 ? std::min(distance, aperture) : distance, radius, conic);
     const double luck = random.uniform();
     if (luck > 1 - 10 * flaws) return NAN;
-    return 7 + dot(tilt, p) - sign * sag + std::sqrt(3) * random.uniform(-noise, noise) +
+    return 7 + dot(tilt, p) - bow * dot(p, p) / 2 - sign * sag +
+           std::numbers::sqrt3 * random.uniform(-noise, noise) +
            (luck < flaws ? random.uniform(-1, 1) : 0);
   }
 };
@@ -182,6 +184,14 @@ TEST_CASE_FIXTURE(ArrayScan, "a scan's spikes are no form error, and its noise c
   CHECK(std::abs(lenslets["radius_of_curvature"]["mean"].get<double>() + 1000) < 20);
   CHECK(lenslets["conic"]["count"] == 0);
   CHECK(lenslets["conic"]["mean"].is_null());
+}
+
+TEST_CASE_FIXTURE(ArrayScan, "a bowed flat does not bend the conics on it") {
+  write_scan({.name = "", .conic = 0, .aperture = 10, .noise = 0.001, .bow = 1e-4});
+  const nlohmann::json conic = measure("t.csv --size 99")["lenslets"]["conic"];
+  CHECK(conic["count"] >= 4);
+  CHECK(std::abs(conic["mean"].get<double>()) < 0.1);
+  CHECK(conic["deviation"].get<double>() < 0.2);
 }
 
 TEST_CASE_FIXTURE(ArrayScan,

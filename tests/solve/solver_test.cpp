@@ -150,7 +150,7 @@ TEST_CASE("fixed parameters keep their bits, and all others move") {
 
 TEST_CASE("bounds hold for the parameters themselves") {
   Trial trial({.elliptical = true, .vertices = 300});
-  Bounds& bounds = trial.problem.bounds = {{4998, 5002}, {-302, -298}, {-0.1, 0.1}, {1, 2}};
+  Bounds& bounds = trial.problem.bounds = {{4998, 5002}, {-302, -298}, {-0.1, 0.1}, {1, 2}, {}};
   for (Bump& bump : trial.field.bumps) bump = constrained(bump, trial.problem.rules());
   for (const Bump& bump : fit(trial.problem, trial.field, 60).field.bumps) {
     CHECK(bounds.x.clamp(bump.center.x) == bump.center.x);

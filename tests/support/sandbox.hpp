@@ -39,8 +39,9 @@ class Sandbox {
   /// Returns the file's path.
   std::filesystem::path write(const std::string& name, std::string_view bytes);
   /// Each member is a name and its bytes. Returns the file's path.
-  std::filesystem::path write_zip(const std::string& name,
-                                  const std::vector<std::pair<std::string, std::string>>& members);
+  std::filesystem::path write_zip(
+      const std::string& name,
+      const std::vector<std::pair<std::string, std::string>>& members) const;
   [[nodiscard]] std::string read(const std::string& name) const;
   [[nodiscard]] nlohmann::json read_json(const std::string& name) const;
   /// A CSV matrix of height(x, y), with unit spacing from (0, 0).
@@ -69,7 +70,7 @@ std::string error_of(const std::function<void()>& action);
 /// Shows the text when it fails.
 #define CHECK_CONTAINS(text, part)                           \
   do {                                                       \
-    const std::string whole_text = (text);                   \
+    const std::string& whole_text = (text);                  \
     INFO(whole_text, " should contain ", std::string(part)); \
     CHECK(whole_text.find(part) != std::string::npos);       \
   } while (false)

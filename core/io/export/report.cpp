@@ -137,7 +137,9 @@ void write_bump_table(const Design& design, const Result& result, OutputFile& ou
     if (has_ellipses) add(bump.angle);
     if (has_spheres) add(sphere);
     if (has_foci) add(sphere / sphere_per_focus);
-    if (has_conics) add(lenslet.conic);
+    // No photograph tells a conic from the form errors around it.
+    if (has_conics)
+      add(design.hint(&Hints::least_measured_radius) && !report ? NAN : lenslet.conic);
     if (report) add(lenslet.form_error);
     if (has_cuts) add(lenslet.is_cut ? 1 : 0);
     out.write(row + "\n");

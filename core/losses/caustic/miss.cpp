@@ -97,7 +97,7 @@ std::string miss_of_photograph(const Part& part, const Photograph& photograph,
   const bool is_rough = part.is_rough && !photograph.is_gapless;
   if (!(unexplained <= (is_rough ? 1 - kRoughShare : kMostUnexplained))) {
     return fmt::format(
-        R"(the surface leaves {:.0f}% of the photograph's variance unexplained; check the bumps' count and profile, and "distance", "size", "encoding", "aperture" and "mask")",
+        R"(the surface leaves {:.0f}% of the photograph's variance unexplained; crop away a wide dark border, and check the bumps' count and profile, and "distance", "size", "encoding", "aperture" and "mask")",
         100 * unexplained);
   }
   if (part.is_rough || photograph.is_gapless || check.score("blur") <= Camera::kMostBlur) return {};

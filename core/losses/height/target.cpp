@@ -362,7 +362,7 @@ SampledTarget sample_target(const LossContext& context, const HeightKeys& keys) 
     context.fail(
         ".target",
         fmt::format(
-            R"({} has no value at any moving vertex; to scale it to the mesh's width, at the origin, set "size": {:.6g}. Or check )"
+            R"({} has no value at any moving vertex; if it holds heights and lies elsewhere, "size": {:.6g} scales it to the mesh's width, at the origin. Or check )"
             R"("spacing", "origin", "stretch", "units", "nodata" and "mask")",
             name, context.domain.box.size().x));
   }

@@ -61,6 +61,10 @@ ParaxialArray magnified(ParaxialArray array, double factor) {
     at[kShiftX] *= factor;
     at[kShiftY] *= factor;
   }
+  for (Unknowns& camera : std::span(array.rows).subspan(array.size() + 1)) {
+    camera.at[kSlipX] *= factor;
+    camera.at[kSlipY] *= factor;
+  }
   auto& plate = array.plate();
   plate = {moved(plate[kPupilX]), moved(plate[kPupilY]), factor * plate[kPupilRadius],
            square * plate[kPlaneLevel], plate[kVignetting]};
@@ -216,8 +220,9 @@ class ArrayStage {
     }
   }
 
-  /// Removes what takes no light or is no lens, and raises a plane that is hidden.
-  void tidy() {
+  /// Removes what takes no light or is no lens, and raises a plane that is hidden. Returns the
+  /// plane's share of the light.
+  double tidy() {
     // The plane stays this share of the squared pitch under the lenslets, a tenth of their sag.
     constexpr double kClearance = 0.015;
     const std::vector<double> areas = anchor();
@@ -233,8 +238,8 @@ class ArrayStage {
                                     array_.height(i, array_.center(i)) > level &&
                                     length(array_.center(i) - array_.anchors[i]) < pitch_);
     };
-    array_ = {kept_where(array_.anchors, stays), array_.rim, kept_where(array_.rows, stays),
-              areas.back() / sum_of(areas)};
+    array_ = {kept_where(array_.anchors, stays), array_.rim, kept_where(array_.rows, stays)};
+    return areas.back() / sum_of(areas);
   }
 
  private:
@@ -258,7 +263,9 @@ class ArrayStage {
     units.push_back({{{rim, rim, rim, all * pitch_, all}}});
     // A glow that is the photograph itself could stand in for a bare plate's light.
     units.resize(array_.rows.size(),
-                 {{{0.5 * all, 0.2 * all, array_.size() > 0 ? 0.3 * all : 0, 2 * all}}});
+                 {{{0.5 * all, 0.2 * all, array_.size() > 0 ? 0.3 * all : 0, 2 * all, all, all}}});
+    // The first photograph sets the frame.
+    units[array_.size() + 1].units.at[kSlipX] = units[array_.size() + 1].units.at[kSlipY] = 0;
     return units;
   }
 
@@ -301,23 +308,14 @@ class ArrayStage {
   std::vector<Index> owners_;  ///< This is the lenslet whose spot lies nearest to each pixel.
 };
 
-Disc pupil_around(const Foci& foci) {
-  // The outermost spots lie about this many pitches inside a pupil.
-  constexpr double kInside = 0.35;
-  const Point middle = bounding_box(foci.places).middle();
-  const double farthest =
-      std::ranges::max(mapped(foci.places, [&](Point p) { return length(p - middle); }));
-  return {middle, 2 * (farthest + kInside * foci.pitch)};
-}
-
 }  // namespace
 
-ParaxialArray fit_array(std::vector<ArrayPhotograph> photographs, const Foci& foci,
-                        std::optional<Disc> pupil) {
+ArrayFit fit_array(std::vector<ArrayPhotograph> photographs, const Foci& foci,
+                   std::optional<Disc> pupil) {
   // These are shares of the pitch. The first blur hides a spot's shape, and the last only noise.
   constexpr std::array kBlurs = {0.07, 0.045, 0.02};
   const double pitch = foci.pitch;
-  const Disc start = pupil.value_or(pupil_around(foci));
+  const Disc start = pupil.value_or(foci.pupil);
   const double area = std::min(kPi * start.diameter * start.diameter / 4,
                                static_cast<double>(photographs[0].light.values.size()));
   for (ArrayPhotograph& photograph : photographs) {
@@ -330,12 +328,8 @@ ParaxialArray fit_array(std::vector<ArrayPhotograph> photographs, const Foci& fo
   const auto stage_of = [&](const ParaxialArray& array, double blur) {
     return ArrayStage(photographs, array, pitch, blur, !pupil);
   };
-
-  // The lenslets start in focus, with the level 0 at half a pitch from their centers. No gradient
-  // raises a plane that is hidden, so it starts once at that level and once far below.
-  ParaxialArray best;
-  double least = kInfinity;
-  for (const double plane : {-pitch * pitch, 0.0}) {
+  const auto rough_fit = [&](double plane) {
+    // The lenslets start in focus, with the level 0 at half a pitch from their centers.
     ParaxialArray array{
         foci.is_gapless ? foci.places : std::vector<Point>(), pitch * pitch / 4, {}};
     array.rows.resize(array.size(), {{0, 0, 0, 1}});
@@ -343,19 +337,41 @@ ParaxialArray fit_array(std::vector<ArrayPhotograph> photographs, const Foci& fo
     array.rows.resize(array.rows.size() + photographs.size());
     ArrayStage stage = stage_of(array, kBlurs[0]);
     stage.scan_powers();
-    if (const double loss = stage.scan_powers(); !(loss >= least)) {
-      least = loss;
-      best = stage.array();
-    }
+    const double loss = stage.scan_powers();
+    return std::pair(loss, stage.array());
+  };
+
+  // No gradient raises a plane that is hidden, so it starts once far below and once at that level.
+  double plane = -pitch * pitch;
+  auto best = rough_fit(plane);
+  if (auto other = rough_fit(0); other.first < best.first) {
+    best = std::move(other);
+    plane = 0;
   }
-  ArrayStage middle = stage_of(best, kBlurs[1]);
+  ArrayFit fit;
+  if (photographs.size() > 1) {
+    // An array of equal lenslets fits nearly as well either way, and the config is then believed.
+    constexpr double kClearlyBetter = 0.55;
+    auto [nearest, farthest] =
+        std::ranges::minmax_element(photographs, {}, &ArrayPhotograph::distance);
+    const auto exchange = [&one = *nearest, &other = *farthest] {
+      std::swap(one.distance, other.distance);
+      std::swap(one.diffraction, other.diffraction);
+    };
+    exchange();
+    const double swapped = rough_fit(plane).first;
+    fit.has_swapped_distances = swapped < kClearlyBetter * best.first;
+    exchange();
+  }
+  ArrayStage middle = stage_of(best.second, kBlurs[1]);
   middle.scan_powers();
   middle.scan_powers();
   if (photographs.size() == 1) middle.try_other_sides();
   ArrayStage last = stage_of(middle.array(), kBlurs[2]);
   last.descend();
-  last.tidy();
-  return last.array();
+  fit.gaps = last.tidy();
+  fit.array = last.array();
+  return fit;
 }
 
 }  // namespace bumpfit

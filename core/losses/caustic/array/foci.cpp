@@ -68,7 +68,8 @@ std::vector<Peak> peaks_at(std::span<const Raster> photographs, double pitch) {
   double usual = 1;
   for (double rest = energy / 2; const Peak& peak : peaks) {
     usual = peak.contrast;
-    if ((rest -= usual * usual) <= 0) break;
+    rest -= usual * usual;
+    if (rest <= 0) break;
   }
   for (Peak& peak : peaks) peak.contrast /= usual;
   return peaks;
@@ -98,9 +99,10 @@ double search_pitch(std::span<const Raster> photographs, double widest) {
   // Maxima of noise lie closer than this share of the pitch that was tried, and dwindle faster.
   constexpr double kSteady = 0.85;
   std::vector<std::vector<Point>> found;
-  for (double tried = kNarrowest; tried < kStep * kStep * widest; tried *= kStep) {
+  for (int step = 0; kNarrowest * std::pow(kStep, step - 2) < widest; ++step) {
+    const double tried = kNarrowest * std::pow(kStep, step);
     found.push_back(places_above(peaks_at(photographs, tried), kSure));
-    if (found.size() < 3) continue;
+    if (step < 2) continue;
     const std::vector<Point>& before = found.end()[-3];
     const double pitch = pitch_of(before, widest);
     if (pitch >= kSteady * tried / (kStep * kStep) &&
@@ -108,6 +110,26 @@ double search_pitch(std::span<const Raster> photographs, double widest) {
       return pitch;
   }
   return widest;
+}
+
+/// Leaves out the spots that lie far from all others, as a hot pixel or a ghost in the dark does.
+std::vector<Point> without_strays(const std::vector<Point>& places, double pitch) {
+  // Every lenslet of an array has a neighbour within this many pitches.
+  constexpr double kFarthest = 1.5;
+  if (places.size() < 3) return places;
+  const Neighbours neighbours(places);
+  return kept_where(places, [&](Index i) {
+    return neighbours.nearest(places[i], 2).back().distance <= kFarthest * pitch;
+  });
+}
+
+Disc pupil_around(const std::vector<Point>& places, double pitch) {
+  // The outermost spots lie about this many pitches inside a pupil.
+  constexpr double kInside = 0.35;
+  const Point middle = bounding_box(places).middle();
+  const double farthest =
+      std::ranges::max(mapped(places, [&](Point p) { return length(p - middle); }));
+  return {middle, 2 * (farthest + kInside * pitch)};
 }
 
 /// Returns the light above the median less that below it, as a share of both, among the spots.
@@ -160,12 +182,22 @@ Foci find_foci(std::span<const Raster> photographs, std::optional<std::size_t> c
       static_cast<double>(std::min(photographs[0].columns, photographs[0].rows)) / 2;
   Foci foci{{}, search_pitch(photographs, widest)};
   foci.pitch = pitch_of(places_above(peaks_at(photographs, foci.pitch), kFaintest), widest);
-  foci.places = places_above(peaks_at(photographs, foci.pitch), count ? 0 : kFaintest);
-  if (count && *count < foci.places.size()) foci.places.resize(*count);
-  foci.is_gapless =
-      !foci.places.empty() && std::ranges::any_of(photographs, [&](const Raster& photograph) {
-        return excess_over_ground(photograph, foci) > kGaplessExcess;
-      });
+  const std::vector<Peak> peaks = peaks_at(photographs, foci.pitch);
+  const std::vector<Point> clear = places_above(peaks, kFaintest);
+  foci.places = without_strays(clear, foci.pitch);
+  if (foci.places.empty()) return foci;
+  foci.pupil = pupil_around(foci.places, foci.pitch);
+  foci.is_gapless = std::ranges::any_of(photographs, [&](const Raster& photograph) {
+    return excess_over_ground(photograph, foci) > kGaplessExcess;
+  });
+  if (!count) return foci;
+  // No count makes a spot of noise, which stays below this contrast.
+  constexpr double kAboveNoise = 0.1;
+  for (const Peak& peak : std::span(peaks).subspan(clear.size())) {
+    if (peak.contrast >= kAboveNoise && foci.pupil.holds(peak.place))
+      foci.places.push_back(peak.place);
+  }
+  foci.places.resize(std::min(*count, foci.places.size()));
   return foci;
 }
 

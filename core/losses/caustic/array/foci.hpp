@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/geometry/raster.hpp"
+#include "core/geometry/surface.hpp"
 
 namespace bumpfit {
 
@@ -11,6 +12,7 @@ namespace bumpfit {
 struct Foci {
   std::vector<Point> places;  ///< The clearest come first.
   double pitch = 0;
+  Disc pupil{};  ///< It lies around the spots that stand out, as a pupil would.
   /// The spots stand on a dark ground. Separate lenslets stand on the light of the plate between
   /// them, from which each takes a dark ring.
   bool is_gapless = false;

@@ -202,13 +202,13 @@ std::vector<ArrayModel::Throw> ArrayModel::throws(const ParaxialArray& array, st
     const double by_rays = 1 - distance * array.rows[i].at[ParaxialArray::kPower];
     const double root = std::sqrt(std::abs(by_rays));
     const double kept = narrowing > 0 ? root / (root + narrowing) : 1;
-    Throw way{array.anchors[i], array.anchors[i] + distance * array.shift(i), kept * by_rays,
-              -distance * kept * (3 - kept) / 2};
+    Throw way{array.anchors[i], array.anchors[i] + distance * array.shift(i) + array.slip(k),
+              kept * by_rays, -distance * kept * (3 - kept) / 2};
     for (std::size_t j = 0; j < kFormErrors; ++j)
       way.errors[j] = distance * array.rows[i].at[ParaxialArray::kFirstFormError + j];
     return way;
   });
-  throws.emplace_back();
+  throws.push_back({{}, array.slip(k)});
   return throws;
 }
 
@@ -310,6 +310,9 @@ void ArrayModel::pull_back(const ParaxialArray& array,
             const Point by_place{down.shares[y] * rise, down.slopes[y] * pull};
             by_shift = by_shift + photographs_[k].distance * by_place;
             by_power = by_power + way.rate * by_place;
+            auto& camera = gradient[array.size() + 1 + k].at;
+            camera[ParaxialArray::kSlipX] += lit * ray->share * by_place.x;
+            camera[ParaxialArray::kSlipY] += lit * ray->share * by_place.y;
           }
         }
         mean += ray->share * by_flux;

@@ -36,20 +36,24 @@ struct ParaxialArray {
   /// and keep a spot that they have deformed from deforming the lenslet's outline.
   enum OfLenslet { kLevel, kShiftX, kShiftY, kPower, kFirstFormError };
   enum OfPlate { kPupilX, kPupilY, kPupilRadius, kPlaneLevel, kVignetting };
-  enum OfCamera { kLogGain, kAmbient, kGlow, kLogVariance };
+  enum OfCamera { kLogGain, kAmbient, kGlow, kLogVariance, kSlipX, kSlipY };
 
   std::vector<Point> anchors;
   /// This is the usual r . r of a crease, so that a change of power hardly moves the creases.
   double rim = 0;
   /// The lenslets come first, then the plate, and then a camera for each photograph.
   std::vector<Unknowns> rows;
-  double gaps = 0;  ///< The plane takes this share of the light, once a fit has ended.
 
   [[nodiscard]] std::size_t size() const { return anchors.size(); }
   [[nodiscard]] auto& plate() { return rows[size()].at; }
   [[nodiscard]] const auto& plate() const { return rows[size()].at; }
   [[nodiscard]] Disc pupil() const {
     return {{plate()[kPupilX], plate()[kPupilY]}, 2 * plate()[kPupilRadius]};
+  }
+  /// Returns how far a photograph has slipped. The first one sets the frame.
+  [[nodiscard]] Point slip(std::size_t photograph) const {
+    const auto& camera = rows[size() + 1 + photograph].at;
+    return {camera[kSlipX], camera[kSlipY]};
   }
   [[nodiscard]] Point shift(std::size_t i) const {
     return {rows[i].at[kShiftX], rows[i].at[kShiftY]};
@@ -96,10 +100,10 @@ class ArrayModel {
   struct Throw;
 
   [[nodiscard]] double outerness(Point p) const;
-  [[nodiscard]] std::vector<Throw> throws(const ParaxialArray& array, std::size_t photograph) const;
-  /// Returns the gradient by the light that falls on the film, and sets the camera's.
-  std::vector<double> expose(const ParaxialArray& array, std::size_t photograph,
-                             std::vector<double>& costs, Unknowns* gradient) const;
+  [[nodiscard]] std::vector<Throw> throws(const ParaxialArray& array, std::size_t k) const;
+  /// Returns the gradient by the light that falls on photograph k, and sets the camera's.
+  std::vector<double> expose(const ParaxialArray& array, std::size_t k, std::vector<double>& costs,
+                             Unknowns* gradient) const;
 
   void pull_back(const ParaxialArray& array, const std::vector<std::vector<double>>& pulls,
                  std::span<Unknowns> gradient) const;

@@ -25,6 +25,7 @@ struct PlatePhotographs {
   /// A cap of this signed radius has its focus at the photographs' mean distance.
   double focusing_sphere = 0;
   std::vector<ArrayPhotograph> all;
+  std::vector<double> screen_pixels;  ///< A pixel of the plate is this wide on each screen.
 
   explicit PlatePhotographs(const LossContext& context) {
     std::vector<CausticScene> scenes;
@@ -46,7 +47,10 @@ struct PlatePhotographs {
     origin = context.domain.box.middle() -
              pixel / 2 *
                  Point{static_cast<double>(grid.columns - 1), static_cast<double>(grid.rows - 1)};
-    for (const CausticScene& scene : scenes) all.push_back(carried_back(scene, grid));
+    for (const CausticScene& scene : scenes) {
+      all.push_back(carried_back(scene, grid));
+      screen_pixels.push_back(pixel * scene.target.pixel / plate_pixel(scene));
+    }
     focusing_sphere = mean_of(mapped(all, &ArrayPhotograph::distance));
     for (ArrayPhotograph& photograph : all) photograph.distance /= focusing_sphere;
   }
@@ -142,20 +146,38 @@ std::optional<Survey> CausticSettings::survey(const LossContext& context, std::s
     const Disc given = aperture.value_or(Disc{box.middle(), 2 * length(box.size())});
     pupil = {1 / plate.pixel * (given.center - plate.origin), given.diameter / plate.pixel};
   }
-  const ParaxialArray array = fit_array(plate.all, foci, pupil);
+  const auto [array, gaps, has_swapped_distances] = fit_array(plate.all, foci, pupil);
+  if (has_swapped_distances) {
+    context.fail(".distance",
+                 "the photographs clearly fit better with the nearest and the farthest distance "
+                 "swapped; check which is which");
+  }
   const Disc found{plate.origin + plate.pixel * array.pupil().center,
                    plate.pixel * array.pupil().diameter};
   // A pupil that cuts no more than a lenslet's tip off each corner is none.
   const bool has_pupil =
       found.diameter + foci.pitch * plate.pixel / 2 <
       length(context.domain.box.size()) + 2 * length(found.center - context.domain.box.middle());
-  for (std::size_t k = 0; k < context.entries.size(); ++k) {
+  for (std::size_t k = 0, photograph = 0; k < context.entries.size(); ++k) {
     const CausticSettings* given = photograph_in(context.entries[k]);
-    if (given == nullptr || !given->fits_aperture) continue;
+    if (given == nullptr) continue;
     const auto settled = std::make_shared<CausticSettings>(*given);
-    settled->fits_aperture = false;
-    if (has_pupil) settled->aperture = found;
     survey.settings[k] = settled;
+    if (std::exchange(settled->fits_aperture, false) && has_pupil) settled->aperture = found;
+    if (context.entries[k].weight == 0 || photograph++ == 0) continue;
+    // A sensor that is moved along the beam seldom stays on its axis.
+    const Point slip = plate.screen_pixels[photograph - 1] * array.slip(photograph - 1);
+    if (settled->screen) {
+      settled->screen->center =
+          settled->screen->center - from_upright({slip.x, slip.y, 0}, context.domain.up);
+    } else {
+      settled->picture.center = given->picture.center.value_or(context.domain.box.middle()) - slip;
+    }
+    if (length(array.slip(photograph - 1)) > 1) {
+      context.notes.remarks.push_back(fmt::format(
+          "losses.{}: its photograph lies {:.2g} beside the first one, which is allowed for", k,
+          length(slip)));
+    }
   }
   if (wants_aperture) {
     context.notes.remarks.push_back(
@@ -173,11 +195,10 @@ std::optional<Survey> CausticSettings::survey(const LossContext& context, std::s
     survey.steps = plate.has_two_distances() ? 0 : kStepsWithoutRadii;
   // Rounded creases pass as much light straight on as gaps of this share of the plate do.
   constexpr double kLeastGaps = 0.04;
-  context.notes.remarks.push_back(
-      fmt::format("fitted {} lenslets from their spots, {}", survey.bumps.size(),
-                  array.gaps < kLeastGaps
-                      ? "with no gaps between them"
-                      : fmt::format("with gaps in {:.0f}% of the plate", 100 * array.gaps)));
+  context.notes.remarks.push_back(fmt::format(
+      "fitted {} lenslets from their spots, {}", survey.bumps.size(),
+      gaps < kLeastGaps ? "with no gaps between them"
+                        : fmt::format("with gaps in {:.0f}% of the plate", 100 * gaps)));
   return survey;
 }
 
