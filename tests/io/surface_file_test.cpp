@@ -180,9 +180,9 @@ TEST_CASE_FIXTURE(ScanShop, "an instrument's own format is refused by name, with
            {"t.vk6", "BM", "VK6"},
            {"t.gwy", "GWYP", "Gwyddion file"}}) {
     write(name, start + std::string(8, '\0'));
-    const std::string message = error_of([&, file = name] { extent(file); });
-    CHECK_CONTAINS(message, maker);
-    CHECK_CONTAINS(message, "export the heights as X3P or SDF");
+    const auto reading = [&, file = name] { extent(file); };
+    CHECK_CONTAINS(error_of(reading), maker);
+    CHECK_CONTAINS(error_of(reading), "export the heights as X3P or SDF");
   }
 }
 

@@ -70,7 +70,7 @@ std::string error_of(const std::function<void()>& action);
 /// Shows the text when it fails.
 #define CHECK_CONTAINS(text, part)                           \
   do {                                                       \
-    const std::string& whole_text = (text);                  \
+    const std::string whole_text = (text);                   \
     INFO(whole_text, " should contain ", std::string(part)); \
     CHECK(whole_text.find(part) != std::string::npos);       \
   } while (false)
