@@ -41,7 +41,8 @@ struct ScanShop : Workshop {
   }
 
   std::filesystem::path x3p(const std::string& xml, const std::string& points = "") {
-    return write_zip("t.x3p", {{"main.xml", xml}, {"bindata/data.bin", points}});
+    write_zip("t.x3p", {{"main.xml", xml}, {"bindata/data.bin", points}});
+    return path("t.x3p");
   }
 
   /// Returns the heights in um from the top row down, or the refusal.
@@ -81,11 +82,12 @@ TEST_CASE_FIXTURE(ScanShop, "an X3P gives the same heights however it stores the
   for (const auto& [type, points] :
        {std::pair{'L', packed_numbers(-2, -1, 0, 1, 2, 3)},
         {'I', packed_numbers<Short, Short, Short, Short, Short, Short>(-2, -1, 0, 1, 2, 3)}}) {
-    CHECK(shown(write_zip("in a folder.zip",
-                          {{"__MACOSX/a/._main.xml", "?"},
-                           {"a/main.xml", main_xml(axis('Z', 'A', type, 1e-6, 3e-6), with_bits)},
-                           {"a/bindata/data.bin", points},
-                           {"a/valid.bin", {0b111011}}})) == kShown);
+    write_zip("in a folder.zip",
+              {{"__MACOSX/a/._main.xml", "?"},
+               {"a/main.xml", main_xml(axis('Z', 'A', type, 1e-6, 3e-6), with_bits)},
+               {"a/bindata/data.bin", points},
+               {"a/valid.bin", {0b111011}}});
+    CHECK(shown(path("in a folder.zip")) == kShown);
   }
   const std::string datums =
       "<Datum>1</Datum><Datum> 2.0 </Datum><Datum/><Datum>4</Datum><Datum>5e0</Datum>";
@@ -132,7 +134,8 @@ TEST_CASE_FIXTURE(ScanShop, "a faulty X3P is refused with its fault") {
     const std::string xml = std::string(sound).replace(sound.find(from), from.size(), to);
     CHECK_CONTAINS(shown(x3p(xml, packed_numbers(1, 2, 3, 4, 5, 6))), message);
   }
-  CHECK_CONTAINS(shown(write_zip("t.x3p", {{"a.xml", sound}})), "has no main.xml");
+  write_zip("t.x3p", {{"a.xml", sound}});
+  CHECK_CONTAINS(shown(path("t.x3p")), "has no main.xml");
 }
 
 TEST_CASE_FIXTURE(ScanShop, "an SDF gives the same heights in each version, as text or binary") {

@@ -70,9 +70,9 @@ struct ArrayBench : Workshop {
 
 TEST_CASE("two photographs give a gapless array's lenslets and its pupil") {
   ArrayBench bench;
-  // The sensor has slipped, and has a hot pixel in a dark corner.
+  // The sensor has slipped by two rows and three columns, and has a hot pixel in a dark corner.
   Raster far = example_light("gapless-far.png", 200, Encoding::kLinear);
-  std::ranges::rotate(far.values, far.values.begin() + 2 * 200 + 3);
+  std::ranges::rotate(far.values, far.values.begin() + 403);
   far.values[8 * 200 + 8] = std::ranges::max(far.values);
   bench.write("far.npy", encode_npy(far));
   const ProgramRun run = bench.measure("gapless-near.png far.npy", "6,10", "--set grow.count=26");

@@ -36,15 +36,13 @@ fs::path Sandbox::write(const std::string& name, std::string_view bytes) {
   return path(name);
 }
 
-std::filesystem::path Sandbox::write_zip(
-    const std::string& name,
-    const std::vector<std::pair<std::string, std::string>>& members) const {
+void Sandbox::write_zip(const std::string& name,
+                        const std::vector<std::pair<std::string, std::string>>& members) const {
   zip_t* archive = zip_open(path(name).c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   for (const auto& [member, bytes] : members)
     zip_file_add(archive, member.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0),
                  0);
   if (zip_close(archive) != 0) throw std::runtime_error("cannot write " + name);
-  return path(name);
 }
 
 std::string Sandbox::read(const std::string& name) const { return read_bytes(path(name)); }

@@ -38,10 +38,9 @@ class Sandbox {
   [[nodiscard]] std::filesystem::path path(const std::string& name) const { return root_ / name; }
   /// Returns the file's path.
   std::filesystem::path write(const std::string& name, std::string_view bytes);
-  /// Each member is a name and its bytes. Returns the file's path.
-  std::filesystem::path write_zip(
-      const std::string& name,
-      const std::vector<std::pair<std::string, std::string>>& members) const;
+  /// Each member is a name and its bytes.
+  void write_zip(const std::string& name,
+                 const std::vector<std::pair<std::string, std::string>>& members) const;
   [[nodiscard]] std::string read(const std::string& name) const;
   [[nodiscard]] nlohmann::json read_json(const std::string& name) const;
   /// A CSV matrix of height(x, y), with unit spacing from (0, 0).

@@ -19,7 +19,7 @@ struct Exposure {
 /// Blurs the light, and fits the photograph by a multiple of it and a level. A clipped pixel counts
 /// only while the fit stays below it, so the fit is repeated.
 Exposure expose(const Photograph& photograph, const Raster& light, double blur) {
-  constexpr int kRounds = 5;
+  const int rounds = std::ranges::count(photograph.is_clipped, true) > 0 ? 5 : 1;
 
   const std::vector<double>& seen = photograph.light.values;
   const Raster direct = blurred(light, blur);
@@ -31,7 +31,7 @@ Exposure expose(const Photograph& photograph, const Raster& light, double blur) 
     return Eigen::Vector2d(count * direct.values[i] / cover.values[i], 1);
   };
   Eigen::Vector2d factors = Eigen::Vector2d::Zero();
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     Eigen::Matrix2d normal = Eigen::Matrix2d::Zero();
     Eigen::Vector2d side = Eigen::Vector2d::Zero();
     for (std::size_t i = 0; i < seen.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "core/losses/caustic/photograph/loss.hpp"
 
+#include "core/base/parallel.hpp"
 #include "core/base/statistics.hpp"
 #include "core/losses/caustic/form.hpp"
 #include "core/optics/light_path.hpp"
@@ -7,11 +8,11 @@
 namespace bumpfit {
 
 PhotographLoss::PhotographLoss(const CausticScene& scene, const MovingSurface& surface)
-    : rays{make_facet_rays(scene, surface),
-           make_facet_rays(scene, surface, wide_triangles(surface))},
-      is_dark_around(scene.aperture || scene.photograph.value().is_gapless) {
+    : is_dark_around(scene.aperture || scene.photograph.value().is_gapless) {
   // This share of the pixels may be dead, or dark by noise.
   constexpr double kDarkShare = 0.01;
+  parallel_invoke([&] { rays[0] = make_facet_rays(scene, surface); },
+                  [&] { rays[1] = make_facet_rays(scene, surface, wide_triangles(surface)); });
   const Photograph& photograph = scene.photograph.value();
   const Raster& light = photograph.light;
   columns = static_cast<int>(light.columns);
