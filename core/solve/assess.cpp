@@ -69,10 +69,8 @@ void review_measurement(const Design& design, const Field& field, Notes& notes) 
   constexpr double kFarther = 1.6;
   const std::optional<double> least = design.hint(&Hints::least_measured_radius);
   if (!least || !design.problem.rules().is_cap) return;
-  std::vector<double> open = mapped(field.bumps, [](const Bump& bump) {
-    return (bump.radius_u * bump.radius_u / std::abs(bump.amplitude) + std::abs(bump.amplitude)) /
-           2;
-  });
+  std::vector<double> open =
+      mapped(field.bumps, [](const Bump& bump) { return std::abs(radius_of_curvature(bump)); });
   std::erase_if(open, [&](double radius) { return !(radius < *least); });
   if (open.empty()) return;
   const double distance = design.optics()->distance();
